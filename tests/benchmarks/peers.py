@@ -1,0 +1,27 @@
+"""The peers' own Python environment, built on first use in the user's cache folder."""
+
+import functools
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+REQUIREMENTS = ["crawl4ai==0.9.5", "crawlee[parsel]==1.11.0", "scrapy==2.20.0", "trafilatura==2.4.0"]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "site-crawler"
+
+
+@functools.cache
+def python():
+    """The interpreter that has the peers installed. Other pins give another environment."""
+    pins = hashlib.sha256(" ".join([sys.version, *REQUIREMENTS]).encode()).hexdigest()[:12]
+    home = CACHE / f"peers-{pins}"
+    interpreter, finished = home / "bin" / "python", home / "finished"
+    if not finished.exists():
+        print(f"Installing the peers in {home}", file=sys.stderr)
+        subprocess.run(["uv", "venv", "-q", "--allow-existing", "--python", sys.executable, home], check=True)
+        # Compiled like our own environment, so that no peer pays for bytecode at start-up.
+        install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", interpreter]
+        subprocess.run([*install, *REQUIREMENTS], check=True, cwd=home)
+        finished.touch()
+    return interpreter
