@@ -1,0 +1,31 @@
+"""Subclasses as a user would write them, for test_subclassing.py."""
+
+from crawler.spiders.site import SiteSpider
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import Rule
+
+
+class ShopSpider(SiteSpider):
+    name = "shop"
+    rules = (
+        Rule(LinkExtractor(allow="/product/"), callback="parse_product", cb_kwargs={"currency": "EUR"}),
+        Rule(LinkExtractor(restrict_css=".pages")),
+    )
+
+    def parse_product(self, response, currency):
+        yield {"product": response.url, "price": response.css(".price::text").get(), "currency": currency}
+
+
+class ReviewSpider(SiteSpider):
+    name = "reviews"
+    rules = (Rule(LinkExtractor(allow="/product/"), callback="parse_product", process_request="mark"),)
+
+    def mark(self, request, response):
+        return None if request.url.endswith("/2") else request.replace(headers={"X-Marked": "yes"})
+
+    def parse_product(self, response):
+        price = response.css(".price::text").get()
+        yield response.follow(f"{response.url}/reviews", self.parse_reviews, cb_kwargs={"price": price})
+
+    def parse_reviews(self, response, price):
+        yield {"reviews": response.url, "price": price}

@@ -1,0 +1,76 @@
+"""Pages decode as in a browser."""
+
+import codecs
+import gzip
+import zlib
+
+import brotli
+
+from tests.support.pages import html
+from tests.support.server import Reply
+
+FRENCH = "Le cœur a ses raisons, déjà très éloignées de l’été où nous étions à côté de la forêt"
+RUSSIAN = "Все счастливые семьи похожи друг на друга, каждая несчастливая семья несчастлива по-своему"
+JAPANESE = "吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ"
+
+
+def encoded(title, encoding, *, head="", content_type="text/html", prefix=b"", links=()):
+    body = html(title, links, text=f"{title}. " * 5, head=head).replace(' lang="en"', "")
+    return Reply(prefix + body.encode(encoding), content_type=content_type)
+
+
+def test_character_encodings(site, crawl):
+    latin1, meta = "text/html; charset=ISO-8859-1", "<meta charset={}>".format
+    cases = {
+        "/header": (RUSSIAN, "koi8-r", {"content_type": 'text/html; charset="KOI8-R"'}),
+        "/meta": (JAPANESE, "shift_jis", {"head": meta("shift_jis")}),
+        "/header-beats-meta": (FRENCH, "cp1252", {"content_type": latin1, "head": meta("utf-8")}),
+        "/mark-beats-header": (FRENCH, "utf-8", {"content_type": latin1, "prefix": codecs.BOM_UTF8}),
+        "/utf-16": (RUSSIAN, "utf-16", {}),
+        "/unknown-label": (FRENCH, "utf-8", {"content_type": "text/html; charset=no", "head": meta("utf-8")}),
+        "/undeclared-utf-8": (JAPANESE, "utf-8", {}),
+        "/undeclared-western": (FRENCH, "cp1252", {}),
+        "/undeclared-cyrillic": (RUSSIAN, "cp1251", {}),
+        "/undeclared-japanese": (JAPANESE, "shift_jis", {}),
+    }
+    site.page("/", cases)
+    for target, (title, encoding, options) in cases.items():
+        site.add(target, encoded(title, encoding, **options))
+
+    run = crawl(site)
+
+    assert {target: run[target]["title"] for target in cases} == {
+        target: title for target, (title, _, _) in cases.items()
+    }
+
+
+def test_xhtml_stray_bytes_and_queries_in_the_pages_own_encoding(site, crawl):
+    site.page("/", ["/xhtml", "/stray", "/legacy"])
+    xhtml = (
+        '<?xml version="1.0" encoding="windows-1251"?><html xmlns="http://www.w3.org/1999/xhtml"><head>'
+        f'<title>{RUSSIAN}</title><script src="a.js"/></head><body><a href="/next">next</a></body></html>'
+    )
+    site.add("/xhtml", Reply(xhtml.encode("cp1251"), content_type="application/xhtml+xml"))
+    site.add("/stray", Reply(b"<title>Stray \xff byte</title>"))
+    site.add("/legacy", encoded(FRENCH, "cp1252", head="<meta charset=windows-1252>", links=["/é?q=é"]))
+
+    run = crawl(site)
+
+    assert (run["/xhtml"]["title"], run["/xhtml"]["links"]) == (RUSSIAN, [site.url("/next")])
+    assert run["/stray"]["title"] == "Stray \N{REPLACEMENT CHARACTER} byte"
+    assert run["/legacy"]["links"] == [site.url("/%C3%A9?q=%E9")]
+
+
+def test_content_encodings(site, crawl):
+    packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "identity": bytes}
+    site.page("/", [*packers, "chunked", "corrupt"])
+    for name, pack in packers.items():
+        site.add(f"/{name}", Reply(pack(html(name).encode()), headers={"Content-Encoding": name}))
+    site.add("/chunked", Reply([bytes([byte]) for byte in "<title>chunké</title>".encode()]))
+    site.add("/corrupt", Reply(b"\x1f\x8b" + bytes(range(200)), headers={"Content-Encoding": "gzip"}))
+
+    run = crawl(site, RETRY_BACKOFF=0.01)
+
+    assert [run[f"/{name}"]["title"] for name in packers] == list(packers)
+    assert run["/chunked"]["title"] == "chunké"
+    assert run.failed == ["/corrupt"]

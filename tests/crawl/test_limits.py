@@ -1,0 +1,108 @@
+"""The page limit, the depth limit and the order of a crawl."""
+
+import pytest
+
+from tests.support.server import Reply
+
+
+def in_flight(count):
+    return {"CONCURRENT_REQUESTS": count, "CONCURRENT_REQUESTS_PER_DOMAIN": count}
+
+
+@pytest.mark.parametrize("concurrency", [1, 64])
+def test_page_limit_is_exact(site, crawl, concurrency):
+    site.hub(100)
+    site.delay = 0.01
+
+    run = crawl(site, CLOSESPIDER_PAGECOUNT=10, **in_flight(concurrency))
+
+    assert len(run.records) == 10
+    assert sorted(site.fetched) == run.targets
+    assert run.skipped["page-limit"] == 91
+
+
+def test_only_records_use_the_page_limit(site, new_site, crawl):
+    hops = [f"/hop{number}" for number in range(5)]
+    leaves = [f"/p{number}" for number in range(30)]
+    site.page("/", ["/private", "/away", "/missing", "/flaky", *hops, *leaves])
+    site.robots("User-agent: *\nDisallow: /private")
+    site.redirect("/away", new_site().url())
+    site.add("/flaky", Reply(status=500), "<title>Back again</title>")
+    for hop in hops:
+        site.redirect(hop, "/target")
+    site.pages("/target", *leaves)
+
+    run = crawl(site, CLOSESPIDER_PAGECOUNT=10, RETRY_BACKOFF=0.01, **in_flight(32))
+
+    assert len(set(run.targets)) == len(run.records) == 10
+    assert set(site.fetched) - {"/away", *hops} == set(run.targets)
+    assert {"/missing", "/flaky"} <= set(run.targets)
+
+
+def test_depth_limit_finds_the_shortest_way_even_when_it_is_slow(site, crawl):
+    site.page("/", ["/slow", "/fast"])
+    site.page("/slow", ["/join"], delay=0.7)
+    site.page("/fast", ["/detour"])
+    site.page("/detour", ["/join"])
+    site.page("/join", ["/edge"])
+    site.page("/edge", ["/beyond"])
+    site.page("/beyond")
+
+    run = crawl(site, DEPTH_LIMIT=3, **in_flight(16))
+
+    assert run.column("depth") == {"/": 0, "/slow": 1, "/fast": 1, "/detour": 2, "/join": 2, "/edge": 3}
+    assert sorted(site.fetched) == run.targets
+    assert run["/join"]["referrer"] == site.url("/slow")
+    assert run["/edge"]["links"] == [site.url("/beyond")]
+    assert run.skipped == {"depth": 1}
+
+
+def test_depth_first_order_loses_no_page_within_the_limit(site, crawl):
+    site.page("/", ["/long1", "/short", "/long2"])
+    site.page("/short", ["/join"], delay=0.3)
+    site.page("/long1", ["/detour"])
+    site.page("/long2", ["/detour"])
+    site.page("/detour", ["/join"])
+    site.page("/join", ["/edge"])
+    site.page("/edge", ["/beyond"])
+
+    run = crawl(site, order="depth", DEPTH_LIMIT=3)
+
+    assert run.targets == ["/", "/detour", "/edge", "/join", "/long1", "/long2", "/short"]
+
+
+def test_redirects_and_retries_add_no_depth(site, crawl):
+    site.redirect("/", "/home")
+    site.page("/home", ["/old", "/flaky"])
+    site.redirect("/old", "/new")
+    site.page("/new", ["/beyond"])
+    site.add("/flaky", Reply(status=500), "<title>Back again</title>")
+
+    run = crawl(site, DEPTH_LIMIT=1, RETRY_BACKOFF=0.01)
+
+    assert run.column("depth") == {"/home": 0, "/new": 1, "/flaky": 1}
+
+
+def test_depth_limit_of_minus_one_is_the_seeds_alone(site, crawl):
+    site.hub(3)
+
+    assert crawl(site, DEPTH_LIMIT=-1).targets == site.fetched == ["/"]
+
+
+def test_breadth_first_is_the_default(site, crawl):
+    site.tree(31, fanout=2)
+
+    depths = crawl(site, **in_flight(1)).column("depth")
+
+    assert [depths[target] for target in site.fetched] == [0] + [1] * 2 + [2] * 4 + [3] * 8 + [4] * 16
+
+
+def test_depth_first_reaches_the_bottom_before_it_has_seen_the_top(site, crawl):
+    everything = site.tree(85, fanout=4)
+    site.delay = 0.01
+
+    run = crawl(site, order="depth", **in_flight(1))
+
+    depths = [run[target]["depth"] for target in site.fetched]
+    assert run.targets == everything
+    assert depths[depths.index(3) :].count(2) > 8

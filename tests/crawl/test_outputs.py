@@ -1,0 +1,173 @@
+"""The page record, articles and feed formats."""
+
+import json
+import pickle
+from datetime import UTC, datetime, timedelta
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.crawl import read_records
+from tests.support.pages import html, prose
+
+KEYS = {
+    *["url", "status", "error", "depth", "referrer", "redirects", "fetched_at", "elapsed_ms", "content_type"],
+    *["size", "title", "description", "language", "canonical", "noindex", "links", "article"],
+    *["content_hash", "duplicate_of", "similar_to"],
+}
+CODE = "def greet():\n    return  'hello'"
+STORY = html(
+    "Tides of the north",
+    ["/"],
+    head='<meta name="description" content="All about tides"><meta name="author" content="A. Writer">'
+    '<meta property="article:published_time" content="2024-03-05T10:00:00Z">'
+    '<link rel="canonical" href="/story">',
+    main=f"<article><h1>Tides of the north</h1><p>{prose(1)} See <a href='/'>the chart</a>.</p>"
+    f"<h2>Spring tides</h2><p>{prose(2)}</p><ul><li>High water</li><li>Low water</li></ul>"
+    "<table><tr><th>Port</th><th>Range</th></tr><tr><td>Bergen</td><td>1.2</td></tr></table>"
+    f"<pre><code>{CODE}</code></pre><p>{prose(3)}</p></article>",
+    footer="All rights reserved",
+)
+
+
+@pytest.fixture
+def story_site(site):
+    site.add("/", html("Home", ["/story", "/missing"], main=""))
+    site.add("/story", STORY)
+    return site
+
+
+def test_page_record_and_its_article(story_site, crawl):
+    run = crawl(story_site, articles=crawl.folder / "articles.jsonl")
+
+    record, article = run["/story"], run["/story"]["article"]
+    expected = {
+        "status": 200,
+        "error": None,
+        "depth": 1,
+        "referrer": story_site.url(),
+        "content_type": "text/html",
+        "size": len(STORY),
+        "title": "Tides of the north",
+        "description": "All about tides",
+        "language": "en",
+        "canonical": story_site.url("/story"),
+        "noindex": False,
+        "links": [story_site.url()],
+    }
+    assert {key: record[key] for key in expected} == expected
+    assert record.keys() >= KEYS
+    assert record.keys() == run["/missing"].keys() == run["/"].keys()
+    assert (run["/"]["referrer"], run["/"]["article"]) == (None, None)
+    fetched_at = datetime.fromisoformat(record["fetched_at"])
+    assert fetched_at.utcoffset() == timedelta(0)
+    assert abs(datetime.now(UTC) - fetched_at) < timedelta(minutes=5)
+    assert record["elapsed_ms"] >= 0
+
+    assert (article["title"], article["author"]) == ("Tides of the north", "A. Writer")
+    assert article["published"].startswith("2024-03-05")
+    assert 360 <= article["words"] <= 400
+    for markdown in [
+        "## Spring tides",
+        " High water\n",
+        "| Bergen",
+        f"[the chart]({story_site.url()})",
+        CODE,
+    ]:
+        assert markdown in article["text"]
+    assert "All rights reserved" not in article["text"]
+    [saved] = read_records(crawl.folder / "articles.jsonl")
+    assert (saved["url"], saved["text"]) == (record["url"], article["text"])
+
+
+def test_plain_text(story_site, crawl):
+    text = crawl(story_site, text_format="plain")["/story"]["article"]["text"]
+
+    assert "Spring tides" in text
+    assert "See the chart." in text
+    assert "##" not in text
+
+
+def test_no_text(story_site, crawl):
+    run = crawl(story_site, text_format="none")
+
+    assert run["/story"]["title"] == "Tides of the north"
+    assert prose(2) not in run.output.read_text()
+
+
+def test_articles_folder_has_one_file_for_each_article_whatever_its_url(site, crawl):
+    targets = ["/a", "/A", "/a/", "/a/b", "/a?x=1", "/..%2F..%2Fescape", "/CON", "/" + "long" * 100]
+    site.page("/", targets)
+    for target in targets:
+        site.page(target, title='Same: "title" --- ../up', text=prose(target))
+    folder = crawl.folder / "deep" / "down" / "articles"
+
+    crawl(site, articles=folder)
+
+    files = list(crawl.folder.rglob("*.md"))
+    assert all(folder in file.parents for file in files)
+    assert len({str(file).lower() for file in files}) == len(targets) + 1
+    for target in targets:
+        [text] = [file.read_text() for file in files if prose(target) in file.read_text()]
+        assert text.startswith("---\n")
+        assert site.url(target) in text.split("\n---\n")[0]
+
+
+def test_feed_formats_side_by_side(story_site, crawl):
+    story_site.page("/", ["/story", "/missing"], title="Odd \x01 <characters> & \u2028 é")
+    paths = {name: crawl.folder / f"out.{name}" for name in ["json", "csv", "xml", "pickle"]}
+
+    run = crawl(story_site, flags=[flag for path in paths.values() for flag in ["-O", path]])
+
+    urls = [record["url"] for record in run.records]
+    assert len(urls) == 3
+    assert json.loads(paths["json"].read_text()) == run.records
+    assert [row["url"] for row in read_records(paths["csv"])] == urls
+    assert [item.findtext("url") for item in ElementTree.parse(paths["xml"]).getroot()] == urls
+    with paths["pickle"].open("rb") as file:
+        assert [pickle.load(file)["url"] for _ in urls] == urls
+
+
+def test_csv_is_readable_and_holds_no_formula(site, crawl):
+    titles = ["=1+1", "+1+1", "-1+1", "@SUM(1)", 'Comma, "quote"']
+    links = [f"/p{number}" for number in range(len(titles))]
+    site.page("/", links)
+    for link, title in zip(links, titles, strict=True):
+        site.page(link, title=title, text=f"{title} {prose(link)}")
+
+    run = crawl(site, output="out.csv")
+
+    assert not [cell for row in run.records for cell in row.values() if cell.startswith(tuple("=+-@\t\r"))]
+    for link, title in zip(links, titles, strict=True):
+        assert run[link]["title"].endswith(title)
+        assert any(prose(link) in cell for cell in run[link].values())
+        assert site.url(link) in run["/"]["links"]
+    assert "{'" not in run.output.read_text()
+    assert "['" not in run.output.read_text()
+
+
+def test_appending_and_standard_output(site, crawl):
+    site.hub(2)
+    appended = crawl.folder / "all.jsonl"
+    appended.write_text('{"url": "earlier"}\n')
+
+    run = crawl(site, output=None, flags=["-o", appended, "-o", "-:jsonl"])
+
+    earlier, *added = read_records(appended)
+    assert (earlier, len(added)) == ({"url": "earlier"}, 3)
+    assert [json.loads(line) for line in run.stdout.splitlines()] == added
+
+
+def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
+    site.hub(200)
+    site.delay = 0.1
+    run = crawl.start(site, output="out.json")
+    run.reaches(lambda: len(site.fetched) > 10)
+
+    run.interrupt()
+
+    assert "Traceback" not in run.wait().stderr
+    records = json.loads(run.output.read_text())
+    assert sorted(record["url"] for record in records) == sorted(map(site.url, site.fetched))
+    assert [record["error"] for record in records] == [None] * len(records)
+    assert len(records) < 100

@@ -1,0 +1,138 @@
+"""With JOBDIR the same command goes on where it stopped, however it was stopped."""
+
+import json
+import os
+import random
+import time
+
+import pytest
+
+from tests.support.crawl import wait_until
+from tests.support.pages import html, prose
+
+KILLS = int(os.environ.get("CRASH_KILLS", "5"))
+# What one stop may cost in pages fetched again: those in flight, being parsed, or not yet committed.
+REFETCHED_PER_STOP = 40
+
+
+@pytest.fixture
+def job(crawl):
+    return {"JOBDIR": crawl.folder / "job"}
+
+
+def start_and_reach(crawl, site, requests, **options):
+    run = crawl.start(site, **options)
+    run.reaches(lambda: len(site.requests) >= requests)
+    return run
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
+def test_kills_at_random_moments_lose_and_repeat_no_record(site, crawl, job, output):
+    rng = random.Random(output)
+    everything = site.tree(80 * KILLS)
+    site.delay = 0.01
+    for _ in range(KILLS):
+        if rng.random() < 0.2:  # while it starts up, or mends what the last kill left
+            run = crawl.start(site, output=output, **job)
+            time.sleep(rng.uniform(0.3, 1))
+        else:
+            run = start_and_reach(crawl, site, len(site.requests) + rng.randint(1, 60), output=output, **job)
+            time.sleep(rng.uniform(0, 0.02))
+        run.kill()
+
+    run = crawl(site, output=output, **job)
+
+    assert run.targets == everything
+    assert run.failed == []
+    assert len(site.fetched) - len(everything) <= REFETCHED_PER_STOP * KILLS
+
+
+def test_ctrl_c_fetches_nothing_twice_and_a_finished_job_keeps_its_output(site, crawl, job):
+    everything = site.tree(120)
+    site.delay = 0.02
+    interrupted = start_and_reach(crawl, site, 20, **job)
+    interrupted.interrupt()
+    assert len(interrupted.wait().records) < len(everything)
+
+    finished = crawl(site, **job)
+    output = finished.output.read_bytes()
+    assert finished.targets == everything
+
+    assert crawl(site, **job).output.read_bytes() == output
+    assert sorted(site.fetched) == everything
+
+
+def test_full_disk(site, crawl, job):
+    everything = site.tree(400)
+    full = crawl.start(site, **job)
+    full.fill_disk_at(300_000)
+    full.fails()
+
+    assert crawl(site, **job).targets == everything
+
+
+def test_page_limit_and_depths_span_resumes(site, crawl, job):
+    site.tree(200, fanout=3)
+    site.delay = 0.03
+    options = {"CLOSESPIDER_PAGECOUNT": 80, "DEPTH_LIMIT": 4, **job}
+    start_and_reach(crawl, site, 40, **options).kill()
+
+    run = crawl(site, **options)
+
+    assert len(set(run.targets)) == len(run.records) == 80
+    for record in run.records:
+        assert record["depth"] == (run[record["referrer"]]["depth"] + 1 if record["referrer"] else 0)
+
+
+def test_duplicates_and_trap_knowledge_span_resumes(site, crawl, job):
+    def endless(request):
+        return html("Calendar", [f"/calendar?day={int(request.query['day']) + 1}"], text="No events.")
+
+    text = prose("story", 400)
+    site.page("/", ["/calendar?day=1", "/gate"], title="Story", text=text)
+    site.route(r"/calendar\?.*", endless)
+    site.page("/gate", delay=60)
+    first = start_and_reach(crawl, site, 5, **job)
+    wait_until(lambda: time.monotonic() - site.requests[-1].time > 1.5)  # the calendar has been cut off
+    first.kill()
+    site.page("/gate", ["/copy", "/near-copy", *(f"/calendar?day={1000 * n}" for n in range(1, 50))])
+    site.page("/copy", title="Story", text=text)
+    site.page("/near-copy", title="Story", text=f"{text} Updated.")
+    spent, site.requests = len(site.fetched), []
+
+    run = crawl(site, **job)
+
+    assert run["/copy"]["duplicate_of"] == run["/near-copy"]["similar_to"] == site.url()
+    assert len(site.fetched) < spent / 2
+
+
+def test_format_that_cannot_be_continued_is_rebuilt_or_refused(site, crawl, job):
+    everything = site.tree(120)
+    site.delay = 0.02
+    first = crawl.start(site, output="out.json", **job)
+    wait_until(lambda: len(site.fetched) > 60 or first.status is not None)
+    if first.status is not None:
+        assert "json" in first.fails().stderr.lower()
+        assert site.requests == []
+        return
+    first.kill()
+
+    records = json.loads(crawl(site, output="out.json", **job).output.read_text())
+
+    assert sorted(record["url"] for record in records) == [site.url(target) for target in everything]
+
+
+def test_job_in_use_or_of_other_seeds_is_refused(site, new_site, crawl, job):
+    other = new_site()
+    site.page("/", ["/slow"])
+    site.page("/slow", delay=60)
+    first = crawl.start(site, **job)
+    first.reaches(lambda: "/slow" in site.fetched)
+
+    assert "in use" in crawl.start(site, **job).fails().stderr
+    first.kill()
+    output = first.output.read_bytes()
+
+    assert "seed" in crawl.start(other, **job).fails().stderr
+    assert other.requests == []
+    assert first.output.read_bytes() == output

@@ -1,0 +1,39 @@
+"""A subclass with its own rules and callbacks works as in any Scrapy project."""
+
+import pytest
+
+from tests.support.pages import anchors
+
+OWN_SPIDERS = {"SPIDER_MODULES": "tests.crawl.own_spiders"}
+
+
+@pytest.fixture
+def shop(site):
+    site.page("/", ["/product/1", "/product/2", "/about"], footer=f"<p class=pages>{anchors(['/more'])}</p>")
+    site.page("/more", ["/product/1", "/product/3", "/product/hidden"])
+    site.robots("User-agent: *\nDisallow: /product/hidden")
+    for number in (1, 2, 3):
+        site.page(f"/product/{number}", ["/product/unfollowed"], footer=f"<b class=price>{number}.50</b>")
+        site.page(f"/product/{number}/reviews")
+    return site
+
+
+def test_own_rules_decide_what_is_followed_and_own_callback_gets_the_page(shop, crawl):
+    run = crawl(shop, spider="shop", **OWN_SPIDERS)
+
+    products = sorted((item for item in run.records if "product" in item), key=lambda item: item["product"])
+    assert products == [
+        {"product": shop.url(f"/product/{number}"), "price": f"{number}.50", "currency": "EUR"}
+        for number in (1, 2, 3)
+    ]
+    assert sorted(shop.fetched) == ["/", "/more", "/product/1", "/product/2", "/product/3"]
+
+
+def test_own_requests_keep_their_headers_callback_and_arguments(shop, crawl):
+    run = crawl(shop, spider="reviews", **OWN_SPIDERS)
+
+    assert [item for item in run.records if "reviews" in item] == [
+        {"reviews": shop.url("/product/1/reviews"), "price": "1.50"}
+    ]
+    assert shop.fetched == ["/", "/product/1", "/product/1/reviews"]
+    assert shop.requests_for("/product/1")[0].headers["X-Marked"] == "yes"
