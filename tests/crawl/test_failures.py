@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from tests.support.crawl import wait_until
+from tests.support.crawl import group_members, wait_until
 from tests.support.pages import html
 from tests.support.server import Raw, Reply
 
@@ -80,15 +80,15 @@ def test_certificates_are_verified(new_site, crawl):
     assert untrusted.requests == []
 
 
-def children(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for listed in lists for child in listed.read_text().split()]
-
-
-def workers(pid):
-    """The descendants that have none of their own, but for multiprocessing's book-keeper."""
-    leaves = [leaf for child in children(pid) for leaf in (workers(child) if children(child) else [child])]
-    return [leaf for leaf in leaves if b"resource_tracker" not in Path(f"/proc/{leaf}/cmdline").read_bytes()]
+def workers(leader):
+    """The crawl's processes that have no children, but for multiprocessing's book-keeper."""
+    members = {pid: Path(f"/proc/{pid}") for pid in group_members(leader)}
+    parents = {int((proc / "stat").read_text().rpartition(")")[2].split()[1]) for proc in members.values()}
+    return [
+        pid
+        for pid, proc in members.items()
+        if pid not in {leader, *parents} and b"resource_tracker" not in (proc / "cmdline").read_bytes()
+    ]
 
 
 def test_dead_parse_worker_is_replaced(site, crawl):

@@ -21,6 +21,29 @@ SCRAPY = Path(sys.executable).with_name("scrapy")
 TIMEOUT = 90
 
 
+def as_flags(options):
+    """Names in capitals are settings, and the others spider arguments."""
+    return [
+        part
+        for name, value in options.items()
+        for part in ("-s" if name.isupper() else "-a", f"{name}={value}")
+    ]
+
+
+def without_proxies():
+    return {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+
+
+def group_members(leader):
+    """The ids of the processes in a process group."""
+    members = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(ProcessLookupError):
+            if os.getpgid(int(entry.name)) == leader:
+                members.append(int(entry.name))
+    return members
+
+
 def wait_until(condition, timeout=TIMEOUT):
     deadline = time.monotonic() + timeout
     while not condition():
@@ -145,11 +168,11 @@ class Run:
 
 
 class Crawl:
-    """`crawl(site, scope="path", DEPTH_LIMIT=2)`: names in capitals are settings, others spider arguments."""
+    """Starts crawls, as in `crawl(site, scope="path", DEPTH_LIMIT=2)`, with their files in one folder."""
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        self.env = without_proxies()
         self._runs = []
 
     def __call__(self, *seeds, **options):
@@ -163,12 +186,10 @@ class Crawl:
         options = {"STATS_FILE": folder / "stats.json", **options}
         if seeds:
             options["seed"] = " ".join(seed if isinstance(seed, str) else seed.url() for seed in seeds)
-        command = [SCRAPY, "crawl", spider, *flags]
+        command = [SCRAPY, "crawl", spider, *flags, *as_flags(options)]
         if output:
             output = self.folder / output
             command += ["-O", output]
-        for name, value in options.items():
-            command += ["-s" if name.isupper() else "-a", f"{name}={value}"]
         self._runs.append(Run(command, self.env, output, folder, terminal))
         return self._runs[-1]
 

@@ -1,0 +1,84 @@
+"""This crawler and its peers, side by side on three real sites."""
+
+import argparse
+import statistics
+import sys
+from collections import defaultdict
+
+from tests.benchmarks import nginx
+from tests.benchmarks.contestants import CONTESTANTS, IN_FLIGHT
+from tests.benchmarks.report import figure, print_table
+
+LARGEST_SITE = "openjdk"
+SLOW_PEERS = {"scrapy", "trafilatura", "crawlee", "crawl4ai"}
+ONLY_ON = {"crawl4ai": "python"}
+
+
+def race(server, names, caption):
+    """Print a table. Return our speed as a multiple of each peer's, and whether all saw the same pages."""
+    results = {}
+    for name in names:
+        results[name] = CONTESTANTS[name][1](server.seed), server.take_pages()
+    rates = {name: len(pages) / cost.wall for name, (cost, pages) in results.items()}
+    leads = {name: rates["ours"] / rates[name] for name in names if name != "ours" and "ours" in names}
+    first_pages = results[names[0]][1]
+    rows = []
+    for name, (cost, pages) in results.items():
+        row = {"crawler": CONTESTANTS[name][0], **cost.columns(len(pages))}
+        if name in {"ours", "scrapy"}:
+            row["main process, CPU ms a page"] = 1000 * cost.main_cpu / len(pages)
+        if name in leads:
+            row["our speed"] = f"{figure(leads[name])}x"
+        if name != names[0]:
+            missed, extra = len(first_pages - pages), len(pages - first_pages)
+            row["pages against the first row"] = f"-{missed} +{extra}" if missed or extra else "the same"
+        rows.append(row)
+    print_table(caption, rows)
+    return leads, all(pages == first_pages for _, pages in results.values())
+
+
+def heats(site, names, cap):
+    """Who races on the site, and with what cap. Ours also runs the sample, to compare like with like."""
+    names = [name for name in names if ONLY_ON.get(name, site) == site]
+    slow = SLOW_PEERS.intersection(names) if cap else set()
+    if whole := [name for name in names if name not in slow]:
+        yield whole, 0
+    if slow:
+        yield [name for name in names if name in {"ours", *slow}], cap
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sites", nargs="+", choices=nginx.SITES, default=nginx.SITES)
+    parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
+    parser.add_argument("--cap", type=int, default=800, help="pages for the slow peers; 0 is no cap")
+    parser.add_argument("--cap-on", nargs="+", choices=nginx.SITES, default=[LARGEST_SITE])
+    options = parser.parse_args()
+    names = [name for name in CONTESTANTS if name in options.contestants]
+
+    print(f"Whole processes, nginx on loopback, {IN_FLIGHT} requests in flight, one run each.\n")
+    leads, disputed = defaultdict(dict), []
+    for site in options.sites:
+        for runners, cap in heats(site, names, options.cap if site in options.cap_on else 0):
+            label = f"{site}, capped" if cap else site
+            extent = (
+                f"capped for the slow peers at a sample of {cap:,} pages of all sizes" if cap else "whole"
+            )
+            with nginx.serve(site, cap) as server:
+                heat_leads, agreed = race(server, runners, f"{nginx.package(site)}, {extent}:")
+            for name, lead in heat_leads.items():
+                leads[name][label] = lead
+            if not agreed:
+                disputed.append(label)
+    if leads:
+        rows = [
+            {"peer": CONTESTANTS[name][0], "geometric mean": statistics.geometric_mean(each.values()), **each}
+            for name, each in leads.items()
+        ]
+        print_table("Our speed, as a multiple of each peer's:", rows)
+    if disputed:
+        sys.exit(f"The contestants did not all see the same pages on: {', '.join(disputed)}")
+
+
+if __name__ == "__main__":
+    main()
