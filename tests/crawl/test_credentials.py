@@ -74,7 +74,8 @@ def test_seed_that_redirects_to_another_site_is_taken_for_an_expired_login(proxy
 def test_refusal_does_not_repeat_a_secret(crawl):
     run = crawl.start(SEED.replace("https", "ftp"), headers='{"X-Api-Key": "header-secret"').fails()
 
-    assert secrets_in(run.stderr) == []
+    [line] = run.stderr.splitlines()
+    assert secrets_in(line) == []
 
 
 def test_log_out_links_are_not_followed(site, crawl):
