@@ -1,0 +1,47 @@
+"""What a crawl yields. docs/reference.md gives each key's meaning."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from scrapy.http import Response
+
+
+@dataclass(kw_only=True)
+class Article:
+    title: str | None
+    author: str | None
+    published: str | None
+    text: str
+    words: int
+
+
+@dataclass(kw_only=True)
+class Page:
+    url: str
+    status: int | None = None
+    error: str | None = None
+    depth: int
+    referrer: str | None = None
+    redirects: list[str] = field(default_factory=list)
+    fetched_at: str
+    elapsed_ms: int | None = None
+    content_type: str | None = None
+    size: int | None = None
+    title: str | None = None
+    description: str | None = None
+    language: str | None = None
+    canonical: str | None = None
+    noindex: bool | None = None
+    links: list[str] = field(default_factory=list)
+    article: Article | None = None
+    content_hash: str | None = None
+    duplicate_of: str | None = None
+    similar_to: str | None = None
+    change: str | None = None
+    file: str | None = None
+    rendered: bool = False
+
+    def __post_init__(self) -> None:
+        # For pipelines. It is no field, so feeds leave it out.
+        self.response: Response | None = None

@@ -1,0 +1,69 @@
+"""One URL identity, by the WHATWG rules.
+
+`resolve` and `web_url` take any text. The other functions take what `web_url` returned, whose fixed
+form lets them slice instead of parse.
+"""
+
+import re
+from functools import lru_cache
+
+import ada_url
+
+WEB_SCHEMES = ("http://", "https://")
+
+_USERINFO = re.compile(r"(?<=://)[^/?#]*@")
+_TRACKING = (
+    r"utm_\w+|[dgy]clid|gclsrc|[gw]braid|gad_\w+|fbclid|msclkid|t[tw]clid|igshid|srsltid|mc_[ce]id|mkt_tok"
+    r"|_ga|_gl|_hs\w+|__hs\w+|pk_(?:campaign|kwd|source|medium)|mtm_\w+|vero_id|oly_\w+_id|li_fat_id"
+)
+_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cftoken|oscsid|zenid"
+_NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)", re.IGNORECASE)
+_SESSION_IN_PATH = re.compile(rf";(?:{_SESSION})=[^/;]*", re.IGNORECASE)
+
+
+def resolve(href: str, base: str | None = None) -> str | None:
+    """The absolute URL as a browser would write it, less any password; None if it is invalid."""
+    try:
+        url: str = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
+    except ValueError:
+        return None
+    return _USERINFO.sub("", url, count=1) if "@" in origin_of(url) else url
+
+
+def web_url(href: str, base: str | None = None) -> str | None:
+    """The http(s) URL that a link fetches, with no fragment; None if there is none."""
+    url = resolve(href, base)
+    return url.partition("#")[0] if url and url.startswith(WEB_SCHEMES) else None
+
+
+def identity(url: str) -> str:
+    """The URL without what only tracks its visitor: campaign parameters and well-known session ids."""
+    if "?" not in url and ";" not in url:
+        return url
+    path, mark, query = url.partition("?")
+    kept = [parameter for parameter in query.split("&") if not _NOISE_PARAMETER.match(parameter)]
+    return _SESSION_IN_PATH.sub("", path) + (mark + "&".join(kept) if kept else "")
+
+
+def origin_of(url: str) -> str:
+    """The scheme, name and port, as in `https://example.com:8443`."""
+    return url[: url.find("/", len("https://"))]
+
+
+def path_of(url: str) -> str:
+    return url[len(origin_of(url)) :].partition("?")[0]
+
+
+def host_of(url: str) -> str:
+    """A host takes in its `www.` and http/https twins; another port is another host."""
+    return url.split("/", 3)[2].removeprefix("www.")
+
+
+def hostname_of(url: str) -> str:
+    """The name or address alone, as a resolver takes it."""
+    return _hostname(origin_of(url))
+
+
+@lru_cache(maxsize=4096)
+def _hostname(origin: str) -> str:
+    return str(ada_url.URL(origin).hostname).strip("[]")
