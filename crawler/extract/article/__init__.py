@@ -1,29 +1,54 @@
 """A page's main content, with its title, author and date."""
 
-from typing import Literal
+import os
+from typing import TYPE_CHECKING
 
-import msgspec
+from crawler.extract.article import render, rules
+from crawler.extract.article.authors import find_author
+from crawler.extract.article.byline import Byline
+from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
+from crawler.extract.article.content import MainContent, TextFormat
+from crawler.extract.article.dates import find_date
+from crawler.extract.article.declared import Declared
+from crawler.extract.article.titles import find_title
+from crawler.extract.article.words import count_words
+from crawler.extract.html import Document, Element
 
-from crawler.extract.html import Document
+if TYPE_CHECKING:
+    from crawler.extract.article.model import Model
 
-TextFormat = Literal["markdown", "plain", "none"]
-
-
-class MainContent(msgspec.Struct):
-    title: str | None
-    author: str | None
-    published: str | None
-    text: str
-    plain: str
-    words: int
+__all__ = ["MainContent", "TextFormat", "extract_article"]
 
 
-def extract_article(document: Document, url: str, base_url: str, text_format: TextFormat) -> MainContent:
-    """Find the main content. This changes the tree, so call it last."""
-    heading = document.select_one("h1") or document.select_one("title")
-    title = " ".join(heading.text.split()) if heading else None
-    document.remove("head, nav, footer, aside, script, style, noscript, .menu")
-    root = document.select_one("main, [role=main]") or document.main_content() or document
-    plain = root.to_text()
-    text = root.to_markdown() if text_format == "markdown" else plain if text_format == "plain" else ""
-    return MainContent(title, None, None, text, plain, len(plain.split()))
+def extract_article(
+    document: Document, url: str, base_url: str, text_format: TextFormat, model: "Model | None" = None
+) -> MainContent:
+    """This changes the tree, so call it last. `model` replaces the packaged one, for cross-validation."""
+    declared = Declared(document, url)
+    self_contained = rules.is_self_contained(document)
+    body = document.select_one("body") or Element("body")  # a frameset has none
+    remove_unseen(body)
+
+    title, heading = find_title(body, declared)
+    author = published = None
+    if text_format != "none":
+        byline = Byline(body, heading, near=self_contained)
+        author, published = find_author(declared, byline), find_date(declared, byline, url)
+
+    remove_landmarks(body)
+    if self_contained or rules.is_plain(body):
+        root = rules.find_content(body)
+    else:
+        root = _find_content_by_model(body, declared, model)
+
+    text, plain = render.write(root, base_url, text_format)
+    return MainContent(title, author, published, text, plain, count_words(plain))
+
+
+def _find_content_by_model(body: Element, declared: Declared, model: "Model | None") -> Element:
+    # Only a worker that meets such a page pays for numpy, whose BLAS would start a thread for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from crawler.extract.article.learned import prune
+
+    prune(body, declared, model)
+    return body

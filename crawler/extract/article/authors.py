@@ -1,0 +1,98 @@
+"""Who wrote the article."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from crawler.extract.article.byline import Byline
+from crawler.extract.article.declared import Declared, names_site
+from crawler.extract.article.words import key_of, squeeze
+
+_META = (
+    "citation_author",
+    "author",
+    "article:author",
+    "parsely-author",
+    "sailthru.author",
+    "dc.creator",
+    "dcterms.creator",
+    "byl",
+)
+_MARKED = "[rel~=author], [itemprop~=author], .fn, [class*=author i], [class*=autor i], [class*=byline i], a[href*='/author/'], a[href*='/autor']"
+_NAME_INSIDE = "[itemprop=name], [rel~=author], .fn, [class*=name i]"
+_BY = r"(?:(?:written|posted|published|story|words|geschrieben|eingestellt|verfasst|veröffentlicht|erstellt|(?:eine? |blog )?(?:artikel|beitrag|gastbeitrag|kolumne|kommentar)|publié|écrit|escrito) )?(?:by|von|par|por|door)\b:?|(?:authors?|autor(?:in|en|a)?|auteur|text|作者|автор) ?[:：]"
+_LEADING_BY = re.compile(
+    rf"^\W*(?:{_BY}|autor(?:in)?\b|author\b|about\b|über\b|alle\w* (?:\w+ )?von\b|(?:more|all posts) (?:by|from)\b)\s*",
+    re.IGNORECASE,
+)
+_BY_LINE = re.compile(rf"(?:^\W*|[\d|·•,–—-] )(?:{_BY})\s*(.*)", re.IGNORECASE)
+_AFTER_NAME = re.compile(
+    r"\s[|·•–—/-]\s|[|(·•]|,? \d|\s(?:on|am|le|in|at|for|für|from|[Pp]ublished|[Uu]pdated|[Pp]osted)\b|, (?:[A-Z]{2,4}|Ph\.?D\.?)$"
+)
+_BETWEEN_NAMES = re.compile(r"\s*[;,]\s*(?:and )?|\s+(?:and|und|et|y|&)\s+")
+_PARTICLES = frozenset(
+    {"von", "van", "de", "der", "den", "la", "le", "da", "di", "del", "dos", "du", "al", "bin", "v."}
+)
+_NOT_A_NAME = re.compile(
+    r"https?:|www\.|^\W*$|^[\d\W]+$|^(?:admin|administrator|author|autor|unknown|user|by|von|no author|follow|edit|posted|published|veröffentlicht|publiziert|datum|text|autoren|auteur|stand|kontakt|alle beiträge|all posts)$|\S@\S",
+    re.IGNORECASE,
+)
+_LONGEST_BYLINE = 120
+
+
+def find_author(declared: Declared, byline: Byline) -> str | None:
+    """Several authors are joined with semicolons."""
+    short: list[str] = []
+    the_site: list[str] = []
+    for names in _candidates(declared, byline):
+        names = list(
+            dict.fromkeys(name for name in map(_trimmed, names[:50]) if not _NOT_A_NAME.search(name))
+        )
+        people = [name for name in names if not names_site(name, declared.site_keys)]
+        full = [name for name in people if " " in name and name[0].isalpha()]
+        # A login or a first name gives way to the full name of the same person; an agency's, to any.
+        if full and (not short or short[0].isupper() or key_of(short[0])[:4] in key_of(full[0])):
+            return "; ".join(full)
+        short = short or [name for name in people if " " not in name][:1]
+        the_site = the_site or names
+    return "; ".join(short or the_site) or None
+
+
+def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
+    for work in declared.works():
+        yield declared.names(work.get("author"))
+    for key in _META:
+        yield list(declared.meta(key))
+    for element in byline.marked(_MARKED):
+        named = element.select(_NAME_INSIDE)
+        if not named and len(squeeze(element.text)) <= _LONGEST_BYLINE:
+            named = element.select("a")
+        yield [name for part in named[:6] for name in _people(part.attr("content") or part.text, marked=True)]
+        yield _people(element.attr("content") or " | ".join(islice(element.stripped_strings, 8)), marked=True)
+    for lines in (byline.after[:40], byline.before[:8][::-1]):
+        for line, following in zip(lines, [*lines[1:], ""], strict=False):
+            if len(line) <= _LONGEST_BYLINE and (by := _BY_LINE.search(line)):
+                yield _people(by[1] or following, marked=not by[1])
+
+
+def _trimmed(text: str) -> str:
+    name = _LEADING_BY.sub("", text).lstrip("| ")
+    return _AFTER_NAME.split(name, maxsplit=1)[0].strip(" ,:;-")
+
+
+def _people(text: str, *, marked: bool) -> list[str]:
+    """The names that the text starts with. Only marked-up text may be a nickname, such as `jane77`."""
+    text = squeeze(text)
+    if len(text) > _LONGEST_BYLINE:
+        return []
+    names: list[str] = []
+    for part in _BETWEEN_NAMES.split(_trimmed(text)):
+        words = part.split()
+        capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
+        if not (
+            (capitalised and 2 <= len(words) <= 4)
+            or (len(words) == 1 and not names and (marked or capitalised))
+        ):
+            break
+        names.append(part)
+    return names

@@ -1,0 +1,108 @@
+"""Cut a page into blocks of text, and remove the unwanted ones again."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import msgspec
+
+from crawler.extract.html import Element, Node, Text
+
+BLOCK_TAGS = frozenset(
+    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre section "
+    "summary table tbody td tfoot th thead tr ul".split()
+)
+_CONTROLS = frozenset({"a", "button", "label"})
+
+
+class Box(msgspec.Struct):
+    """An element that starts a new line. It holds the blocks from `start` up to `end`."""
+
+    element: Element
+    tag: str
+    parent: int
+    start: int
+    end: int = 0
+
+
+class Block(msgspec.Struct):
+    """A run of text with no box starting or ending inside it."""
+
+    box: int
+    nodes: list[Text]
+    text: str
+    link_length: int
+    inlines: list[Element]
+    pictures_before: int
+
+
+class Layout(msgspec.Struct):
+    boxes: list[Box]
+    """In document order; the first is the root, and is its own parent."""
+    blocks: list[Block]
+
+
+def cut(root: Element) -> Layout:
+    boxes = [Box(root, root.tag, 0, 0)]
+    blocks: list[Block] = []
+    nodes: list[Text] = []
+    inlines: list[Element] = []
+    link_length = pictures = 0
+
+    def end_block(box: int) -> None:
+        nonlocal nodes, inlines, link_length, pictures
+        if text := " ".join("".join([node.data for node in nodes]).split()):
+            blocks.append(Block(box, nodes, text, min(link_length, len(text)), inlines, pictures))
+            pictures = 0
+        nodes, inlines, link_length = [], [], 0
+
+    # Each entry: the children still to visit, their box, whether they are in a link, whether they end the box.
+    stack: list[tuple[Iterator[Node], int, bool, bool]] = [(iter(root), 0, False, True)]
+    while stack:
+        children, box, in_link, ends_box = stack[-1]
+        for node in children:
+            if type(node) is Text:
+                if nodes or not node.data.isspace():
+                    nodes.append(node)
+                    if in_link:
+                        link_length += len(node.data.strip())
+            elif type(node) is Element:
+                tag = node.tag
+                if tag in BLOCK_TAGS or ("-" in tag and not nodes):
+                    if nodes:
+                        end_block(box)
+                    inlines = []
+                    stack.append((iter(node), len(boxes), in_link, True))
+                    boxes.append(Box(node, tag, box, len(blocks)))
+                elif tag == "img":
+                    pictures += 1
+                    continue
+                else:
+                    inlines.append(node)
+                    stack.append((iter(node), box, in_link or tag in _CONTROLS, False))
+                break
+        else:
+            stack.pop()
+            if ends_box:
+                if nodes:
+                    end_block(box)
+                boxes[box].end = len(blocks)
+    return Layout(boxes, blocks)
+
+
+def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
+    """Remove the other blocks from the tree. Pictures and empty cells stay if they are amid kept text."""
+    kept_before = [0, *accumulate(keep)]
+    gone = [False] * len(layout.boxes)
+    for index, box in enumerate(layout.boxes[1:], 1):
+        if gone[box.parent]:
+            gone[index] = True
+        elif kept_before[box.start] == kept_before[box.end] and box.tag not in ("td", "th"):
+            is_picture = box.start == box.end or box.tag == "figure"
+            if not (is_picture and 0 < kept_before[box.start] < kept_before[-1]):
+                gone[index] = True
+                box.element.decompose()
+    for block, kept in zip(layout.blocks, keep, strict=True):
+        if not kept and not gone[block.box]:
+            for node in block.nodes:
+                node.decompose()

@@ -1,0 +1,48 @@
+"""Remove what is never content, whichever way the content is then found."""
+
+from crawler.extract.article.words import squeeze
+from crawler.extract.html import Element
+
+MAIN = "main, [role=main]"
+
+_NOT_TEXT = (
+    "script, style, template, svg, iframe, object, embed, canvas, audio, video, map, select, datalist, "
+    "textarea, input, title, noembed, noframes, annotation, annotation-xml, rp, rt"
+)
+_OUT_OF_SIGHT = (
+    '.sr-only, .visually-hidden, .screen-reader-text, span[hidden], span[style*="display:none"], '
+    'span[style*="display: none"], [role=tooltip]'
+)
+_LANDMARKS = "nav, footer, dialog, [role]"
+_LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "alertdialog"})
+_LONGEST_NOTICE = 400
+
+
+def remove_unseen(body: Element) -> None:
+    body.remove(_NOT_TEXT)
+    for noscript in body.select("noscript"):
+        # Some forums serve the whole thread in here; anything short only asks for JavaScript.
+        if len(squeeze(noscript.text)) <= _LONGEST_NOTICE:
+            noscript.decompose()
+
+
+def remove_landmarks(body: Element) -> None:
+    """Remove what the page itself marks as navigation or footer."""
+    for element in body.select(_LANDMARKS):
+        if element.tag in ("nav", "footer", "dialog") or element.attr("role") in _LANDMARK_ROLES:
+            credits_quote = element.tag == "footer" and element.closest("blockquote")
+            if not credits_quote and is_attached(element) and not _swallowed_the_page(element):
+                element.decompose()
+    body.remove(_OUT_OF_SIGHT)
+
+
+def is_attached(element: Element) -> bool:
+    """False inside something already removed, which need not be searched again."""
+    return element.closest("body") is not None
+
+
+def _swallowed_the_page(landmark: Element) -> bool:
+    """A missing end tag leaves the rest of the page inside a menu."""
+    if landmark.select_one(f"{MAIN}, article h1"):
+        return True
+    return landmark.tag == "nav" and bool(landmark.select_one("h1") and landmark.select_one(":scope > p"))

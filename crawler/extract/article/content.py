@@ -1,0 +1,19 @@
+"""What extraction gives back, for a page of any kind."""
+
+from typing import Literal
+
+import msgspec
+
+TextFormat = Literal["markdown", "plain", "none"]
+
+
+class MainContent(msgspec.Struct):
+    title: str | None
+    author: str | None
+    published: str | None
+    """ISO 8601."""
+    text: str
+    """In the format that was asked for."""
+    plain: str
+    """The same for every format; empty if the page has no content."""
+    words: int

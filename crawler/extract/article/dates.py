@@ -1,0 +1,157 @@
+"""When the article was published. Only a whole date that the page gives for itself counts."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, timedelta
+from functools import partial
+
+from crawler.extract.article.byline import Byline
+from crawler.extract.article.declared import Declared
+from crawler.extract.article.words import names_of, squeeze
+from crawler.extract.html import Element
+
+_META = (
+    "article:published_time", "og:article:published_time", "og:published_time", "article:published", "datepublished",
+    "citation_publication_date", "citation_date", "dcterms.issued", "dc.date.issued", "parsely-pub-date",
+    "sailthru.date", "pubdate", "publishdate", "publish-date", "publish_date", "publication_date", "published_time",
+    "dcterms.created", "dc.date.created", "datecreated",
+)  # fmt: skip
+_VAGUE_META = ("date", "dc.date", "dcterms.date")
+_MARKED = "time, [itemprop=datePublished], [class*=date i], [class*=datum i], [class*=publish], [class*=time], [class*=meta]"
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari stycznia января ocak",
+    "february februar février febrero febbraio fevereiro februari lutego февраля şubat",
+    "march märz mrz mars marzo março maart marca марта mart",
+    "april avril abril aprile kwietnia апреля nisan",
+    "may mai mayo maggio maio mei maja мая mayıs",
+    "june juni juin junio giugno junho czerwca июня haziran",
+    "july juli juillet julio luglio julho lipca июля temmuz",
+    "august août agosto augustus sierpnia августа ağustos",
+    "september sept septembre septiembre settembre setembro września сентября eylül",
+    "october oktober octobre octubre ottobre outubro października октября ekim",
+    "november novembre noviembre novembro listopada ноября kasım",
+    "december dezember décembre diciembre dicembre dezembro grudnia декабря aralık",
+)
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, None)
+    if name[:length] != "jui"
+}
+_DAY, _NAME, _YEAR = (
+    r"(?<![\d.])(?P<day>[0-3]?\d)",
+    r"(?P<month>[^\W\d]{3,12})",
+    r"(?P<year>(?:19|20)\d\d)(?!\d)",
+)
+_SPELLINGS = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"(?<!\d){_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)",
+        rf"{_DAY}(?:st|nd|rd|th|er|\.|º)?[ -]?(?:de |of )?{_NAME}\.?,?[ -](?:del? )?{_YEAR}",
+        rf"\b{_NAME}\.? {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
+        rf"{_DAY}\. ?(?P<month>\d\d?)\. ?{_YEAR}",
+        rf"{_DAY}(?P<slash>[/-])(?P<month>\d\d?)[/-]{_YEAR}",
+        r"(?<![\d.])(?P<day>[0-3]\d)\.(?P<month>[01]\d)\.(?P<year>[012]\d)(?![\d.])",
+    )
+)
+_MAY_HOLD_DATE = re.compile(r"(?:19|20)\d\d|\d\d\.\d\d\.\d\d")
+_IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?!\d)")
+_MODIFIED = re.compile(
+    r"updat|modif|aktualis|geändert|mis à jour|actualiz|edited|revised|generated|clock", re.IGNORECASE
+)
+_PUBLISHED = re.compile(
+    r"\b(?:published|posted|veröffentlicht|erschienen|erstellt|geschrieben|publiziert|publié|publicado|pubblicato|opublikowano|datum|date)\b",
+    re.IGNORECASE,
+)
+_LOWER_CASE_WORD = re.compile(r" [a-zà-ÿа-я]{2,}\b(?![.:]\w)")
+_OPENING = re.compile(r".{4,45}?\d(?:\)| [-–—|] )")
+_LONGEST_LINE = 80
+
+
+def find_date(declared: Declared, byline: Byline, url: str) -> str | None:
+    read = partial(parse_date, language=declared.language)
+    shown = filter(None, _shown_dates(declared, byline, url, read))
+    works = declared.works() + declared.things
+    in_json_ld = declared.names([work.get(key) for key in ("datePublished", "dateCreated") for work in works])
+    claims = [*declared.meta(*_META[:1]), *in_json_ld, *declared.meta(*_META[1:])]
+    stated = next(filter(None, map(read, claims)), None)
+    if not stated:
+        return next(shown, None)
+    if stated.endswith("+00:00") and (hour := int(stated[11:13])) not in range(8, 20):
+        # Near midnight in UTC, the publisher's own calendar may show the day before or after.
+        local = (date.fromisoformat(stated[:10]) + timedelta(1 if hour >= 20 else -1)).isoformat()
+        if (first := next(shown, "")).startswith(local):
+            return first
+    return stated
+
+
+def _shown_dates(
+    declared: Declared, byline: Byline, url: str, read: Callable[[str], str | None]
+) -> Iterator[str | None]:
+    """From the most to the least explicit."""
+    for element in byline.marked(_MARKED):
+        names, text = names_of(element), squeeze(element.text)
+        if len(text) <= 2 * _LONGEST_LINE and (
+            "publish" in names or not _MODIFIED.search(f"{names} {text[:25]}")
+        ):
+            stamp = element.attr("datetime") or element.attr("content") or element.attr("title") or ""
+            if (found := read(stamp) or read(text)) and not _is_in_prose(element):
+                yield found
+    if in_url := _IN_URL.search(url):
+        yield read("-".join(in_url.groups()))
+    yield from map(read, declared.meta(*_VAGUE_META))
+    for line in (*byline.after[:15], *byline.before, *byline.after[15:]):
+        if _MAY_HOLD_DATE.search(line, 0, _LONGEST_LINE):
+            yield read(_dateline(line))
+    # A script may describe other pages too, so its date counts only if it is the only one.
+    if len(in_scripts := {stamp[:10] for stamp in declared.dates_in_scripts()}) == 1:
+        yield read(in_scripts.pop())
+
+
+def _is_in_prose(element: Element) -> bool:
+    """Such a date is when something happened, not when it was written about."""
+    paragraph = element.parent
+    if not isinstance(paragraph, Element) or paragraph.tag != "p" or element.attr("itemprop"):
+        return False
+    return _is_sentence(squeeze(paragraph.text))
+
+
+def _is_sentence(text: str) -> bool:
+    return len(_LOWER_CASE_WORD.findall(text, 0, 300)) >= 3 and not _PUBLISHED.search(text, 0, _LONGEST_LINE)
+
+
+def _dateline(line: str) -> str:
+    """The part of the line that may date the page: all of a short label, or `Berlin, 1 May 2020 -` before a story."""
+    if len(line) > _LONGEST_LINE or _is_sentence(line):
+        opening = _OPENING.match(line)
+        line = opening[0] if opening else ""
+    return "" if _is_sentence(line) or _MODIFIED.search(line, 0, 25) else line
+
+
+def parse_date(text: str, language: str) -> str | None:
+    """The first whole date in the text, in ISO 8601; with its time if the text is an ISO timestamp."""
+    if not _MAY_HOLD_DATE.search(text):
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        matches = sorted(filter(None, (spelling.search(text) for spelling in _SPELLINGS)), key=re.Match.start)
+        return next(filter(None, (_spelled(match, language) for match in matches)), None)
+    if not date(1970, 1, 1) < moment.date() < date(2100, 1, 1):  # what an unset field prints
+        return None
+    return moment.isoformat(timespec="seconds") if ":" in text else moment.date().isoformat()
+
+
+def _spelled(match: re.Match[str], language: str) -> str | None:
+    year, day = int(match["year"]), int(match["day"])
+    month = int(match["month"]) if match["month"].isdecimal() else _MONTHS.get(match["month"].lower(), 0)
+    if match.groupdict().get("slash") and day <= 12:
+        if month <= 12 and month != day and language in ("", "en"):
+            return None  # 03/04/2020 could be either
+        if month > 12 or language == "en-us":
+            day, month = month, day
+    try:
+        return date(year + 2000 * (year < 100), month, day).isoformat()
+    except ValueError:
+        return None

@@ -1,0 +1,110 @@
+"""What a page says about itself in its title, meta tags and JSON-LD."""
+
+import json
+import re
+from collections.abc import Iterator
+from html import unescape
+from typing import Any
+from urllib.parse import urlsplit
+
+from crawler.extract.article.words import key_of, squeeze
+from crawler.extract.html import Document, Element
+
+Thing = dict[str, Any]
+
+_WORKS = ("Article", "Posting", "Recipe", "Report", "Question", "HowTo", "Review")
+_DATE_IN_SCRIPT = re.compile(r"""ublish(?:ed)?_?(?:[aA]t|[dD]ate)?" ?: ?"(\d{4}-\d\d-\d\d)""")
+_LONGEST_VALUE = 1000
+
+
+class Declared:
+    def __init__(self, document: Document, url: str) -> None:
+        title = document.select_one("title:not(svg title)")
+        self.title = tidy(title.text) if title else ""
+        self._meta: dict[str, list[str]] = {}
+        for meta in document.iter_elements("meta"):
+            if content := meta.attr("content"):
+                for key in {meta.attr("property"), meta.attr("name"), meta.attr("itemprop")}:
+                    if key:
+                        self._meta.setdefault(key.lower(), []).append(content)
+        self._scripts = document.select("script:not([src])")
+        self.things = list(_things([_json(script.text) for script in self._scripts if _is_json_ld(script)]))
+        self._by_id = {thing["@id"]: thing for thing in self.things if isinstance(thing.get("@id"), str)}
+        self.language = ((document.root and document.root.attr("lang")) or "").lower()
+        self.site_keys = self._site_keys(url)
+
+    def _site_keys(self, url: str) -> set[str]:
+        names = list(self.meta("og:site_name", "application-name"))
+        names += self.names(self.of_type("WebSite") + [work.get("publisher") for work in self.works()])
+        labels = (urlsplit(url).hostname or "").removeprefix("www.").split(".")
+        names = [*names[:20], "".join(labels), "".join(labels[-2:]), *labels[:-1]]
+        return set(map(key_of, names)) - {""}
+
+    def meta(self, *keys: str) -> Iterator[str]:
+        """The values of these meta tags, in the order of the keys."""
+        return (tidy(value) for key in keys for value in self._meta.get(key, ()))
+
+    def dates_in_scripts(self) -> list[str]:
+        """Publication dates in an application's state, or in JSON-LD too broken to parse."""
+        return [stamp for script in self._scripts for stamp in _DATE_IN_SCRIPT.findall(script.text)]
+
+    def of_type(self, *endings: str) -> list[Thing]:
+        return [thing for thing in self.things if any(kind.endswith(endings) for kind in types_of(thing))]
+
+    def works(self) -> list[Thing]:
+        """The JSON-LD things that may be this page, the likeliest first."""
+        return self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
+
+    def names(self, value: Any) -> list[str]:
+        """The names in a JSON-LD value: text, a thing, a reference to one, or a list of those."""
+        names = []
+        for item in _listed(value):
+            name = item
+            if isinstance(item, dict):
+                name = item.get("name") or self._by_id.get(str(item.get("@id")), {}).get("name")
+            names += [tidy(text) for text in _listed(name) if isinstance(text, str)]
+        return names
+
+
+def names_site(text: str, site_keys: set[str]) -> bool:
+    """Whether the text is the site's name, give or take a short word."""
+    key = key_of(text)
+    return key in site_keys or any(
+        len(site) > 3 and site in key and len(key) <= len(site) + 8 for site in site_keys
+    )
+
+
+def tidy(text: str) -> str:
+    """Publishing systems often escape these values twice, and JSON can carry half a surrogate pair."""
+    return squeeze(unescape(text[:_LONGEST_VALUE].encode(errors="ignore").decode()).replace("\xad", ""))
+
+
+def types_of(thing: Thing) -> list[str]:
+    return [kind for kind in _listed(thing.get("@type")) if isinstance(kind, str)]
+
+
+def _is_json_ld(script: Element) -> bool:
+    return "ld+json" in (script.attr("type") or "").lower()
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)  # raw line breaks in strings are common
+    except (ValueError, RecursionError):
+        return None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _things(scripts: list[Any]) -> Iterator[Thing]:
+    """The top-level things. Deeper ones are comments, reviews and teasers of other pages."""
+    waiting = scripts[::-1]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list):
+            waiting += value[::-1]
+        elif isinstance(value, dict):
+            yield value
+            waiting += [value.get("mainEntity"), value.get("@graph")]

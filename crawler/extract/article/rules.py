@@ -1,0 +1,158 @@
+"""Find the content of a plainly built page from its landmarks and names, with no walk of the tree."""
+
+from functools import lru_cache
+from itertools import islice
+
+from crawler.extract.article.cleanup import MAIN, is_attached
+from crawler.extract.article.words import name_words, squeeze
+from crawler.extract.html import Document, Element
+
+_MOST_PLAIN_CLASSES = 8
+_MOST_ELEMENTS_FOR_MODEL = 25_000
+
+_FROM_THE_WEB = 'script[src*="//"], script[src^="/"], link[rel=stylesheet][href*="//"], meta[property^="og:"]'
+_CONTAINERS = ("div", "section", "aside", "header", "ul", "ol", "p", "table", "td", "form", "time")
+_NAMED_CONTENT = "article, #content, #main, #main-content, .content, .main, .post, .article"
+_HIDDEN = (
+    '[hidden], [style*="display:none"], [style*="display: none"], button:not([role=tab], [aria-expanded])'
+)
+_FURNITURE = frozenset(
+    "nav navbar navigation navheader navfooter topnav sidenav menu menubar mainmenu submenu breadcrumb "
+    "breadcrumbs pagination pager sidebar footer foot cookie cookies consent share sharing social newsletter "
+    "subscribe related comments ad ads advert advertisement promo popup modal skip clock csrf token".split()
+)
+_MASTHEAD = frozenset({"header", "masthead", "banner", "topbar"})
+_STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
+_LONG_TEXT = 300
+
+
+def is_self_contained(document: Document) -> bool:
+    """True of manuals and hand-written pages, which have no scripts, or only their own and a main landmark."""
+    if document.select_one(_FROM_THE_WEB):
+        return False
+    return not document.select_one("script") or document.select_one(MAIN) is not None
+
+
+def is_plain(body: Element) -> bool:
+    """Templates that bring clutter also bring many class names. A huge page is not worth a walk either."""
+    classes = set()
+    for element in body.iter_elements(_CONTAINERS):
+        classes.add(element.attr("class"))
+        if len(classes) > _MOST_PLAIN_CLASSES:
+            return next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None) is not None
+    return True
+
+
+def find_content(body: Element) -> Element:
+    mains = [main for main in body.select(MAIN) if main.attr("hidden") is None and main.text.strip()]
+    root = mains[0] if mains else body
+    root.remove(_HIDDEN)
+    _remove_furniture(root)
+    if mains:
+        return root
+    root = _named_content(body) or body
+    _remove_unnamed_menus(root)
+    return root
+
+
+def _remove_furniture(root: Element) -> None:
+    suspects = []
+    for element in root.iter_elements(_CONTAINERS):
+        kind = _kind(element.tag, element.attr("class"), element.attr("id"))
+        if kind == "furniture" or (kind == "masthead" and not element.closest(f"{MAIN}, article, section")):
+            suspects.append((element, kind))
+    total = len(root.text) if suspects else 0
+    for element, kind in suspects:
+        if not is_attached(element) or element.closest("pre") or _is_a_section(element):
+            continue
+        if not _holds_the_page(element, total):
+            headline = element.select_one("h1")
+            if headline and kind == "masthead" and not element.select_one("h1 a") and _is_only_h1(root):
+                element.insert_before(headline)
+            if kind == "masthead" or not headline or not _is_only_h1(root):
+                element.decompose()
+
+
+@lru_cache(maxsize=4096)
+def _kind(tag: str, classes: str | None, id_: str | None) -> str | None:
+    words = set()
+    for name in (classes or "")[:200].split():
+        if _STATES.isdisjoint((parts := name_words(name))[:1]):
+            words.update(parts)
+    if tag == "aside":
+        return (
+            None
+            if any(word.startswith(("footnote", "note", "topic", "admonition")) for word in words)
+            else "furniture"
+        )
+    # Longer ids are made from headings and say what a section is about, not what it is.
+    if id_ and len(parts := name_words(id_[:200])) <= 2 and not id_.isupper():
+        words.update(parts)
+    if not _FURNITURE.isdisjoint(words):
+        return "furniture"
+    return "masthead" if tag == "header" or not _MASTHEAD.isdisjoint(words) else None
+
+
+def _is_only_h1(root: Element) -> bool:
+    return len(root.find_all("h1", limit=2)) == 1
+
+
+def _is_a_section(element: Element) -> bool:
+    """A manual's section about cookies or comments links to itself, or is one of several under a heading."""
+    anchor = f"#{element.attr('id')}"
+    heading = element.select_one("h1, h2, h3, h4, h5, h6")
+    return heading is not None and any(link.attr("href") == anchor for link in heading.iter_elements("a"))
+
+
+def _holds_the_page(element: Element, total: int) -> bool:
+    """Its name then describes the layout, as in `sidebar-left`, or the subject."""
+    if element.tag == "aside" or len(element.text) < 0.9 * total:
+        return False
+    return _length(element) - _link_length(element) > _LONG_TEXT
+
+
+def _named_content(body: Element) -> Element | None:
+    """The one element that is named as the content and has the headline or most of the text."""
+    candidates = body.select("article") or body.select(_NAMED_CONTENT)
+    if not candidates:
+        return None
+    outer, last = candidates[0], candidates[-1]
+    if outer != last and outer not in last.ancestors:
+        return None
+    headline = outer.select_one("h1")
+    if headline and _length(outer) > _length(headline):
+        return outer
+    if 2 * _length(outer) < _length(body) - _link_length(body):
+        return None
+    if headline := body.select_one("h1"):
+        outer.insert(0, headline)
+    return outer
+
+
+def _remove_unnamed_menus(root: Element) -> None:
+    """Remove runs of links before the first heading, and those after a container that holds the text."""
+    node = root.select_one("h1") or root.select_one("h2, h3")
+    while node is not None and node != root and isinstance(parent := node.parent, Element):
+        siblings = [peer for peer in node.previous_siblings if isinstance(peer, Element)]
+        if node.tag in ("div", "td", "tr", "table") and node.select_one("p"):
+            later = [
+                peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)
+            ]
+            if later and _length(node) > _LONG_TEXT:
+                siblings += later
+        for sibling in siblings:
+            if 0 < 0.6 * _length(sibling) <= _link_length(sibling):
+                sibling.decompose()
+        node = parent
+
+
+def _is_like(one: Element, other: Element) -> bool:
+    return one.attr("class") is not None and one.attr("class") == other.attr("class")
+
+
+def _length(element: Element) -> int:
+    return len(squeeze(element.text))
+
+
+def _link_length(element: Element) -> int:
+    return sum(map(_length, element.iter_elements("a", include_self=True)))

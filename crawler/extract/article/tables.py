@@ -1,0 +1,64 @@
+"""Make each table either a plain grid, which Markdown can write, or ordinary blocks."""
+
+from crawler.extract.html import Element
+
+_ROWS = ":scope > tr, :scope > * > tr"
+_CELLS = ":scope > td, :scope > th"
+_LONGEST_CELL = 1000
+_MOST_FILLERS_PER_CELL = 8
+
+
+def holds_data(table: Element) -> bool:
+    """As opposed to laying out the page, or holding code that a grid's one-line cells would ruin."""
+    if table.attr("role") == "presentation" or table.select_one("table, h1, h2"):
+        return False
+    if any("\n" in code.text.strip() for code in table.iter_elements("pre")):
+        return False
+    if table.select_one("th"):
+        return True
+    cells = table.select("td")
+    return len(cells) > 1 and all(len(cell.text) <= _LONGEST_CELL for cell in cells)
+
+
+def simplify_tables(root: Element) -> None:
+    for table in root.select("table"):
+        if holds_data(table):
+            for caption in table.select("caption"):
+                caption.tag = "p"
+                table.insert_before(caption)
+            for code in table.select("pre"):
+                code.tag = "code"
+                code.wrap(Element("p"))
+            if table.select_one("[colspan], [rowspan]"):
+                _fill_spans(table)
+        else:
+            rows = table.select(_ROWS)
+            cells = [cell for row in rows for cell in row.select(_CELLS)]
+            for part in (*table.select(":scope > *"), *rows, *cells, table):
+                part.tag = "div"
+
+
+def _fill_spans(table: Element) -> None:
+    """Put empty cells where a cell spans, so that every other cell stays in its column."""
+    rows = [row.select(_CELLS) for row in table.select(_ROWS)]
+    widest = max(map(len, rows), default=0)
+    spare = _MOST_FILLERS_PER_CELL * sum(map(len, rows))
+    covered_until: dict[int, int] = {}
+    for number, cells in enumerate(rows):
+        column = 0
+        for cell in cells:
+            while spare > 0 and covered_until.get(column, 0) > number:
+                cell.insert_before(Element("td"))
+                column, spare = column + 1, spare - 1
+            width, height = _take_span(cell, "colspan"), _take_span(cell, "rowspan")
+            # `colspan=100` on a row's last cell only means "to the end".
+            width = max(1, min(width, spare, widest - column if cell == cells[-1] else width))
+            covered_until.update(dict.fromkeys(range(column, column + width), number + height))
+            cell.insert_after(*(Element("td") for _ in range(width - 1)))
+            column, spare = column + width, spare - width + 1
+
+
+def _take_span(cell: Element, name: str) -> int:
+    span = (cell.attr(name) or "").strip()[:4]
+    cell.attrs.pop(name, None)
+    return int(span) if span.isdecimal() else 1

@@ -1,0 +1,116 @@
+"""The article's title, without the site's name."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from crawler.extract.article.declared import Declared, names_site, tidy
+from crawler.extract.article.words import key_of, names_of
+from crawler.extract.html import Element
+
+_SEPARATOR = re.compile(r"( (?:[-–—·•»«›>/~:⋆*]|::|--|//|>>) |\s*[|｜]+\s*|: |(?<=[\u3000-\uffef])[_-])")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
+_LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|brand", re.IGNORECASE)
+_MOST_HEADINGS = 10
+
+
+class Heading(NamedTuple):
+    text: str
+    key: str
+    element: Element
+
+
+def find_title(body: Element, declared: Declared) -> tuple[str | None, Element | None]:
+    """The title, and the heading that shows it, if there is one."""
+    headlines = declared.names([work.get("headline") for work in declared.works()[:1]])
+    stated = [*islice(declared.meta("og:title", "twitter:title"), 2), *headlines[:1], declared.title]
+    first_level = _headings(body, "h1")
+    sites = declared.site_keys | {heading.key for heading in first_level if _is_logo(heading.element)}
+    claims = [_without_site(claim, sites) for claim in dict.fromkeys(stated) if claim]
+    claims.sort(key=lambda claim: key_of(claim) in sites)
+    first_level = [heading for heading in first_level if heading.key not in sites] or (
+        [] if claims else first_level
+    )
+
+    # A heading that the page's own claims bear out is the best evidence.
+    heading = _agreed(first_level, claims, 0.3) or _reworded(first_level, claims)
+    if not heading:
+        lower = [
+            heading for heading in _headings(body, "h2") + _headings(body, "h3") if heading.key not in sites
+        ]
+        heading = _agreed(lower, claims, 0.5) or _agreed(first_level + lower, stated, 0.25)
+        if not heading and (not claims or (len(first_level) == 1 and " " in first_level[0].text)):
+            heading = next(iter(first_level + lower), None)
+    if heading:
+        return _without_kicker(heading, stated + claims), heading.element
+    return next(iter(claims), None), first_level[0].element if first_level else None
+
+
+def _headings(body: Element, tag: str) -> list[Heading]:
+    texts = (
+        (tidy(element.to_text()), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS)
+    )
+    return [
+        Heading(text.removesuffix("¶").strip(), key, element)
+        for text, element in texts
+        if (key := key_of(text))
+    ]
+
+
+def _is_logo(heading: Element) -> bool:
+    link = heading.select_one("a") or heading.closest("a")
+    return bool((link and _HOME_PAGE.fullmatch(link.attr("href") or "")) or _LOGO.search(names_of(heading)))
+
+
+def _agreed(headings: list[Heading], claims: list[str], least_share: float) -> Heading | None:
+    keys = [key_of(claim) for claim in claims]
+    agreed = [
+        heading
+        for heading in headings
+        if any(heading.key in key and len(heading.key) >= least_share * len(key) for key in keys)
+    ]
+    return max(agreed, key=lambda heading: (heading.key in keys, len(heading.key)), default=None)
+
+
+def _reworded(headings: list[Heading], claims: list[str]) -> Heading | None:
+    """A title that was rewritten for search engines still shares words with the headline."""
+    claimed = set(_NOT_ALPHANUMERIC.split(" ".join(claims).casefold()))
+
+    def shared(heading: Heading) -> float:
+        words = set(_NOT_ALPHANUMERIC.split(heading.text.casefold())) - {""}
+        return len(words & claimed) / (len(words) + 1)
+
+    best = max(headings, key=shared, default=None)
+    return best if best and shared(best) >= 0.25 else None
+
+
+def _without_kicker(heading: Heading, claims: list[str]) -> str:
+    """A heading may also hold a section's name or a subtitle, in an element of its own."""
+    lines = [tidy(line) for line in islice(heading.element.stripped_strings, 6)]
+    longest = max(lines, key=len, default="")
+    if len(lines) > 1 and heading.element.select_one("span, small, div, p"):
+        for claim in claims:
+            parts = _SEPARATOR.split(claim)
+            if any(key_of(longest) == key_of("".join(parts[at:])) for at in range(0, min(len(parts), 5), 2)):
+                return longest
+    return heading.text
+
+
+def _without_site(title: str, sites: set[str]) -> str:
+    pieces = _SEPARATOR.split(title)  # parts at the even places, separators at the odd ones
+    uncut = len(pieces)
+    if len(pieces) > 1 and names_site(pieces[0], sites) and not names_site(pieces[-1], sites):
+        pieces = pieces[2:]
+    for at in range(2, len(pieces), 2):
+        if pieces[at - 1] != ": " and (
+            names_site(pieces[at], sites) or key_of("".join(pieces[at:])) in sites
+        ):
+            pieces = pieces[: at - 1]
+            break
+    # A site that does not declare its name usually puts it last: after a bar, or shorter and after a dash.
+    if len(pieces) == uncut > 1 and pieces[-2] != ": ":
+        longest_name = (2 if "|" in pieces[-2] else 1) * len("".join(pieces[:-2])) + 8
+        if len(pieces[-1]) <= longest_name:
+            pieces = pieces[:-2]
+    return max("".join(pieces).split("|"), key=len).strip() or title

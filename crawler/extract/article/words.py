@@ -1,0 +1,47 @@
+"""Words in any script, and the words in an element's names."""
+
+import re
+
+from crawler.extract.html import Element
+
+# Han and kana are counted by the character, as word processors do.
+_IDEOGRAPHS = "\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# Thai, Lao, Myanmar and Khmer: a word has about five characters.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED_WORD = re.compile(f"[{_IDEOGRAPHS}]|[{_UNSPACED}]{{1,5}}")
+_UNSPACED_OR_ITS_PUNCTUATION = re.compile(
+    f"[{_IDEOGRAPHS}{_UNSPACED}\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]+"
+)
+# In UTF-8 each of those characters starts with one of these bytes, and a byte search is far quicker.
+_LEAD_BYTES = b"\xe0\xe1\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef\xf0"
+_SPACE_OR_NOT = bytes(32 if byte <= 32 else 120 for byte in range(256))
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+def count_words(text: str) -> int:
+    """Runs of characters between spaces, or an estimate for scripts that are written without spaces."""
+    encoded = text.encode(errors="replace")
+    unspaced = 0
+    if not text.isascii() and any(byte in encoded for byte in _LEAD_BYTES):
+        unspaced = _UNSPACED_WORD.subn("", text)[1]
+        encoded = _UNSPACED_OR_ITS_PUNCTUATION.sub(" ", text).encode(errors="replace")
+    return unspaced + (b" " + encoded.translate(_SPACE_OR_NOT)).count(b" x")
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+def key_of(text: str) -> str:
+    """What is left to compare when case, spacing and punctuation are set aside."""
+    return _NOT_ALPHANUMERIC.sub("", text.casefold())
+
+
+def names_of(element: Element) -> str:
+    return f"{element.attr('class') or ''} {element.attr('id') or ''}"
+
+
+def name_words(names: str) -> list[str]:
+    """`mainNav site-footer2` gives main, nav, site, footer."""
+    return " ".join(_NAME_WORD.findall(names)).lower().split()

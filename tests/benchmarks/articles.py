@@ -1,0 +1,143 @@
+"""Article extraction against trafilatura: `python -m tests.benchmarks.articles`. Needs the `train` group."""
+
+import argparse
+import json
+import subprocess
+import time
+from pathlib import Path
+from statistics import mean
+
+import lxml.html
+
+from crawler.extract.article import extract_article
+from crawler.extract.article.model import Model
+from crawler.extract.decoding import parse_document
+from tests.benchmarks import peers
+from training.corpus import DATA, examples_of, fold_of, load_cases, scorer, site_of
+from training.fit import fit
+
+FOLDS = 5
+TARGETS = {
+    "aeb": 0.960,
+    "trafilatura": 0.945,
+    "wcxb": 0.870,
+    "title": 0.88,
+    "author": 0.70,
+    "published": 0.88,
+}
+# Each site's folder under /usr/share/doc, and its content container.
+MANUALS = {
+    "postgresql-doc-15/html": "body > div:not(.navheader):not(.navfooter)",
+    "python3.11-doc/html": "div[role=main]",
+    "openjdk-17-doc/api": "main",
+}
+NEW_LINE_TAGS = "p div li dt dd td th caption pre br h1 h2 h3 h4 h5 h6 ul ol dl button".split()
+TRAFILATURA = """
+import json, sys, time, trafilatura
+sys.path.insert(0, sys.argv[1])
+from score import SETS, load
+answers = {}
+for case in (case for name in SETS for case in load(name)):
+    start = time.process_time()
+    text = trafilatura.extract(case["html"], url=case["url"], include_comments=False)
+    middle = time.process_time()
+    found = trafilatura.extract_metadata(case["html"], default_url=case["url"])
+    answers[case["id"]] = {"text": text, "title": found.title, "author": found.author, "published": found.date,
+                           "seconds": time.process_time() - start, "text_seconds": middle - start}
+json.dump(answers, sys.stdout)
+"""
+
+
+def answer(case, model=None):
+    url = case["url"] or "http://unknown.invalid/"
+    start = time.process_time()
+    found = extract_article(parse_document(case["html"], "text/html", None), url, url, "plain", model)
+    seconds = time.process_time() - start
+    return {key: getattr(found, key) for key in ("text", "title", "author", "published")} | {
+        "seconds": seconds
+    }
+
+
+def cross_validated(cases):
+    """Each page is answered by a model that saw no page of its site."""
+    examples, answers = examples_of(cases), {}
+    for fold in range(FOLDS):
+        model = Model(fit([example for example in examples if fold_of(example.site, FOLDS) != fold]))
+        answers |= {
+            case["id"]: answer(case, model) for case in cases if fold_of(site_of(case), FOLDS) == fold
+        }
+    return answers
+
+
+def trafilatura_answers():
+    run = subprocess.run([peers.python(), "-B", "-c", TRAFILATURA, DATA], stdout=subprocess.PIPE, check=True)
+    return json.loads(run.stdout)
+
+
+def figures(cases, answers):
+    """Rows of name, figure and target."""
+    scores = {
+        name: scorer().score(name, [c for c in cases if c["set"] == name], answers) for name in scorer().SETS
+    }
+    for name, score in scores.items():
+        yield f"F1, {name}", score["f1"], TARGETS[name]
+    for kind, score in scores["wcxb"]["by_type"].items():
+        yield f"F1, wcxb {kind}", score["f1"], None
+    for field in scorer().FIELDS:
+        yield f"{field} (trafilatura set)", scores["trafilatura"][field]["accuracy"], TARGETS[field]
+
+
+def print_articles():
+    cases = load_cases()
+    theirs, ours = trafilatura_answers(), cross_validated(cases)
+    print("| | trafilatura | ours | target |\n|---|---|---|---|")
+    for (name, their, _), (_, our, target) in zip(figures(cases, theirs), figures(cases, ours), strict=True):
+        print(f"| {name} | {their:.3f} | {our:.3f} | {f'{target:.3f}' if target else 'ahead'} |")
+    their, text_only, our = (
+        1000 * mean(found[key] for found in answers.values())
+        for answers, key in ((theirs, "seconds"), (theirs, "text_seconds"), (ours, "seconds"))
+    )
+    print(
+        f"| CPU ms a page, with metadata | {their:.1f} ({text_only:.1f} without) | {our:.1f} | {their / 5:.1f} |\n"
+    )
+
+
+def container_text(html, selector):
+    """Read by another parser than ours, so that a fault in ours cannot hide."""
+    containers = lxml.html.fromstring(html).cssselect(selector)
+    for container in containers:
+        for script in container.iter("script", "style", "noscript"):
+            script.clear(keep_tail=True)
+        for element in container.iter(*NEW_LINE_TAGS):
+            element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
+    return " ".join(container.text_content() for container in containers)
+
+
+def print_manuals():
+    print(
+        "| site | pages | word F1 | pages under 0.9 | CPU ms a page, Markdown, after parsing |\n|---|---|---|---|---|"
+    )
+    for folder, selector in MANUALS.items():
+        scores, seconds = [], []
+        for path in sorted(Path("/usr/share/doc", folder).rglob("*.html")):
+            html, url = path.read_bytes(), f"http://localhost{path}"
+            document = parse_document(html, "text/html", None)
+            start = time.process_time()
+            found = extract_article(document, url, url, "markdown")
+            seconds.append(time.process_time() - start)
+            if gold := container_text(html, selector).strip():
+                scores.append(scorer().word_metric([({"text": gold}, found.plain)])["f1"])
+        if not scores:
+            raise SystemExit(f"install Debian's {Path(folder).parent}")
+        poor = sum(score < 0.9 for score in scores)
+        print(
+            f"| {Path(folder).parent} | {len(scores):,} | {mean(scores):.3f} | {poor} | {1000 * mean(seconds):.2f} |"
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--manuals", action="store_true", help="score only Debian's documentation sites")
+    if not parser.parse_args().manuals:
+        print_articles()
+    print_manuals()

@@ -1,0 +1,1 @@
+"""Builds the article model: `python -m training`."""
