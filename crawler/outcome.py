@@ -2,35 +2,30 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
 
+# A signal: the crawl works, so what would harm an existing output may now go ahead.
+first_seed_fetched = object()
+
 
 class Outcome:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._closing: asyncio.Task[None] | None = None
-        self._on_seed_fetched: list[Callable[[], None]] = []
         self.seed_fetched = False
         self.seed_failure: str | None = None
         self.failure: str | None = None
         self.aborted = False
 
-    def when_seed_fetched(self, action: Callable[[], None]) -> None:
-        """Put off what would harm an existing output until the crawl is known to work."""
-        if self.seed_fetched:
-            action()
-        else:
-            self._on_seed_fetched.append(action)
-
-    def mark_seed_fetched(self) -> None:
-        self.seed_fetched = True
-        while self._on_seed_fetched:
-            self._on_seed_fetched.pop(0)()
+    async def mark_seed_fetched(self) -> None:
+        if not self.seed_fetched:
+            self.seed_fetched = True
+            await self._crawler.signals.send_catch_log_async(first_seed_fetched)
 
     def mark_seed_failed(self, url: str, cause: str) -> None:
         self.seed_failure = self.seed_failure or f"{url}: {cause}"

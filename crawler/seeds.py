@@ -90,10 +90,12 @@ def _seed_cells(text: str) -> Iterator[tuple[int, str]]:
         for column, cell in enumerate(row)
         if column in scores and _URL_TITLE.fullmatch(cell)
     ]
-    column = max(titled or scores, key=scores.__getitem__, default=None)
+    if not scores:
+        return
+    column = max(titled or scores, key=scores.__getitem__)
     started = False
     for line, row in rows:
-        if column is not None and column < len(row) and row[column]:
+        if column < len(row) and row[column]:
             started = started or _is_address(row[column])
             if started:
                 yield line, row[column]

@@ -11,7 +11,8 @@ import ada_url
 
 WEB_SCHEMES = ("http://", "https://")
 
-_USERINFO = re.compile(r"(?<=://)[^/?#]*@")
+_USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
+_REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL)
 _TRACKING = (
     r"utm_\w+|[dgy]clid|gclsrc|[gw]braid|gad_\w+|fbclid|msclkid|t[tw]clid|igshid|srsltid|mc_[ce]id|mkt_tok"
     r"|_ga|_gl|_hs\w+|__hs\w+|pk_(?:campaign|kwd|source|medium)|mtm_\w+|vero_id|oly_\w+_id|li_fat_id"
@@ -34,6 +35,17 @@ def web_url(href: str, base: str | None = None) -> str | None:
     """The http(s) URL that a link fetches, with no fragment; None if there is none."""
     url = resolve(href, base)
     return url.partition("#")[0] if url and url.startswith(WEB_SCHEMES) else None
+
+
+def without_passwords(text: str) -> str:
+    """Any text, with the user and password taken out of each URL in it."""
+    return _USERINFO.sub("", text)
+
+
+def refresh_target(directive: str) -> str | None:
+    """The URL in a `Refresh` header or its meta tag."""
+    match = _REFRESH.match(directive)
+    return match[1] or match[2] or match[3] if match else None
 
 
 def identity(url: str) -> str:

@@ -61,9 +61,7 @@ def main():
     for site in options.sites:
         for runners, cap in heats(site, names, options.cap if site in options.cap_on else 0):
             label = f"{site}, capped" if cap else site
-            extent = (
-                f"capped for the slow peers at a sample of {cap:,} pages of all sizes" if cap else "whole"
-            )
+            extent = f"capped for the slow peers at a sample of {cap:,} pages of all sizes" if cap else "whole"
             with nginx.serve(site, cap) as server:
                 heat_leads, agreed = race(server, runners, f"{nginx.package(site)}, {extent}:")
             for name, lead in heat_leads.items():

@@ -1,8 +1,9 @@
 """Subclasses as a user would write them, for test_subclassing.py."""
 
-from crawler.spiders.site import SiteSpider
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import Rule
+
+from crawler.spiders.site import SiteSpider
 
 
 class ShopSpider(SiteSpider):

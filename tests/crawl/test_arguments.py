@@ -26,9 +26,7 @@ def earlier_output(crawl):
         ({"seeds_file": "no-such-seeds.txt"}, ["no-such-seeds.txt"]),
     ],
 )
-def test_bad_argument_is_refused_in_one_line_before_anything_happens(
-    site, crawl, earlier_output, arguments, named
-):
+def test_bad_argument_is_refused_in_one_line_before_anything_happens(site, crawl, earlier_output, arguments, named):
     site.page("/")
 
     run = crawl.start(site, articles=crawl.folder / "articles", **arguments).fails()

@@ -32,9 +32,7 @@ def test_copies_and_near_copies(site, crawl):
         "/copy": original,
         "/third-copy": original,
     }
-    assert (
-        run["/copy"]["content_hash"] == run["/original"]["content_hash"] != run["/repriced"]["content_hash"]
-    )
+    assert run["/copy"]["content_hash"] == run["/original"]["content_hash"] != run["/repriced"]["content_hash"]
     assert run["/copy"]["article"] is None
     assert run["/repriced"]["similar_to"] == original
     assert "12 euros" in run["/repriced"]["article"]["text"]

@@ -20,9 +20,7 @@ def test_bombs_and_endless_bodies(site, crawl):
         "/bomb": Reply(bomb(), headers=GZIP),
         "/double-bomb": Reply(gzip.compress(bomb()), headers={"Content-Encoding": "gzip, gzip"}),
         "/endless": Reply(site.drip(b"<p>more</p>" * 100_000)),
-        "/announced": Raw(
-            b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 9999999999\r\n\r\n"
-        ),
+        "/announced": Raw(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 9999999999\r\n\r\n"),
     }
     site.page("/", [*hostile, "/good"])
     site.page("/good")
@@ -74,8 +72,7 @@ def test_hostile_sitemaps_and_robots_txt(site, new_site, crawl):
     entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(10))
     maps = {
         "/bomb.xml.gz": bomb(),
-        "/laughs.xml": f'<!DOCTYPE u [<!ENTITY e0 "ha">{entities}]>'
-        f"<urlset><url><loc>&e10;</loc></url></urlset>",
+        "/laughs.xml": f'<!DOCTYPE u [<!ENTITY e0 "ha">{entities}]><urlset><url><loc>&e10;</loc></url></urlset>',
         "/external.xml": f'<!DOCTYPE u [<!ENTITY file SYSTEM "{secret.as_uri()}">]>'
         f"<urlset><url><loc>{site.url()}&file;</loc></url></urlset>",
         "/endless.xml": site.drip(b" " * MEBIBYTE),

@@ -72,9 +72,7 @@ def test_retry_after_pauses_the_whole_host(new_site, crawl):
         return Reply(status=503, headers={"Retry-After": formatdate(time.time() + 2, usegmt=True)})
 
     sites = [new_site(), new_site()]
-    for site, refusal in zip(
-        sites, [Reply(status=429, headers={"Retry-After": "1"}), until_a_date], strict=True
-    ):
+    for site, refusal in zip(sites, [Reply(status=429, headers={"Retry-After": "1"}), until_a_date], strict=True):
         site.hub(5)
         site.add("/p2", refusal, html(f"Worth the wait at {site.name}"))
 

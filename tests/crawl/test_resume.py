@@ -102,8 +102,10 @@ def test_duplicates_and_trap_knowledge_span_resumes(site, crawl, job):
 
     run = crawl(site, **job)
 
+    requests_to_calendar = sum(target.startswith("/calendar") for target in site.fetched)
     assert run["/copy"]["duplicate_of"] == run["/near-copy"]["similar_to"] == site.url()
-    assert len(site.fetched) < spent / 2
+    assert spent < 50
+    assert requests_to_calendar == 49, "links from a page with content are followed, and no more"
 
 
 def test_format_that_cannot_be_continued_is_rebuilt_or_refused(site, crawl, job):

@@ -23,8 +23,7 @@ def test_own_rules_decide_what_is_followed_and_own_callback_gets_the_page(shop, 
 
     products = sorted((item for item in run.records if "product" in item), key=lambda item: item["product"])
     assert products == [
-        {"product": shop.url(f"/product/{number}"), "price": f"{number}.50", "currency": "EUR"}
-        for number in (1, 2, 3)
+        {"product": shop.url(f"/product/{number}"), "price": f"{number}.50", "currency": "EUR"} for number in (1, 2, 3)
     ]
     assert sorted(shop.fetched) == ["/", "/more", "/product/1", "/product/2", "/product/3"]
 

@@ -31,9 +31,7 @@ def test_paths_that_grow_or_repeat(site, crawl):
 
     run = crawl(site)
 
-    spent = {
-        trap: requests_under(site, trap) for trap in ["/nest", "/pair", "/echo", "/grow", "/query", "/login"]
-    }
+    spent = {trap: requests_under(site, trap) for trap in ["/nest", "/pair", "/echo", "/grow", "/query", "/login"]}
     assert max(spent.values()) <= 30, spent
     assert set(real) <= set(run.targets)
     assert run.skipped["repeating-path"] > 0
@@ -77,9 +75,7 @@ def test_endless_calendars(new_site, crawl):
     def day(request):
         shown = date.fromisoformat(request.path.removeprefix("/agenda/").replace("/", "-"))
         links = [f"/agenda/{shown + timedelta(days):%Y/%m/%d}" for days in (-30, -7, -1, 1, 7, 30)]
-        return html(
-            f"Agenda for {shown:%A, %d %B %Y}", links, text=f"Nothing is planned for {shown:%d %B %Y}."
-        )
+        return html(f"Agenda for {shown:%A, %d %B %Y}", links, text=f"Nothing is planned for {shown:%d %B %Y}.")
 
     by_month.page("/", ["/calendar?year=2024&month=6"])
     by_month.route(r"/calendar\?.*", month)
@@ -108,9 +104,7 @@ def test_shops_with_fourteen_combinable_filters(new_site, crawl):
             if start + 12 < len(matching):
                 base = url_of(sorted(chosen))
                 links.append(f"{base}{'&' if '?' in base else '?'}page={start // 12 + 1}")
-            cards = (
-                f'<li><a href="{p}">{prose(p, 3)}</a> {prose(p, 15)}' for p in matching[start : start + 12]
-            )
+            cards = (f'<li><a href="{p}">{prose(p, 3)}</a> {prose(p, 15)}' for p in matching[start : start + 12])
             heading = f"{len(matching)} results for {', '.join(chosen) or 'all'}"
             return html(heading, links, main=f"<h1>{heading}</h1><ul>{''.join(cards)}</ul>")
 
@@ -135,9 +129,7 @@ def test_shops_with_fourteen_combinable_filters(new_site, crawl):
 def test_soft_404s_and_lists_past_their_end(site, crawl):
     def sorry(request):
         suggestions = [f"/wiki/{secrets.token_hex(4)}" for _ in range(3)]
-        return html(
-            "Page not found", suggestions, text=f"Sorry, {request.path} is not here. {prose(404, 40)}"
-        )
+        return html("Page not found", suggestions, text=f"Sorry, {request.path} is not here. {prose(404, 40)}")
 
     def results(request):
         number = int(request.query["page"])

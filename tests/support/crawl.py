@@ -23,11 +23,7 @@ TIMEOUT = 90
 
 def as_flags(options):
     """Names in capitals are settings, and the others spider arguments."""
-    return [
-        part
-        for name, value in options.items()
-        for part in ("-s" if name.isupper() else "-a", f"{name}={value}")
-    ]
+    return [part for name, value in options.items() for part in ("-s" if name.isupper() else "-a", f"{name}={value}")]
 
 
 def without_proxies():
@@ -138,9 +134,7 @@ class Run:
     @property
     def skipped(self):
         """How many URLs were turned away, by reason."""
-        return {
-            key.removeprefix("skipped/"): n for key, n in self.stats.items() if key.startswith("skipped/")
-        }
+        return {key.removeprefix("skipped/"): n for key, n in self.stats.items() if key.startswith("skipped/")}
 
     @cached_property
     def records(self):

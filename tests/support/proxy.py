@@ -25,9 +25,7 @@ class Proxy:
         tunnel = exchange.command == "CONNECT"
         host = exchange.path.removesuffix(":443") if tunnel else urlsplit(exchange.path).netloc
         self.hosts.append(host)
-        matching = (
-            site for (name, tls), site in self._sites.items() if tls == tunnel and fnmatch(host, name)
-        )
+        matching = (site for (name, tls), site in self._sites.items() if tls == tunnel and fnmatch(host, name))
         site = next(matching, None)
         if site is None:
             exchange.send(Reply("No such host", 502))

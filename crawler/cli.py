@@ -1,0 +1,10 @@
+"""`site-crawler`: the `scrapy` command with this project's settings, from any folder."""
+
+import os
+
+
+def main() -> None:
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
+    from scrapy.cmdline import execute
+
+    execute()

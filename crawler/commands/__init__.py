@@ -1,0 +1,1 @@
+"""Commands for `scrapy` and `site-crawler`. All are imported on every run, so they import little."""

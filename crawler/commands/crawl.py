@@ -1,0 +1,50 @@
+"""Scrapy's `crawl`, with an exit status that means something and errors of one line."""
+
+import argparse
+import asyncio
+import gc
+import logging
+import sys
+from typing import Any, cast
+
+from scrapy.commands import BaseRunSpiderCommand, crawl
+
+from crawler.errors import CrawlError
+from crawler.outcome import Outcome
+from crawler.services import service
+
+
+def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Namespace) -> None:
+    process = command.crawler_process
+    assert process is not None
+    if isinstance(spider, str) and spider not in process.spider_loader.list():
+        fail(command, f"no spider is called {spider!r}; choose from {', '.join(process.spider_loader.list())}")
+        return
+    crawler = process.create_crawler(spider)
+    task = cast("asyncio.Task[None]", process.crawl(crawler, **options.spargs))
+    # Start-up makes many objects and no garbage, and a crawl frees nearly all of its own by counting.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    process.start()
+    gc.freeze()
+    error = task.exception() if task.done() and not task.cancelled() else None
+    if error and not isinstance(error, CrawlError):
+        raise error
+    if cause := str(error) if error else service(crawler, Outcome).failure:
+        fail(command, cause)
+    elif not task.done() or crawler.stats.get_value("finish_reason_error"):
+        command.exitcode = 1
+
+
+def fail(command: BaseRunSpiderCommand, cause: str) -> None:
+    command.exitcode = 1
+    if command.settings and command.settings["LOG_FILE"]:
+        logging.disable(logging.NOTSET)
+        logging.getLogger("crawler").error(cause)
+    logging.disable()
+    print(f"error: {cause}", file=sys.stderr)
+
+
+class Command(crawl.Command):
+    def _run_crawler(self, spidercls: Any, opts: argparse.Namespace) -> None:
+        run_crawl(self, spidercls, opts)

@@ -1,0 +1,69 @@
+"""Short stand-ins for a page's content, to tell copies, near copies and mere variants."""
+
+import re
+from urllib.parse import unquote_plus
+
+from rensa import RMinHash
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
+from crawler.urls import origin_of
+
+_SIGNED_CHARACTERS = 100_000
+_FEWEST_SHINGLES = 10
+_GIST_LINES = 16
+# Variants that count are short pages; on a long one the ends are enough to tell.
+_GIST_CHARACTERS = 1_000
+
+_WORD = re.compile(r"\w+")
+_PLAIN_WORD = re.compile(r"\b[^\W\d_]+\b")
+_DATE_NAMES = (
+    "january february march april may june july august september october november december "
+    "monday tuesday wednesday thursday friday saturday sunday"
+)
+_DATE_WORDS = frozenset(word for name in _DATE_NAMES.split() for word in (name, name[:3]))
+
+
+def fingerprint(url: str, page_title: str | None, article_title: str | None, text: str) -> Fingerprints:
+    words = text.split()
+    flat = " ".join(words)
+    return Fingerprints(
+        content_hash=xxh3_128_hexdigest(f"{page_title or ''}\n{flat}".encode()),
+        copy_hash=xxh3_128_hexdigest(f"{article_title or ''}\n{flat}".encode()) if flat else None,
+        signature=_signature(words, flat) if len(flat) <= _SIGNED_CHARACTERS else _long_signature(text),
+        gist=_gist(url, f"{article_title or page_title or ''}\n{text}"),
+    )
+
+
+def _signature(words: list[str], flat: str) -> bytes | None:
+    written_without_spaces = len(flat) > 20 * len(words)
+    units = flat if written_without_spaces else words
+    return _minhash(list(map(" ".join, zip(units, units[1:], units[2:], strict=False))))
+
+
+def _long_signature(text: str) -> bytes | None:
+    """So long a text has sentences enough to serve as shingles, at a tenth of the cost."""
+    return _minhash(text.replace(". ", "\n").splitlines())
+
+
+def _minhash(shingles: list[str]) -> bytes | None:
+    if len(shingles) < _FEWEST_SHINGLES:
+        return None
+    minhash = RMinHash(SIGNATURE_LENGTH, 0)
+    minhash.update(shingles)
+    return SIGNATURE.pack(*[value & 0xFFFF for value in minhash.digest()])
+
+
+def _gist(url: str, text: str) -> list[int]:
+    if len(text) > 2 * _GIST_CHARACTERS:
+        head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
+        # Whole lines, or words at least, so that a longer number doesn't shift the cut.
+        text = f"{head.rsplit(maxsplit=1)[0]}\n{tail.split(maxsplit=1)[-1]}" if head.strip() and tail.strip() else head
+    origin = origin_of(url)
+    echoes = _WORD.findall(f"{origin} {unquote_plus(url[len(origin) :])}".lower().replace("_", " "))
+    ignored = _DATE_WORDS.union(echoes)
+    lines = (
+        " ".join([word for word in _PLAIN_WORD.findall(line) if word not in ignored])
+        for line in text.lower().splitlines()
+    )
+    return sorted({xxh3_64_intdigest(line.encode()) for line in lines if line})[:_GIST_LINES]

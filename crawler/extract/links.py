@@ -1,0 +1,76 @@
+"""A page's links, resolved as in a browser."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import quote
+
+from crawler.extract.html import Document, Element
+from crawler.urls import refresh_target, resolve, web_url
+
+MAX_LINKS = 100_000
+
+_LINK_ELEMENTS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv=refresh i]"
+_LOGOUT_TEXT = re.compile(
+    r"(?:log|sign)[ -]?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen"
+    r"|выйти|ログアウト",
+    re.IGNORECASE,
+)
+
+
+def base_url(document: Document, url: str) -> str:
+    base = document.select_one("base[href]")
+    resolved = resolve(base.attr("href") or "", url) if base else None
+    return resolved if resolved and not resolved.startswith(("data:", "javascript:")) else url
+
+
+def find_links(document: Document, base: str) -> list[str]:
+    """Every distinct http(s) link, in page order."""
+    hrefs = [element.attr("href") or _other_target(element) for element in document.select(_LINK_ELEMENTS)]
+    return resolve_links((href for href in hrefs if href is not None), base, document.encoding or "utf-8")
+
+
+def find_logout_links(document: Document, base: str) -> list[str]:
+    """The links whose text says that they end the session."""
+    anchors = (a for a in document.select("a[href]") if _LOGOUT_TEXT.fullmatch(a.text.strip()))
+    hrefs = (a.attr("href") or "" for a in anchors)
+    return resolve_links((href for href in hrefs if href.partition("#")[0]), base)
+
+
+def resolve_links(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:
+    # Neighbouring pages repeat each other's links, so most are resolved once for their whole folder.
+    path = base.partition("?")[0].partition("#")[0]
+    folder = path[: path.rfind("/") + 1]
+    links: dict[str | None, None] = {}
+    for href in {href.partition("#")[0]: None for href in hrefs}:
+        spelled = href if href.isascii() else _with_encoded_query(href, encoding)
+        names_a_path = spelled[:1] > " " and spelled[0] != "?" and not spelled.endswith(":") and ":?" not in spelled
+        links[_cached_web_url(spelled, folder if names_a_path else base)] = None
+        if len(links) > MAX_LINKS + 1:
+            break
+    return [link for link in links if link]
+
+
+def _other_target(element: Element) -> str | None:
+    if element.tag != "meta":
+        return element.attr("src") if element.tag.endswith("frame") else ""
+    return None if element.closest("noscript") else refresh_target(element.attr("content") or "")
+
+
+def _with_encoded_query(href: str, encoding: str) -> str:
+    """A browser writes a link's query in the page's own encoding."""
+    path, mark, query = href.partition("?")
+    with suppress(LookupError):
+        if not codecs.lookup(encoding).name.startswith("utf"):
+            query = re.sub(r"[^\0-\x7f]+", lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query)
+    return path + mark + query
+
+
+def _cached_web_url(href: str, base: str) -> str | None:
+    # A `data:` link can be megabytes long, and must not stay in the cache.
+    return _web_url(href, base) if len(href) < 256 else web_url(href, base)
+
+
+_web_url = lru_cache(maxsize=8192)(web_url)

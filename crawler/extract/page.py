@@ -1,0 +1,96 @@
+"""The one parse of a page: its bytes become everything that the rest of the crawler needs."""
+
+from crawler.extract.article import MainContent, extract_article
+from crawler.extract.decoding import parse_document
+from crawler.extract.documents import UnreadableError, read_document
+from crawler.extract.fingerprints import fingerprint
+from crawler.extract.html import Document
+from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, resolve_links
+from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Parsed, Source
+from crawler.extract.signs import is_challenge, is_soft_404
+from crawler.items import Article
+from crawler.media import HTML_TYPES, sniff
+from crawler.urls import web_url
+
+MAX_TAGS = 1_000_000
+MAX_LABEL = 2_000
+
+
+def parse_page(source: Source) -> Parsed:
+    media_type = source.media_type or sniff(source.body)
+    if media_type is None:
+        return Parsed()
+    try:
+        parsed, content = _read_html(source) if media_type in HTML_TYPES else _read_file(source, media_type)
+    except UnreadableError as error:
+        return Parsed(error=str(error))
+    if len(parsed.links) > MAX_LINKS:
+        parsed.links, parsed.links_cut = parsed.links[:MAX_LINKS], True
+    if content:
+        _describe(parsed, content, source.url)
+    return parsed
+
+
+def _read_file(source: Source, media_type: str) -> tuple[Parsed, MainContent | None]:
+    if not source.ok:
+        return Parsed(), None
+    content, links = read_document(source.body, media_type, source.charset, source.url, source.text_format)
+    return Parsed(title=content.title, links=resolve_links(links, source.url)), content
+
+
+def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
+    if len(source.body) > MAX_TAGS and source.body.count(b"<") > MAX_TAGS:
+        raise UnreadableError(f"more than {MAX_TAGS:,} tags")
+    document = parse_document(source.body, source.media_type, source.charset)
+    base = base_url(document, source.url)
+    parsed = _read_head(document, base, source.agent)
+    parsed.links = find_links(document, base)
+    if source.logged_in:
+        parsed.logout_links = find_logout_links(document, base)
+    if is_challenge(document, parsed.title, len(source.body)):
+        parsed.error, parsed.links = BOT_CHALLENGE, []
+    if parsed.error or not source.ok:
+        return parsed, None
+    content = extract_article(document, source.url, base, source.text_format)
+    if is_soft_404((parsed.title, content.title), content.words):
+        parsed.error = SOFT_404
+    return parsed, content
+
+
+def _read_head(document: Document, base: str, agent: str) -> Parsed:
+    parsed = Parsed(is_html=True, encoding=document.encoding)
+    labels: dict[str, str] = {}
+    for element in document.select("html, title, meta, link[rel~=canonical i]"):
+        if element.tag == "meta":
+            name = (element.attr("name") or element.attr("property") or element.attr("http-equiv") or "").lower()
+            if name in {"robots", agent}:
+                parsed.obey(element.attr("content") or "")
+            labels.setdefault(f"meta {name}", element.attr("content") or "")
+        elif element.tag == "title":
+            if not element.closest("svg"):
+                labels.setdefault("title", element.text)
+        elif element.tag == "link":
+            labels.setdefault("link", element.attr("href") or "")
+        else:
+            labels.setdefault("html", element.attr("lang") or element.attr("xml:lang") or "")
+    parsed.title = _label(labels.get("title"))
+    parsed.description = _label(labels.get("meta description") or labels.get("meta og:description"))
+    parsed.language = _label(labels.get("html") or labels.get("meta content-language"))
+    parsed.canonical = web_url(labels["link"], base) if labels.get("link") else None
+    return parsed
+
+
+def _label(text: str | None) -> str | None:
+    return " ".join(text.split())[:MAX_LABEL] or None if text else None
+
+
+def _describe(parsed: Parsed, content: MainContent, url: str) -> None:
+    parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain)
+    if content.text and not parsed.error:
+        parsed.article = Article(
+            title=content.title,
+            author=content.author,
+            published=content.published,
+            text=content.text,
+            words=content.words,
+        )

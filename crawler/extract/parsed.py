@@ -1,0 +1,78 @@
+"""What passes between the engine and a parse worker. The engine imports this, but none of the parsers."""
+
+import re
+import struct
+from typing import Literal
+
+import msgspec
+
+from crawler.items import Article
+
+PARSED = "parsed"  # The meta key under which a response carries its `Parsed`.
+BOT_CHALLENGE = "bot challenge"
+SOFT_404 = "soft 404"
+
+SIGNATURE_LENGTH = 64
+SIGNATURE = struct.Struct(f"<{SIGNATURE_LENGTH}H")
+
+_DIRECTIVE = re.compile(r"(?:^|[\s,;])(noindex|nofollow|none)(?=$|[\s,;])")
+_VALUED_DIRECTIVE = re.compile(r"[\w-]+\s*:\s*[^\s,]+")
+
+
+class Source(msgspec.Struct, array_like=True):
+    url: str
+    body: bytes
+    media_type: str | None = "text/html"
+    charset: str | None = None
+    ok: bool = True  # An error page has a title and links, but no content.
+    text_format: Literal["markdown", "plain", "none"] = "markdown"
+    agent: str = ""
+    logged_in: bool = False
+
+
+class Fingerprints(msgspec.Struct, array_like=True):
+    content_hash: str
+    # Of the article alone, whatever site name the title carries; None where there is no main content.
+    copy_hash: str | None
+    # MinHash of the text; None where it is too short to compare.
+    signature: bytes | None
+    # A sample of the lines, less numbers, dates and echoes of the URL.
+    gist: list[int]
+
+
+class Parsed(msgspec.Struct, array_like=True):
+    error: str | None = None
+    is_html: bool = False
+    encoding: str | None = None
+    title: str | None = None
+    description: str | None = None
+    language: str | None = None
+    canonical: str | None = None
+    noindex: bool = False
+    nofollow: bool = False
+    links: list[str] = []
+    links_cut: bool = False
+    logout_links: list[str] = []
+    article: Article | None = None
+    fingerprints: Fingerprints | None = None
+
+    def obey(self, directives: str) -> None:
+        """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""
+        found = set(_DIRECTIVE.findall(_VALUED_DIRECTIVE.sub("", directives.lower())))
+        self.noindex |= not found.isdisjoint({"noindex", "none"})
+        self.nofollow |= not found.isdisjoint({"nofollow", "none"})
+
+
+def similarity(first: bytes, second: bytes) -> float:
+    """The estimated Jaccard similarity of two signatures."""
+    pairs = zip(SIGNATURE.unpack(first), SIGNATURE.unpack(second), strict=True)
+    return sum(a == b for a, b in pairs) / SIGNATURE_LENGTH
+
+
+class Listing(msgspec.Struct, array_like=True):
+    """What a sitemap lists."""
+
+    pages: list[str] = []
+    sitemaps: list[str] = []
+    modified: dict[str, str] = {}
+    cut: bool = False

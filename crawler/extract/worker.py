@@ -1,0 +1,56 @@
+"""A parse worker: calls the functions that the engine names, one at a time, until its socket closes.
+
+A message is a length and a pickle. The socket is private to the two processes.
+"""
+
+import gc
+import os
+import pickle
+import resource
+import socket
+import struct
+import sys
+from contextlib import suppress
+from functools import cache
+from pkgutil import resolve_name
+
+LENGTH = struct.Struct("<I")
+MAX_MEMORY = 2 * 2**30
+# The heap seldom shrinks, so after a task of this size the worker starts itself afresh.
+_RESTART_SIZE = 8 * 2**20
+
+_function = cache(resolve_name)
+
+
+def serve(connection: socket.socket) -> None:
+    # Reading no further than each message lets a fresh worker carry on from the same socket.
+    while header := _receive(connection, LENGTH.size):
+        (size,) = LENGTH.unpack(header)
+        name, arguments = pickle.loads(_receive(connection, size))
+        try:
+            reply = pickle.dumps((None, _function(name)(*arguments)))
+        except Exception as error:  # noqa: BLE001 - whatever one page does costs that page alone
+            reply = pickle.dumps((type(error).__name__, None))
+        connection.sendall(LENGTH.pack(len(reply)) + reply)
+        if size + len(reply) > _RESTART_SIZE:
+            os.execv(sys.executable, sys.orig_argv)
+
+
+def _receive(connection: socket.socket, size: int) -> bytes:
+    data = connection.recv(size, socket.MSG_WAITALL)
+    while 0 < len(data) < size and (more := connection.recv(size - len(data), socket.MSG_WAITALL)):
+        data += more
+    return data
+
+
+def main() -> None:
+    with suppress(ValueError):  # The limit may be lower already.
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    _function("crawler.extract.page:parse_page")  # Import while the first page downloads.
+    gc.freeze()
+    with suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # The engine is gone.
+        serve(socket.socket(fileno=sys.stdin.fileno()))
+
+
+if __name__ == "__main__":
+    main()

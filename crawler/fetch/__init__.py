@@ -1,0 +1,1 @@
+"""How a request is fetched: the downloader, its handler and its middlewares."""

@@ -1,0 +1,73 @@
+"""Adds cookies and the user's credentials, afresh for every hop, to the requests that may carry them."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.frontier.intake import admission
+from crawler.frontier.records import header
+from crawler.options import Options
+from crawler.services import service
+
+if TYPE_CHECKING:
+    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+
+# A jar of their own keeps a login's cookies from other ports, subdomains and plain http.
+_LOGIN_JAR = "login"
+
+
+class CredentialsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._options = service(crawler, Options)
+        self._credentials = service(crawler, admission).credentials
+        self._keeps_cookies = crawler.settings.getbool("COOKIES_ENABLED")
+        self._has_cookies = bool(self._options.cookies)
+        for cookie in self._options.cookies:
+            self._cookies.jars[_LOGIN_JAR].set_cookie(cookie)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        if self._credentials:
+            self._choose_jar(request)
+        if self._has_cookies or (request.cookies and self._keeps_cookies):
+            self._has_cookies = True
+            self._cookies.process_request(request)
+        if self._credentials:
+            self._add_headers(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if self._keeps_cookies and b"Set-Cookie" in response.headers:
+            self._has_cookies = True
+            self._cookies.process_response(request, response)
+        return response
+
+    def _choose_jar(self, request: Request) -> None:
+        for name in ("Authorization", *self._options.headers):
+            request.headers.pop(name, None)
+        if request.meta.get("cookiejar") in {None, _LOGIN_JAR}:
+            request.meta["cookiejar"] = _LOGIN_JAR if self._credentials.cover(request.url) else None
+
+    def _add_headers(self, request: Request) -> None:
+        for name, value in self._credentials.headers_for(request.url).items():
+            if name.lower() == "cookie" and (from_jar := header(request, b"Cookie")):
+                # What the site has set since replaces the cookie of the same name.
+                cookies = (cookie.strip() for cookie in f"{value};{from_jar}".split(";"))
+                request.headers[name] = "; ".join({cookie.partition("=")[0]: cookie for cookie in cookies}.values())
+            else:
+                request.headers[name] = value
+
+    @cached_property
+    def _cookies(self) -> "CookiesMiddleware":
+        """Scrapy's own middleware. It is slow to import and to run, so it starts with the first cookie."""
+        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+
+        middleware = CookiesMiddleware()
+        middleware.crawler = self._crawler
+        return middleware

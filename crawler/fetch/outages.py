@@ -1,0 +1,104 @@
+"""Pauses a host that has gone down, and tries it again until it is back or given up."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+
+from crawler.errors import FetchError
+from crawler.frontier.job import Job
+from crawler.frontier.lanes import Lane, Lanes
+from crawler.notes import note_key
+from crawler.options import Options
+from crawler.outcome import Outcome
+from crawler.services import service
+from crawler.urls import host_of
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 30.0
+_PROBE_TIMEOUT = 15.0
+
+
+class Outages:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._notes = service(crawler, Job).store.notes
+        self._lanes = service(crawler, Lanes)
+        self._outcome = service(crawler, Outcome)
+        self._seed_hosts = {host_of(seed.url) for seed in service(crawler, Options).seeds}
+        self._first_pause = crawler.settings.getfloat("RETRY_BACKOFF")
+        self._failing_statuses = set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
+        self._probes: set[asyncio.Task[None]] = set()
+        self.limit = crawler.settings.getfloat("HOST_OUTAGE_LIMIT")
+        crawler.signals.connect(self._stop, signals.spider_closed)
+
+    def page_worked(self, lane: Lane, url: str, *, is_seed: bool) -> None:
+        if is_seed:
+            self._seed_hosts.add(lane.host)
+        if lane.health.canary is None:
+            self._notes.put(note_key("canary", lane.host), url)
+        lane.health.canary = url  # The latest is the most like those that follow; a home page may be cached.
+
+    def is_suspected(self, lane: Lane, url: str, *, unreachable: bool) -> bool:
+        """Note a failure. True if it may be the host's, in which case the lane is paused until that is known."""
+        health = lane.health
+        health.canary = health.canary or self._notes.get([note_key("canary", lane.host)])[0]
+        if health.failed(url, unreachable=unreachable) and not lane.is_probing and not health.given_up:
+            lane.is_probing = health.has_answered = True
+            probe = asyncio.create_task(self._probe(lane))
+            self._probes.add(probe)
+            probe.add_done_callback(self._probes.discard)
+        return lane.is_probing
+
+    def give_up(self, lane: Lane, cause: str) -> None:
+        lane.health.given_up = cause
+        if lane.health.has_answered:
+            logger.warning("Giving up on %s: %s", lane.host, cause)
+            if lane.host in self._seed_hosts:
+                self._outcome.fail(f"gave up on {lane.host} with pages still waiting: {cause}")
+        self._lanes.plan(lane)
+
+    async def _probe(self, lane: Lane) -> None:
+        started, pause = time.monotonic(), self._first_pause
+        await asyncio.sleep(max(lane.paused_until, lane.last_start + lane.pace.gap(started)) - started)
+        if await self._is_up(lane):
+            lane.health.was_up()
+        else:
+            logger.warning("%s is down; trying it again for up to %d s", lane.host, self.limit)
+            while True:
+                left = started + self.limit - time.monotonic()
+                if left <= 0:
+                    self.give_up(lane, f"down for {self.limit:g} s")
+                    break
+                await asyncio.sleep(max(min(pause, left), lane.pace.delay))
+                pause = min(pause * 1.5, _LONGEST_PAUSE)
+                if await self._is_up(lane):
+                    logger.info("%s is back", lane.host)
+                    lane.health.came_back()
+                    break
+        lane.is_probing = False
+        self._lanes.plan(lane)
+
+    async def _is_up(self, lane: Lane) -> bool:
+        assert lane.health.canary is not None
+        lane.last_start = time.monotonic()
+        meta = {
+            "verbatim_url": True,
+            "dont_retry": True,
+            "dont_redirect": True,
+            "download_timeout": _PROBE_TIMEOUT,
+        }
+        with suppress(FetchError, IgnoreRequest):
+            if self._crawler.engine.running:
+                response = await self._crawler.engine.download_async(Request(lane.health.canary, meta=meta))
+                return response.status not in self._failing_statuses
+        return False
+
+    def _stop(self) -> None:
+        for probe in self._probes:
+            probe.cancel()

@@ -1,0 +1,112 @@
+"""Has each page parsed by a worker on its way to the spider."""
+
+import codecs
+import logging
+import re
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.responsetypes import responsetypes
+
+from crawler.configuration import robots_agent
+from crawler.errors import FetchError
+from crawler.extract.parsed import BOT_CHALLENGE, PARSED, Parsed, Source
+from crawler.frontier.entry import Kind
+from crawler.frontier.lease import lease_of
+from crawler.frontier.records import header
+from crawler.media import effective_type, may_be_page, parse_content_type
+from crawler.options import Options
+from crawler.pool import Pool
+from crawler.services import service
+from crawler.urls import refresh_target, web_url
+
+logger = logging.getLogger(__name__)
+
+_TELLING_HEADERS = frozenset(
+    {b"x-robots-tag", b"content-language", b"link", b"refresh", b"cf-mitigated", b"x-amzn-waf-action"}
+)
+_ADDRESSEE = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:", re.IGNORECASE)
+_HEADER_CANONICAL = re.compile(r"<([^>]*)>[^,]*?rel=\"?canonical", re.IGNORECASE)
+
+
+class ParsingMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._pool = service(crawler, Pool)
+        self._options = service(crawler, Options)
+        self._logged_in = self._options.has_credentials
+        self._agent = robots_agent(crawler.settings)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        lease = lease_of(request)
+        if lease is None or lease.entry.kind is not Kind.PAGE:
+            return _typed(response, None)
+        parsed = request.meta[PARSED] = await self.parse(response)
+        if parsed.links_cut:
+            logger.warning("%s has too many links; the first %d are kept", response.url, len(parsed.links))
+        return _typed(response, parsed)
+
+    async def parse(self, response: Response) -> Parsed:
+        media_type, charset = parse_content_type(header(response, b"Content-Type"))
+        parsed = Parsed()
+        if response.body and may_be_page(media_type, response.url):
+            source = Source(
+                response.url,
+                response.body,
+                effective_type(media_type, response.url),
+                charset,
+                ok=200 <= response.status < 300,
+                text_format=self._options.text_format,
+                agent=self._agent,
+                logged_in=self._logged_in,
+            )
+            try:
+                parsed = await self._pool.run("crawler.extract.page:parse_page", source)
+            except FetchError as error:
+                parsed.error = str(error)
+        self._read_headers(response, parsed)
+        return parsed
+
+    def _read_headers(self, response: Response, parsed: Parsed) -> None:
+        for raw_name, values in dict.items(response.headers):
+            name = raw_name.lower()
+            for value in values if name in _TELLING_HEADERS else ():
+                self._read_header(name, value.decode(errors="replace"), response.url, parsed)
+
+    def _read_header(self, name: bytes, value: str, url: str, parsed: Parsed) -> None:
+        match name:
+            case b"x-robots-tag":
+                addressee = _ADDRESSEE.match(value)
+                if not addressee or addressee[1].lower() == self._agent:
+                    parsed.obey(value[addressee.end() :] if addressee else value)
+            case b"content-language":
+                parsed.language = parsed.language or value.partition(",")[0].strip() or None
+            case b"link" if canonical := _HEADER_CANONICAL.search(value):
+                parsed.canonical = parsed.canonical or web_url(canonical[1], url)
+            case b"refresh" if (href := refresh_target(value)) and (link := web_url(href, url)):
+                parsed.links = list(dict.fromkeys([link, *parsed.links]))
+            case b"cf-mitigated" | b"x-amzn-waf-action":
+                parsed.error, parsed.links = BOT_CHALLENGE, []
+
+
+def _typed(response: Response, parsed: Parsed | None) -> Response:
+    """The response as the class that a user's callback expects, with the encoding that the worker found."""
+    if parsed and parsed.is_html:
+        return response.replace(cls=HtmlResponse, encoding=_codec(parsed.encoding))
+    cls = responsetypes.from_args(headers=response.headers, url=response.url, body=response.body)
+    if not issubclass(cls, TextResponse):
+        return response
+    # Left to itself, Scrapy would sniff the encoding with a parser that some bodies crash.
+    return response.replace(cls=cls, encoding=_codec(parse_content_type(header(response, b"Content-Type"))[1]))
+
+
+def _codec(label: str | None) -> str:
+    try:
+        return codecs.lookup((label or "utf-8").lower().replace("windows-874", "cp874")).name
+    except LookupError:
+        return "utf-8"

@@ -1,0 +1,82 @@
+"""Output files that are checked early, opened late, and stop the crawl when they cannot be written."""
+
+import errno
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from crawler.outcome import Outcome
+
+if TYPE_CHECKING:
+    from collections.abc import Buffer  # type: ignore[attr-defined]
+
+_BUFFER_SIZE = 2**18
+
+
+def check_writable(path: Path, *, folder: bool = False) -> None:
+    """Raise the OSError that writing there would raise, and change nothing."""
+    if path.exists() and not folder:
+        if path.is_dir():
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        if not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    else:
+        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """A crash leaves the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{abs(hash(path.name)):x}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+class OutputFile(io.BufferedIOBase):
+    def __init__(self, path: Path, *, overwrite: bool, outcome: Outcome) -> None:
+        self.path = path
+        self.has_content = not overwrite and path.is_file() and path.stat().st_size > 0
+        self._mode = "wb" if overwrite else "ab"
+        self._outcome = outcome
+        self._file: BinaryIO | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._file is not None and not self._file.closed
+
+    def open(self) -> BinaryIO:
+        if self._file is None:
+            with self._outcome.writing(self.path):
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = self.path.open(self._mode, buffering=_BUFFER_SIZE)  # type: ignore[assignment]
+        assert self._file is not None
+        return self._file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: "Buffer", /) -> int:
+        with self._outcome.writing(self.path):
+            return self.open().write(data)
+
+    def save(self, *, durably: bool) -> int:
+        """Hand what is buffered to the system, or to the disk itself. Returns the file's length."""
+        file = self.open()
+        with self._outcome.writing(self.path):
+            file.flush()
+            if durably and self.path.is_file():
+                os.fsync(file.fileno())
+            return os.fstat(file.fileno()).st_size
+
+    def close(self) -> None:
+        super().close()
+        if self._file:
+            with self._outcome.writing(self.path):
+                self._file.close()

@@ -1,0 +1,1 @@
+"""What to fetch next: Scrapy's scheduler and dupefilter, the page budget, and their stores."""

@@ -1,0 +1,88 @@
+"""Redirects as the frontier sees them.
+
+A lease follows its whole chain, and claims each URL on the way, so that no URL is fetched twice and two
+chains with one end give one record.
+"""
+
+import msgspec
+from scrapy.crawler import Crawler
+
+from crawler.errors import FetchError
+from crawler.frontier.entry import Entry, Kind, State
+from crawler.frontier.intake import Intake, admission
+from crawler.frontier.job import Job
+from crawler.frontier.lease import Lease, Skipped
+from crawler.notes import note_key
+from crawler.reasons import Skip
+from crawler.services import service
+from crawler.urls import host_of, identity
+
+
+class Hops:
+    def __init__(self, crawler: Crawler) -> None:
+        self._store = service(crawler, Job).store
+        self._intake = service(crawler, Intake)
+        self._admission = service(crawler, admission)
+        self._most_hops = crawler.settings.getint("REDIRECT_MAX_TIMES")
+
+    def redirect(self, lease: Lease, target: str, status: int, *, sets_cookie: bool) -> None:
+        """Move the lease on to `target`, and past any redirects that are known from there."""
+        # A redirect that sets a cookie may do something else next time, so it is never taken as known.
+        lease.got_cookie |= sets_cookie
+        self._store.notes.put(self._move_key(lease, lease.url), "" if lease.got_cookie else target)
+        while True:
+            self._step(lease, target, status)
+            [onward] = self._store.notes.get([self._move_key(lease, target)])
+            if not onward or lease.got_cookie:
+                lease.needs_claim = onward is None and hop_entry(lease).key not in [
+                    lease.entry.key,
+                    *lease.claims,
+                ]
+                return
+            target = onward
+
+    def claim(self, lease: Lease) -> bool:
+        """False if another lease holds the URL: what that one finds decides, so ask again later."""
+        entry = hop_entry(lease)
+        if self._store.notes.get([self._move_key(lease, lease.url)]) == [None]:
+            state = self._store.claim(entry)
+            if state is State.LEASED:
+                return False
+            if state is State.DONE:
+                self._intake.offer([entry])  # This may be the shorter way there.
+                raise Skipped
+            lease.claims.append(entry.key)
+        lease.needs_claim = False
+        return True
+
+    def arrive(self, lease: Lease) -> None:
+        """Chains that pass through known redirects hold no claims, so the last word on who records is here."""
+        key = note_key("end of chain", hop_entry(lease).key)
+        if self._store.notes.first([key], lease.entry.key)[0] not in {None, lease.entry.key}:
+            raise Skipped
+
+    def _step(self, lease: Lease, target: str, status: int) -> None:
+        visits = [lease.entry.url, *lease.hops].count(target)
+        if visits > (2 if lease.got_cookie else 0):
+            raise FetchError("redirect loop", status=status)
+        if len(lease.hops) >= self._most_hops:
+            raise FetchError("too many redirects", status=status)
+        credentials = self._admission.credentials
+        if lease.entry.is_seed and credentials and not credentials.is_own_host(target):
+            raise FetchError(f"redirect to another site, {host_of(target)}: the login may have expired", status=status)
+        lease.hops.append(target)
+        if reason := self._refusal(lease, target):
+            raise Skipped(reason)
+
+    def _refusal(self, lease: Lease, target: str) -> Skip | None:
+        is_link = lease.entry.kind is Kind.PAGE and not lease.entry.is_seed
+        return self._intake.refusal(identity(target)) if is_link else self._admission.hazard(target)
+
+    @staticmethod
+    def _move_key(lease: Lease, url: str) -> int:
+        return note_key("redirect", f"{url} {lease.entry.tag}")
+
+
+def hop_entry(lease: Lease) -> Entry:
+    """The entry of the URL that a lease has been redirected to."""
+    return msgspec.structs.replace(lease.entry, url=identity(lease.url))

@@ -1,0 +1,147 @@
+"""The way into the frontier: every URL is judged here once, and kept with the verdict."""
+
+import ipaddress
+from collections.abc import Callable, Iterable, Sequence
+
+import msgspec
+from scrapy.crawler import Crawler
+
+from crawler.errors import CrawlError
+from crawler.frontier.entry import Entry, Tier
+from crawler.frontier.job import Job
+from crawler.frontier.lease import Lease
+from crawler.frontier.visited import Grade, Visited
+from crawler.notes import note_key
+from crawler.options import Options
+from crawler.policy.addresses import AddressGuard
+from crawler.policy.admission import Admission, is_binary_file
+from crawler.policy.credentials import Credentials
+from crawler.policy.scope import Scope
+from crawler.policy.traps import Traps
+from crawler.reasons import Skip
+from crawler.services import service
+from crawler.urls import identity
+
+_MOVED_SEEDS = note_key("moved seeds")
+_BATCH = 2_000
+
+
+def admission(crawler: Crawler) -> Admission:
+    options = service(crawler, Options)
+    seeds = [seed.url for seed in options.seeds]
+    names = (name.strip() for name in crawler.settings.getlist("ALLOWED_NETWORKS"))
+    try:
+        networks = [ipaddress.ip_network(name, strict=False) for name in names if name]
+    except ValueError as error:
+        raise CrawlError(f"bad ALLOWED_NETWORKS: {error}") from None
+    return Admission(
+        options,
+        Scope(options.scope, seeds),
+        AddressGuard(seeds, networks),
+        Credentials(options),
+        max_url_length=crawler.settings.getint("URLLENGTH_LIMIT"),
+        traps_enabled=crawler.settings.getbool("TRAPS_ENABLED"),
+        allowed_domains=getattr(crawler.spider, "allowed_domains", None) or (),
+    )
+
+
+class Intake:
+    def __init__(self, crawler: Crawler) -> None:
+        self._store = service(crawler, Job).store
+        self._admission = service(crawler, admission)
+        self._visited = service(crawler, Visited)
+        limit = crawler.settings.getint("DEPTH_LIMIT")
+        self.depth_limit = max(limit, 0) if limit else None
+        # Depth-first order can find a shorter way to a page that is done, whose links then count again.
+        self.keeps_leads = self.depth_limit is not None and self._admission.options.order == "depth"
+        self.on_waiting: Callable[[Iterable[str]], None] = lambda hosts: None
+        self._known_moves = 0
+        self._has_widened = False
+        self._learn_moves()
+
+    def offer_links(self, lease: Lease, urls: Sequence[str], rule: int) -> None:
+        """Offer a page's links in bulk."""
+        link = self.child(lease, "", rule)
+        if self.keeps_leads:
+            lease.leads += [msgspec.structs.replace(link, url=identity(url)) for url in urls]
+        link.skip = link.skip or self._depth_refusal(link)
+        grade = Grade.REFUSED if link.skip else Grade.SUSPECT if link.barren_trail else Grade.SOUND
+        self.offer_like(link, self._visited.unseen(urls, link.level, grade), lease)
+
+    def offer_like(self, model: Entry, urls: Sequence[str], source: Lease | None = None) -> None:
+        """Judge and offer pages that differ from `model` in their URL alone."""
+        for start in range(0, len(urls), _BATCH):
+            distinct = dict.fromkeys(map(identity, urls[start : start + _BATCH]))
+            entries = [msgspec.structs.replace(model, url=url) for url in distinct]
+            for entry in entries:
+                self.judge(entry)
+                entry.skip = entry.skip or (Skip.BINARY_FILE if is_binary_file(entry.url) else None)
+            self.offer(entries, source)
+
+    def offer(self, entries: Sequence[Entry], source: Lease | None = None) -> list[Entry]:
+        """Store entries that have been judged. Returns those that are newly waiting."""
+        waiting, closer = self._store.offer(entries)
+        self.on_waiting({entry.host for entry in waiting})
+        if source and source.trial:
+            Traps.follow(source.trial, (entry.url for entry in waiting))
+        while closer:
+            closer += self._offer_leads(*closer.pop())
+        return waiting
+
+    def child(self, lease: Lease, url: str, rule: int) -> Entry:
+        """The entry for a link on a page, not yet judged."""
+        parent = lease.entry
+        trail = parent.barren_trail + 1 if lease.is_barren else 0
+        skip = Skip.NOFOLLOW if lease.nofollow else None
+        return Entry(url, parent.depth + 1, lease.url, parent.tier, rule=rule, barren_trail=trail, skip=skip)
+
+    def judge(self, entry: Entry) -> None:
+        """What is wrong with a URL says more than what is wrong with one link to it."""
+        entry.skip = self.refusal(entry.url) or entry.skip or self._depth_refusal(entry)
+
+    def refusal(self, url: str) -> Skip | None:
+        reason = self._admission.refusal(url)
+        return self._admission.refusal(url) if reason is Skip.SCOPE and self._learn_moves() else reason
+
+    def move_seed(self, seed: str, target: str) -> None:
+        """A seed's redirect target joins the scope, for good."""
+        self._has_widened |= target not in self._admission.scope
+        number = self._store.notes.add(_MOVED_SEEDS, 1)
+        self._store.notes.put(note_key("moved seed", str(number)), f"{seed} {target}")
+        self._learn_moves()
+
+    def reconsider_scope(self) -> None:
+        """Once every seed has answered, let in the links that were found before their host joined."""
+        if self._has_widened and self._store.lowest_level() != Tier.LINKED.level:
+            self._has_widened = False
+            for entry in self._store.skipped(Skip.SCOPE):
+                if entry.url in self._admission.scope:
+                    entry.skip = None
+                    self.offer_like(entry, [entry.url])
+
+    def _learn_moves(self) -> bool:
+        """Catch up with the moves of this run, earlier runs and other workers. True if there were any."""
+        known = self._known_moves
+        while move := self._store.notes.get([note_key("moved seed", str(self._known_moves + 1))])[0]:
+            self._admission.scope.move(*move.split())
+            self._known_moves += 1
+        return self._known_moves > known
+
+    def _depth_refusal(self, entry: Entry) -> Skip | None:
+        return Skip.DEPTH if self.depth_limit is not None and entry.depth > self.depth_limit else None
+
+    def _offer_leads(self, page: Entry, packed: bytes) -> list[tuple[Entry, bytes]]:
+        leads = {lead.key: lead for lead in msgspec.msgpack.decode(packed, type=list[Entry])}
+        for lead in leads.values():
+            lead.tier, lead.depth = page.tier, page.depth + lead.depth
+            self.judge(lead)
+        waiting, closer = self._store.offer(
+            [lead for lead in leads.values() if lead.request or not is_binary_file(lead.url)]
+        )
+        self.on_waiting({entry.host for entry in waiting})
+        return closer
+
+
+def pack_leads(leads: list[Entry], steps: int) -> bytes:
+    """Entries that lie `steps` links beyond a page, in the form in which the store keeps them."""
+    return msgspec.msgpack.encode([msgspec.structs.replace(lead, depth=steps) for lead in leads])

@@ -1,0 +1,134 @@
+"""The way out of the frontier: a URL is leased, its response arrives, and it is settled."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from scrapy.crawler import Crawler
+
+from crawler.extract.parsed import Parsed
+from crawler.frontier.entry import Kind, Tier, split_level
+from crawler.frontier.hops import hop_entry
+from crawler.frontier.intake import Intake, admission, pack_leads
+from crawler.frontier.job import Job
+from crawler.frontier.lease import Lease
+from crawler.outcome import Outcome
+from crawler.policy.traps import Traps, Yield
+from crawler.reasons import PASSING_REASONS, Skip
+from crawler.services import service
+from crawler.urls import identity
+
+
+class Leases:
+    def __init__(self, crawler: Crawler) -> None:
+        self._store = service(crawler, Job).store
+        self._intake = service(crawler, Intake)
+        self._admission = service(crawler, admission)
+        self._outcome = service(crawler, Outcome)
+        self._traps = Traps(self._store.notes)
+        self._obeys_nofollow = crawler.settings.getbool("NOFOLLOW_OBEY")
+        self._has_page_limit = crawler.settings.getint("CLOSESPIDER_PAGECOUNT") > 0
+        # A level starts only when the one before it is settled, so each URL is leased at its least depth.
+        self._goes_by_level = self._intake.depth_limit is not None and not self._intake.keeps_leads
+        self._level: int | None = None
+        self._linked: Counter[str] = Counter()
+        self.open: set[Lease] = set()
+        self.trap_patterns: Counter[str] = Counter()
+        self.on_unblocked: Callable[[Iterable[str]], None] = lambda hosts: None
+
+    def lease(self, host: str) -> Lease | None:
+        # Pages that only a sitemap knows wait for the linked ones, which may yet link to them.
+        below = Tier.LISTED.level if self._linked[host] else sys.maxsize
+        if self._goes_by_level and (lowest := self._store.lowest_level()) is not None:
+            below = min(below, lowest + 1)
+        entry = self._store.lease(host, below)
+        if entry is None:
+            return None
+        lease = Lease(entry)
+        self.open.add(lease)
+        if entry.tier is Tier.LINKED:
+            self._linked[host] += 1
+            lease.holds_back_listed = True
+        if entry.kind is Kind.PAGE and self._admission.traps_enabled:
+            lease.trial = self._traps.trial(entry.url, entry.referrer, entry.barren_trail)
+        return lease
+
+    def refusal(self, lease: Lease) -> Skip | None:
+        """What has been learnt against a URL since it was offered."""
+        if lease.is_cleared or lease.entry.is_seed:
+            return None
+        if lease.entry.url in self._admission.logout_links:
+            return Skip.LOGOUT
+        reason = self._traps.refusal(lease.trial, lease.entry.barren_trail) if lease.trial else None
+        if reason is Skip.BARREN_PATTERN and lease.trial:
+            self.trap_patterns[str(lease.trial.pattern)] += 1
+        return reason
+
+    def clear(self, lease: Lease) -> bool:
+        """False if the lease must wait for the outcome of others like it."""
+        if lease.trial and not lease.is_cleared:
+            if self._traps.must_wait(lease.trial):
+                return False
+            self._traps.begin(lease.trial)
+        lease.is_cleared = True
+        return True
+
+    def arrive(self, lease: Lease, parsed: Parsed | None) -> None:
+        """Take in what a response teaches, before its links are offered."""
+        entry = lease.entry
+        level, entry.referrer = min(map(self._store.level, [entry.key, *lease.claims]), key=lambda way: way[0])
+        is_moved_seed = entry.is_seed and lease.hops
+        entry.tier, entry.depth = split_level(level)
+        if parsed is None:
+            return
+        if is_moved_seed:
+            self._intake.move_seed(entry.url, lease.url)
+        self._admission.logout_links.update(map(identity, parsed.logout_links))
+        lease.nofollow = parsed.nofollow and self._obeys_nofollow
+        if lease.trial and parsed.fingerprints:
+            lease.is_barren = self._traps.judge(lease.trial, parsed) is not Yield.NEW
+
+    def settle(self, lease: Lease) -> None:
+        """The lease's URL was fetched, well or badly, and all that it yielded is kept."""
+        counted = lease.entry.kind is Kind.PAGE
+        self._end(lease, counted=counted)
+
+    def skip(self, lease: Lease, reason: Skip | None) -> None:
+        """The lease gave no record. The reason belongs to the last URL of its chain."""
+        if reason and lease.entry.is_seed:
+            remedy = f" (see {reason.remedy})" if reason.remedy else ""
+            target = f"redirects to {lease.url}, which is " if lease.hops else ""
+            self._outcome.mark_seed_failed(lease.entry.url, f"{target}{reason.meaning}{remedy}")
+        self._end(lease, counted=False, skip=reason)
+
+    def _end(self, lease: Lease, *, counted: bool, skip: Skip | None = None) -> None:
+        if lease not in self.open:
+            return
+        self.open.remove(lease)
+        if lease.trial and lease.is_cleared:
+            self._traps.end(lease.trial)
+        self._write(lease, counted=counted, skip=skip)
+        host = lease.entry.host
+        if lease.holds_back_listed:
+            self._linked[host] -= 1
+            if not self._linked[host]:
+                del self._linked[host]
+        if lease.entry.is_seed:
+            self._intake.reconsider_scope()
+        level, self._level = self._level, self._store.lowest_level() if self._goes_by_level else None
+        frees_all = level != self._level or (self._has_page_limit and not counted and lease.entry.kind is Kind.PAGE)
+        self.on_unblocked(self._store.hosts() if frees_all else [host])
+
+    def _write(self, lease: Lease, *, counted: bool, skip: Skip | None) -> None:
+        last = hop_entry(lease) if lease.hops else lease.entry
+        keys = [lease.entry.key, *lease.claims]
+        for key in keys:
+            # A host may come back, and then the whole chain is to be followed again.
+            reason = skip if key == last.key or skip in PASSING_REASONS else None
+            leads = None
+            if self._intake.keeps_leads:
+                leads = pack_leads(lease.leads, 1) if key == last.key else pack_leads([last], 0)
+            self._store.settle(key, counted=counted and key == keys[0], skip=reason, leads=leads)
+        if skip and skip not in PASSING_REASONS and last.key not in keys:
+            last.skip, last.referrer = skip, lease.entry.url
+            self._store.offer([last])

@@ -1,0 +1,119 @@
+"""Feed exports that spare an existing file until the crawl works, continue with a job, and fail aloud."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import IO, Any, Self, cast
+from urllib.parse import urlparse
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions import feedexport
+
+from crawler.errors import CrawlError
+from crawler.frontier.job import Job
+from crawler.outcome import Outcome, first_seed_fetched
+from crawler.services import service
+from crawler.urls import without_passwords
+
+_CONTINUABLE_FORMATS = frozenset({"jsonlines", "jsonl", "jl", "csv", "pickle", "marshal"})
+
+
+class FileStorage(feedexport.FileFeedStorage):
+    def __init__(self, job: Job, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
+        super().__init__(uri, feed_options=feed_options)
+        self.is_new = not Path(self.path).exists()
+        if self.write_mode == "xb" and not self.is_new:
+            raise CrawlError(f"{self.path} exists, and the feed's mode is 'create'")
+        is_template = "%(" in self.path  # Scrapy builds a storage for that too, only to check its scheme.
+        self._file = None if is_template else job.output(Path(self.path), overwrite=self.write_mode != "ab")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:
+        return cls(service(crawler, Job), uri, feed_options=feed_options)
+
+    def open(self, spider: Spider) -> IO[bytes]:
+        assert self._file is not None
+        self._file.open()
+        return cast("IO[bytes]", self._file)
+
+
+class FeedExporter(feedexport.FeedExporter):
+    def __init__(self, crawler: Crawler) -> None:
+        if not (crawler.settings["FEEDS"] or crawler.settings["FEED_URI"]):
+            raise NotConfigured
+        self._outcome = service(crawler, Outcome)
+        self._is_job = bool(crawler.settings["JOBDIR"])
+        self._held: list[Any] = []
+        logging.getLogger(feedexport.__name__).addFilter(self._note_error)
+        for uri, options in crawler.settings.getdict("FEEDS").items() if self._is_job else ():
+            _check_continuable(
+                str(uri),
+                {"batch_item_count": crawler.settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT"), **options},
+            )
+        try:
+            super().__init__(crawler)
+        except NotConfigured:
+            raise CrawlError(self._outcome.failure) from None
+        crawler.signals.connect(self._release, first_seed_fetched)
+
+    def open_spider(self, spider: Spider) -> None:
+        try:
+            super().open_spider(spider)
+        except CrawlError as error:
+            self._outcome.abort(str(error))
+        if self._outcome.failure:
+            self._outcome.abort(self._outcome.failure)
+
+    async def item_scraped(self, item: Any, spider: Spider) -> None:
+        if not self._outcome.seed_fetched:
+            self._held.append(item)
+            return
+        try:
+            with self._outcome.writing("the feed"):
+                await super().item_scraped(item, spider)
+        except Exception as error:
+            self._outcome.fail(f"an item could not be exported: {error}")
+            raise
+
+    async def close_spider(self, spider: Spider) -> None:
+        if not self._outcome.seed_fetched:
+            # The records of the failed seeds may start a new file, but replace none.
+            is_harmless = all(getattr(slot.storage, "is_new", False) for slot in self.slots)
+            if self._held and is_harmless and not self._is_job:
+                await self._release()
+            else:
+                self.slots = []
+        await super().close_spider(spider)
+        with self._outcome.writing("the feed"):
+            sys.stdout.flush()
+        logging.getLogger(feedexport.__name__).removeFilter(self._note_error)
+
+    async def _release(self) -> None:
+        assert self.crawler.spider is not None
+        while self._held:
+            await super().item_scraped(self._held.pop(0), self.crawler.spider)
+
+    def _note_error(self, record: logging.LogRecord) -> bool:
+        """Scrapy only logs a feed that it cannot set up or store; we make that the crawl's one-line error."""
+        if record.levelno < logging.ERROR:
+            return True
+        cause = f": {record.exc_info[1]}" if record.exc_info else ""
+        self._outcome.fail(without_passwords(record.getMessage() + cause))
+        return False
+
+
+def _check_continuable(uri: str, options: dict[str, Any]) -> None:
+    is_local = urlparse(uri).scheme in {"", "file", "stdout"}
+    format_name = options.get("format") or Path(uri).suffix.removeprefix(".")
+    if (
+        not is_local
+        or format_name not in _CONTINUABLE_FORMATS
+        or options.get("postprocessing")
+        or options["batch_item_count"]
+    ):
+        raise CrawlError(
+            f"with JOBDIR the feed {without_passwords(uri)} could not be continued after a crash: "
+            "write one local, uncompressed .jsonl or .csv file"
+        )

@@ -1,0 +1,52 @@
+"""The few lines that close a crawl."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from crawler.reasons import Skip
+
+_PATTERNS_LISTED = 3
+
+
+def summary(
+    stats: Mapping[str, Any],
+    pages: int,
+    seconds: float,
+    failures: Sequence[tuple[str, str, str | None]],
+    trap_patterns: Counter[str],
+) -> Iterator[str]:
+    counts = [
+        f"{stats[key]:,} {label}"
+        for key, label in (
+            ("pages/articles", "with an article"),
+            ("pages/duplicates", "duplicate"),
+            ("pages/errors", "failed"),
+        )
+        if stats.get(key)
+    ]
+    details = f": {', '.join(counts)}" if counts else ""
+    yield f"{pages:,} page{'s' * (pages != 1)} in {seconds:.1f} s ({pages / seconds:,.1f} pages/s){details}"
+    if extras := [
+        f"{count:,} {key.removeprefix('fetched/')}" for key, count in stats.items() if key.startswith("fetched/")
+    ]:
+        yield f"Also fetched: {', '.join(extras)}"
+    yield from _turned_away(stats, trap_patterns)
+    if failures:
+        yield "Failed:"
+        for url, error, referrer in failures:
+            yield f"  {url}  {error}" + (f"  (linked from {referrer})" if referrer else "")
+        if more := stats["pages/errors"] - len(failures):
+            yield f"  and {more:,} more, which have `error` set in their records"
+    # Other components add their own lines as stats.
+    yield from (line for key, line in stats.items() if key.startswith("advice/"))
+
+
+def _turned_away(stats: Mapping[str, Any], trap_patterns: Counter[str]) -> Iterator[str]:
+    counts = Counter({reason: stats[f"skipped/{reason}"] for reason in Skip if f"skipped/{reason}" in stats})
+    if counts:
+        yield "Turned away:"
+    for reason, count in counts.most_common():
+        yield f"  {count:>7,}  {reason}: {reason.meaning}" + (f"  ({reason.remedy})" if reason.remedy else "")
+        if reason is Skip.BARREN_PATTERN:
+            yield from (f"{'':13}{pattern}" for pattern, _ in trap_patterns.most_common(_PATTERNS_LISTED))

@@ -1,0 +1,1 @@
+"""May we fetch it? Plain rules that return a reason, with no Scrapy, socket or clock."""

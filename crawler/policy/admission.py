@@ -1,0 +1,62 @@
+"""The rules that judge a URL before anything is known but its spelling."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from crawler.options import Options
+from crawler.policy.addresses import AddressGuard
+from crawler.policy.credentials import Credentials, is_logout
+from crawler.policy.scope import Scope
+from crawler.policy.shapes import repeats
+from crawler.reasons import Skip
+from crawler.urls import hostname_of
+
+_BINARY_EXTENSIONS = frozenset(
+    """7z aac apk avi avif bin bmp bz2 deb dmg doc docx eot epub exe flac flv gif gz heic ico iso jar jpeg jpg
+    m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv opus otf png ppt pptx psd rar rpm svg tar tgz
+    tif tiff ttf wav webm webp whl wma wmv woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
+)
+
+
+def is_binary_file(url: str) -> bool:
+    """A query, or a wiki's `File:` prefix, may well give a page about the file."""
+    name = url[url.rfind("/") + 1 :]
+    stem, _, extension = name.rpartition(".")
+    return extension.lower() in _BINARY_EXTENSIONS and bool(stem) and ":" not in name and "?" not in url
+
+
+@dataclass
+class Admission:
+    options: Options
+    scope: Scope
+    guard: AddressGuard
+    credentials: Credentials
+    max_url_length: int = 0
+    traps_enabled: bool = True
+    allowed_domains: Collection[str] = ()
+    logout_links: set[str] = field(default_factory=set)
+
+    def refusal(self, url: str) -> Skip | None:
+        """Judge a page that a link, a redirect or a sitemap leads to."""
+        if not self._in_scope(url):
+            return Skip.SCOPE
+        if self.options.deny and self.options.deny.search(url):
+            return Skip.DENIED
+        if self.options.allow and not self.options.allow.search(url):
+            return Skip.DENIED
+        if self.traps_enabled and repeats(url):
+            return Skip.REPEATING_PATH
+        return self.hazard(url)
+
+    def hazard(self, url: str) -> Skip | None:
+        """The rules that hold for every request, in scope or not."""
+        if 0 < self.max_url_length < len(url):
+            return Skip.LONG_URL
+        if self.credentials.is_own_host(url) and (url in self.logout_links or is_logout(url)):
+            return Skip.LOGOUT
+        return self.guard.refusal(url)
+
+    def _in_scope(self, url: str) -> bool:
+        if not self.allowed_domains:
+            return url in self.scope
+        return f".{hostname_of(url)}".endswith(tuple(f".{domain}" for domain in self.allowed_domains))

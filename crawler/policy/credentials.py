@@ -1,0 +1,44 @@
+"""Where the user's credentials may go."""
+
+import base64
+import re
+from urllib.parse import unquote
+
+from crawler.options import Options
+from crawler.urls import host_of, origin_of
+
+_LOGOUT = re.compile(
+    r"(?:(?<![a-z])(?i:log|sign)|Log|Sign)[-_/]?(?i:out|off)(?![a-z]|-\w+-)"
+    r"|(?i:(?<![a-z])(?:abmelden|ausloggen|deconnexion|(?:end|destroy)[-_]?session|sessions?/destroy)(?![a-z]))"
+)
+
+
+class Credentials:
+    def __init__(self, options: Options) -> None:
+        self._headers = options.headers
+        seeds = options.seeds if options.has_credentials else ()
+        self._hosts = {host_of(seed.url) for seed in seeds}
+        self._https_hosts = {host_of(seed.url) for seed in seeds if seed.url.startswith("https:")}
+        self._logins = {host_of(seed.url): seed.login for seed in seeds if seed.login}
+
+    def __bool__(self) -> bool:
+        return bool(self._hosts)
+
+    def is_own_host(self, url: str) -> bool:
+        return host_of(url) in self._hosts
+
+    def cover(self, url: str) -> bool:
+        """Only the seeds' own hosts, and never over http where a seed is https."""
+        host = host_of(url)
+        return host in self._hosts and (url.startswith("https:") or host not in self._https_hosts)
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        if not self.cover(url):
+            return {}
+        login = self._logins.get(host_of(url))
+        basic = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
+        return {**basic, **self._headers}
+
+
+def is_logout(url: str) -> bool:
+    return bool(_LOGOUT.search(unquote(url[len(origin_of(url)) :])))

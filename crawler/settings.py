@@ -1,0 +1,102 @@
+"""The defaults, and the components in order. docs/reference.md explains the settings that are our own."""
+
+import os
+
+from crawler import __version__
+
+# Or Scrapy's cookie middleware would download the public suffix list, which the crawl did not ask for.
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+
+BOT_NAME = "site-crawler"
+SPIDER_MODULES = ["crawler.spiders"]
+COMMANDS_MODULE = "crawler.commands"
+
+# Kind
+USER_AGENT = f"site-crawler/{__version__}"
+ROBOTSTXT_OBEY = True
+ROBOTSTXT_EXPIRY = 24 * 3600
+NOFOLLOW_OBEY = True
+CONCURRENT_REQUESTS = 256
+CONCURRENT_REQUESTS_PER_DOMAIN = 4
+DOWNLOAD_DELAY = 0.1
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+# Robust
+DOWNLOAD_TIMEOUT = 60
+DOWNLOAD_MAXSIZE = 64 * 2**20
+RETRY_BACKOFF = 0.5
+HOST_OUTAGE_LIMIT = 600
+PARSE_TIMEOUT = 30
+TRAPS_ENABLED = True
+
+# Safe
+ALLOWED_NETWORKS: list[str] = []
+DOWNLOAD_VERIFY_CERTIFICATES = True
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+# Output
+LOG_LEVEL = "INFO"
+LOGSTATS_INTERVAL = 10.0
+STATS_FILE = None
+FEED_MODE = "append"
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_STORAGES = dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage")
+FEED_EXPORTERS = {
+    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.output.exporters.JsonLinesExporter"),
+    "csv": "crawler.output.exporters.CsvExporter",
+    "xml": "crawler.output.exporters.XmlExporter",
+}
+
+# Components
+SCHEDULER = "crawler.frontier.scheduler.Scheduler"
+DUPEFILTER_CLASS = "crawler.frontier.visited.VisitedFilter"
+DOWNLOADER = "crawler.fetch.downloader.PacedDownloader"
+DOWNLOAD_HANDLERS = {
+    **dict.fromkeys(["http", "https"], "crawler.fetch.handler.HttpHandler"),
+    **dict.fromkeys(["data", "file", "ftp", "s3"]),
+}
+DOWNLOADER_MIDDLEWARES = {
+    "crawler.fetch.robots.RobotsTxtMiddleware": 100,
+    "crawler.fetch.parsing.ParsingMiddleware": 585,
+    "crawler.fetch.redirects.RedirectMiddleware": 600,
+    "crawler.fetch.retry.RetryMiddleware": 650,
+    "crawler.fetch.credentials.CredentialsMiddleware": 700,
+}
+SPIDER_MIDDLEWARES = {
+    "crawler.frontier.settling.SettlingMiddleware": 1,
+    "crawler.frontier.sitemaps.SitemapMiddleware": 100,
+}
+ITEM_PIPELINES = {
+    "crawler.pipelines.duplicates.DuplicatesPipeline": 100,
+    "crawler.pipelines.articles.ArticlesPipeline": 800,
+    "crawler.pipelines.pages.PagesPipeline": 900,
+}
+EXTENSIONS = {
+    "crawler.output.feeds.FeedExporter": 0,
+    "crawler.frontier.limits.CloseSpider": 0,
+    "crawler.output.progress.Progress": 900,
+}
+# Stock components whose job is done by the ones above. Setting one to None would still import it.
+REPLACED_COMPONENTS = [
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
+    "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware",
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware",
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware",
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
+    "scrapy.downloadermiddlewares.stats.DownloaderStats",
+    "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware",
+    "scrapy.extensions.closespider.CloseSpider",
+    "scrapy.extensions.feedexport.FeedExporter",
+    "scrapy.extensions.logstats.LogStats",
+    "scrapy.extensions.remote_control.RemoteControl",
+    "scrapy.extensions.telnet.TelnetConsole",
+    "scrapy.extensions.throttle.AutoThrottle",
+    "scrapy.spidermiddlewares.depth.DepthMiddleware",
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
+    "scrapy.spidermiddlewares.referer.RefererMiddleware",
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
+]

@@ -1,0 +1,114 @@
+"""The spider: its rules say which links are followed, and its callbacks turn pages into records."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import Any, Self, TypeVar, cast
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.link import Link
+from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.spiders import CrawlSpider, Rule
+from twisted.python.failure import Failure
+
+from crawler.configuration import apply_defaults, check_settings, quieten
+from crawler.errors import CrawlError
+from crawler.frontier.entry import SEED_RULE, Entry, Kind
+from crawler.frontier.intake import Intake
+from crawler.frontier.lease import LEASE
+from crawler.frontier.records import failure_record, page_record
+from crawler.frontier.scheduler import request_makers
+from crawler.items import Page
+from crawler.options import PARSERS, parse_options
+from crawler.pool import Pool
+from crawler.rules import PageLinks, is_plain
+from crawler.services import provide, service
+from crawler.urls import identity, origin_of
+
+P = TypeVar("P", bound=Page)
+
+
+class SiteSpider(CrawlSpider):
+    name = "site"
+    rules: Sequence[Rule] = (Rule(PageLinks(), callback="parse_page", errback="parse_failure", follow=True),)
+
+    def __init__(self, name: str | None = None, **arguments: Any) -> None:
+        # A subclass declares its own arguments as class attributes; scrapyd's begin with an underscore.
+        own = {key: arguments.pop(key) for key in list(arguments) if self._is_own_argument(key)}
+        super().__init__(name, **own)
+        declared = {key: getattr(self, key) for key in PARSERS if getattr(self, key, None) is not None}
+        seeds = {} if "seeds_file" in arguments else {"seed": self.start_urls}
+        self.options = parse_options({**seeds, **declared, **arguments})
+        if not self.options.seeds and type(self).start is SiteSpider.start:
+            raise CrawlError("no seed: give -a seed=URL or -a seeds_file=FILE")
+        self._has_plain_rules = all(map(is_plain, self.rules))
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        quieten(settings)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        apply_defaults(crawler.settings)
+        check_settings(crawler.settings)
+        provide(crawler, spider.options)
+        service(crawler, Pool)  # The first worker starts while Scrapy is still importing its components.
+        service(crawler, request_makers)[Kind.PAGE] = spider._request_for
+        return spider
+
+    async def start(self) -> AsyncIterator[Any]:
+        urls = dict.fromkeys(identity(seed.url) for seed in self.options.seeds)
+        service(self.crawler, Intake).offer([Entry(url) for url in urls])
+        return
+        yield  # Seeds, like links, become requests only when they are due.
+
+    def page(self, response: Response, page_class: type[P] = Page, **own_fields: Any) -> P:  # type: ignore[assignment]
+        """The response's record. Pass a subclass of Page, and its fields, to add your own."""
+        return page_record(response, page_class, **own_fields)
+
+    def parse_page(self, response: Response) -> Iterator[Any]:
+        yield self.page(response)
+
+    def parse_start_url(self, response: Response, **kwargs: Any) -> Any:
+        return self.parse_page(response)
+
+    def parse_failure(self, failure: Failure) -> Iterator[Page]:
+        if isinstance(failure.value, HttpError):
+            yield self.page(failure.value.response)
+        elif not isinstance(failure.value, IgnoreRequest):
+            yield failure_record(cast("Any", failure).request, failure.value)
+
+    def _requests_to_follow(self, response: Response) -> Iterator[Request | None]:
+        if not self._has_plain_rules:
+            yield from super()._requests_to_follow(response)
+            return
+        intake = service(self.crawler, Intake)
+        for number, rule in enumerate(self.rules):
+            intake.offer_links(response.meta[LEASE], cast("PageLinks", rule.link_extractor).urls(response), number)
+
+    def _request_for(self, entry: Entry) -> Request:
+        meta: dict[str, Any] = {"verbatim_url": True, "pages_only": True}
+        if entry.rule == SEED_RULE:
+            return Request(entry.url, errback=self.parse_failure, meta=meta)
+        rule = self.rules[entry.rule]
+        meta |= {
+            "rule": entry.rule,
+            "rule_name": rule.name,
+            "pages_only": rule.callback in {None, "parse_page"},
+        }
+        is_same_origin = entry.referrer and origin_of(entry.referrer) == origin_of(entry.url)
+        headers = {"Referer": entry.referrer} if is_same_origin else None
+        return Request(entry.url, self._callback, errback=self._errback, headers=headers, meta=meta)
+
+    def _build_request(self, rule_index: int, link: Link) -> Request:
+        request = super()._build_request(rule_index, link)
+        request.meta["pages_only"] = self.rules[rule_index].callback in {None, "parse_page"}
+        return request
+
+    @classmethod
+    def _is_own_argument(cls, name: str) -> bool:
+        return name.startswith("_") or (name not in PARSERS and hasattr(cls, name) and not hasattr(SiteSpider, name))
