@@ -13,15 +13,15 @@ from crawler.extract.article.model import FORMAT, LEAVES, Forest, Lexicon, Tree,
 from training.corpus import Example, fold_of
 
 SEED = 1
-_FIRST_TREES, _SECOND_TREES = 100, 120
+_FIRST_TREES, _SECOND_TREES = 100, 160
 _BOOSTING = {
     "objective": "binary",
     "num_leaves": LEAVES,
-    "learning_rate": 0.1,
+    "learning_rate": 0.08,
     "min_data_in_leaf": 100,
-    "min_sum_hessian_in_leaf": 10,
-    "lambda_l2": 30,
-    "feature_fraction": 0.3,
+    "min_sum_hessian_in_leaf": 20,
+    "lambda_l2": 60,
+    "feature_fraction": 0.2,
     "max_bin": 63,
     "use_missing": False,
     "num_threads": 1,
@@ -31,16 +31,14 @@ _BOOSTING = {
     "verbose": -1,
 }
 # A word that few sites use would be a rule for those sites.
-_FEWEST_SITES = 6
-_WORD_PENALTY = 2.0
+_FEWEST_SITES = 5
+_WORD_PENALTY = 1.0
 
 
 def fit(examples: list[Example]) -> Weights:
     """Each stage learns from what the one before says about sites that it has not seen, as in a crawl."""
     word_rows = _on_unseen_sites(examples, 4, lambda seen: _lexicon_scorer(examples, seen))
-    rows = [
-        np.vstack([example.outline.fixed, words]) for example, words in zip(examples, word_rows, strict=True)
-    ]
+    rows = [np.vstack([example.outline.fixed, words]) for example, words in zip(examples, word_rows, strict=True)]
 
     def first_round(seen: list[int]) -> Callable[[int], Floats]:
         forest = Forest(_boost([examples[at] for at in seen], [rows[at] for at in seen], _FIRST_TREES))
@@ -101,14 +99,10 @@ def _fit_words(bags: list[tuple[str, Sequence[str]]], target: Floats, weight: Fl
         bias, slopes = parameters[0], parameters[1:]
         scores = matrix @ slopes + bias
         errors = weight * (special.expit(scores) - target)
-        total = (weight * (np.logaddexp(0, scores) - target * scores)).sum() + _WORD_PENALTY * (
-            slopes**2
-        ).sum() / 2
+        total = (weight * (np.logaddexp(0, scores) - target * scores)).sum() + _WORD_PENALTY * (slopes**2).sum() / 2
         return total, np.concatenate([[errors.sum()], matrix.T @ errors + _WORD_PENALTY * slopes])
 
-    best = optimize.minimize(
-        loss, np.zeros(len(column) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 30}
-    ).x
+    best = optimize.minimize(loss, np.zeros(len(column) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 30}).x
     return {word: round(float(best[at]), 2) for word, at in column.items() if abs(best[at]) >= 0.05}
 
 

@@ -11,8 +11,8 @@ from crawler.extract.article.words import squeeze
 
 _words = re.compile(r"\w+").findall
 _RUN = 4
-_SNIPPET_WEIGHT = 4.0
-_INFERRED_WEIGHT = 0.3
+_SNIPPET_WEIGHT = 7.0
+_INFERRED_WEIGHT = 0.15
 
 
 def label(layout: Layout, gold: str | None, wanted: list[str], unwanted: list[str]) -> tuple[Floats, Floats]:
@@ -76,16 +76,13 @@ def _by_snippets(layout: Layout, wanted: list[str], unwanted: list[str]) -> tupl
         return is_content, weight
     sure = [max(found, key=lambda index: len(blocks[index].text)) for found in matches]
     first, last = min(sure), max(sure)
-    around = [
-        box for box in layout.boxes if box.start <= first and last < box.end and box.end - box.start > 1
-    ]
+    around = [box for box in layout.boxes if box.start <= first and last < box.end and box.end - box.start > 1]
     start, end = (around[-1].start, around[-1].end) if around else (first, last + 1)
     for index, block in enumerate(blocks):
         size = _INFERRED_WEIGHT * min(3, 0.3 + len(block.text) / 100)
         if first < index < last:
             is_prose = (
-                layout.boxes[block.box].tag in ("p", "h2", "h3", "li")
-                and block.link_length < len(block.text) / 2
+                layout.boxes[block.box].tag in ("p", "h2", "h3", "li") and block.link_length < len(block.text) / 2
             )
             is_content[index], weight[index] = is_prose, size * is_prose
         elif not start - 4 <= index < end + 2:

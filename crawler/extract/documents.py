@@ -34,9 +34,7 @@ def read_document(
     else:
         from w3lib.encoding import html_to_unicode
 
-        _, text = html_to_unicode(
-            f"charset={charset or ''}", body, auto_detect_fun=lambda data: detect(data).codec
-        )
+        _, text = html_to_unicode(f"charset={charset or ''}", body, auto_detect_fun=lambda data: detect(data).codec)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         is_markdown = media_type == "text/markdown" or _MARKDOWN_FILE.search(urlsplit(url).path)
         if is_markdown and len(text) <= _LONGEST_MARKDOWN:

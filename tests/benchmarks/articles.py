@@ -53,9 +53,7 @@ def answer(case, model=None):
     start = time.process_time()
     found = extract_article(parse_document(case["html"], "text/html", None), url, url, "plain", model)
     seconds = time.process_time() - start
-    return {key: getattr(found, key) for key in ("text", "title", "author", "published")} | {
-        "seconds": seconds
-    }
+    return {key: getattr(found, key) for key in ("text", "title", "author", "published")} | {"seconds": seconds}
 
 
 def cross_validated(cases):
@@ -63,9 +61,7 @@ def cross_validated(cases):
     examples, answers = examples_of(cases), {}
     for fold in range(FOLDS):
         model = Model(fit([example for example in examples if fold_of(example.site, FOLDS) != fold]))
-        answers |= {
-            case["id"]: answer(case, model) for case in cases if fold_of(site_of(case), FOLDS) == fold
-        }
+        answers |= {case["id"]: answer(case, model) for case in cases if fold_of(site_of(case), FOLDS) == fold}
     return answers
 
 
@@ -76,9 +72,7 @@ def trafilatura_answers():
 
 def figures(cases, answers):
     """Rows of name, figure and target."""
-    scores = {
-        name: scorer().score(name, [c for c in cases if c["set"] == name], answers) for name in scorer().SETS
-    }
+    scores = {name: scorer().score(name, [c for c in cases if c["set"] == name], answers) for name in scorer().SETS}
     for name, score in scores.items():
         yield f"F1, {name}", score["f1"], TARGETS[name]
     for kind, score in scores["wcxb"]["by_type"].items():
@@ -97,9 +91,7 @@ def print_articles():
         1000 * mean(found[key] for found in answers.values())
         for answers, key in ((theirs, "seconds"), (theirs, "text_seconds"), (ours, "seconds"))
     )
-    print(
-        f"| CPU ms a page, with metadata | {their:.1f} ({text_only:.1f} without) | {our:.1f} | {their / 5:.1f} |\n"
-    )
+    print(f"| CPU ms a page, with metadata | {their:.1f} ({text_only:.1f} without) | {our:.1f} | {their / 5:.1f} |\n")
 
 
 def container_text(html, selector):
@@ -130,9 +122,7 @@ def print_manuals():
         if not scores:
             raise SystemExit(f"install Debian's {Path(folder).parent}")
         poor = sum(score < 0.9 for score in scores)
-        print(
-            f"| {Path(folder).parent} | {len(scores):,} | {mean(scores):.3f} | {poor} | {1000 * mean(seconds):.2f} |"
-        )
+        print(f"| {Path(folder).parent} | {len(scores):,} | {mean(scores):.3f} | {poor} | {1000 * mean(seconds):.2f} |")
 
 
 if __name__ == "__main__":

@@ -45,9 +45,7 @@ def find_author(declared: Declared, byline: Byline) -> str | None:
     short: list[str] = []
     the_site: list[str] = []
     for names in _candidates(declared, byline):
-        names = list(
-            dict.fromkeys(name for name in map(_trimmed, names[:50]) if not _NOT_A_NAME.search(name))
-        )
+        names = list(dict.fromkeys(name for name in map(_trimmed, names[:50]) if not _NOT_A_NAME.search(name)))
         people = [name for name in names if not names_site(name, declared.site_keys)]
         full = [name for name in people if " " in name and name[0].isalpha()]
         # A login or a first name gives way to the full name of the same person; an agency's, to any.
@@ -59,7 +57,7 @@ def find_author(declared: Declared, byline: Byline) -> str | None:
 
 
 def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
-    for work in declared.works():
+    for work in declared.works:
         yield declared.names(work.get("author"))
     for key in _META:
         yield list(declared.meta(key))
@@ -89,10 +87,7 @@ def _people(text: str, *, marked: bool) -> list[str]:
     for part in _BETWEEN_NAMES.split(_trimmed(text)):
         words = part.split()
         capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
-        if not (
-            (capitalised and 2 <= len(words) <= 4)
-            or (len(words) == 1 and not names and (marked or capitalised))
-        ):
+        if not ((capitalised and 2 <= len(words) <= 4) or (len(words) == 1 and not names and (marked or capitalised))):
             break
         names.append(part)
     return names

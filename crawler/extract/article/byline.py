@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element, Node, Text
@@ -23,25 +23,23 @@ class Byline:
         """`near` is for plain pages, which have no share buttons or pictures between headline and byline."""
         reach = _NEAR if near else _FAR
         self._body = body
-        self._heading = heading
-        self._around_heading = set(heading.ancestors) if heading else {body}
+        self._around_heading = {node: level for level, node in enumerate(heading.ancestors if heading else [body], 1)}
         after = heading.following if heading else body.descendants
         self.after = list(_lines(islice(after, reach)))
         self.before = list(_lines(islice(heading.preceding, reach // 4))) if heading else []
 
     def marked(self, selector: str) -> Iterator[Element]:
-        """The elements that match and speak of this page, those that share most with the heading first."""
+        """The elements that match and speak of this page, those nearest to the heading in the tree first."""
         found = self._body.select(selector)[:_MOST_MARKED]
         return (element for element in sorted(found, key=self._distance) if self._is_own(element))
 
     def _distance(self, element: Element) -> int:
-        shared = next(ancestor for ancestor in element.ancestors if ancestor in self._around_heading)
-        return -sum(1 for _ in shared.ancestors)
+        return next(filter(None, map(self._around_heading.get, element.ancestors)))
 
     def _is_own(self, element: Element) -> bool:
         if element in self._around_heading:
             return False
-        for node in (element, *element.ancestors):
+        for node in chain([element], element.ancestors):
             if node in self._around_heading or not isinstance(node, Element):
                 break
             if node.tag in ("aside", "nav") or _ABOUT_OTHER_PAGES.search(names_of(node)):

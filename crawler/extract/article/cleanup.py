@@ -4,6 +4,7 @@ from crawler.extract.article.words import squeeze
 from crawler.extract.html import Element
 
 MAIN = "main, [role=main]"
+HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
 
 _NOT_TEXT = (
     "script, style, template, svg, iframe, object, embed, canvas, audio, video, map, select, datalist, "
@@ -14,7 +15,7 @@ _OUT_OF_SIGHT = (
     'span[style*="display: none"], [role=tooltip]'
 )
 _LANDMARKS = "nav, footer, dialog, [role]"
-_LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "alertdialog"})
+_LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"})
 _LONGEST_NOTICE = 400
 
 

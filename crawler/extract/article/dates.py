@@ -17,7 +17,9 @@ _META = (
     "dcterms.created", "dc.date.created", "datecreated",
 )  # fmt: skip
 _VAGUE_META = ("date", "dc.date", "dcterms.date")
-_MARKED = "time, [itemprop=datePublished], [class*=date i], [class*=datum i], [class*=publish], [class*=time], [class*=meta]"
+_MARKED = (
+    "time, [itemprop=datePublished], [class*=date i], [class*=datum i], [class*=publish], [class*=time], [class*=meta]"
+)
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января ocak",
     "february februar février febrero febbraio fevereiro februari lutego февраля şubat",
@@ -72,7 +74,7 @@ _LONGEST_LINE = 80
 def find_date(declared: Declared, byline: Byline, url: str) -> str | None:
     read = partial(parse_date, language=declared.language)
     shown = filter(None, _shown_dates(declared, byline, url, read))
-    works = declared.works() + declared.things
+    works = declared.works + declared.things
     in_json_ld = declared.names([work.get(key) for key in ("datePublished", "dateCreated") for work in works])
     claims = [*declared.meta(*_META[:1]), *in_json_ld, *declared.meta(*_META[1:])]
     stated = next(filter(None, map(read, claims)), None)
@@ -92,9 +94,7 @@ def _shown_dates(
     """From the most to the least explicit."""
     for element in byline.marked(_MARKED):
         names, text = names_of(element), squeeze(element.text)
-        if len(text) <= 2 * _LONGEST_LINE and (
-            "publish" in names or not _MODIFIED.search(f"{names} {text[:25]}")
-        ):
+        if len(text) <= 2 * _LONGEST_LINE and ("publish" in names or not _MODIFIED.search(f"{names} {text[:25]}")):
             stamp = element.attr("datetime") or element.attr("content") or element.attr("title") or ""
             if (found := read(stamp) or read(text)) and not _is_in_prose(element):
                 yield found

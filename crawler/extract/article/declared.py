@@ -30,12 +30,14 @@ class Declared:
         self._scripts = document.select("script:not([src])")
         self.things = list(_things([_json(script.text) for script in self._scripts if _is_json_ld(script)]))
         self._by_id = {thing["@id"]: thing for thing in self.things if isinstance(thing.get("@id"), str)}
+        # The things that may be this page, the likeliest first.
+        self.works = self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
         self.language = ((document.root and document.root.attr("lang")) or "").lower()
         self.site_keys = self._site_keys(url)
 
     def _site_keys(self, url: str) -> set[str]:
         names = list(self.meta("og:site_name", "application-name"))
-        names += self.names(self.of_type("WebSite") + [work.get("publisher") for work in self.works()])
+        names += self.names(self.of_type("WebSite") + [work.get("publisher") for work in self.works])
         labels = (urlsplit(url).hostname or "").removeprefix("www.").split(".")
         names = [*names[:20], "".join(labels), "".join(labels[-2:]), *labels[:-1]]
         return set(map(key_of, names)) - {""}
@@ -51,10 +53,6 @@ class Declared:
     def of_type(self, *endings: str) -> list[Thing]:
         return [thing for thing in self.things if any(kind.endswith(endings) for kind in types_of(thing))]
 
-    def works(self) -> list[Thing]:
-        """The JSON-LD things that may be this page, the likeliest first."""
-        return self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
-
     def names(self, value: Any) -> list[str]:
         """The names in a JSON-LD value: text, a thing, a reference to one, or a list of those."""
         names = []
@@ -69,9 +67,7 @@ class Declared:
 def names_site(text: str, site_keys: set[str]) -> bool:
     """Whether the text is the site's name, give or take a short word."""
     key = key_of(text)
-    return key in site_keys or any(
-        len(site) > 3 and site in key and len(key) <= len(site) + 8 for site in site_keys
-    )
+    return key in site_keys or any(len(site) > 3 and site in key and len(key) <= len(site) + 8 for site in site_keys)
 
 
 def tidy(text: str) -> str:

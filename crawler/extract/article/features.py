@@ -1,15 +1,16 @@
 """Describe each block of a page in numbers: its text, its place in the tree and its neighbours."""
 
-import re
 from collections import Counter
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.extract.article.blocks import Block, Box, Layout
+from crawler.extract.article.blocks import Block, Layout
+from crawler.extract.article.cleanup import HIDDEN
 from crawler.extract.article.declared import Declared
 from crawler.extract.article.words import name_words
+from crawler.extract.html import Element
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -37,9 +38,7 @@ _NAME_GROUPS = (
     "card item product products grid",
 )
 _TAG_BIT = {tag: 1 << bit for bit, tags in enumerate(_ENCLOSING_TAGS) for tag in tags.split()}
-_NAME_BIT = {
-    word: 1 << bit for bit, words in enumerate(_NAME_GROUPS, len(_ENCLOSING_TAGS)) for word in words.split()
-}
+_NAME_BIT = {word: 1 << bit for bit, words in enumerate(_NAME_GROUPS, len(_ENCLOSING_TAGS)) for word in words.split()}
 _BITS = np.arange(len(_ENCLOSING_TAGS) + len(_NAME_GROUPS))[:, None]
 _OWN_TAG = {tag: number for number, tags in enumerate(_OWN_TAGS) for tag in tags.split()}
 _PAGE_TYPES = (
@@ -48,14 +47,12 @@ _PAGE_TYPES = (
     ("ForumPosting", "QAPage"),
     ("CollectionPage", "ItemList"),
 )
-_WORD = re.compile(r"[^\W\d]+|[©|»›→…$€£%@?!:]")
 _OPENING = 80
+_LONGEST_NAMES = 100
 
 _STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE = range(1, 6)
 _CHARACTER_KINDS = np.zeros(0x10000, np.uint8)
-for _kind, _characters in enumerate(
-    (".!?。！？।؟", ",;，、،", "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", " "), 1
-):
+for _kind, _characters in enumerate((".!?。！？।؟", ",;，、،", "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", " "), 1):
     _CHARACTER_KINDS[[ord(character) for character in _characters]] = _kind
 
 
@@ -80,11 +77,13 @@ class Outline:
         spans = [(0, self.count, 0, 0)]
         span_of = [0] * len(layout.boxes)
         marks, paths = span_of.copy(), span_of.copy()
+        extra = _extra_names(layout.boxes[0].element)
         path_numbers: dict[tuple[int, str, tuple[str, ...]], int] = {}
         for index, box in enumerate(layout.boxes):
             if box.start == box.end or not index:
                 continue
-            words, mark = _box_words(box.tag, _names(box))
+            element = box.element
+            words, mark = _box_words(box.tag, element.attr("class"), element.attr("id"), extra.get(element, ""))
             span = span_of[box.parent]
             start, end, _, depth = spans[span]
             if (start, end) != (box.start, box.end):
@@ -114,10 +113,7 @@ class Outline:
         size = self.span_sums(np.array([len(block.text) for block in layout.blocks], np.float32))
         shares = size[self._ancestors] / size[0]
         columns = np.arange(self.count)
-        large = [
-            self._ancestors[(shares < share).sum(0).clip(max=_LEVELS - 1), columns]
-            for share in (0.1, 0.33, 0.66)
-        ]
+        large = [self._ancestors[(shares < share).sum(0).clip(max=_LEVELS - 1), columns] for share in (0.1, 0.33, 0.66)]
         self._around: Indices = np.vstack([self._ancestors[1:4], *large])
 
     def span_sums(self, values: Floats) -> Floats:
@@ -136,7 +132,7 @@ class Outline:
         repeats = Counter(texts)
         title = next(declared.meta("og:title"), "") + declared.title
         description = next(declared.meta("og:description", "description"), "")
-        topic = {word for word in _WORD.findall(f"{title} {description}".lower()) if len(word) > 3}
+        topic = {word for word in f"{title} {description}".lower().split() if len(word) > 3}
         first_copy = {text: index for index, text in reversed(list(enumerate(texts)))}
         rows = [
             self.length,
@@ -296,41 +292,36 @@ def _shifted(row: NDArray[np.number], by: int) -> Floats:
     return shifted
 
 
-def _names(box: Box) -> str:
-    attr = box.element.attr
-    hidden = (
-        attr("hidden") is not None
-        or attr("aria-hidden") == "true"
-        or ":none" in attr("style", "").replace(" ", "")
-    )
-    return (
-        f"{attr('class', '')} {attr('id', '')} {attr('role', '')} {attr('itemprop', '')}{' hidden' * hidden}"[
-            :200
-        ]
-    )
+def _extra_names(root: Element) -> dict[Element, str]:
+    """Roles, microdata and being hidden count as names too. Few elements have any, so they are found in one search."""
+    extra = {
+        element: f" {element.attr('role') or ''} {element.attr('itemprop') or ''}"
+        for element in root.select("[role], [itemprop]")
+    }
+    for element in root.select(f"{HIDDEN}, [aria-hidden=true]"):
+        extra[element] = f"{extra.get(element, '')} hidden"
+    return extra
 
 
 @lru_cache(maxsize=8192)
-def _box_words(tag: str, names: str) -> tuple[tuple[str, ...], int]:
-    words = name_words(names)
+def _box_words(tag: str, classes: str | None, id_: str | None, extra: str) -> tuple[tuple[str, ...], int]:
+    words = name_words(f"{(classes or '')[:_LONGEST_NAMES]} {(id_ or '')[:_LONGEST_NAMES]}{extra[-_LONGEST_NAMES:]}")
     mark = _TAG_BIT.get(tag, 0)
-    for word in words:
-        mark |= _NAME_BIT.get(word, 0)
+    for word in _NAME_BIT.keys() & words:
+        mark |= _NAME_BIT[word]
     return (f"<{tag}", *words), mark
 
 
 def _block_words(block: Block) -> list[str]:
-    """The block's opening words, with the tag and names of its first inline element."""
-    words: list[str] = _WORD.findall(block.text[:_OPENING].lower())
-    if words:
-        words.append(f"^{words[0]}")
+    """The block's opening words and last character, with the tag and names of its first inline element."""
+    words = block.text[:_OPENING].lower().split()
+    words += (f"^{words[0]}", f"${block.text[-1]}")
     if block.inlines:
         inline = block.inlines[0]
-        words += _inline_words(inline.tag, inline.attr("class", "")[:100])
-    words.append(f"${block.text[-1]}")
+        words += _inline_words(inline.tag, inline.attr("class"))
     return words
 
 
 @lru_cache(maxsize=4096)
-def _inline_words(tag: str, names: str) -> list[str]:
-    return [f"<{tag}", *(f".{word}" for word in name_words(names))]
+def _inline_words(tag: str, classes: str | None) -> list[str]:
+    return [f"<{tag}", *(f".{word}" for word in name_words((classes or "")[:_LONGEST_NAMES]))]

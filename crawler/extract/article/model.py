@@ -1,9 +1,10 @@
 """Score a page's blocks with learned word weights and two rounds of boosted trees."""
 
 import gzip
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain, repeat
 
 import msgspec
 import numpy as np
@@ -33,9 +34,7 @@ class Lexicon(msgspec.Struct):
     text: dict[str, float]
 
     def rows(self, outline: Outline) -> Floats:
-        return outline.word_rows(
-            _scores(self.names, outline.span_words), _scores(self.text, outline.block_words)
-        )
+        return outline.word_rows(_scores(self.names, outline.span_words), _scores(self.text, outline.block_words))
 
 
 class Weights(msgspec.Struct):
@@ -65,17 +64,13 @@ class Forest:
         self._offsets = np.arange(len(trees))[:, None] * LEAVES
 
     def chances(self, rows: Floats) -> Floats:
-        scores = np.concatenate(
-            [self._sum(rows[:, at : at + _BATCH]) for at in range(0, rows.shape[1], _BATCH)]
-        )
+        scores = np.concatenate([self._sum(rows[:, at : at + _BATCH]) for at in range(0, rows.shape[1], _BATCH)])
         chances: Floats = 1 / (1 + np.exp(-scores))
         return chances
 
     def _sum(self, rows: Floats) -> Floats:
         ruled_out = np.zeros((len(self._values), rows.shape[1]), np.uint16)
-        for features, thresholds, left in zip(
-            self._features, self._thresholds, self._left_leaves, strict=True
-        ):
+        for features, thresholds, left in zip(self._features, self._thresholds, self._left_leaves, strict=True):
             ruled_out |= (rows[features] > thresholds) * left
         # The block ends in the leftmost leaf that is still open: count the trailing ones.
         leaves = np.bitwise_count(ruled_out & ~(ruled_out + 1))
@@ -102,6 +97,9 @@ def packaged_model() -> Model:
     return Model(msgspec.json.decode(gzip.decompress(packed), type=Weights))
 
 
-def _scores(weights: dict[str, float], bags: Iterable[Sequence[str]]) -> Floats:
-    weight = weights.get
-    return np.array([sum(filter(None, map(weight, bag))) / (len(bag) + 1) ** 0.5 for bag in bags], np.float32)
+def _scores(weights: dict[str, float], bags: Sequence[Sequence[str]]) -> Floats:
+    sizes = np.fromiter(map(len, bags), np.intp)
+    found = np.fromiter(map(weights.get, chain.from_iterable(bags), repeat(0.0)), np.float64)
+    sums = np.bincount(np.repeat(np.arange(len(bags)), sizes), found, len(bags))
+    scores: Floats = (sums / np.sqrt(sizes + 1)).astype(np.float32)
+    return scores

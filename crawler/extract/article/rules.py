@@ -3,7 +3,7 @@
 from functools import lru_cache
 from itertools import islice
 
-from crawler.extract.article.cleanup import MAIN, is_attached
+from crawler.extract.article.cleanup import HIDDEN, MAIN, is_attached
 from crawler.extract.article.words import name_words, squeeze
 from crawler.extract.html import Document, Element
 
@@ -11,11 +11,10 @@ _MOST_PLAIN_CLASSES = 8
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 
 _FROM_THE_WEB = 'script[src*="//"], script[src^="/"], link[rel=stylesheet][href*="//"], meta[property^="og:"]'
+_LAYOUT_WITHOUT_NAMES = "font, center, td table"
 _CONTAINERS = ("div", "section", "aside", "header", "ul", "ol", "p", "table", "td", "form", "time")
 _NAMED_CONTENT = "article, #content, #main, #main-content, .content, .main, .post, .article"
-_HIDDEN = (
-    '[hidden], [style*="display:none"], [style*="display: none"], button:not([role=tab], [aria-expanded])'
-)
+_BUTTONS = "button:not([role=tab], [aria-expanded])"
 _FURNITURE = frozenset(
     "nav navbar navigation navheader navfooter topnav sidenav menu menubar mainmenu submenu breadcrumb "
     "breadcrumbs pagination pager sidebar footer foot cookie cookies consent share sharing social newsletter "
@@ -39,14 +38,16 @@ def is_plain(body: Element) -> bool:
     for element in body.iter_elements(_CONTAINERS):
         classes.add(element.attr("class"))
         if len(classes) > _MOST_PLAIN_CLASSES:
-            return next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None) is not None
-    return True
+            break
+    if len(classes) <= _MOST_PLAIN_CLASSES and not body.select_one(_LAYOUT_WITHOUT_NAMES):
+        return True
+    return next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None) is not None
 
 
 def find_content(body: Element) -> Element:
     mains = [main for main in body.select(MAIN) if main.attr("hidden") is None and main.text.strip()]
     root = mains[0] if mains else body
-    root.remove(_HIDDEN)
+    root.remove(f"{HIDDEN}, {_BUTTONS}")
     _remove_furniture(root)
     if mains:
         return root
@@ -81,9 +82,7 @@ def _kind(tag: str, classes: str | None, id_: str | None) -> str | None:
             words.update(parts)
     if tag == "aside":
         return (
-            None
-            if any(word.startswith(("footnote", "note", "topic", "admonition")) for word in words)
-            else "furniture"
+            None if any(word.startswith(("footnote", "note", "topic", "admonition")) for word in words) else "furniture"
         )
     # Longer ids are made from headings and say what a section is about, not what it is.
     if id_ and len(parts := name_words(id_[:200])) <= 2 and not id_.isupper():
@@ -135,9 +134,7 @@ def _remove_unnamed_menus(root: Element) -> None:
     while node is not None and node != root and isinstance(parent := node.parent, Element):
         siblings = [peer for peer in node.previous_siblings if isinstance(peer, Element)]
         if node.tag in ("div", "td", "tr", "table") and node.select_one("p"):
-            later = [
-                peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)
-            ]
+            later = [peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)]
             if later and _length(node) > _LONG_TEXT:
                 siblings += later
         for sibling in siblings:

@@ -23,22 +23,18 @@ class Heading(NamedTuple):
 
 def find_title(body: Element, declared: Declared) -> tuple[str | None, Element | None]:
     """The title, and the heading that shows it, if there is one."""
-    headlines = declared.names([work.get("headline") for work in declared.works()[:1]])
+    headlines = declared.names([work.get("headline") for work in declared.works[:1]])
     stated = [*islice(declared.meta("og:title", "twitter:title"), 2), *headlines[:1], declared.title]
     first_level = _headings(body, "h1")
     sites = declared.site_keys | {heading.key for heading in first_level if _is_logo(heading.element)}
     claims = [_without_site(claim, sites) for claim in dict.fromkeys(stated) if claim]
     claims.sort(key=lambda claim: key_of(claim) in sites)
-    first_level = [heading for heading in first_level if heading.key not in sites] or (
-        [] if claims else first_level
-    )
+    first_level = [heading for heading in first_level if heading.key not in sites] or ([] if claims else first_level)
 
     # A heading that the page's own claims bear out is the best evidence.
     heading = _agreed(first_level, claims, 0.3) or _reworded(first_level, claims)
     if not heading:
-        lower = [
-            heading for heading in _headings(body, "h2") + _headings(body, "h3") if heading.key not in sites
-        ]
+        lower = [heading for heading in _headings(body, "h2") + _headings(body, "h3") if heading.key not in sites]
         heading = _agreed(lower, claims, 0.5) or _agreed(first_level + lower, stated, 0.25)
         if not heading and (not claims or (len(first_level) == 1 and " " in first_level[0].text)):
             heading = next(iter(first_level + lower), None)
@@ -48,14 +44,8 @@ def find_title(body: Element, declared: Declared) -> tuple[str | None, Element |
 
 
 def _headings(body: Element, tag: str) -> list[Heading]:
-    texts = (
-        (tidy(element.to_text()), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS)
-    )
-    return [
-        Heading(text.removesuffix("¶").strip(), key, element)
-        for text, element in texts
-        if (key := key_of(text))
-    ]
+    texts = ((tidy(element.to_text()), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS))
+    return [Heading(text.removesuffix("¶").strip(), key, element) for text, element in texts if (key := key_of(text))]
 
 
 def _is_logo(heading: Element) -> bool:
@@ -103,9 +93,7 @@ def _without_site(title: str, sites: set[str]) -> str:
     if len(pieces) > 1 and names_site(pieces[0], sites) and not names_site(pieces[-1], sites):
         pieces = pieces[2:]
     for at in range(2, len(pieces), 2):
-        if pieces[at - 1] != ": " and (
-            names_site(pieces[at], sites) or key_of("".join(pieces[at:])) in sites
-        ):
+        if pieces[at - 1] != ": " and (names_site(pieces[at], sites) or key_of("".join(pieces[at:])) in sites):
             pieces = pieces[: at - 1]
             break
     # A site that does not declare its name usually puts it last: after a bar, or shorter and after a dash.

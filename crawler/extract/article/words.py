@@ -9,9 +9,7 @@ _IDEOGRAPHS = "\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao, Myanmar and Khmer: a word has about five characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED_WORD = re.compile(f"[{_IDEOGRAPHS}]|[{_UNSPACED}]{{1,5}}")
-_UNSPACED_OR_ITS_PUNCTUATION = re.compile(
-    f"[{_IDEOGRAPHS}{_UNSPACED}\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]+"
-)
+_UNSPACED_OR_ITS_PUNCTUATION = re.compile(f"[{_IDEOGRAPHS}{_UNSPACED}\u3000-\u303f\uff01-\uff0f\uff1a-\uff20]+")
 # In UTF-8 each of those characters starts with one of these bytes, and a byte search is far quicker.
 _LEAD_BYTES = b"\xe0\xe1\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef\xf0"
 _SPACE_OR_NOT = bytes(32 if byte <= 32 else 120 for byte in range(256))
