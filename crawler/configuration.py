@@ -4,6 +4,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler import settings as defaults
 from crawler.errors import CrawlError
+from crawler.options import Options
 from crawler.policy.robots import product_token
 
 _COMPONENT_LISTS = (
@@ -44,6 +45,14 @@ def apply_defaults(settings: BaseSettings) -> None:
                 settings[f"{name}_BASE"].pop(component, None)
         elif name.isupper():
             settings.set(name, value, "addon")
+
+
+def enable_features(settings: BaseSettings, options: Options) -> None:
+    """Each optional feature is a Scrapy add-on, so a crawl imports and runs only those that it uses."""
+    features: dict[str, object] = {}
+    for order, (addon, is_wanted) in enumerate(features.items()):
+        if is_wanted:
+            settings["ADDONS"].set(addon, order, "project")
 
 
 def quieten(settings: BaseSettings) -> None:

@@ -43,9 +43,9 @@ FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_STORAGES = dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage")
 FEED_EXPORTERS = {
-    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.output.exporters.JsonLinesExporter"),
-    "csv": "crawler.output.exporters.CsvExporter",
-    "xml": "crawler.output.exporters.XmlExporter",
+    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.exporters.JsonLinesExporter"),
+    "csv": "crawler.exporters.CsvExporter",
+    "xml": "crawler.exporters.XmlExporter",
 }
 
 # Components

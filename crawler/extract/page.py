@@ -8,6 +8,7 @@ from crawler.extract.html import Document
 from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, resolve_links
 from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Parsed, Source
 from crawler.extract.signs import is_challenge, is_soft_404
+from crawler.extract.worker import named_function
 from crawler.items import Article
 from crawler.media import HTML_TYPES, sniff
 from crawler.urls import web_url
@@ -51,6 +52,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         parsed.error, parsed.links = BOT_CHALLENGE, []
     if parsed.error or not source.ok:
         return parsed, None
+    parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     content = extract_article(document, source.url, base, source.text_format)
     if is_soft_404((parsed.title, content.title), content.words):
         parsed.error = SOFT_404

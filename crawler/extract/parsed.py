@@ -2,7 +2,7 @@
 
 import re
 import struct
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -28,6 +28,8 @@ class Source(msgspec.Struct, array_like=True):
     text_format: Literal["markdown", "plain", "none"] = "markdown"
     agent: str = ""
     logged_in: bool = False
+    # What optional features want from the tree: `module:function`, each called with (document, base URL, source).
+    extras: tuple[str, ...] = ()
 
 
 class Fingerprints(msgspec.Struct, array_like=True):
@@ -55,6 +57,7 @@ class Parsed(msgspec.Struct, array_like=True):
     logout_links: list[str] = []
     article: Article | None = None
     fingerprints: Fingerprints | None = None
+    extras: dict[str, Any] = {}  # The results, by the names in `Source.extras`.
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

@@ -19,7 +19,7 @@ MAX_MEMORY = 2 * 2**30
 # The heap seldom shrinks, so after a task of this size the worker starts itself afresh.
 _RESTART_SIZE = 8 * 2**20
 
-_function = cache(resolve_name)
+named_function = cache(resolve_name)
 
 
 def serve(connection: socket.socket) -> None:
@@ -28,7 +28,7 @@ def serve(connection: socket.socket) -> None:
         (size,) = LENGTH.unpack(header)
         name, arguments = pickle.loads(_receive(connection, size))
         try:
-            reply = pickle.dumps((None, _function(name)(*arguments)))
+            reply = pickle.dumps((None, named_function(name)(*arguments)))
         except Exception as error:  # noqa: BLE001 - whatever one page does costs that page alone
             reply = pickle.dumps((type(error).__name__, None))
         connection.sendall(LENGTH.pack(len(reply)) + reply)
@@ -46,7 +46,7 @@ def _receive(connection: socket.socket, size: int) -> bytes:
 def main() -> None:
     with suppress(ValueError):  # The limit may be lower already.
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    _function("crawler.extract.page:parse_page")  # Import while the first page downloads.
+    named_function("crawler.extract.page:parse_page")  # Import while the first page downloads.
     gc.freeze()
     with suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # The engine is gone.
         serve(socket.socket(fileno=sys.stdin.fileno()))

@@ -31,10 +31,16 @@ _ADDRESSEE = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:", re.IGNOREC
 _HEADER_CANONICAL = re.compile(r"<([^>]*)>[^,]*?rel=\"?canonical", re.IGNORECASE)
 
 
+def parse_extras(crawler: Crawler) -> list[str]:
+    """A feature that needs more from each page's one parse adds its function here; see `Source.extras`."""
+    return []
+
+
 class ParsingMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._pool = service(crawler, Pool)
         self._options = service(crawler, Options)
+        self._extras = service(crawler, parse_extras)
         self._logged_in = self._options.has_credentials
         self._agent = robots_agent(crawler.settings)
 
@@ -64,6 +70,7 @@ class ParsingMiddleware:
                 text_format=self._options.text_format,
                 agent=self._agent,
                 logged_in=self._logged_in,
+                extras=tuple(self._extras),
             )
             try:
                 parsed = await self._pool.run("crawler.extract.page:parse_page", source)

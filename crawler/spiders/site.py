@@ -13,7 +13,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
-from crawler.configuration import apply_defaults, check_settings, quieten
+from crawler.configuration import apply_defaults, check_settings, enable_features, quieten
 from crawler.errors import CrawlError
 from crawler.frontier.entry import SEED_RULE, Entry, Kind
 from crawler.frontier.intake import Intake
@@ -55,6 +55,7 @@ class SiteSpider(CrawlSpider):
         spider = super().from_crawler(crawler, *args, **kwargs)
         apply_defaults(crawler.settings)
         check_settings(crawler.settings)
+        enable_features(crawler.settings, spider.options)
         provide(crawler, spider.options)
         service(crawler, Pool)  # The first worker starts while Scrapy is still importing its components.
         service(crawler, request_makers)[Kind.PAGE] = spider._request_for
