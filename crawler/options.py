@@ -32,6 +32,8 @@ class Options:
     order: Order = "breadth"
     text_format: Format = "markdown"
     articles: Path | None = None
+    mirror: Path | None = None
+    warc: Path | None = None
     workers: int | None = None
     sitemaps: Sitemaps = "auto"
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -92,6 +94,12 @@ def _path(text: str) -> Path:
     if not text:
         raise ValueError("the path is empty")
     return Path(text).expanduser()
+
+
+def _warc(text: str) -> Path:
+    if not text.lower().endswith(".warc.gz"):
+        raise ValueError(f"{text!r} does not end in .warc.gz")
+    return _path(text)
 
 
 def _workers(text: str) -> int:
@@ -168,6 +176,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "order": _one_of(Order),
     "text_format": _one_of(Format),
     "articles": _path,
+    "mirror": _path,
+    "warc": _warc,
     "workers": _workers,
     "sitemaps": _one_of(Sitemaps),
     "headers": _headers,
