@@ -1,0 +1,35 @@
+"""From a feed or an index to the report's file."""
+
+import gc
+from pathlib import Path
+
+from crawler.errors import CrawlError
+from crawler.files import check_writable, write_atomically
+from crawler.report.feed import read_feed
+from crawler.report.page import render
+from crawler.report.survey import Survey
+
+_SQLITE = b"SQLite format 3\0"
+
+
+def write_report(source: Path, output: Path) -> Survey:
+    gc.disable()  # Nearly every object made here is needed until the end.
+    try:
+        check_writable(output)
+        survey = _read(source)
+        if output.exists() and output.samefile(source):
+            raise CrawlError(f"the report would replace its source, {source}: give -o another file")
+        write_atomically(output, render(survey, source.name).encode(errors="replace"))
+    except OSError as error:
+        raise CrawlError(f"cannot write {output}: {error.strerror}") from None
+    finally:
+        gc.enable()
+    return survey
+
+
+def _read(source: Path) -> Survey:
+    try:
+        with source.open("rb", buffering=2**20) as file:
+            return read_feed(file, str(source))
+    except OSError as error:
+        raise CrawlError(f"cannot read {source}: {error.strerror}") from None

@@ -1,0 +1,82 @@
+"""Reads a JSON Lines feed, which may also hold other items, several crawls, or lines that a crash tore."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+
+import msgspec
+
+from crawler.errors import CrawlError
+from crawler.report.survey import Record, Survey
+from crawler.report.wording import counted
+
+_PAGE_KEYS = frozenset({"url", "depth", "fetched_at"})
+_decode_record = msgspec.json.Decoder(Record).decode
+
+
+def read_feed(lines: Iterable[bytes], name: str) -> Survey:
+    latest: dict[str, Record] = {}
+    damaged: list[str] = []
+    pages = other_items = 0
+    for number, line in enumerate(lines, 1):
+        if not line.strip(b" \t\r\n" + BOM_UTF8):
+            continue
+        try:
+            record = _page_record(line.removeprefix(BOM_UTF8))
+        except msgspec.ValidationError as error:
+            damaged.append(f"line {number} is not a valid record ({error})")
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            is_torn = line.startswith(b"{") and not line.rstrip().endswith((b"}", b"},"))
+            damaged.append(f"line {number} is {'cut off' if is_torn else 'not one JSON object in UTF-8'}")
+        else:
+            if record:
+                latest[record.url] = record
+                pages += 1
+            else:
+                other_items += 1
+    if not latest:
+        raise CrawlError(f"{name} {_why_unusable(damaged, other_items)}")
+    return Survey(
+        list(latest.values()),
+        changes=_changes(latest.values()),
+        caveats=_caveats(damaged, other_items, superseded=pages - len(latest)),
+    )
+
+
+def _page_record(line: bytes) -> Record | None:
+    """None for an item of another kind, such as a subclass's own."""
+    try:
+        return _decode_record(line)
+    except msgspec.ValidationError:
+        item = msgspec.json.decode(line)
+        if not isinstance(item, dict):
+            raise msgspec.DecodeError from None
+        if item.keys() >= _PAGE_KEYS:
+            raise
+        return None
+
+
+def _changes(records: Iterable[Record]) -> list[Record] | None:
+    """Only a crawl with an index marks its records."""
+    return [record for record in records if record.change] or None
+
+
+def _why_unusable(damaged: list[str], other_items: int) -> str:
+    if damaged:
+        return f"is neither an index nor a JSON Lines feed of pages (-O out.jsonl): {damaged[0]}"
+    if other_items:
+        return f"holds {counted(other_items, 'item')} but no page record, which has url, depth and fetched_at"
+    return "is empty"
+
+
+def _caveats(damaged: list[str], other_items: int, superseded: int) -> list[str]:
+    caveats = []
+    if damaged:
+        caveats.append(f"Left out {counted(len(damaged), 'damaged line')}: {damaged[0]}{', …' * (len(damaged) > 1)}")
+    if other_items:
+        caveats.append(f"Left out {counted(other_items, 'item')} of a kind other than page records")
+    if superseded:
+        caveats.append(
+            f"The feed holds several crawls: each URL's last record is shown, "
+            f"in place of {counted(superseded, 'earlier record')}"
+        )
+    return caveats

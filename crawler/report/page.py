@@ -1,0 +1,99 @@
+"""Puts the report together as one HTML page that needs no other file."""
+
+import base64
+import hashlib
+import itertools
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from importlib import resources
+from typing import Any
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from crawler import __version__
+from crawler.exporters import FORMULA
+from crawler.report import charts, sections, wording
+from crawler.report.survey import Record, Survey
+from crawler.report.tables import Table, tables
+
+
+def render(survey: Survey, source: str) -> str:
+    records = survey.records
+    listed = tables(survey)
+    arrivals = charts.arrivals(records)
+    origins = Counter("/".join(record.url.split("/", 3)[:3]) for record in records)
+    [(home, _)] = origins.most_common(1)
+    script = _asset("report.js")
+    return _template().render(
+        source=source,
+        version=__version__,
+        site=home.partition("://")[2],
+        other_sites=len(origins) - 1,
+        finished=max(record.fetched_at for record in records),
+        caveats=survey.caveats,
+        figures=_figures(records, arrivals[-1]),
+        charts={
+            "Status": charts.bar_chart(charts.statuses(records)),
+            "Depth, in links from a seed": charts.bar_chart(charts.depths(records)),
+            "Response time": charts.bar_chart(charts.response_times(records)),
+            "Pages over time": charts.progress_chart(arrivals),
+        },
+        site_map=sections.site_map(records),
+        tables=listed,
+        data={"home": home, "formula": FORMULA.pattern, **_packed(listed)},
+        style=Markup(_asset("report.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _figures(records: Sequence[Record], seconds: float) -> dict[str, str]:
+    times = [record.elapsed_ms for record in records if record.elapsed_ms is not None]
+    return {
+        "Pages": f"{len(records):,}",
+        "With an article": f"{sum(bool(record.article) for record in records):,}",
+        "Failed": f"{sum(bool(record.error) for record in records):,}",
+        "Total size": wording.byte_size(sum(record.size or 0 for record in records)),
+        "Median response": wording.duration(statistics.median(times) / 1000) if times else "–",
+        "Crawl time": wording.duration(seconds),
+    }
+
+
+def _packed(listed: Sequence[Table]) -> dict[str, Any]:
+    """The tables by column. Each URL is spelled once and then goes by number, as one may be in thousands of cells."""
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+
+    def numbered(urls: Sequence[str]) -> list[int]:
+        return [numbers[url] for url in urls]
+
+    packers: dict[str, Callable[[Any], Any]] = {
+        "url": lambda url: None if url is None else numbers[url],
+        "urls": numbered,
+        "chain": numbered,
+    }
+    packed = {}
+    for table in listed:
+        columns = []
+        for place, (title, kind) in enumerate(table.columns.items()):
+            cells = [row[place] for row in table.rows]
+            columns.append(
+                {"title": title, "kind": kind, "cells": [*map(packers[kind], cells)] if kind in packers else cells}
+            )
+        packed[table.name] = columns
+    return {"tables": packed, "urls": list(numbers)}
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {"counted": wording.counted, "moment": wording.moment, "number": "{:,}".format}
+    environment.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(value).decode()
+    return environment.from_string(_asset("report.html"))
+
+
+def _asset(name: str) -> str:
+    return (resources.files(__package__) / "templates" / name).read_text(encoding="utf-8")

@@ -1,0 +1,61 @@
+"""What a report is made from, whether a feed or an index gave it."""
+
+import sys
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+
+from crawler.reasons import Skip
+
+Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+
+
+class ArticleSize(msgspec.Struct, gc=False):
+    words: Count | None = None
+
+
+class Record(msgspec.Struct, kw_only=True, gc=False):
+    """The part of a page record that a report shows. The decoder skips the rest, which is most of the bytes."""
+
+    url: str
+    depth: Count
+    fetched_at: Annotated[datetime, msgspec.Meta(tz=True)]
+    status: Count | None = None
+    error: str | None = None
+    referrer: str | None = None
+    redirects: tuple[str, ...] = ()
+    elapsed_ms: Count | None = None
+    content_type: str | None = None
+    size: Count | None = None
+    title: str | None = None
+    noindex: bool | None = None
+    links: tuple[str, ...] = ()
+    article: ArticleSize | None = None
+    duplicate_of: str | None = None
+    similar_to: str | None = None
+    change: str | None = None
+
+    def __post_init__(self) -> None:
+        # Most links are repeats, which then cost a pointer each.
+        self.links = tuple(map(sys.intern, self.links))
+
+
+class Refusal(msgspec.Struct, gc=False):
+    url: str
+    reason: Skip
+    referrer: str | None = None
+    detail: str | None = None
+
+
+@dataclass
+class Survey:
+    records: list[Record]
+    # None where the source cannot tell.
+    changes: list[Record] | None = None
+    refusals: list[Refusal] | None = None
+    # Redirects to a page that was recorded by another way, each as the URLs from first to last.
+    detours: list[tuple[str, ...]] = field(default_factory=list)
+    # What the reader should know about the source, such as that its end is missing.
+    caveats: list[str] = field(default_factory=list)

@@ -1,0 +1,184 @@
+// Draws, searches, sorts and saves the report's lists. Text from pages only ever becomes text nodes.
+"use strict";
+
+const { home, formula, urls, tables } = JSON.parse(document.getElementById("data").textContent);
+const FORMULA = new RegExp(`^(?:${formula})`);
+const URLS_AT_FIRST = 3;
+const URLS_AT_A_TIME = 200;
+const TONES = { gone: "bad", changed: "warn", new: "good" };
+
+const count = new Intl.NumberFormat("en", { maximumFractionDigits: 1 }).format;
+const compareText = new Intl.Collator("en", { numeric: true }).compare;
+
+function element(name, properties, ...children) {
+  const made = Object.assign(document.createElement(name), properties);
+  made.append(...children);
+  return made;
+}
+
+function scaled(value, units) {
+  const power = Math.min(Math.floor(Math.log10(value || 1) / 3), units.length - 1);
+  return `${count(value / 1000 ** power)} ${units[power]}`;
+}
+
+// Letters of any script are shown as such. Spaces and invisible characters keep their escapes.
+function readable(url) {
+  try {
+    return url.includes("%") ? decodeURI(url).replace(/[\p{C}\p{Z}]/gu, encodeURI) : url;
+  } catch {
+    return url;
+  }
+}
+
+function link(number) {
+  const url = urls[number];
+  const text = readable(url.startsWith(`${home}/`) ? url.slice(home.length) : url);
+  return /^https?:\/\//.test(url) ? element("a", { href: url, title: url, target: "_blank" }, text) : text;
+}
+
+function linkList(numbers, className) {
+  const list = element("ul", { className });
+  const more = element("button", { type: "button", className: "more", onclick: () => extend(URLS_AT_A_TIME) });
+  function extend(extra) {
+    const shown = list.children.length;
+    list.append(...numbers.slice(shown, shown + extra).map((number) => element("li", {}, link(number))));
+    more.textContent = `and ${count(numbers.length - list.children.length)} more`;
+    if (list.children.length === numbers.length) more.remove();
+  }
+  const cell = element("div", {}, list, more);
+  extend(URLS_AT_FIRST);
+  return cell;
+}
+
+const pill = (text, tone) => element("span", { className: `pill ${tone}` }, text);
+const spelled = (numbers) => numbers.map((number) => urls[number]).join(" ");
+
+// For each kind of cell: how it is drawn, its plain text, and the number by which it sorts, if not by its text.
+const KINDS = {
+  text: { draw: String },
+  tag: { draw: (word) => pill(word, TONES[word] ?? "plain") },
+  url: { draw: link, text: (number) => urls[number] },
+  urls: { draw: (numbers) => linkList(numbers, "urls"), text: spelled, rank: (numbers) => numbers.length },
+  chain: { draw: (numbers) => linkList(numbers, "chain"), text: spelled, rank: (numbers) => numbers.length },
+  status: { draw: (status) => pill(status, status >= 200 && status < 300 ? "good" : "bad"), rank: Number },
+  number: { draw: count, rank: Number, isMeasure: true },
+  ms: { draw: (ms) => scaled(ms, ["ms", "s"]), rank: Number, isMeasure: true, unit: " (ms)" },
+  bytes: { draw: (size) => scaled(size, ["B", "kB", "MB", "GB"]), rank: Number, isMeasure: true, unit: " (bytes)" },
+};
+
+function textOf(column, row) {
+  const cell = column.cells[row];
+  return cell === null ? "" : (KINDS[column.kind].text ?? String)(cell);
+}
+
+function csvLine(texts) {
+  const safe = texts.map((text) => (FORMULA.test(text) ? `'${text}` : text));
+  return `${safe.map((text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)).join(",")}\r\n`;
+}
+
+class List {
+  constructor(section) {
+    this.section = section;
+    this.columns = tables[section.id];
+    this.pageSize = section.id === "pages" ? 25 : 10;
+    this.order = this.rows = [...this.columns[0].cells.keys()];
+    this.first = 0;
+    this.tag = null;
+    this.search = this.part("input");
+    this.search.oninput = () => this.filter();
+    this.part(".save").onclick = () => this.save();
+    this.part(".back").onclick = () => this.draw(this.first - this.pageSize);
+    this.part(".forward").onclick = () => this.draw(this.first + this.pageSize);
+    this.part("thead tr").append(...this.columns.map((column) => this.heading(column)));
+    this.part(".pager").hidden = this.rows.length <= this.pageSize;
+    this.draw(0);
+  }
+
+  part(selector) {
+    return this.section.querySelector(selector);
+  }
+
+  heading(column) {
+    const button = element("button", { type: "button", onclick: () => this.sort(column, heading) }, column.title);
+    const heading = element("th", { scope: "col", className: column.kind }, button);
+    return heading;
+  }
+
+  sort(column, heading) {
+    const { rank } = KINDS[column.kind];
+    const descends = heading.ariaSort ? heading.ariaSort === "ascending" : Boolean(rank);
+    for (const other of heading.parentNode.children) other.ariaSort = null;
+    heading.ariaSort = descends ? "descending" : "ascending";
+    const keys = column.cells.map((cell, row) => (cell === null ? null : rank ? rank(cell) : textOf(column, row)));
+    const compare = rank ? (a, b) => a - b : compareText;
+    const filled = this.order.filter((row) => keys[row] !== null);
+    filled.sort((a, b) => (descends ? -1 : 1) * compare(keys[a], keys[b]));
+    this.order = filled.concat(this.order.filter((row) => keys[row] === null));
+    this.filter();
+  }
+
+  // A row stays if it holds every word of the search, and the chosen tag.
+  filter() {
+    const words = readableWords(this.search.value);
+    const tags = this.columns.find((column) => column.kind === "tag")?.cells;
+    const searched = this.columns.filter((column) => !KINDS[column.kind].isMeasure);
+    const holds = (row, word) => searched.some((column) => cellHolds(column, row, word));
+    this.rows = this.order.filter(
+      (row) => (!this.tag || tags[row] === this.tag) && words.every((word) => holds(row, word)),
+    );
+    this.draw(0);
+  }
+
+  choose(button) {
+    this.tag = this.tag === button.dataset.tag ? null : button.dataset.tag;
+    for (const each of this.section.querySelectorAll("[data-tag]")) each.ariaPressed = each.dataset.tag === this.tag;
+    this.filter();
+  }
+
+  find(text) {
+    this.search.value = text;
+    this.filter();
+    this.section.scrollIntoView();
+  }
+
+  draw(first) {
+    this.first = first;
+    const shown = this.rows.slice(first, first + this.pageSize);
+    const cell = ({ kind, cells }, row) =>
+      element("td", { className: kind }, cells[row] === null ? "" : KINDS[kind].draw(cells[row]));
+    const lines = shown.map((row) => element("tr", {}, ...this.columns.map((column) => cell(column, row))));
+    if (!shown.length) lines.push(element("tr", {}, element("td", { colSpan: this.columns.length }, "Nothing matches.")));
+    this.part("tbody").replaceChildren(...lines);
+    const last = first + shown.length;
+    this.part("[role=status]").textContent = last ? `${count(first + 1)}–${count(last)} of ${count(this.rows.length)}` : "";
+    this.part(".back").disabled = first === 0;
+    this.part(".forward").disabled = last === this.rows.length;
+  }
+
+  // Every row that the search leaves, in the order shown. The byte-order mark tells spreadsheets that it is UTF-8.
+  save() {
+    const titles = this.columns.map(({ title, kind }) => title + (KINDS[kind].unit ?? ""));
+    const lines = this.rows.map((row) => csvLine(this.columns.map((column) => textOf(column, row))));
+    const href = URL.createObjectURL(new Blob(["\ufeff", csvLine(titles), lines.join("")], { type: "text/csv" }));
+    element("a", { href, download: `${this.section.id}.csv` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+}
+
+const searchable = (text) => readable(text).toLowerCase();
+const readableWords = (text) => text.split(/\s+/).filter(Boolean).map(searchable);
+const searchableUrls = [];
+const urlHolds = (number, word) => (searchableUrls[number] ??= searchable(urls[number])).includes(word);
+
+function cellHolds({ kind, cells }, row, word) {
+  const cell = cells[row];
+  if (cell === null) return false;
+  if (Array.isArray(cell)) return cell.some((number) => urlHolds(number, word));
+  return kind === "url" ? urlHolds(cell, word) : String(cell).toLowerCase().includes(word);
+}
+
+const lists = new Map([...document.querySelectorAll(".list")].map((section) => [section.id, new List(section)]));
+for (const button of document.querySelectorAll("[data-table]")) {
+  const list = lists.get(button.dataset.table);
+  button.onclick = () => (button.dataset.tag ? list.choose(button) : list.find(button.dataset.find));
+}
