@@ -15,7 +15,7 @@ from crawler.items import Article, Page
 _encode = msgspec.json.Encoder().encode
 # Some readers take these for the end of a line.
 _LINE_BREAKS = [(character.encode(), json.dumps(character)[1:-1].encode()) for character in "\x85\u2028\u2029"]
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -29,7 +29,7 @@ def json_line(value: object) -> bytes:
 
 def spreadsheet_text(text: str) -> str:
     """A leading quote makes a spreadsheet show as text what it would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 class JsonLinesExporter(exporters.JsonLinesItemExporter):

@@ -7,7 +7,7 @@ import logging
 import sys
 from typing import Any, cast
 
-from scrapy.commands import BaseRunSpiderCommand, crawl
+from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, crawl
 
 from crawler.errors import CrawlError
 from crawler.outcome import Outcome
@@ -36,7 +36,7 @@ def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Name
         command.exitcode = 1
 
 
-def fail(command: BaseRunSpiderCommand, cause: str) -> None:
+def fail(command: ScrapyCommand, cause: str) -> None:
     command.exitcode = 1
     if command.settings and command.settings["LOG_FILE"]:
         logging.disable(logging.NOTSET)

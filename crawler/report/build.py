@@ -9,8 +9,6 @@ from crawler.report.feed import read_feed
 from crawler.report.page import render
 from crawler.report.survey import Survey
 
-_SQLITE = b"SQLite format 3\0"
-
 
 def write_report(source: Path, output: Path) -> Survey:
     gc.disable()  # Nearly every object made here is needed until the end.
