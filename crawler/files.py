@@ -1,9 +1,11 @@
 """Output files that are checked early, opened late, and stop the crawl when they cannot be written."""
 
+import asyncio
 import errno
 import io
 import os
 import tempfile
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -27,10 +29,10 @@ def check_writable(path: Path, *, folder: bool = False) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """A crash leaves the old file or the new one, never a part."""
+def write_atomically(path: Path, data: bytes, *, staging: Path | None = None) -> None:
+    """A crash leaves the old file or the new one. The part that it may leave is in `staging`, or beside them."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{abs(hash(path.name)):x}.partial")
+    partial = (staging or path.parent) / f".{os.urandom(8).hex()}.partial"
     try:
         partial.write_bytes(data)
         partial.replace(path)
@@ -46,6 +48,7 @@ class OutputFile(io.BufferedIOBase):
         self._mode = "wb" if overwrite else "ab"
         self._outcome = outcome
         self._file: BinaryIO | None = None
+        self._appending = threading.Lock()
 
     @property
     def is_open(self) -> bool:
@@ -66,10 +69,22 @@ class OutputFile(io.BufferedIOBase):
         with self._outcome.writing(self.path):
             return self.open().write(data)
 
+    async def append(self, data: bytes) -> None:
+        """Write from a thread, past the buffer. `save` sees all of the data or none."""
+        file = self.open()
+
+        def write() -> None:
+            with self._appending:
+                file.write(data)
+                file.flush()
+
+        with self._outcome.writing(self.path):
+            await asyncio.to_thread(write)
+
     def save(self, *, durably: bool) -> int:
         """Hand what is buffered to the system, or to the disk itself. Returns the file's length."""
         file = self.open()
-        with self._outcome.writing(self.path):
+        with self._outcome.writing(self.path), self._appending:
             file.flush()
             if durably and self.path.is_file():
                 os.fsync(file.fileno())

@@ -2,5 +2,7 @@
 
 from turbohtml import Document, Element, Markdown, Node, PlainText, Text, parse
 from turbohtml.detect import detect
+from turbohtml.rewrite import Element as Tag
+from turbohtml.rewrite import rewrite
 
-__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Text", "detect", "parse"]
+__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Tag", "Text", "detect", "parse", "rewrite"]

@@ -32,12 +32,12 @@ class RedirectMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         lease = lease_of(request)
-        location = response.headers.get(b"Location") if response.status in _REDIRECTS else None
+        location = location_of(response)
         if not location or self._is_for_the_callback(request, response):
             if lease and lease.hops:
                 self._hops.arrive(lease)
             return response
-        target = web_url(_as_text(location), request.url)
+        target = web_url(location, request.url)
         if target is None:
             raise FetchError("redirect to a URL that is not http(s)", status=response.status)
         if lease:
@@ -54,7 +54,11 @@ class RedirectMiddleware:
         return bool(meta.get("dont_redirect") or meta.get("handle_httpstatus_all") or response.status in handled)
 
 
-def _as_text(location: bytes) -> str:
+def location_of(response: Response) -> str | None:
+    """Where the response redirects to, as it spells it."""
+    location = response.headers.get(b"Location") if response.status in _REDIRECTS else None
+    if not location:
+        return None
     try:
         return location.decode()
     except UnicodeDecodeError:  # A browser sends such bytes back as they came.

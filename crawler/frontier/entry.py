@@ -16,6 +16,7 @@ class Kind(IntEnum):
 
     PAGE = 0
     SITEMAP = 1
+    ASSET = 2
 
 
 class Tier(IntEnum):
