@@ -29,6 +29,7 @@ class Command(ScrapyCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.report.build import write_report
+        from crawler.report.wording import counted
 
         if len(args) != 1:
             raise UsageError("give one index or JSON Lines feed")
@@ -39,5 +40,4 @@ class Command(ScrapyCommand):
             return
         for caveat in survey.caveats:
             print(printable(f"warning: {caveat}"), file=sys.stderr)
-        pages = len(survey.records)
-        print(printable(f"Wrote {opts.output}: {pages:,} page{'s' * (pages != 1)}"))
+        print(printable(f"Wrote {opts.output}: {counted(len(survey.records), 'page')}"), file=sys.stderr)

@@ -17,7 +17,7 @@ def write_report(source: Path, output: Path) -> Survey:
         survey = _read(source)
         if output.exists() and output.samefile(source):
             raise CrawlError(f"the report would replace its source, {source}: give -o another file")
-        write_atomically(output, render(survey, source.name).encode(errors="replace"))
+        _save(output, render(survey, source.name).encode(errors="replace"))
     except OSError as error:
         raise CrawlError(f"cannot write {output}: {error.strerror}") from None
     finally:
@@ -31,3 +31,10 @@ def _read(source: Path) -> Survey:
             return read_feed(file, str(source))
     except OSError as error:
         raise CrawlError(f"cannot read {source}: {error.strerror}") from None
+
+
+def _save(output: Path, page: bytes) -> None:
+    if output.exists() and not output.is_file():  # A pipe or a device must not be replaced.
+        output.write_bytes(page)
+    else:
+        write_atomically(output.resolve(), page)

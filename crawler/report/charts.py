@@ -16,6 +16,7 @@ from crawler.report.wording import duration, short_count
 
 _MOST_BARS = 8
 _MILLISECONDS = [10, 30, 100, 300, 1000, 3000]
+_SLOW_MILLISECONDS = 1000
 _TIME_STEPS = [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600]
 _POINTS = 120
 # Any longer silence lies between two crawls, or between a stop and a resume.
@@ -28,6 +29,7 @@ _LAYOUT: dict[str, Any] = {
     "spacing": 6,
     "show_legend": False,
     "truncate_label": -1,
+    "no_data_text": "Not recorded",
     "css": [],
     "js": [],
     "value_formatter": short_count,
@@ -65,9 +67,9 @@ def depths(records: Sequence[Record]) -> list[Bar]:
 
 def response_times(records: Sequence[Record]) -> list[Bar]:
     counts = Counter(bisect_right(_MILLISECONDS, r.elapsed_ms) for r in records if r.elapsed_ms is not None)
-    limits = [duration(limit / 1000).replace(" ", "") for limit in _MILLISECONDS]
-    labels = [*(f"<{limit}" for limit in limits), f"{limits[-1]}+"]
-    return [Bar(label, counts[place], "warn" if place >= 5 else "plain") for place, label in enumerate(labels)]
+    labels = [*(f"<{limit}" for limit in _MILLISECONDS), "more"]
+    slow = bisect_right(_MILLISECONDS, _SLOW_MILLISECONDS)
+    return [Bar(label, counts[place], "warn" if place >= slow else "plain") for place, label in enumerate(labels)]
 
 
 def arrivals(records: Sequence[Record]) -> list[float]:
@@ -78,11 +80,9 @@ def arrivals(records: Sequence[Record]) -> list[float]:
 
 
 def bar_chart(bars: Sequence[Bar]) -> Markup:
-    chart = pygal.Bar(
-        **_LAYOUT, show_y_labels=False, print_values=True, print_values_position="top", print_zeroes=False
-    )
+    chart = pygal.Bar(**_LAYOUT, show_y_labels=False, print_values=True, print_values_position="top")
     chart.x_labels = [bar.label for bar in bars]
-    chart.add("", [{"value": bar.pages, "node": {"class": bar.tone}} for bar in bars])
+    chart.add("", [{"value": bar.pages or None, "node": {"class": bar.tone}} for bar in bars])
     return _drawing(chart, ", ".join(f"{bar.label}: {bar.pages:,}" for bar in bars))
 
 

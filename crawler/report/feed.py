@@ -10,7 +10,9 @@ from crawler.report.survey import Record, Survey
 from crawler.report.wording import counted
 
 _PAGE_KEYS = frozenset({"url", "depth", "fetched_at"})
-_decode_record = msgspec.json.Decoder(Record).decode
+# With brackets and commas, since `-O out.json` also writes one item a line.
+_AROUND_ITEMS = b" \t\r\n[],"
+_decode_record = msgspec.json.Decoder(Record, strict=False).decode
 
 
 def read_feed(lines: Iterable[bytes], name: str) -> Survey:
@@ -18,14 +20,14 @@ def read_feed(lines: Iterable[bytes], name: str) -> Survey:
     damaged: list[str] = []
     pages = other_items = 0
     for number, line in enumerate(lines, 1):
-        if not line.strip(b" \t\r\n" + BOM_UTF8):
+        if not (item := line.removeprefix(BOM_UTF8).strip(_AROUND_ITEMS)):
             continue
         try:
-            record = _page_record(line.removeprefix(BOM_UTF8))
+            record = _page_record(item)
         except msgspec.ValidationError as error:
             damaged.append(f"line {number} is not a valid record ({error})")
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            is_torn = line.startswith(b"{") and not line.rstrip().endswith((b"}", b"},"))
+            is_torn = item.startswith(b'{"') and not item.endswith(b"}")
             damaged.append(f"line {number} is {'cut off' if is_torn else 'not one JSON object in UTF-8'}")
         else:
             if record:

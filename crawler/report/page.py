@@ -38,7 +38,7 @@ def render(survey: Survey, source: str) -> str:
         charts={
             "Status": charts.bar_chart(charts.statuses(records)),
             "Depth, in links from a seed": charts.bar_chart(charts.depths(records)),
-            "Response time": charts.bar_chart(charts.response_times(records)),
+            "Response time, in ms": charts.bar_chart(charts.response_times(records)),
             "Pages over time": charts.progress_chart(arrivals),
         },
         site_map=sections.site_map(records),

@@ -1,0 +1,86 @@
+"""A report on a large made-up site: the time to build it, to open it in Chromium, and to use its table."""
+
+import argparse
+import random
+import time
+from datetime import UTC, datetime, timedelta
+
+from crawler.exporters import json_line
+from crawler.items import Article, Page
+from tests.benchmarks.measure import measure, scratch
+from tests.benchmarks.report import print_table
+from tests.report.support import chromium
+from tests.support.crawl import SCRAPY
+from tests.support.needs import ROOT
+from tests.support.pages import prose
+
+SECTIONS = ["docs/api", "docs/api", "docs/guide", "docs/old", "blog/2025", "blog/2026", "shop", "shop", "help"]
+MENU_LINKS, OWN_LINKS, WORDS = 30, 20, 500
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def pages(count):
+    """One page in 50 fails, and one that does is in every page's menu. As many redirect, and as many are copies."""
+    rng = random.Random(0)
+    urls = [f"https://www.example.com/{rng.choice(SECTIONS)}/a-page-on-topic-{number}.html" for number in range(count)]
+    text, start = prose("text", WORDS), datetime(2026, 1, 1, tzinfo=UTC)
+    for number, url in enumerate(urls):
+        page = Page(
+            url=url,
+            status=200,
+            depth=len(f"{number:o}") if number else 0,
+            referrer=urls[number // 8] if number else None,
+            fetched_at=(start + timedelta(seconds=number / 10)).isoformat(),
+            elapsed_ms=round(rng.lognormvariate(5, 1)),
+            content_type="text/html",
+            size=round(rng.lognormvariate(10, 1)),
+            title=prose(rng.randrange(count * 10), 7),
+            links=urls[:MENU_LINKS] + rng.choices(urls, k=OWN_LINKS),
+            article=Article(title=None, author=None, published=None, text=text, words=WORDS),
+        )
+        if number % 50 == 10:
+            page.status, page.error, page.links, page.article = 404, "HTTP 404", [], None
+        elif number % 50 == 20:
+            page.redirects = [url.removesuffix(".html")]
+        elif number % 50 == 30:
+            page.duplicate_of, page.article = urls[number - 1], None
+        yield page
+
+
+def seconds_until_painted(page, action):
+    start = time.perf_counter()
+    action()
+    page.evaluate(PAINTED)
+    return time.perf_counter() - start
+
+
+def use(report):
+    with chromium() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
+        return {
+            "open, s": seconds_until_painted(page, lambda: page.goto(report.as_uri())),
+            "search, s": seconds_until_painted(page, lambda: page.fill("#pages input", "topic-7")),
+            "sort by title, s": seconds_until_painted(page, lambda: page.click("#pages th >> text=Title")),
+        }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=100_000)
+    count = parser.parse_args().pages
+    rows = []
+    with scratch() as folder:
+        feed, report = folder / "out.jsonl", folder / "report.html"
+        with feed.open("wb") as file:
+            file.writelines(map(json_line, pages(count)))
+        for name, source in {"feed": feed}.items():
+            cost = measure([SCRAPY, "report", source, "-o", report], ROOT)
+            sizes = {"source, MB": source.stat().st_size / 1e6, "report, MB": report.stat().st_size / 1e6}
+            build = {"build, s": cost.wall, "CPU, s": cost.cpu, "peak MB": round(cost.memory)}
+            rows.append({"source": name, **sizes, **build, **use(report)})
+    print_table(f"{count:,} pages of {MENU_LINKS + OWN_LINKS} links and {WORDS} words, one run each.", rows)
+
+
+if __name__ == "__main__":
+    main()

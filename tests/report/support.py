@@ -1,0 +1,35 @@
+"""Feeds made to order, the real commands, and a browser."""
+
+import contextlib
+import shutil
+import subprocess
+
+from crawler.exporters import json_line
+from crawler.items import Page
+from tests.support.crawl import SCRAPY, TIMEOUT
+from tests.support.needs import ROOT, require
+
+HOME = "https://shop.test"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def line(target, **fields):
+    """A page record, as a feed holds it."""
+    usual = {"status": 200, "depth": 1, "fetched_at": "2026-01-01T00:00:00.000Z", "content_type": "text/html"}
+    return json_line(Page(**{"url": HOME + target, "title": f"Title of {target}", **usual, **fields}))
+
+
+def scrapy(*words):
+    done = subprocess.run([SCRAPY, *words], cwd=ROOT, capture_output=True, text=True, timeout=TIMEOUT)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium")
+    require(path, "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)

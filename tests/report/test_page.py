@@ -1,0 +1,116 @@
+"""The report as a reader meets it, in Chromium."""
+
+import csv
+
+import pytest
+
+from tests.report.support import HOME, chromium, line, scrapy
+
+ATTACK = "</script><img src=https://evil.test/x onerror=alert(1)><svg onload=alert(2)><!--<script>{{7*7}}"
+FORMULA = '=HYPERLINK("https://evil.test")'
+FEED = [
+    line("/", depth=0, size=5000, elapsed_ms=7, links=[f"{HOME}/gone"]),
+    *(line(f"/docs/p{number}", size=number, elapsed_ms=number, links=[f"{HOME}/gone"]) for number in range(60)),
+    line("/gone", status=404, error="HTTP 404"),
+    line("/new", redirects=[f"{HOME}/oldest", f"{HOME}/old"], referrer=f"{HOME}/", title=None),
+    line("/copy", duplicate_of=f"{HOME}/new"),
+    line("/caf%C3%A9", title=FORMULA),
+    *(line(f"/{ATTACK}/{number}", title=ATTACK, referrer="javascript:alert(3)") for number in range(2)),
+    line("", url="javascript:alert(4)", status=None, error=ATTACK, content_type=ATTACK, referrer="data:text/html,x"),
+]
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    feed = tmp_path_factory.mktemp("report") / "out.jsonl"
+    feed.write_bytes(b"".join(FEED) + line("/torn")[:30])
+    done = scrapy("report", feed, "-o", feed.with_name("report.html"))
+    assert done.returncode == 0
+    assert f"line {len(FEED) + 1} is cut off" in done.stderr
+    return feed.with_name("report.html")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, report):
+    """The open report. Whatever a test does, nothing may load, run or go wrong."""
+    # With the page's own policy off, so that the escaping is tested and not only its safety net.
+    context = browser.new_context(offline=True, bypass_csp=True)
+    page, events = context.new_page(), []
+    page.on("request", lambda request: events.append(request.url))
+    for kind in "dialog", "pageerror", "console":
+        page.on(kind, events.append)
+    page.goto(report.as_uri())
+    yield page
+    context.close()
+    assert events == [report.as_uri()]
+
+
+def rows(page, name):
+    return page.eval_on_selector_all(
+        f"#{name} tbody tr", "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
+    )
+
+
+def test_the_summary_charts_and_findings_are_shown(page):
+    assert page.inner_text("h1").startswith("shop.test")
+    assert "is cut off" in page.inner_text(".caveat")
+    assert page.locator("dd").all_inner_texts()[:3] == [str(len(FEED)), "0", "2"]
+    assert page.locator("nav b").all_inner_texts() == ["2", "1", "1", "1", "1"]
+    assert page.locator("figure svg").count() == 4
+    assert page.locator("figure svg").first.get_attribute("aria-label") == "200: 66, 404: 1, none: 1"
+    assert rows(page, "redirects") == [["/oldest", "2", "/old\n/new", "/"]]
+    assert rows(page, "duplicates") == [["/new", "same", "/copy"]]
+    assert rows(page, "untitled") == [["/new", "/"]]
+    assert rows(page, "slowest")[0] == ["/docs/p59", "59 ms"]
+    assert rows(page, "largest")[0] == ["/", "5 kB"]
+    assert rows(page, "broken")[0] == ["/gone", "404", "HTTP 404", "/\n/docs/p0\n/docs/p1\nand 58 more"]
+    page.click("#broken .more")
+    assert page.locator("#broken tr:first-child .urls a").count() == 61
+
+
+def test_pages_are_searched_sorted_paged_and_saved(page):
+    page.click("#sections button:has-text('docs/')")
+    page.click("#pages th >> text=Size")
+    page.click("#pages .forward")
+    assert page.inner_text("#pages [role=status]") == "26–50 of 60"
+    assert rows(page, "pages")[0][0] == "/docs/p34"
+    page.click("#pages th >> text=Size")
+    assert [row[0] for row in rows(page, "pages")[9:11]] == ["/docs/p9", "/docs/p10"]
+    assert [row["Size (bytes)"] for row in saved(page)] == [str(size) for size in range(60)]
+
+    page.fill("#pages input", "CAFÉ hyperlink")
+    assert [row[:2] for row in rows(page, "pages")] == [["/café", FORMULA]]
+    assert [(row["URL"], row["Title"]) for row in saved(page)] == [(f"{HOME}/caf%C3%A9", f"'{FORMULA}")]
+
+
+def saved(page):
+    with page.expect_download() as download:
+        page.click("#pages .save")
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_text_from_pages_stays_text(page):
+    page.fill("#pages input", "alert")
+
+    assert rows(page, "titles")[0][0] == ATTACK
+    assert rows(page, "broken")[1] == ["javascript:alert(4)", "", ATTACK, "data:text/html,x"]
+    assert page.locator("img, [onload], [onerror]").count() == 0
+    assert set(page.eval_on_selector_all("td a", "links => links.map(link => link.protocol)")) == {"https:"}
+
+
+def test_the_policy_runs_our_script_alone_and_a_phone_needs_no_sideways_scrolling(browser, report):
+    page = browser.new_page(viewport={"width": 360, "height": 700}, color_scheme="dark", offline=True)
+    page.goto(report.as_uri())
+
+    assert len(rows(page, "pages")) == 25
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    with pytest.raises(Exception, match="Content Security Policy"):
+        page.add_script_tag(content="document.title = 'ran'")
+    page.close()
