@@ -1,0 +1,53 @@
+import pytest
+
+from crawler.policy.robots import MAX_BYTES, Robots, product_token
+from crawler.reasons import Skip
+from tests.support.standards import cases
+
+# The suite predates RFC 9309, which decides these the other way; its README says how.
+AGAINST_THE_RFC = {
+    "stress/860237/0.9",
+    "correctness/non-ascii-paths/1.1",
+    "correctness/non-ascii-paths/2.1",
+    "correctness/non-ascii-paths/3.0",
+}
+
+
+def refusal(text, path, status=200, agent="site-crawler"):
+    return Robots(status, text.encode(), "http://a.test/robots.txt", agent).refusal(f"http://a.test{path}")
+
+
+def test_public_cases():
+    def allows(case):
+        return Robots(200, case["robots"], case["url"], product_token(case["agent"])).refusal(case["url"]) is None
+
+    standard = [case for case in cases("robots") if case["kind"] == "standard"]
+    assert {case["id"] for case in standard if allows(case) != case["allowed"]} == AGAINST_THE_RFC
+
+
+@pytest.mark.parametrize(
+    ("name", "binds_us"),
+    [("site-crawler", True), ("Site-Crawler/2.0", True), ("site", False), ("crawler", False), ("us", False)],
+)
+def test_a_group_binds_only_its_whole_token(name, binds_us):
+    assert (refusal(f"User-agent: {name}\nDisallow: /", "/a") is Skip.ROBOTS) == binds_us
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"),
+    [(200, Skip.ROBOTS), (403, None), (404, None), (429, Skip.ROBOTS_UNAVAILABLE), (503, Skip.ROBOTS_UNAVAILABLE)],
+)
+def test_the_status_decides_whether_the_body_counts(status, expected):
+    assert refusal("User-agent: *\nDisallow: /", "/a", status) is expected
+
+
+def test_the_size_limit_cuts_between_rules():
+    head = "User-agent: *\nDisallow: /a\n"
+    padding = "#" * (MAX_BYTES - len(head) - len("\nDisallow: /"))
+    text = f"{head}{padding}\nDisallow: /b\n"
+    assert [refusal(text, path) for path in ("/a", "/b", "/c")] == [Skip.ROBOTS, None, None]
+
+
+@pytest.mark.parametrize("user_agent", ["MyBot", "MyBot/1.0 (+https://a.test)", "Mozilla/5.0 (compatible; MyBot/1)"])
+def test_product_token(user_agent):
+    assert product_token(user_agent) == "mybot"

@@ -1,0 +1,78 @@
+import pytest
+
+from crawler.errors import CrawlError
+from crawler.seeds import parse_seed, read_seeds
+
+A, B = "https://a.test/", "https://b.test/x"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "seeds").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return [seed.url for seed in read_seeds(str(tmp_path / "seeds"))]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}",
+        f"\ufeff{A}\r\n\r\n  {B}\xa0\r\n",
+        f"{A}\r{B}\r",
+        f"# my sites\na.test\n#{A}old\nb.test/x\n",
+        f"url\n{A}\n{B}\n",
+        f"My sites;;\n;;\nname;URL;note\nA;{A};one, two\n;;\nB;{B};\n",
+        f'sep=;\n"name";"url"\n"A; B";"{A}"\n"B";"{B}"\n',
+        "#\tsite\tnote\n1\ta.test\tone.pdf\n2\tb.test/x\ttwo.pdf\n",
+        f"source,url\nhttps://c.test/,{A}\nhttps://c.test/,{B}\n",
+        f"{A},News\n{B},Blog\n",
+        f"name,url\nA,{A}\nB,{B}\nTotal: 2,\n",
+    ],
+)
+def test_lists_and_tables_as_people_save_them(read, text):
+    assert read(text) == [A, B]
+
+
+def test_commas_and_semicolons_within_urls(read):
+    urls = [f"{A}?ids=1,2", f"{A}map/52.5,13.4", f"{A}a;b=c"]
+
+    assert read("\n".join(urls)) == urls
+    assert read(urls[0]) == urls[:1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{A}\nnot a url\n", "line 2"),
+        (f"{A}\nftp://b.test/\n", "line 2"),
+        (f"htps:/b.test\n{A}\n", "line 1"),
+        ("name\nAlice\n", "no URL"),
+        (b"PK\x03\x04\xff\xfe", "UTF-8"),
+    ],
+)
+def test_a_bad_file_names_its_fault(read, text, message):
+    with pytest.raises(CrawlError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "url", "login"),
+    [
+        ("a.test", A, None),
+        ("localhost:8000/x#y", "https://localhost:8000/x", None),
+        ("HTTP://Bücher.test", "http://xn--bcher-kva.test/", None),
+        ("https://me:p%40ss@a.test", A, "me:p@ss"),
+    ],
+)
+def test_seed_spellings(text, url, login):
+    seed = parse_seed(text)
+    assert (seed.url, seed.login) == (url, login)
+
+
+@pytest.mark.parametrize("text", ["file:///etc/hosts", "mailto:a@a.test", "./page.html", "ftp://me:secret@a.test"])
+def test_other_schemes_are_refused_without_showing_a_password(text):
+    with pytest.raises(CrawlError, match="not an http") as refusal:
+        parse_seed(text)
+    assert "secret" not in str(refusal.value)
