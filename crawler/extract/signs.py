@@ -30,7 +30,7 @@ _CHALLENGE_ELEMENTS = (
     "iframe[src*='_Incapsula_Resource'], script[src*='/orchestrate/chl_page/']"
 )
 _NOT_FOUND = re.compile(
-    r"^\W*(?:error )?404\W*(?:error\W*)?(?:not found|$)|^\W*not found\b|\b(?:page|file) (?:was )?not found"
+    r"^\W*(?:error\W*404|404\W*error|(?:404\W*)?not found)\b|\b(?:page|file) (?:was )?not found"
     r"|nothing found"
     r"|page (?:\S+ )?(?:does not|doesn['’]t) exist|page (?:\S+ )?(?:could not|couldn['’]t|cannot|can['’]t) be found"
     r"|seite nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada|страница не найдена",

@@ -4,11 +4,10 @@ from collections import deque
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-_MARGIN = 1.05
-_SLOWEST_BACKOFF = 10.0
-_SHORTEST_GAP = 0.001
-# A throttle close to the rate that the host accepts has found its limit; after a burst it is only a guess.
-_HOLD_AT_LIMIT, _HOLD_AFTER_GUESS = 30.0, 2.0
+_MARGIN, _STEP_BACK = 1.05, 1.18
+_SHORTEST_GAP, _FIRST_GUESS, _SLOWEST_BACKOFF = 0.001, 0.2, 10.0
+# The first throttle gives a guess, which is soon tested. One that ends a recovery has found the limit.
+_HOLD_AFTER_GUESS, _GAPS_HELD, _HOLD_AT_LIMIT = 2.0, 10, 30.0
 _RECOVERY_PER_SECOND = 1.5
 
 _BASELINE_ANSWERS = 8
@@ -59,10 +58,14 @@ class Pace:
             return  # Sent at the old pace, which has been corrected already.
         self._forget_before(now - 1)
         gap = max(self.delay, self._backoff)
-        accepted_gap = 1 / len(self._accepted) if self._accepted else max(2 * gap, 0.25)
-        self._backoff = min(max(gap, accepted_gap) * _MARGIN, _SLOWEST_BACKOFF)
-        at_limit = len(self._accepted) > 1 and gap > 0.7 * accepted_gap
-        self._slowed_at, self._held_until = now, now + (_HOLD_AT_LIMIT if at_limit else _HOLD_AFTER_GUESS)
+        # One answer in a second says little of the rate that the host accepts.
+        accepted_gap = _MARGIN / len(self._accepted) if len(self._accepted) > 1 else max(2 * gap, _FIRST_GUESS)
+        has_found_limit = self._backoff > 0 and len(self._accepted) > 1
+        if has_found_limit:
+            accepted_gap = min(accepted_gap, gap * _STEP_BACK)
+        self._backoff = min(max(gap * _MARGIN, accepted_gap), _SLOWEST_BACKOFF)
+        hold = _HOLD_AT_LIMIT if has_found_limit else max(_HOLD_AFTER_GUESS, _GAPS_HELD * self._backoff)
+        self._slowed_at, self._held_until = now, now + hold
 
     def _forget_before(self, moment: float) -> None:
         while self._accepted and self._accepted[0] < moment:

@@ -14,11 +14,11 @@ _DEEP_PATH = 8
 # Letters and digits in turn, as no word or serial number has them; a UUID; or a very long number.
 _TOKEN = re.compile(
     r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{12,}|(?<==)[a-z\d]{24,}(?![^&])"
-    r"|(?<![a-z\d%])(?=[a-z\d]{8})[a-z]*+\d++(?:[a-z]++\d++|[a-z]++\b)(?<!\b\d{4}[a-z])[a-z\d]*",
+    r"|(?<![a-z\d%])(?=[a-z\d]{8})(?:[a-z]*+\d++[a-z]++\d[a-z\d]*|(?=\d*+[a-f])(?=[a-f]*+\d)[a-f\d]++\b)",
     re.IGNORECASE,
 )
 _DATE = re.compile(
-    r"/\d{4}[-/_]w?\d\d?(?:[-/_]\d\d?)?/?(?:\.\w+)?(?:$|\?)|=\d{4}(?:-|/|%2f)w?\d\d?\b|[=/](?:1\d|2\d)\d\d[01]\d(?:[0-3]\d)?\b(?!/\w)"
+    r"/\d{4}[-/_]w?\d\d?(?:[-/_]\d\d?)?/?(?:\.\w+)?(?:$|\?)|=\d{4}(?:-|/|%2f)w?\d\d?\b|[=/](?:1[89]|2[01])\d\d[01]\d[0-3]\d\b(?!/\w)"
     r"|[?&](?:\w+_)?(?:year|month|week|day|date|ym)=|/(?:calendar|kalender|calendrier|agenda)\b(?![^?]*[a-z]-[a-z])",
     re.IGNORECASE,
 )
@@ -87,7 +87,7 @@ def pattern_of(url: str, referrer: str | None) -> Pattern:
         return Pattern(Shape.QUERY, f"{section}…?{'&'.join(names)}")
     if referrer and url.startswith(referrer) and _is_nesting(path, url[len(referrer) :]):
         return Pattern(Shape.NESTED, section)
-    if referrer and path.count("/") > 2 and _is_refinement(url, referrer):
+    if referrer and max(path.count("/"), referrer.count("/") - 2) > 2 and _is_refinement(url, referrer):
         return Pattern(Shape.FILTER, section)
     return Pattern(Shape.PLAIN, section)
 

@@ -59,7 +59,6 @@ def simulate(accepts, pages, delay):
 @pytest.mark.parametrize("limiter", [fixed_window, sliding_window, lambda: bucket(LIMIT), lambda: bucket(1)])
 def test_the_pace_settles_close_to_a_hosts_limit(limiter, delay):
     rate, refused = simulate(limiter(), 300, delay)
-    print(rate, refused, simulate(limiter(), 80, delay))
     assert rate > 0.8 * LIMIT
     assert refused < 10
 
