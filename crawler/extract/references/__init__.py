@@ -1,0 +1,53 @@
+"""Finds every URL in HTML, CSS and JavaScript modules, and turns the file into a `Template`."""
+
+import codecs
+from contextlib import suppress
+
+from crawler.extract.decoding import parse_document
+from crawler.extract.html import Document
+from crawler.extract.links import base_url
+from crawler.extract.parsed import Source
+from crawler.extract.references.css import mark_css
+from crawler.extract.references.javascript import mark_module
+from crawler.extract.references.markup import as_utf8, decode, mark_html, strip_scripts
+from crawler.extract.references.slots import Slots
+from crawler.extract.template import MARK, Template
+from crawler.media import HTML_TYPES
+
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
+
+
+def page_template(document: Document, base: str, source: Source) -> Template:
+    """For `Source.extras`."""
+    slots = Slots(source.url, base, document.encoding or "utf-8")
+    return slots.template(as_utf8(mark_html(decode(source.body, document), slots, document)))
+
+
+def file_template(source: Source, is_module: bool) -> Template:
+    """The template of a page, a stylesheet or a script that the crawl has not parsed."""
+    if source.media_type in HTML_TYPES:
+        document = parse_document(source.body, source.media_type, source.charset)
+        return page_template(document, base_url(document, source.url), source)
+    slots = Slots(source.url, source.url)
+    text = _decode_code(source.body, source.charset)
+    if source.media_type == "text/css":
+        return slots.template(mark_css(text.replace(MARK, "\ufffd"), slots))
+    if is_module:  # Only a string can hold the character, and there the escape means the same.
+        return slots.template(mark_module(text.replace(MARK, r"\x00"), slots))
+    return slots.template(text)
+
+
+def without_scripts(source: Source) -> bytes:
+    """A rendered page, in UTF-8. Its scripts have done their work, and a second run would undo it."""
+    document = parse_document(source.body, source.media_type, source.charset)
+    return as_utf8(strip_scripts(decode(source.body, document))).encode()
+
+
+def _decode_code(body: bytes, charset: str | None) -> str:
+    """On disk a file has no header to name its charset, so a byte-order mark takes over."""
+    label = next((label for mark, label in _BYTE_ORDER_MARKS.items() if body.startswith(mark)), charset)
+    if label and not body.isascii():
+        with suppress(LookupError):
+            return "\ufeff" + body.decode(f"whatwg-{label}").removeprefix("\ufeff")
+    # Its own `@charset`, or the page that uses it, decides how a browser reads it: the bytes must stay.
+    return body.decode(errors="surrogateescape")

@@ -1,0 +1,201 @@
+"""The URLs of a page. The rewriter streams, so whatever it does not edit stays as the site wrote it."""
+
+import re
+from collections.abc import Callable
+
+from crawler.extract.html import Document, Tag, rewrite
+from crawler.extract.references.css import mark_css
+from crawler.extract.references.javascript import mark_import_map, mark_module
+from crawler.extract.references.slots import Slots
+from crawler.extract.template import MARK, Form, Role
+from crawler.urls import refresh_target
+
+_HREFS = ("href", "xlink:href")
+_URL_ATTRIBUTES: dict[str, dict[str, Role]] = {
+    **{tag: dict.fromkeys(_HREFS, Role.LINK) for tag in ("a", "area")},
+    **{tag: dict.fromkeys(_HREFS, Role.MEDIA) for tag in ("image", "use", "feimage")},
+    **{tag: {"src": Role.MEDIA} for tag in ("img", "source", "audio", "track", "input")},
+    **{tag: {"background": Role.MEDIA} for tag in ("body", "table", "tr", "td", "th")},
+    "video": {"src": Role.MEDIA, "poster": Role.MEDIA},
+    "frame": {"src": Role.FRAME},
+    "iframe": {"src": Role.FRAME},
+    "embed": {"src": Role.OBJECT},
+    "object": {"data": Role.OBJECT},
+}
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
+_LAZY = (*_LAZY_SOURCES, "data-bg", "data-background", "data-background-image", "data-poster")
+_SRCSETS = ("srcset", "imagesrcset", "data-srcset", "data-lazy-srcset")
+_RELATIONS = {
+    "stylesheet": Role.STYLE,
+    "modulepreload": Role.MODULE,
+    **dict.fromkeys(["icon", "apple-touch-icon", "apple-touch-icon-precomposed", "mask-icon", "manifest"], Role.MEDIA),
+}
+_PRELOADS = {"style": Role.STYLE, "script": Role.SCRIPT, "document": Role.LINK}
+_SCRIPT_TYPE = re.compile(r"|module|importmap|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script.*")
+
+_PLAIN_LINK = "a[href]"
+_ATTRIBUTES = ("src", "poster", "background", "style", "srcdoc", *_LAZY, *_SRCSETS)
+_OTHERS = ", ".join(
+    ["area, base, form, link, meta, object, script, image, use, feimage, svg a, [formaction]"]
+    + [f"[{name}]" for name in _ATTRIBUTES]
+)
+_WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
+
+# The HTML standard's rule: a URL runs to the next space, less its last commas, so it may hold commas itself.
+_CANDIDATE = re.compile(r"[\s,]*+(?:(\S*[^\s,]),++(?=\s|$)|(\S+)((?:[^,(]|\([^)]*+\)?)*+))", re.ASCII)
+_IMAGE_NAME = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)(?:$|[?#])", re.IGNORECASE)
+_XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])[\w.:-]+""")
+_DECLARES_UTF8 = re.compile(r"""<meta [^<>]*charset=["']?utf-8""", re.IGNORECASE)
+_DEEPEST_NESTING = 3
+
+
+def decode(body: bytes, document: Document) -> str:
+    text = body.decode(f"whatwg-{document.encoding}")
+    return text.removeprefix("\ufeff").replace(MARK, "\ufffd")
+
+
+def as_utf8(html: str) -> str:
+    """Text that says it is UTF-8 with no header to help: a byte-order mark outranks any declaration."""
+    html = _XML_ENCODING.sub(r"\1utf-8", html)
+    head = html[:1024].encode()[:1024].decode(errors="ignore").partition("<!--")[0]
+    return html if _DECLARES_UTF8.search(head) else f"\ufeff{html}"
+
+
+def mark_html(html: str, slots: Slots, document: Document) -> str:
+    # A handler for text is called for every run of it, and most pages can do without one.
+    has_code = "shadowrootmode" in html or any(
+        element.tag != "noscript" or element.closest("head") or element.select_one(f"{_PLAIN_LINK}, {_OTHERS}, style")
+        for element in document.select(_WITH_CODE)
+    )
+    return _Marker(slots, 0).run(html, has_code=has_code)
+
+
+def strip_scripts(html: str) -> str:
+    def strip(tag: Tag) -> None:
+        is_script = tag.tag == "script" and _SCRIPT_TYPE.fullmatch(_word(tag, "type"))
+        if is_script or (tag.tag == "link" and _link_role(tag) in {Role.SCRIPT, Role.MODULE}):
+            tag.remove()
+        elif tag.tag == "meta":
+            _declare_utf8(tag)
+
+    return rewrite(html, elements=[("script, link, meta", strip)])
+
+
+class _Marker:
+    def __init__(self, slots: Slots, nesting: int) -> None:
+        self._slots = slots
+        self._nesting = nesting
+        self._mark_code: Callable[[str], str] | None = None  # For the text of the element that has just opened.
+
+    def run(self, html: str, *, has_code: bool = True) -> str:
+        handlers = [(_PLAIN_LINK, self._plain_link), (_OTHERS, self._element)]
+        if not has_code:
+            return rewrite(html, elements=handlers)
+        return rewrite(html, elements=[*handlers, ("*", self._open)], text=self._text)
+
+    def _plain_link(self, tag: Tag) -> None:
+        href = tag.get("href") or ""
+        if (mark := self._slots.mark(href, Role.LINK, Form.IN_MARKUP)) is not href:
+            tag.set_attribute("href", mark)
+
+    def _element(self, tag: Tag) -> None:
+        roles = self._roles(tag)
+        for name, value in dict(reversed(tag.attrs)).items():
+            if value and MARK not in value and (marked := self._value(tag, name, value, roles)) != value:
+                tag.set_attribute(name, marked)
+                # A file on disk has no origin to pass a CORS check with, and its links are rewritten.
+                tag.remove_attribute("integrity")
+                tag.remove_attribute("crossorigin")
+        match tag.tag:
+            case "base":
+                tag.remove_attribute("href")
+            case "meta":
+                self._meta(tag)
+            case "img" if (tag.get("src") or "data:").startswith("data:"):
+                # The script that would fill it in may not run from disk.
+                if lazy := next(filter(None, map(tag.get, _LAZY_SOURCES)), None):
+                    tag.set_attribute("src", lazy)
+            case "script" | "link" if {Role.SCRIPT, Role.STYLE} & {*roles.values()} and self._slots.encoding != "UTF-8":
+                # They are read in the page's encoding unless told otherwise, and the page is now UTF-8.
+                if tag.get("src") or tag.get("href"):
+                    tag.set_attribute("charset", tag.get("charset") or self._slots.encoding)
+
+    def _roles(self, tag: Tag) -> dict[str, Role]:
+        match tag.tag:
+            case "script":
+                return {"src": Role.MODULE if _word(tag, "type") == "module" else Role.SCRIPT}
+            case "link" if "canonical" not in _word(tag, "rel").split():
+                return {"href": _link_role(tag)}
+            case "form" if _word(tag, "method") != "post":
+                return {"action": Role.LINK}
+        return _URL_ATTRIBUTES.get(tag.tag, {})
+
+    def _value(self, tag: Tag, name: str, value: str, roles: dict[str, Role]) -> str:
+        if name in roles:
+            return self._slots.mark(value, roles[name], Form.IN_MARKUP)
+        if name in _SRCSETS:
+            return self._srcset(value)
+        if name == "style" or (name in _LAZY and value.startswith("url(")):
+            return mark_css(value, self._slots, Form.IN_MARKUP)
+        # Elsewhere these attributes hold anything, such as a colour or a tooltip.
+        if name in _LAZY and ((name in _LAZY_SOURCES and "src" in roles) or _IMAGE_NAME.search(value)):
+            return self._slots.mark(value, roles.get("src", Role.MEDIA), Form.IN_MARKUP)
+        if name == "srcdoc":
+            return self._nested(value)
+        is_live = (tag.tag, name) in {("link", "href"), ("form", "action")} or name == "formaction"
+        return self._slots.live(value) if is_live else value
+
+    def _srcset(self, value: str) -> str:
+        # The space ends the URL even where no descriptor follows.
+        return ", ".join(
+            f"{self._slots.mark(bare or url, Role.MEDIA, Form.IN_MARKUP)} {descriptor.strip()}"
+            for bare, url, descriptor in _CANDIDATE.findall(value.rstrip(", \t\n\f\r"))
+        )
+
+    def _meta(self, tag: Tag) -> None:
+        _declare_utf8(tag)
+        content, directive = tag.get("content") or "", _word(tag, "http-equiv")
+        if directive == "content-security-policy":  # Its 'self' would match no file.
+            tag.remove()
+        elif directive == "refresh" and (href := refresh_target(content)):
+            delay = re.split(r"[\s;,]", content.lstrip(), maxsplit=1)[0]
+            tag.set_attribute("content", f"{delay}; url={self._slots.mark(href, Role.LINK, Form.IN_MARKUP)}")
+
+    def _open(self, tag: Tag) -> None:
+        match _word(tag, "type") if tag.tag == "script" else tag.tag:
+            case "style":
+                self._mark_code = lambda css: mark_css(css, self._slots)
+            case "module":
+                self._mark_code = lambda code: mark_module(code, self._slots)
+            case "importmap":
+                self._mark_code = lambda text: mark_import_map(text, self._slots)
+            case "noscript":
+                self._mark_code = self._nested
+            case _:
+                self._mark_code = None
+
+    def _text(self, run: Tag) -> None:
+        mark_code, self._mark_code = self._mark_code, None
+        if mark_code and (marked := mark_code(run.text)) != run.text:
+            run.set_text(marked)
+
+    def _nested(self, html: str) -> str:
+        return _Marker(self._slots, self._nesting + 1).run(html) if self._nesting < _DEEPEST_NESTING else html
+
+
+def _word(tag: Tag, attribute: str) -> str:
+    return (tag.get(attribute) or "").strip().lower()
+
+
+def _link_role(tag: Tag) -> Role:
+    relations = _word(tag, "rel").split()
+    if "preload" in relations:
+        return _PRELOADS.get(_word(tag, "as"), Role.MEDIA)
+    return max((_RELATIONS.get(relation, Role.LINK) for relation in relations), default=Role.LINK)
+
+
+def _declare_utf8(meta: Tag) -> None:
+    if meta.has_attribute("charset"):
+        meta.set_attribute("charset", "utf-8")
+    elif _word(meta, "http-equiv") == "content-type":
+        meta.set_attribute("content", "text/html; charset=utf-8")

@@ -1,0 +1,37 @@
+"""A file with a slot in place of each URL, so that it can be linked up later without another parse."""
+
+from enum import IntEnum
+
+import msgspec
+
+# A slot is `MARK number MARK`, and no other part of a template holds this character.
+MARK = "\0"
+
+
+class Role(IntEnum):
+    """What a file wants a URL for."""
+
+    LINK = 0
+    DOCUMENT = 1  # A link to a file that is no web page.
+    FRAME = 2
+    OBJECT = 3  # Embedded content, which may be a page.
+    MEDIA = 4  # An image, a font, a sound or a video.
+    STYLE = 5
+    SCRIPT = 6
+    MODULE = 7
+
+
+class Form:
+    """The bits that say how a slot's URL must be written. Plain numbers: an IntFlag is slow for every link."""
+
+    IN_MARKUP = 1  # `&` needs its escape.
+    BEFORE_FRAGMENT = 2
+    SPECIFIER = 4  # A module's path starts with a dot.
+
+
+class Template(msgspec.Struct, array_like=True):
+    text: bytes
+    # By slot number.
+    urls: list[str]
+    forms: bytes
+    needs: dict[str, int]  # The `Role` of each URL that is more than a link.

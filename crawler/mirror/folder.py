@@ -1,0 +1,145 @@
+"""The mirror's folder: saves files, and keeps their links true.
+
+A file is written once, with links to where their targets are or will probably be. When the crawl ends, only the
+files in which a guess was wrong are linked again.
+"""
+
+import asyncio
+import shutil
+from collections import deque
+from collections.abc import Callable, Collection, Iterable
+from itertools import chain
+from pathlib import Path
+
+from xxhash import xxh3_64_hexdigest
+
+from crawler.errors import CrawlError
+from crawler.exporters import json_line
+from crawler.extract.template import Role, Template
+from crawler.files import check_writable
+from crawler.frontier.assets import Content, FailedAsset
+from crawler.mirror.linking import Links, Place, unpack_urls
+from crawler.mirror.manifest import Manifest
+from crawler.mirror.names import file_for, likely_file
+from crawler.pool import Pool
+from crawler.urls import identity
+
+FAILURES = "failed.jsonl"
+_MANIFEST, _STAGING = ".mirror/manifest.db", ".mirror/partial"
+_CACHED_URLS = 50_000
+_RELINKED_AT_ONCE = 32
+
+
+def is_mirror(root: Path) -> bool:
+    return (root / _MANIFEST).exists()
+
+
+def check_folder(root: Path, own_outputs: Collection[Path]) -> None:
+    """A new mirror adds folders and `FAILURES`, and so must find neither. Raises CrawlError or OSError."""
+    check_writable(root, folder=True)
+    if root.exists() and not is_mirror(root):
+        for entry in root.iterdir():
+            is_in_the_way = entry.name == FAILURES or (entry.is_dir() and not entry.name.startswith("."))
+            if is_in_the_way and not any(own.resolve().is_relative_to(entry.resolve()) for own in own_outputs):
+                raise CrawlError(
+                    f"{root} holds {entry.name} and is not a mirror made by this crawler: name a new folder"
+                )
+
+
+class _Targets(dict[str, str]):
+    """A bounded cache, whose hits cost no call."""
+
+    def __init__(self, find: Callable[[str], str]) -> None:
+        self._find = find
+
+    def __missing__(self, url: str) -> str:
+        if len(self) >= _CACHED_URLS:
+            self.clear()
+        target = self[url] = self._find(identity(url))
+        return target
+
+
+class Folder:
+    """Its methods raise OSError and sqlite3.Error, and FetchError if a worker fails."""
+
+    def __init__(self, root: Path, pool: Pool, is_in_scope: Callable[[str], bool]) -> None:
+        self._root, self._staging = str(root), root / _STAGING
+        self._pool = pool
+        (root / _MANIFEST).parent.mkdir(parents=True, exist_ok=True)
+        self.manifest = Manifest(root / _MANIFEST)
+        self.manifest.claim(FAILURES, FAILURES)
+        shutil.rmtree(self._staging, ignore_errors=True)
+        self._staging.mkdir(exist_ok=True)
+        self._guesses = _Targets(
+            lambda url: self.manifest.target(url) or (likely_file(url) if is_in_scope(url) else "")
+        )
+
+    async def save(self, url: str, content: Content) -> str:
+        """Returns the file's path in the folder."""
+        url = identity(url)
+        file = file_for(url, content.media_type, self.manifest.claim)
+        self._guesses[url] = file
+        if content.template:
+            targets = self._guess(content.template)
+            links = await self._in_worker("write_linked", file, content.template, targets)
+            assert links is not None
+            self.manifest.linked(file, _hash(targets), links)
+        else:
+            await asyncio.to_thread(self._place(file).write, content.body)
+        self.manifest.saved(url, file)
+        return file
+
+    def file_of(self, url: str) -> str | None:
+        return self.manifest.target(identity(url)).partition("\t")[0] or None
+
+    def moved(self, url: str, target: str) -> None:
+        address, mark, fragment = target.partition("#")
+        url, address = identity(url), identity(address)
+        if url != address:
+            self.manifest.moved(url, address + mark + fragment)
+            self._guesses[url] = self._guesses[address]
+
+    async def relink(self) -> None:
+        """Point each link at its target's file, or at the live site if there is none."""
+        known = _Targets(self.manifest.target)
+        running: deque[asyncio.Task[None]] = deque()
+        try:
+            for file, targets_hash, links in self.manifest.linked_files():
+                targets = [known[url] for url in unpack_urls(links.urls)]
+                if _hash(targets) != targets_hash:
+                    running.append(asyncio.create_task(self._relink(file, links, targets)))
+                if len(running) >= _RELINKED_AT_ONCE:
+                    await running.popleft()
+        finally:
+            await asyncio.gather(*running)
+
+    def list_failures(self, refused: Iterable[FailedAsset]) -> int:
+        """Write the list of the assets that failed, and of those `refused` by a rule. Returns its length."""
+        lines = [json_line(asset._asdict()) for asset in chain(self.manifest.failures(), refused)]
+        self._place(FAILURES).write(b"".join(lines))
+        return len(lines)
+
+    def _guess(self, template: Template) -> list[str]:
+        guesses = self._guesses
+        for url, role in template.needs.items():
+            if role > Role.FRAME and not guesses[url]:  # It is fetched even from outside the scope.
+                guesses[url] = likely_file(identity(url))
+        return [guesses[url] for url in template.urls]
+
+    async def _relink(self, file: str, links: Links, targets: list[str]) -> None:
+        await self._in_worker("relink", file, links, targets)
+        self.manifest.relinked(file, _hash(targets))
+
+    async def _in_worker(self, function: str, file: str, *arguments: object) -> Links | None:
+        result = await self._pool.run(f"crawler.mirror.linking:{function}", self._place(file), *arguments)
+        if isinstance(result, OSError):
+            raise result
+        links: Links | None = result
+        return links
+
+    def _place(self, file: str) -> Place:
+        return Place(self._root, str(self._staging), file)
+
+
+def _hash(targets: Iterable[str]) -> str:
+    return xxh3_64_hexdigest("\n".join(targets).encode())

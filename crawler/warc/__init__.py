@@ -1,0 +1,1 @@
+"""The crawl as a WARC file. Workers import from here too, so this file imports nothing."""
