@@ -49,7 +49,11 @@ def apply_defaults(settings: BaseSettings) -> None:
 
 def enable_features(settings: BaseSettings, options: Options) -> None:
     """Each optional feature is a Scrapy add-on, so a crawl imports and runs only those that it uses."""
-    features: dict[str, object] = {}
+    features: dict[str, object] = {
+        "crawler.fetch.assets.Addon": options.mirror or options.warc,
+        "crawler.mirror.pipeline.Addon": options.mirror,
+        "crawler.warc.middleware.Addon": options.warc,
+    }
     for order, (addon, is_wanted) in enumerate(features.items()):
         if is_wanted:
             settings["ADDONS"].set(addon, order, "project")

@@ -10,6 +10,7 @@ import json
 import logging
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -57,6 +58,8 @@ class Job:
         self._interval = _SHORTEST_INTERVAL
         self._timer: asyncio.TimerHandle | None = None
         self._checkpoint_taken: asyncio.Event | None = None
+        # Other stores commit here first, so that none is ever behind the frontier.
+        self.before_commit: list[Callable[[], None]] = []
         self._resume()
 
     def output(self, path: Path, *, overwrite: bool) -> OutputFile:
@@ -113,6 +116,8 @@ class Job:
         if self._outcome.aborted or not self._outcome.seed_fetched:
             return  # Committing nothing leaves the job as it was, ready for another try.
         started = time.monotonic()
+        for commit in self.before_commit:
+            commit()
         for name, file in self._files.items():
             if file.is_open:
                 self._lengths[name] = file.save(durably=bool(self.folder))
@@ -154,6 +159,7 @@ def _identity(crawler: Crawler, options: Options) -> dict[str, object]:
         "deny": options.deny and options.deny.pattern,
         "order": options.order,
         "text_format": options.text_format,
+        "mirror and warc arguments": [bool(options.mirror), bool(options.warc)],
         "DEPTH_LIMIT": crawler.settings.getint("DEPTH_LIMIT"),
     }
 

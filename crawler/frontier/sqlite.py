@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from crawler.database import Format, open_exclusively
 from crawler.errors import CrawlError
 from crawler.frontier.entry import Entry, Kind, State, Tier, split_level
 from crawler.frontier.store import Offered, Tally
@@ -15,7 +16,6 @@ APPLICATION_ID = int.from_bytes(b"SCjb")
 FORMAT_VERSION = 1
 
 _SCHEMA = f"""
-BEGIN;
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, level INTEGER NOT NULL, referrer TEXT,
     kind INTEGER NOT NULL, rule INTEGER NOT NULL, barren_trail INTEGER NOT NULL, skip TEXT,
@@ -25,10 +25,8 @@ CREATE TABLE urls (
 CREATE INDEX queue ON urls (host, rank) WHERE state = {State.WAITING};
 CREATE INDEX unsettled ON urls (level) WHERE state <= {State.LEASED};
 CREATE TABLE notes (key INTEGER PRIMARY KEY, value TEXT NOT NULL);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
+_FORMAT = Format("job", APPLICATION_ID, FORMAT_VERSION, _SCHEMA)
 _ENTRY = "key, level, referrer, kind, rule, barren_trail, skip, priority, request"
 _REPLACE = f"REPLACE INTO urls ({_ENTRY}, host, rank, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _HEAD = f"SELECT id, {_ENTRY} FROM urls WHERE state = {State.WAITING} AND host = ? ORDER BY rank, id LIMIT 1"
@@ -41,8 +39,8 @@ class _Database:
     def __init__(self, path: Path | None, on_failure: Callable[[str], CrawlError]) -> None:
         self._name = str(path or "the temporary frontier")
         self._on_failure = on_failure
-        # With no name, SQLite keeps what its cache cannot hold in a file that is gone when we are.
-        self.connection = sqlite3.connect(path or "", timeout=0, isolation_level=None)
+        self.connection = open_exclusively(path, _FORMAT)
+        self.connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         try:
@@ -101,13 +99,7 @@ class SqliteStore:
     ) -> None:
         self._page_limit = page_limit
         self._deepest_first = deepest_first
-        try:
-            self._database = _Database(path, on_failure)
-            _prepare(self._database.connection, path)
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise CrawlError(f"{path} is in use by another crawl") from None
-            raise CrawlError(f"cannot use {path}: {error}") from None
+        self._database = _Database(path, on_failure)
         self._run = self._database.run
         self.notes: Notes = _Notes(self._database)
         self._run("BEGIN")
@@ -261,19 +253,3 @@ def _entry(
     tier, depth = split_level(level)
     reason = Skip(skip) if skip else None
     return Entry(url, depth, referrer, tier, Kind(kind), rule, barren_trail, reason, priority, tag, request)
-
-
-def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
-    # The lock lasts as long as the process, and so keeps a second crawl out of the job.
-    connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
-    application, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if tables and application != APPLICATION_ID:
-        raise CrawlError(f"{path} is not a job of this crawler")
-    if version > FORMAT_VERSION:
-        raise CrawlError(f"{path} is in job format {version}, from a newer release; this one reads {FORMAT_VERSION}")
-    connection.executescript(
-        f"PRAGMA journal_mode = {'WAL' if path else 'OFF'}; PRAGMA synchronous = NORMAL; "
-        f"PRAGMA cache_size = -{_CACHE_KIB}; {'' if tables else _SCHEMA}"
-    )
