@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import ada_url
 
 from crawler.errors import CrawlError
-from crawler.urls import web_url
+from crawler.urls import page_url
 
 # A colon before digits starts a port, as in `localhost:8000`.
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -33,7 +33,7 @@ class Seed:
 def parse_seed(text: str) -> Seed:
     has_scheme = _URL.match(text) or (_SCHEME.match(text) and "@" not in text) or text.startswith("mailto:")
     spelled = text if has_scheme else f"https://{text}"
-    url = None if text.startswith(("/", ".")) else web_url(spelled)
+    url = None if text.startswith(("/", ".")) else page_url(spelled)
     if url is None:
         shown = re.sub(r"[^/]*@", "", text) if "//" in text else text.rpartition("@")[2]
         raise CrawlError(f"seed {shown!r} is not an http(s) URL")

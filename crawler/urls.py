@@ -1,6 +1,6 @@
 """One URL identity, by the WHATWG rules.
 
-`resolve` and `web_url` take any text. The other functions take what `web_url` returned, whose fixed
+`resolve` and `web_url` take any text. Most others take what `web_url` or `page_url` returned, whose fixed
 form lets them slice instead of parse.
 """
 
@@ -37,6 +37,18 @@ def web_url(href: str, base: str | None = None) -> str | None:
     return url.partition("#")[0] if url and url.startswith(WEB_SCHEMES) else None
 
 
+def page_url(href: str, base: str | None = None) -> str | None:
+    """As `web_url`, but with the hash route, if the link has one."""
+    url = resolve(href, base)
+    return url.partition("#")[0] + route_of(url) if url and url.startswith(WEB_SCHEMES) else None
+
+
+def route_of(url: str) -> str:
+    """The fragment, if it is one by which an app names its pages: `#/about` or `#!about`. `#/` is the app itself."""
+    fragment = url.partition("#")[2]
+    return f"#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("!/") else ""
+
+
 def without_passwords(text: str) -> str:
     """Any text, with the user and password taken out of each URL in it."""
     return _USERINFO.sub("", text)
@@ -52,9 +64,10 @@ def identity(url: str) -> str:
     """The URL without what only tracks its visitor: campaign parameters and well-known session ids."""
     if "?" not in url and ";" not in url:
         return url
-    path, mark, query = url.partition("?")
+    address, hash_mark, route = url.partition("#")
+    path, mark, query = address.partition("?")
     kept = [parameter for parameter in query.split("&") if not _NOISE_PARAMETER.match(parameter)]
-    return _SESSION_IN_PATH.sub("", path) + (mark + "&".join(kept) if kept else "")
+    return _SESSION_IN_PATH.sub("", path) + (mark + "&".join(kept) if kept else "") + hash_mark + route
 
 
 def origin_of(url: str) -> str:
@@ -63,7 +76,7 @@ def origin_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
-    return url[len(origin_of(url)) :].partition("?")[0]
+    return url[len(origin_of(url)) :].partition("#")[0].partition("?")[0]
 
 
 def host_of(url: str) -> str:

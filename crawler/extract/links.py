@@ -8,7 +8,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from crawler.extract.html import Document, Element
-from crawler.urls import refresh_target, resolve, web_url
+from crawler.urls import refresh_target, resolve, route_of, web_url
 
 MAX_LINKS = 100_000
 
@@ -28,8 +28,18 @@ def base_url(document: Document, url: str) -> str:
 
 def find_links(document: Document, base: str) -> list[str]:
     """Every distinct http(s) link, in page order."""
-    hrefs = [element.attr("href") or _other_target(element) for element in document.select(_LINK_ELEMENTS)]
-    return resolve_links((href for href in hrefs if href is not None), base, document.encoding or "utf-8")
+    return resolve_links(_hrefs(document), base, document.encoding or "utf-8")
+
+
+def find_routes(document: Document, base: str, *, rendered: bool) -> list[str]:
+    """As `find_links`, but links keep their hash routes. A page that ran no script has no routes of its own."""
+    page = base.partition("#")[0]
+    links: dict[str, None] = {}
+    for href in dict.fromkeys(_hrefs(document)):
+        for link in resolve_links([href], base, document.encoding or "utf-8"):
+            may_be_app = rendered or (link != page and link.split("/")[2:3] == page.split("/")[2:3])
+            links[link + route_of(resolve(href, base) or "") if may_be_app and "#" in href else link] = None
+    return list(links)
 
 
 def find_logout_links(document: Document, base: str) -> list[str]:
@@ -51,6 +61,11 @@ def resolve_links(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> l
         if len(links) > MAX_LINKS + 1:
             break
     return [link for link in links if link]
+
+
+def _hrefs(document: Document) -> list[str]:
+    hrefs = (element.attr("href") or _other_target(element) for element in document.select(_LINK_ELEMENTS))
+    return [href for href in hrefs if href is not None]
 
 
 def _other_target(element: Element) -> str | None:

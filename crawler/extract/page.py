@@ -5,8 +5,9 @@ from crawler.extract.decoding import parse_document
 from crawler.extract.documents import UnreadableError, read_document
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.html import Document
-from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, resolve_links
-from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Parsed, Source
+from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, find_routes, resolve_links
+from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Gap, Parsed, Source
+from crawler.extract.shells import find_gap, is_blank, lacks_main_part
 from crawler.extract.signs import is_challenge, is_soft_404
 from crawler.extract.worker import named_function
 from crawler.items import Article
@@ -45,7 +46,10 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     document = parse_document(source.body, source.media_type, source.charset)
     base = base_url(document, source.url)
     parsed = _read_head(document, base, source.agent)
-    parsed.links = find_links(document, base)
+    if source.may_render and (b"#/" in source.body or b"#!" in source.body):
+        parsed.links = find_routes(document, base, rendered=source.rendered)
+    else:
+        parsed.links = find_links(document, base)
     if source.logged_in:
         parsed.logout_links = find_logout_links(document, base)
     if is_challenge(document, parsed.title, len(source.body)):
@@ -53,7 +57,12 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     if parsed.error or not source.ok:
         return parsed, None
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
+    lacks_part = lacks_main_part(document)
     content = extract_article(document, source.url, base, source.text_format)
+    if source.rendered:
+        parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
+    else:
+        parsed.gap = find_gap(source, content, links=len(parsed.links), lacks_part=lacks_part)
     if is_soft_404((parsed.title, content.title), content.words):
         parsed.error = SOFT_404
     return parsed, content
@@ -88,7 +97,9 @@ def _label(text: str | None) -> str | None:
 
 def _describe(parsed: Parsed, content: MainContent, url: str) -> None:
     parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain)
-    if content.text and not parsed.error:
+    if parsed.gap and parsed.gap.is_whole_page:
+        parsed.fingerprints.copy_hash = None  # Shells look alike, but none is a copy of another.
+    elif content.text and not parsed.error:
         parsed.article = Article(
             title=content.title,
             author=content.author,

@@ -9,6 +9,7 @@ import msgspec
 from crawler.items import Article
 
 PARSED = "parsed"  # The meta key under which a response carries its `Parsed`.
+RENDERED = "rendered"  # The flag of a response whose body is the DOM that the page's scripts left.
 BOT_CHALLENGE = "bot challenge"
 SOFT_404 = "soft 404"
 
@@ -30,6 +31,15 @@ class Source(msgspec.Struct, array_like=True):
     logged_in: bool = False
     # What optional features want from the tree: `module:function`, each called with (document, base URL, source).
     extras: tuple[str, ...] = ()
+    may_render: bool = False  # Only a crawl that can run scripts has a use for hash routes.
+    rendered: bool = False  # The body is the DOM that the page's scripts left.
+
+
+class Gap(msgspec.Struct, array_like=True):
+    """A place in a page that its scripts may fill."""
+
+    name: str
+    is_whole_page: bool = False  # The page is a shell: without its scripts it has no content.
 
 
 class Fingerprints(msgspec.Struct, array_like=True):
@@ -57,6 +67,7 @@ class Parsed(msgspec.Struct, array_like=True):
     logout_links: list[str] = []
     article: Article | None = None
     fingerprints: Fingerprints | None = None
+    gap: Gap | None = None
     extras: dict[str, Any] = {}  # The results, by the names in `Source.extras`.
 
     def obey(self, directives: str) -> None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # A jar of their own keeps a login's cookies from other ports, subdomains and plain http.
 _LOGIN_JAR = "login"
+# Meta key: the URL of the page whose script makes the request.
+SCRIPTED_BY = "scripted_by"
 
 
 class CredentialsMiddleware:
@@ -34,6 +36,12 @@ class CredentialsMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
+        if SCRIPTED_BY in request.meta:
+            self._process_scripted(request)
+        else:
+            self._process(request)
+
+    def _process(self, request: Request) -> None:
         if self._credentials:
             self._choose_jar(request)
         if self._has_cookies or (request.cookies and self._keeps_cookies):
@@ -48,6 +56,19 @@ class CredentialsMiddleware:
             self._cookies.process_response(request, response)
         return response
 
+    def _process_scripted(self, request: Request) -> None:
+        """A script's own cookies and token stay. The login is added only between the seeds' own pages."""
+        if self._credentials and not all(map(self._credentials.cover, (request.url, request.meta[SCRIPTED_BY]))):
+            request.headers.pop("Cookie", None)  # A browser shares cookies between ports and schemes.
+            request.meta["dont_merge_cookies"] = True
+            return
+        cookies, token = header(request, b"Cookie"), header(request, b"Authorization")
+        self._process(request)
+        if cookies:
+            request.headers["Cookie"] = _merge_cookies(header(request, b"Cookie"), cookies)
+        if token:
+            request.headers.setdefault("Authorization", token)
+
     def _choose_jar(self, request: Request) -> None:
         for name in ("Authorization", *self._options.headers):
             request.headers.pop(name, None)
@@ -58,8 +79,7 @@ class CredentialsMiddleware:
         for name, value in self._credentials.headers_for(request.url).items():
             if name.lower() == "cookie" and (from_jar := header(request, b"Cookie")):
                 # What the site has set since replaces the cookie of the same name.
-                cookies = (cookie.strip() for cookie in f"{value};{from_jar}".split(";"))
-                request.headers[name] = "; ".join({cookie.partition("=")[0]: cookie for cookie in cookies}.values())
+                request.headers[name] = _merge_cookies(value, from_jar)
             else:
                 request.headers[name] = value
 
@@ -71,3 +91,8 @@ class CredentialsMiddleware:
         middleware = CookiesMiddleware()
         middleware.crawler = self._crawler
         return middleware
+
+
+def _merge_cookies(older: str, newer: str) -> str:
+    cookies = filter(None, (cookie.strip() for cookie in f"{older};{newer}".split(";")))
+    return "; ".join({cookie.partition("=")[0]: cookie for cookie in cookies}.values())

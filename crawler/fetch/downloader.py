@@ -1,6 +1,7 @@
 """Scrapy's downloader without its slots: the scheduler has kept each host's pace already."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from scrapy import Request, Spider, signals
@@ -16,10 +17,16 @@ from crawler.pool import Pool
 from crawler.services import service
 
 
+def brakes(crawler: Crawler) -> list[Callable[[], bool]]:
+    """A feature that works on responses more slowly than they can arrive says here when downloads should wait."""
+    return []
+
+
 class PacedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._pool = service(crawler, Pool)
+        self._brakes = service(crawler, brakes)
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
@@ -27,7 +34,8 @@ class PacedDownloader(Downloader):
         return deferred_from_coro(self._through_middlewares(request))
 
     def needs_backout(self) -> bool:
-        return 0 < self.total_concurrency <= len(self.active) or self._pool.is_full
+        is_full = 0 < self.total_concurrency <= len(self.active) or self._pool.is_full
+        return is_full or any(brake() for brake in self._brakes)
 
     async def stop(self) -> int:
         """Drop what is in flight, for a second Ctrl-C. Those URLs stay in the job."""

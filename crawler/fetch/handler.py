@@ -113,7 +113,7 @@ class HttpHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         meta = request.meta
-        url = request.url if meta.get("verbatim_url") else web_url(request.url)
+        url = request.url.partition("#")[0] if meta.get("verbatim_url") else web_url(request.url)
         if url is None:
             raise FetchError("invalid URL")
         if reason := self._guard.refusal(url, proxied=bool(meta.get("proxy"))):

@@ -12,7 +12,7 @@ from scrapy.responsetypes import responsetypes
 
 from crawler.configuration import robots_agent
 from crawler.errors import FetchError
-from crawler.extract.parsed import BOT_CHALLENGE, PARSED, Parsed, Source
+from crawler.extract.parsed import BOT_CHALLENGE, PARSED, RENDERED, Parsed, Source
 from crawler.frontier.entry import Kind
 from crawler.frontier.lease import lease_of
 from crawler.frontier.records import header
@@ -71,6 +71,8 @@ class ParsingMiddleware:
                 agent=self._agent,
                 logged_in=self._logged_in,
                 extras=tuple(self._extras),
+                may_render=self._options.render != "never",
+                rendered=RENDERED in response.flags,
             )
             try:
                 parsed = await self._pool.run("crawler.extract.page:parse_page", source)

@@ -13,7 +13,7 @@ from crawler.errors import FetchError
 from crawler.frontier.hops import Hops
 from crawler.frontier.lease import lease_of
 from crawler.services import service
-from crawler.urls import origin_of, web_url
+from crawler.urls import origin_of, route_of, web_url
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
@@ -41,12 +41,13 @@ class RedirectMiddleware:
         if target is None:
             raise FetchError("redirect to a URL that is not http(s)", status=response.status)
         if lease:
+            target += route_of(request.url)  # As in a browser, a hash route outlives the redirect.
             self._hops.redirect(lease, target, response.status, sets_cookie=b"Set-Cookie" in response.headers)
             target = lease.url
         elif len(request.meta.get("redirect_urls", ())) >= self._most_hops:
             raise FetchError("too many redirects", status=response.status)
         self._crawler.stats.inc_value("fetched/redirects")
-        return _next_hop(request, target, response.status)
+        return next_hop(request, target, response.status)
 
     def _is_for_the_callback(self, request: Request, response: Response) -> bool:
         meta = request.meta
@@ -65,7 +66,7 @@ def location_of(response: Response) -> str | None:
         return re.sub(rb"[\x80-\xff]+", lambda run: quote_from_bytes(run[0]).encode(), location).decode()
 
 
-def _next_hop(request: Request, target: str, status: int) -> Request:
+def next_hop(request: Request, target: str, status: int) -> Request:
     meta = {
         **request.meta,
         "verbatim_url": True,

@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.errors import FetchError
-from crawler.extract.parsed import PARSED, Parsed
+from crawler.extract.parsed import PARSED, RENDERED, Parsed
 from crawler.frontier.lease import lease_of
 from crawler.items import Page
 from crawler.media import parse_content_type
@@ -41,6 +41,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         canonical=parsed.canonical,
         noindex=parsed.noindex,
         links=parsed.links,
+        rendered=RENDERED in response.flags,
         article=None if parsed.noindex or error else parsed.article,
         content_hash=parsed.fingerprints.content_hash if parsed.fingerprints and not error else None,
         **own_fields,

@@ -101,8 +101,9 @@ class SiteSpider(CrawlSpider):
             "rule_name": rule.name,
             "pages_only": rule.callback in {None, "parse_page"},
         }
-        is_same_origin = entry.referrer and origin_of(entry.referrer) == origin_of(entry.url)
-        headers = {"Referer": entry.referrer} if is_same_origin else None
+        referrer = (entry.referrer or "").partition("#")[0]
+        is_same_origin = referrer and origin_of(referrer) == origin_of(entry.url)
+        headers = {"Referer": referrer} if is_same_origin else None
         return Request(entry.url, self._callback, errback=self._errback, headers=headers, meta=meta)
 
     def _build_request(self, rule_index: int, link: Link) -> Request:

@@ -1,0 +1,128 @@
+"""Tells, from its markup alone, a page that waits for scripts to fill it."""
+
+import re
+
+from crawler.extract.article import MainContent
+from crawler.extract.decoding import parse_document
+from crawler.extract.html import Document, Element
+from crawler.extract.parsed import Gap, Source
+
+# With more words and more links than these, only an empty main part raises a doubt.
+_FEW_WORDS, _FEW_LINKS = 150, 3
+# A heading and a copyright line, around an app.
+_MOST_FRAME_WORDS = 25
+_LONGEST_PLACEHOLDER = 100
+
+_APP_ROOTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #swagger-ui, "
+    "app-root, [ng-view], [ui-view], [data-reactroot]"
+)
+_MAIN_PARTS = "#root, #app, #content, main"
+_LIKELY_HOLES = "div[id], section[id], ul[id], ol[id], tbody[id], table[id], main, article, nav, .loading"
+_CONTENT_NAME = re.compile(
+    r"content|main|app|root|list|result|product|post|article|item|feed|view|page|container|data|mount|grid|links|more",
+    re.IGNORECASE,
+)
+_WIDGET = re.compile(r"search|comment|modal|cookie|consent|toast|sidebar|overlay|\bads?\b", re.IGNORECASE)
+_NAME_IN_CODE = re.compile(r"""["'`#.]([\w-]+)(?=["'`\s])""")
+_CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre", "section", "table", "tbody", "ul"})
+_SHOWN = "a[href], img, input, select, textarea, iframe, object, embed, canvas, audio, video"
+_SCRIPT_TYPES = re.compile(r"\s*(?:module|.*(?:java|ecma)script.*|text/babel)?\s*", re.IGNORECASE)
+_TRACKER = re.compile(
+    r"analytics|googletagmanager|gtag|googlesyndication|doubleclick|matomo|piwik|plausible|hotjar|fbevents|beacon"
+    r"|cloudflareinsights|disqus|recaptcha|cookielaw|cookiebot",
+    re.IGNORECASE,
+)
+_WRITES = re.compile(
+    r"innerHTML|innerText|textContent|insertAdjacent|document\.write|attachShadow|replaceChildren|\bimport\b"
+    r"|\.(?:append|prepend|appendChild|insertBefore|html|text|load|mount|render)\(|new Vue\b"
+)
+_LEAVES = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\(")
+_PLACEHOLDER = re.compile(
+    r"\W*(?:(?:\w+ ){0,3}(?:loading|please wait|one moment|wird geladen|lädt|chargement|cargando|carregando"
+    r"|caricamento|загрузка|読み込み中|加载中|redirecting)\b(?:\W+\w+){0,4}"
+    r"|.*\b(?:enable|requires?|needs?|without) javascript\b.*|.*\{\{.*\}\}.*)?\W*",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def lacks_main_part(document: Document) -> bool:
+    """Quick enough for every page. Call it before the article is extracted, which changes the tree."""
+    return any(not part.select_one("a, p, h1, h2") and _is_empty(part) for part in document.select(_MAIN_PARTS))
+
+
+def find_gap(source: Source, content: MainContent, *, links: int, lacks_part: bool) -> Gap | None:
+    """The place that scripts may fill, if the page has one."""
+    is_in_doubt = lacks_part or content.words <= _FEW_WORDS or links <= _FEW_LINKS
+    if not is_in_doubt or not (b"<script" in source.body or b"<SCRIPT" in source.body):
+        return None
+    document = parse_document(source.body, source.media_type, source.charset)
+    loads_code, inline_code = _scripts(document)
+    body = document.select_one("body")
+    if body is None or not (loads_code or inline_code):
+        return None
+    body.remove("script, style, template, noscript, svg")
+    writes = bool(_WRITES.search(inline_code))
+    if loads_code or writes:
+        if any(map(_is_empty, body.select(_APP_ROOTS))):
+            return Gap("app", is_whole_page=content.words <= _MOST_FRAME_WORDS)
+        if _is_empty(body):
+            return Gap("body", is_whole_page=True)
+        hole = _named_hole(body, inline_code) if writes else None
+        if hole := hole or (_likely_hole(body, content.words, links) if loads_code else None):
+            return Gap(hole, is_whole_page=is_blank(content) and bool(content.words))
+    if writes and ("document.write" in inline_code or "document.body" in inline_code):
+        return Gap("body")
+    if not links and content.words <= _MOST_FRAME_WORDS and _LEAVES.search(inline_code):
+        return Gap("redirect", is_whole_page=is_blank(content))
+    return None
+
+
+def is_blank(content: MainContent) -> bool:
+    return _is_placeholder(content.plain)
+
+
+def _scripts(document: Document) -> tuple[bool, str]:
+    """Whether the page loads code, and the code that it holds, trackers aside."""
+    scripts = [script for script in document.select("script") if _SCRIPT_TYPES.fullmatch(script.attr("type") or "")]
+    loads_code = any((src := script.attr("src")) and not _TRACKER.search(src) for script in scripts)
+    # A tracker's snippet is short; a long script that names one does other things too.
+    inline = (script.text for script in scripts)
+    return loads_code, "\n".join(code for code in inline if len(code) > 1_000 or not _TRACKER.search(code)).strip()
+
+
+def _named_hole(body: Element, code: str) -> str | None:
+    """The name of an empty element that the code mentions."""
+    named = set(_NAME_IN_CODE.findall(code)) - {"div", "p"}
+    for element in body.select("*"):
+        names = named.intersection([element.attr("id"), element.tag, *(element.attr("class") or "").split()])
+        if names and ("-" in element.tag or element.tag in _CONTAINERS) and _is_empty(element):
+            return str(min(names))
+    return None
+
+
+def _likely_hole(body: Element, words: int, links: int) -> str | None:
+    """The name of an empty element that code in another file is likely to fill."""
+    for element in body.select("*" if words <= _MOST_FRAME_WORDS else _LIKELY_HOLES):
+        tag, name = element.tag, element.attr("id") or ""
+        if "-" in tag or tag in {"main", "article"} or (tag == "nav" and links <= _FEW_LINKS):
+            is_likely = True
+        elif tag not in _CONTAINERS or _WIDGET.search(name):
+            is_likely = False
+        elif name:
+            is_likely = words <= _MOST_FRAME_WORDS or bool(_CONTENT_NAME.search(name))
+        else:
+            is_likely = not element.select_one("*") and any(map(str.isalpha, element.text))  # as in "Loading…"
+        if is_likely and _is_empty(element):
+            return name or tag
+    return None
+
+
+def _is_empty(element: Element) -> bool:
+    return not element.select_one(_SHOWN) and _is_placeholder(element.text)
+
+
+def _is_placeholder(text: str) -> bool:
+    """Nothing, a word of waiting, a plea for JavaScript, or a template that is yet to be filled in."""
+    text = text.strip()
+    return len(text) <= _LONGEST_PLACEHOLDER and bool(_PLACEHOLDER.fullmatch(text))
