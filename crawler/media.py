@@ -13,6 +13,11 @@ _UNLABELLED = frozenset({"application/octet-stream", "binary/octet-stream", "app
 _UNKNOWN = frozenset({"", "unknown/unknown", "application/unknown", "*/*"})
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_BINARY_EXTENSIONS = frozenset(
+    """7z aac apk avi avif bin bmp bz2 deb dmg doc docx eot epub exe flac flv gif gz heic ico iso jar jpeg jpg
+    m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv opus otf png ppt pptx psd rar rpm svg tar tgz
+    tif tiff ttf wav webm webp whl wma wmv woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
+)
 
 
 def parse_content_type(header: str) -> tuple[str | None, str | None]:
@@ -31,6 +36,13 @@ def effective_type(media_type: str | None, url: str) -> str | None:
 
 def may_be_page(media_type: str | None, url: str) -> bool:
     return media_type is None or effective_type(media_type, url) in PAGE_TYPES
+
+
+def is_binary_file(url: str) -> bool:
+    """A query, or a wiki's `File:` prefix, may well give a page about the file."""
+    name = url[url.rfind("/") + 1 :]
+    stem, _, extension = name.rpartition(".")
+    return extension.lower() in _BINARY_EXTENSIONS and bool(stem) and ":" not in name and "?" not in url
 
 
 def sniff(body: bytes) -> str | None:

@@ -19,8 +19,7 @@ from crawler.frontier.lease import LEASE, Lease, lease_of
 from crawler.frontier.records import cause_of, header
 from crawler.frontier.scheduler import request_makers
 from crawler.frontier.visited import Grade, Visited
-from crawler.media import HTML_TYPES, effective_type, parse_content_type
-from crawler.policy.admission import is_binary_file
+from crawler.media import HTML_TYPES, effective_type, is_binary_file, parse_content_type
 from crawler.pool import Pool
 from crawler.reasons import Skip
 from crawler.services import service

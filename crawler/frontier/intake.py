@@ -11,10 +11,11 @@ from crawler.frontier.entry import Entry, Tier
 from crawler.frontier.job import Job
 from crawler.frontier.lease import Lease
 from crawler.frontier.visited import Grade, Visited
+from crawler.media import is_binary_file
 from crawler.notes import note_key
 from crawler.options import Options
 from crawler.policy.addresses import AddressGuard
-from crawler.policy.admission import Admission, is_binary_file
+from crawler.policy.admission import Admission
 from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
 from crawler.policy.traps import Traps

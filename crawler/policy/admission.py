@@ -11,19 +11,6 @@ from crawler.policy.shapes import repeats
 from crawler.reasons import Skip
 from crawler.urls import hostname_of
 
-_BINARY_EXTENSIONS = frozenset(
-    """7z aac apk avi avif bin bmp bz2 deb dmg doc docx eot epub exe flac flv gif gz heic ico iso jar jpeg jpg
-    m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv opus otf png ppt pptx psd rar rpm svg tar tgz
-    tif tiff ttf wav webm webp whl wma wmv woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
-)
-
-
-def is_binary_file(url: str) -> bool:
-    """A query, or a wiki's `File:` prefix, may well give a page about the file."""
-    name = url[url.rfind("/") + 1 :]
-    stem, _, extension = name.rpartition(".")
-    return extension.lower() in _BINARY_EXTENSIONS and bool(stem) and ":" not in name and "?" not in url
-
 
 @dataclass
 class Admission:

@@ -1,7 +1,7 @@
 import pytest
 
+from crawler.media import is_binary_file
 from crawler.options import parse_options
-from crawler.policy.admission import is_binary_file
 from crawler.policy.credentials import Credentials, is_logout
 from crawler.policy.scope import Scope
 from crawler.policy.shapes import Shape, pattern_of, repeats, without_token
@@ -31,7 +31,16 @@ def test_a_seed_that_gains_a_slash_is_its_own_folder():
 
 
 def test_binary_files():
-    targets = ["/a.ZIP", "/b.tar.gz", "/node.js/", "/wiki/Node.js", "/wiki/File:A.png", "/view?f=a.png", "/a.pdf", "/zip"]
+    targets = [
+        "/a.ZIP",
+        "/b.tar.gz",
+        "/node.js/",
+        "/wiki/Node.js",
+        "/wiki/File:A.png",
+        "/view?f=a.png",
+        "/a.pdf",
+        "/zip",
+    ]
     assert [target for target in targets if is_binary_file(SITE + target)] == targets[:2]
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from crawler.extract.links import resolve_links
 from crawler.extract.template import MARK, Form, Role, Template
-from crawler.policy.admission import is_binary_file
+from crawler.media import is_binary_file
 from crawler.urls import path_of, resolve
 
 _SPACE = "\t\n\f\r "
