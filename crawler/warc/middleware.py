@@ -64,7 +64,8 @@ class WarcMiddleware:
             await self._archive(response.request, response, content)
 
     async def _archive(self, request: Request, response: Response, content: Content | None) -> None:
-        self._held.append(await self._in_worker("exchange_records", self._exchange(request, response, content)))
+        records = await self._in_worker("exchange_records", self._exchange(request, response, content))
+        self._held.append(records)
         self._crawler.stats.inc_value("warc/responses")
         if self._outcome.seed_fetched:
             await self._write()

@@ -1,0 +1,123 @@
+"""What an archive holds, as warcio reads it."""
+
+import gzip
+import json
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from tests.mirror.support import PIXEL, css, serve_images
+from tests.support.crawl import SCRAPY
+from tests.support.pages import html
+from tests.support.server import Reply
+from tests.support.site import target_of
+
+
+@dataclass
+class Record:
+    fields: Any
+    head: Any
+    payload: bytes
+
+
+def read(path):
+    """The records by type, each as (target, record). The file must pass `warcio check`."""
+    check = subprocess.run([SCRAPY.with_name("warcio"), "check", "-v", path], capture_output=True, text=True)
+    assert (check.returncode, check.stderr) == (0, ""), check.stdout
+    gzip.decompress(path.read_bytes())  # warcio overlooks a torn end
+    found = {"warcinfo": [], "request": [], "response": []}
+    with path.open("rb") as file:
+        for record in ArchiveIterator(file):
+            assert record.rec_headers.protocol == "WARC/1.1"
+            assert found["warcinfo"] or record.rec_type == "warcinfo"
+            target = target_of(record.rec_headers["WARC-Target-URI"] or "")
+            found[record.rec_type].append(
+                (target, Record(record.rec_headers, record.http_headers, record.raw_stream.read()))
+            )
+    assert check.stdout.count("digest pass") == sum(map(len, found.values()))
+    return found
+
+
+@pytest.fixture
+def warc(crawl):
+    return crawl.folder / "site.warc.gz"
+
+
+def test_every_exchange_is_archived_with_headers_that_fit_its_payload(site, crawl, warc):
+    page = html("Packed").encode()
+    site.page("/", ["/packed", "/chunked", "/old", "/away", "/flaky", "/gone"], head="<link rel=stylesheet href=s.css>")
+    site.add("/packed", Reply(gzip.compress(page), headers={"Content-Encoding": "gzip"}))
+    site.add("/chunked", Reply([page[:50], page[50:]]))
+    site.redirect("/old", site.url("/café"), 301)
+    site.redirect("/away", "http://elsewhere.test/")
+    site.page("/caf%C3%A9")
+    site.add("/flaky", Reply("Oops", 500), html("Flaky"))
+    site.add("/s.css", css("a { background: url(a.png) }"))
+    site.robots("User-agent: *\nAllow: /")
+    serve_images(site)
+
+    crawl(site, warc=warc, RETRY_BACKOFF=0.01)
+
+    found = read(warc)
+    responses = dict(found["response"])
+    assert sorted(target for target, _ in found["response"]) == sorted(set(site.targets))
+    statuses = {target: record.head.get_statuscode() for target, record in responses.items()}
+    assert [statuses[target] for target in ("/old", "/away", "/flaky", "/gone")] == ["301", "302", "200", "404"]
+    assert responses["/old"].head["Location"] == site.url("/café")
+    assert responses["/packed"].payload == responses["/chunked"].payload == page
+    assert responses["/s.css"].payload == b"a { background: url(a.png) }"
+    assert responses["/a.png"].payload.startswith(PIXEL)
+    for record in responses.values():
+        assert record.head["Content-Length"] == str(len(record.payload))
+        assert record.head["Content-Encoding"] is record.head["Transfer-Encoding"] is None
+    assert {
+        target: (record.fields["WARC-Concurrent-To"], record.head.statusline) for target, record in found["request"]
+    } == {target: (record.fields["WARC-Record-ID"], f"{target} HTTP/1.1") for target, record in responses.items()}
+
+
+def test_no_credential_is_archived(proxy, crawl, warc):
+    site = proxy.site("shop.test")
+    crawl.env["http_proxy"] = proxy.url.replace("//", "//proxy:secret-0@")
+    site.page("/", ["/product/1", "/product/3"], headers={"Set-Cookie": "id=secret-1", "X-Key": "secret-2"})
+    site.pages("/product/1", "/product/1/reviews")
+    site.redirect("/product/3", "http://user:secret-3@shop.test/product/1")
+    headers = json.dumps({"X-Key": "secret-2", "Accept-Language": "secret-4"})
+    own = {"spider": "reviews", "SPIDER_MODULES": "tests.crawl.own_spiders", "DOWNLOAD_DELAY": 0}
+
+    crawl("http://user:secret-5@shop.test/", warc=warc, headers=headers, **own)
+
+    assert all(name in site.requests_for("/product/1")[0].headers for name in ("Cookie", "Authorization", "X-Key"))
+    assert {"/product/1/reviews", "/product/3"} <= dict(read(warc)["response"]).keys()
+    archived = gzip.decompress(warc.read_bytes()).lower()
+    assert [word for word in (b"secret", b"cookie", b"authorization", b"x-marked") if word in archived] == []
+
+
+def test_a_killed_job_resumes_to_a_valid_archive_with_each_page_once(site, crawl, warc):
+    everything = site.tree(150)
+    site.delay = 0.01
+    job = {"warc": warc, "JOBDIR": crawl.folder / "job"}
+    for _ in range(2):
+        goal = len(site.requests) + 50
+        run = crawl.start(site, **job)
+        run.reaches(lambda goal=goal: len(site.requests) >= goal)
+        run.kill()
+        with warc.open("ab") as file:
+            file.write(gzip.compress(b"WARC/1.1\r\n")[:15])  # as if the kill had come in mid-record
+
+    crawl(site, **job)
+
+    counts = Counter(target for target, _ in read(warc)["response"])
+    assert [counts[target] for target in everything] == [1] * len(everything)
+
+
+def test_a_crawl_that_cannot_start_spares_the_archive(site, crawl, warc):
+    warc.write_bytes(b"earlier")
+
+    crawl.start(site, warc=warc).fails()
+
+    assert site.fetched == ["/"]
+    assert warc.read_bytes() == b"earlier"
