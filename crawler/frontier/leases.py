@@ -13,7 +13,7 @@ from crawler.frontier.intake import Intake, admission, pack_leads
 from crawler.frontier.job import Job
 from crawler.frontier.lease import Lease
 from crawler.outcome import Outcome
-from crawler.policy.traps import Traps, Yield
+from crawler.policy.traps import Traps
 from crawler.reasons import PASSING_REASONS, Skip
 from crawler.services import service
 from crawler.urls import identity
@@ -86,7 +86,7 @@ class Leases:
         self._admission.logout_links.update(map(identity, parsed.logout_links))
         lease.nofollow = parsed.nofollow and self._obeys_nofollow
         if lease.trial and parsed.fingerprints:
-            lease.is_barren = self._traps.judge(lease.trial, parsed) is not Yield.NEW
+            lease.is_barren = self._traps.judge(lease.trial, parsed)
 
     def settle(self, lease: Lease) -> None:
         """The lease's URL was fetched, well or badly, and all that it yielded is kept."""

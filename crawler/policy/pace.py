@@ -4,11 +4,12 @@ from collections import deque
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-_MARGIN, _STEP_BACK = 1.05, 1.18
+_MARGIN, _STEP_BACK = 1.04, 1.15
 _SHORTEST_GAP, _FIRST_GUESS, _SLOWEST_BACKOFF = 0.001, 0.2, 10.0
-# The first throttle gives a guess, which is soon tested. One that ends a recovery has found the limit.
-_HOLD_AFTER_GUESS, _GAPS_HELD, _HOLD_AT_LIMIT = 2.0, 10, 30.0
-_RECOVERY_PER_SECOND = 1.5
+_TELLING_COUNT = 5
+# The surer a slower pace is, the longer it is held before it is tested again.
+_GAPS_HELD, _HOLD_AFTER_BURST, _HOLD_AT_LIMIT = 8, 8.0, 30.0
+_RECOVERY_PER_SECOND = 1.4
 
 _BASELINE_ANSWERS = 8
 _SLOW_FACTOR, _SLOW_MARGIN = 2.5, 0.2
@@ -58,13 +59,15 @@ class Pace:
             return  # Sent at the old pace, which has been corrected already.
         self._forget_before(now - 1)
         gap = max(self.delay, self._backoff)
-        # One answer in a second says little of the rate that the host accepts.
-        accepted_gap = _MARGIN / len(self._accepted) if len(self._accepted) > 1 else max(2 * gap, _FIRST_GUESS)
-        has_found_limit = self._backoff > 0 and len(self._accepted) > 1
-        if has_found_limit:
-            accepted_gap = min(accepted_gap, gap * _STEP_BACK)
-        self._backoff = min(max(gap * _MARGIN, accepted_gap), _SLOWEST_BACKOFF)
-        hold = _HOLD_AT_LIMIT if has_found_limit else max(_HOLD_AFTER_GUESS, _GAPS_HELD * self._backoff)
+        accepted = len(self._accepted)
+        if accepted > 1 and self._backoff:  # A throttle that ends a recovery has found the limit.
+            new_gap, hold = min(_MARGIN / accepted, gap * _STEP_BACK), _HOLD_AT_LIMIT
+        elif accepted >= _TELLING_COUNT:
+            new_gap, hold = _MARGIN / accepted, _HOLD_AFTER_BURST
+        else:  # So few answers say little of the rate that the host accepts.
+            new_gap = max(2 * gap, _FIRST_GUESS)
+            hold = _GAPS_HELD * new_gap
+        self._backoff = min(max(gap * _MARGIN, new_gap), _SLOWEST_BACKOFF)
         self._slowed_at, self._held_until = now, now + hold
 
     def _forget_before(self, moment: float) -> None:

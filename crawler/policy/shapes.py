@@ -83,6 +83,8 @@ def pattern_of(url: str, referrer: str | None) -> Pattern:
     if query:
         if referrer and _is_refinement(url, referrer):
             return Pattern(Shape.FILTER, host + _NUMBER.sub("#", path))
+        if path.count("/") > 1 and url.partition("?")[0] == referrer:  # Paging or sorting a path's filters.
+            return Pattern(Shape.FILTER, section)
         names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
         return Pattern(Shape.QUERY, f"{section}…?{'&'.join(names)}")
     if referrer and url.startswith(referrer) and _is_nesting(path, url[len(referrer) :]):

@@ -90,8 +90,8 @@ class Traps:
     def begin(self, trial: Trial) -> None:
         self._open.update(self._stakes(trial))
 
-    def judge(self, trial: Trial, parsed: Parsed) -> Yield:
-        """Compare a page with those before it."""
+    def judge(self, trial: Trial, parsed: Parsed) -> bool:
+        """Compare a page with those before it. Returns whether its links are suspects."""
         prints = parsed.fingerprints
         assert prints is not None
         copies = self._notes.add(note_key("copies", prints.content_hash), 1)
@@ -102,7 +102,9 @@ class Traps:
             trial.result = Yield.VARIANT
         else:
             trial.result = Yield.NEW
-        return trial.result
+        # Once filters have proved barren, one that shows a new product vouches for no further filters.
+        is_doubted = trial.pattern.shape is Shape.FILTER and self._count("spent", str(trial.pattern)) > _FILTER_REFUND
+        return trial.result is not Yield.NEW or is_doubted
 
     @staticmethod
     def follow(trial: Trial, new_links: Iterable[str]) -> None:
