@@ -21,8 +21,8 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def json_line(value: object) -> bytes:
     line = _encode(value)
-    if not line.isascii():
-        for raw, escaped in _LINE_BREAKS:
+    for raw, escaped in _LINE_BREAKS:
+        if raw[-1] in line:  # Searching for one byte is many times faster than for several.
             line = line.replace(raw, escaped)
     return line + b"\n"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import ada_url
+from w3lib.encoding import html_to_unicode
 
 from crawler.errors import CrawlError
 from crawler.urls import page_url
@@ -19,6 +20,7 @@ _BARE_HOST = re.compile(
     r"(?:localhost|(?:[\w-]+\.)+[^\W\d_][\w-]+|\d+(?:\.\d+){3}|\[[\da-f:]+\])(?::\d+)?(?:[/?#]\S*)?",
     re.IGNORECASE,
 )
+_MISTYPED_URL = re.compile(r"\w+[:;]?/{2}|\w+:/|www\.", re.IGNORECASE)
 _URL_TITLE = re.compile(r"(?:seed|start)?[ _]?(?:url|address|link|website|site|domain|seed)s?", re.IGNORECASE)
 _DELIMITERS = "\t;,"
 _PADDING = " \t\xa0\u200b\ufeff"
@@ -43,12 +45,11 @@ def parse_seed(text: str) -> Seed:
 
 
 def read_text(path: str, argument: str) -> str:
+    """UTF-8, or what a byte-order mark says. A byte that is neither becomes U+FFFD."""
     try:
-        return Path(path).expanduser().read_text(encoding="utf-8-sig")
+        return html_to_unicode(None, Path(path).expanduser().read_bytes())[1]
     except OSError as error:
         raise CrawlError(f"cannot read {argument} {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise CrawlError(f"{argument} {path} is not UTF-8 text: save it as UTF-8") from None
 
 
 def read_seeds(path: str) -> list[Seed]:
@@ -59,10 +60,12 @@ def read_seeds(path: str) -> list[Seed]:
     except csv.Error as error:
         raise CrawlError(f"seeds_file {path} is not a table: {error}") from None
     if not cells:
-        raise CrawlError(f"seeds_file {path} holds no URL")
+        raise CrawlError(f"seeds_file {path} holds no URL; it must be plain text, CSV or TSV")
     seeds = []
     for line, cell in cells:
         try:
+            if "\ufffd" in cell:
+                raise CrawlError("the URL is not in UTF-8: save the file as UTF-8")
             if not _is_address(cell):
                 raise CrawlError(f"{cell[:60]!r} is not a URL")
             seeds.append(parse_seed(cell))
@@ -96,7 +99,7 @@ def _seed_cells(text: str) -> Iterator[tuple[int, str]]:
     started = False
     for line, row in rows:
         if column < len(row) and row[column]:
-            started = started or _is_address(row[column])
+            started = started or _is_address(row[column]) or bool(_MISTYPED_URL.match(row[column]))
             if started:
                 yield line, row[column]
 

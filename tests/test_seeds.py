@@ -27,6 +27,8 @@ def read(tmp_path):
         f'sep=;\n"name";"url"\n"A; B";"{A}"\n"B";"{B}"\n',
         "#\tsite\tnote\n1\ta.test\tone.pdf\n2\tb.test/x\ttwo.pdf\n",
         f"source,url\nhttps://c.test/,{A}\nhttps://c.test/,{B}\n",
+        f"name\turl\r\nÄ\t{A}\r\nB\t{B}\r\n".encode("utf-16"),
+        f"name;url\nCafé;{A}\nB;{B}\n".encode("cp1252"),
         f"{A},News\n{B},Blog\n",
         f"name,url\nA,{A}\nB,{B}\nTotal: 2,\n",
     ],
@@ -49,7 +51,8 @@ def test_commas_and_semicolons_within_urls(read):
         (f"{A}\nftp://b.test/\n", "line 2"),
         (f"htps:/b.test\n{A}\n", "line 1"),
         ("name\nAlice\n", "no URL"),
-        (b"PK\x03\x04\xff\xfe", "UTF-8"),
+        (b"PK\x03\x04\xff\xfe", "plain text"),
+        (f"{A}é".encode("cp1252"), "UTF-8"),
     ],
 )
 def test_a_bad_file_names_its_fault(read, text, message):

@@ -1,13 +1,12 @@
 """Short stand-ins for a page's content, to tell copies, near copies and mere variants."""
 
-import re
+from string import digits, punctuation
 from urllib.parse import unquote_plus
 
 from rensa import RMinHash
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
-from crawler.urls import origin_of
 
 _SIGNED_CHARACTERS = 100_000
 _FEWEST_SHINGLES = 10
@@ -15,13 +14,13 @@ _GIST_LINES = 16
 # Variants that count are short pages; on a long one the ends are enough to tell.
 _GIST_CHARACTERS = 1_000
 
-_WORD = re.compile(r"\w+")
-_PLAIN_WORD = re.compile(r"\b[^\W\d_]+\b")
+_SIMPLER = bytes.maketrans((digits + punctuation).encode(), b"0" * len(digits) + b" " * len(punctuation))
+_DIGIT = ord("0")
 _DATE_NAMES = (
     "january february march april may june july august september october november december "
     "monday tuesday wednesday thursday friday saturday sunday"
 )
-_DATE_WORDS = frozenset(word for name in _DATE_NAMES.split() for word in (name, name[:3]))
+_DATE_WORDS = frozenset(word.encode() for name in _DATE_NAMES.split() for word in (name, name[:3]))
 
 
 def fingerprint(url: str, page_title: str | None, article_title: str | None, text: str) -> Fingerprints:
@@ -56,14 +55,17 @@ def _minhash(shingles: list[str]) -> bytes | None:
 
 def _gist(url: str, text: str) -> list[int]:
     if len(text) > 2 * _GIST_CHARACTERS:
+        # Without the words at the cuts, which a longer number would shift.
         head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
-        # Whole lines, or words at least, so that a longer number doesn't shift the cut.
-        text = f"{head.rsplit(maxsplit=1)[0]}\n{tail.split(maxsplit=1)[-1]}" if head.strip() and tail.strip() else head
-    origin = origin_of(url)
-    echoes = _WORD.findall(f"{origin} {unquote_plus(url[len(origin) :])}".lower().replace("_", " "))
-    ignored = _DATE_WORDS.union(echoes)
+        text = f"{head.rpartition(' ')[0] or head}\n{tail.partition(' ')[2] or tail}"
+    ignored = _DATE_WORDS.union(_simplified(unquote_plus(url)).split())
     lines = (
-        " ".join([word for word in _PLAIN_WORD.findall(line) if word not in ignored])
-        for line in text.lower().splitlines()
+        b" ".join([word for word in line.split() if word not in ignored and _DIGIT not in word])
+        for line in _simplified(text).splitlines()
     )
-    return sorted({xxh3_64_intdigest(line.encode()) for line in lines if line})[:_GIST_LINES]
+    return sorted({xxh3_64_intdigest(line) for line in lines if line})[:_GIST_LINES]
+
+
+def _simplified(text: str) -> bytes:
+    """In lower case, with 0 for every digit and a space for every ASCII sign."""
+    return text.lower().encode().translate(_SIMPLER)

@@ -65,6 +65,15 @@ async def _without_repeat(request: aiohttp.ClientRequest, send: aiohttp.ClientHa
         raise
 
 
+def _headers_of(answer: aiohttp.ClientResponse) -> Headers:
+    grouped: dict[bytes, list[bytes]] = {}
+    for name, value in answer.raw_headers:
+        grouped.setdefault(name.title(), []).append(value)
+    headers = Headers()
+    dict.update(headers, grouped)  # They are in Scrapy's form already, and its own `update` is slow.
+    return headers
+
+
 def _too_large(limit: int, status: int) -> FetchError:
     return FetchError(f"too large: over the size limit of {limit:,} bytes", status=status)
 
@@ -158,18 +167,21 @@ class HttpHandler(BaseDownloadHandler):
         )
 
     async def _receive(self, request: Request, answer: aiohttp.ClientResponse) -> Response:
-        headers = Headers(answer.raw_headers)
+        headers = _headers_of(answer)
         body, flags = b"", ["download_stopped"]
         if self._is_wanted(request, answer, headers):
             body, flags = await self._read(request, answer)
-            if headers.pop(b"Content-Encoding", None):  # The body is unpacked.
+            if "Content-Encoding" in answer.headers:  # The body is unpacked.
+                del headers[b"Content-Encoding"]
                 headers.pop(b"Content-Length", None)
         stats = self.crawler.stats
         stats.inc_value("downloader/response_count")
         stats.inc_value(f"downloader/response_status_count/{answer.status}")
         stats.inc_value("downloader/response_bytes", answer.content.total_raw_bytes)
         protocol = f"HTTP/{answer.version.major}.{answer.version.minor}" if answer.version else None
-        return Response(request.url, answer.status, headers, body, flags, request, protocol=protocol)
+        response = Response(request.url, answer.status, None, body, flags, request, protocol=protocol)
+        response.headers = headers  # The constructor would copy them, slowly.
+        return response
 
     def _is_wanted(self, request: Request, answer: aiohttp.ClientResponse, headers: Headers) -> bool:
         results = self.crawler.signals.send_catch_log(

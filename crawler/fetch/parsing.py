@@ -105,13 +105,18 @@ class ParsingMiddleware:
 
 def _typed(response: Response, parsed: Parsed | None) -> Response:
     """The response as the class that a user's callback expects, with the encoding that the worker found."""
+    cls: type[Response]
     if parsed and parsed.is_html:
-        return response.replace(cls=HtmlResponse, encoding=_codec(parsed.encoding))
-    cls = responsetypes.from_args(headers=response.headers, url=response.url, body=response.body)
+        cls, label = HtmlResponse, parsed.encoding
+    else:
+        cls = responsetypes.from_args(headers=response.headers, url=response.url, body=response.body)
+        label = parse_content_type(header(response, b"Content-Type"))[1]
     if not issubclass(cls, TextResponse):
         return response
     # Left to itself, Scrapy would sniff the encoding with a parser that some bodies crash.
-    return response.replace(cls=cls, encoding=_codec(parse_content_type(header(response, b"Content-Type"))[1]))
+    typed = response.replace(cls=cls, encoding=_codec(label), headers=None)
+    typed.headers = response.headers
+    return typed
 
 
 def _codec(label: str | None) -> str:

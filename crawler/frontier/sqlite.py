@@ -56,8 +56,10 @@ class _Database:
 
     def among(self, select: str, keys: Sequence[Any]) -> list[Any]:
         """Run a query that ends in `IN`."""
-        batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
-        return [row for batch in batches for row in self.run(f"{select} (?{',?' * (len(batch) - 1)})", batch)]
+        if len(keys) > _BATCH:
+            batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
+            return [row for batch in batches for row in self.among(select, batch)]
+        return self.run(f"{select} (?{',?' * (len(keys) - 1)})", keys) if keys else []
 
     def _failure(self, error: sqlite3.DatabaseError) -> CrawlError:
         # SQLite may have rolled back, and would commit each later statement on its own.
