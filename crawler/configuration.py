@@ -1,6 +1,9 @@
 """Applies and checks the settings."""
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from crawler import settings as defaults
 from crawler.errors import CrawlError
@@ -57,6 +60,27 @@ def enable_features(settings: BaseSettings, options: Options) -> None:
     for order, (addon, is_wanted) in enumerate(features.items()):
         if is_wanted:
             settings["ADDONS"].set(addon, order, "project")
+
+
+class OtherSpiders:
+    """An add-on that gives Scrapy's own components back to `scrapy shell`, `fetch` and spiders that are not ours."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._is_ours = isinstance(getattr(crawler.spider, "options", None), Options)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        if self._is_ours:
+            return
+        for name, value in vars(defaults).items():
+            if name in _COMPONENT_LISTS:
+                for component in value:
+                    settings[name].pop(component, None)
+            elif name in {"SCHEDULER", "DUPEFILTER_CLASS", "DOWNLOADER"}:
+                settings.set(name, getattr(default_settings, name), "project")
 
 
 def quieten(settings: BaseSettings) -> None:

@@ -145,7 +145,8 @@ def _cookies(path: str) -> tuple[Cookie, ...]:
 def _cookie(line: str) -> Cookie:
     fields = line.split("\t") if "\t" in line else line.split(maxsplit=6)
     domain, subdomains, path, secure, expires, name, *value = (part.strip() for part in fields)
-    if not {subdomains.upper(), secure.upper()} <= {"TRUE", "FALSE"}:
+    is_text = "".join(fields).isprintable() and len(value) <= 1
+    if not is_text or not {subdomains.upper(), secure.upper()} <= {"TRUE", "FALSE"}:
         raise ValueError
     return Cookie(
         version=0,

@@ -49,6 +49,7 @@ FEED_EXPORTERS = {
 }
 
 # Components
+ADDONS = {"crawler.configuration.OtherSpiders": 0}
 SCHEDULER = "crawler.frontier.scheduler.Scheduler"
 DUPEFILTER_CLASS = "crawler.frontier.visited.VisitedFilter"
 DOWNLOADER = "crawler.fetch.downloader.PacedDownloader"

@@ -14,7 +14,7 @@ MAX_LINKS = 100_000
 
 _LINK_ELEMENTS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv=refresh i]"
 # Such a link does not depend on its page's own name or query, as `?page=2` and `http:` do.
-_NAMES_A_PATH = re.compile(r"[\w./%-]++(?:$|[?]|://)")
+_NAMES_A_PATH = re.compile(r"[\w./%-]++(?:$|[?#]|://)")
 _LOGOUT_TEXT = re.compile(
     r"(?:log|sign)[ -]?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen"
     r"|выйти|ログアウト",
@@ -56,7 +56,7 @@ def resolve_links(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> l
     path = base.partition("?")[0].partition("#")[0]
     folder = path[: path.rfind("/") + 1]
     links: dict[str | None, None] = {}
-    for href in {href.partition("#")[0]: None for href in hrefs}:
+    for href in {href[: href.find("#") + 1] or href: None for href in hrefs}:  # Fragments would defeat the cache.
         spelled = href if href.isascii() else _with_encoded_query(href, encoding)
         names_a_path = _NAMES_A_PATH.match(spelled)
         links[_cached_web_url(spelled, folder if names_a_path else base)] = None

@@ -1,0 +1,51 @@
+"""The project is an ordinary Scrapy project to the commands and spiders that are not ours."""
+
+import subprocess
+
+from tests.support.crawl import SCRAPY, read_records, without_proxies
+from tests.support.needs import ROOT
+
+OWN_SPIDER = """
+import dataclasses
+from crawler.items import Page
+from crawler.spiders.site import SiteSpider
+
+@dataclasses.dataclass(kw_only=True)
+class Headed(Page):
+    heading: str | None
+
+class Own(SiteSpider):
+    name = "own"
+    tag = "h2"
+    custom_settings = {"ITEM_PIPELINES": {}}
+
+    def parse_page(self, response):
+        yield self.page(response, Headed, heading=response.css(f"{self.tag}::text").get())
+"""
+
+
+def run(*command, folder=ROOT):
+    done = subprocess.run(command, cwd=folder, env=without_proxies(), capture_output=True, text=True, timeout=90)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
+    return done.stdout
+
+
+def test_shell_works_with_scrapys_own_components(site):
+    site.page("/", title="Front")
+
+    assert run(SCRAPY, "shell", site.url(), "-c", "response.css('title::text').get()").strip() == "Front"
+
+
+def test_a_subclass_in_a_file_adds_its_own_fields_and_arguments_from_any_folder(site, tmp_path):
+    site.page("/", ["/copy"], title="Front", text="The same few words.")
+    site.page("/copy", title="Front", text="The same few words.")
+    (tmp_path / "own.py").write_text(OWN_SPIDER)
+    command = SCRAPY.with_name("site-crawler")
+
+    run(command, "runspider", "own.py", "-a", f"seed={site.url()}", "-a", "tag=h1", "-O", "o.jsonl", folder=tmp_path)
+
+    records = read_records(tmp_path / "o.jsonl")
+    assert [(record["heading"], record["duplicate_of"]) for record in records] == [
+        ("Front", None),
+        ("Front", site.url()),
+    ]
