@@ -11,7 +11,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from crawler.errors import FetchError
-from crawler.extract.parsed import PARSED, Parsed, Source
+from crawler.extract.parsed import PARSED, RENDERED, Parsed, Source
 from crawler.extract.template import Role, Template
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.intake import Intake, admission
@@ -123,7 +123,7 @@ class AssetsMiddleware:
         if parsed.error:
             raise FetchError(parsed.error)
         source.media_type = source.media_type or "text/html"
-        if "rendered" in response.flags:
+        if RENDERED in response.flags:
             source.body = await self._pool.run("crawler.extract.references:without_scripts", source)
             source.charset = "utf-8"
             content = await self._read(source)

@@ -62,7 +62,7 @@ class _Targets(dict[str, str]):
 class Folder:
     """Its methods raise OSError and sqlite3.Error, and FetchError if a worker fails."""
 
-    def __init__(self, root: Path, pool: Pool, is_in_scope: Callable[[str], bool]) -> None:
+    def __init__(self, root: Path, pool: Pool, is_wanted: Callable[[str], bool]) -> None:
         self._root, self._staging = str(root), root / _STAGING
         self._pool = pool
         (root / _MANIFEST).parent.mkdir(parents=True, exist_ok=True)
@@ -70,9 +70,7 @@ class Folder:
         self.manifest.claim(FAILURES, FAILURES)
         shutil.rmtree(self._staging, ignore_errors=True)
         self._staging.mkdir(exist_ok=True)
-        self._guesses = _Targets(
-            lambda url: self.manifest.target(url) or (likely_file(url) if is_in_scope(url) else "")
-        )
+        self._guesses = _Targets(lambda url: self.manifest.target(url) or (likely_file(url) if is_wanted(url) else ""))
 
     async def save(self, url: str, content: Content) -> str:
         """Returns the file's path in the folder."""
@@ -93,11 +91,14 @@ class Folder:
         return self.manifest.target(identity(url)).partition("\t")[0] or None
 
     def moved(self, url: str, target: str) -> None:
-        address, mark, fragment = target.partition("#")
-        url, address = identity(url), identity(address)
-        if url != address:
-            self.manifest.moved(url, address + mark + fragment)
-            self._guesses[url] = self._guesses[address]
+        url, target = identity(url), identity(target)
+        if url != target.partition("#")[0]:
+            self.manifest.moved(url, target)
+            self._guesses[url] = self._guesses[target.partition("#")[0]]
+
+    def missed(self, url: str) -> None:
+        """The URL gave nothing to save, which the files yet to come may as well know."""
+        self._guesses[url] = self.manifest.target(url)
 
     async def relink(self) -> None:
         """Point each link at its target's file, or at the live site if there is none."""

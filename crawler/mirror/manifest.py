@@ -1,6 +1,7 @@
 """What a mirror remembers between runs: each URL's file, who holds each name, and where each file's links are."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from crawler.database import Format, open_exclusively
@@ -17,24 +18,25 @@ CREATE TABLE urls (url TEXT PRIMARY KEY, file TEXT, moved_to TEXT) WITHOUT ROWID
 CREATE TABLE links (file TEXT NOT NULL UNIQUE, targets_hash TEXT NOT NULL, urls BLOB NOT NULL, layout BLOB NOT NULL);
 CREATE TABLE failures (url TEXT PRIMARY KEY, referrer TEXT, status INTEGER, error TEXT NOT NULL);
 """
-_MOST_HOPS = 30
+_MOST_HOPS = 64
 _BATCH = 200
 
 
 class Manifest:
     """Everything since the last `commit` is one transaction. Its methods raise sqlite3.Error."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
         self._database = open_exclusively(path, Format("mirror", APPLICATION_ID, FORMAT_VERSION, _SCHEMA))
         self._run = self._database.execute
         self._run("BEGIN")
+        # A claim's answer never changes, and each file asks again for all its folders.
+        self.claim = lru_cache(maxsize=4096)(self._claim)
 
-    def claim(self, path: str, owner: str) -> bool:
+    def _claim(self, path: str, owner: str) -> bool:
         name = folded(path)
-        if held := self._run("SELECT owner FROM names WHERE folded = ?", (name,)).fetchone():
-            return bool(held[0] == owner)
-        self._run("INSERT INTO names VALUES (?, ?)", (name, owner))
-        return True
+        if self._run("INSERT OR IGNORE INTO names VALUES (?, ?)", (name, owner)).rowcount:
+            return True
+        return bool(self._run("SELECT owner = ? FROM names WHERE folded = ?", (owner, name)).fetchone()[0])
 
     def saved(self, url: str, file: str) -> None:
         self._run("REPLACE INTO urls VALUES (?, ?, NULL)", (url, file))
@@ -49,10 +51,12 @@ class Manifest:
             file, moved_to = self._run("SELECT file, moved_to FROM urls WHERE url = ?", (url,)).fetchone() or ("", "")
             if file:
                 target = f"{file}\t{fragment}" if fragment else file
-            if not moved_to:
+            if moved_to:
+                url = moved_to
+            elif not file and "#" in url:  # Only an app's routes are kept with their fragments.
+                url, _, fragment = url.partition("#")
+            else:
                 break
-            url, _, new_fragment = moved_to.partition("#")
-            fragment = new_fragment or fragment
         return target
 
     def linked(self, file: str, targets_hash: str, links: Links) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import count
 from urllib.parse import unquote
 
@@ -58,7 +59,7 @@ def file_for(url: str, media_type: str | None, claim: Claim) -> str:
             break
     stem, extension = _split(name, media_type)
     stem = _safe(stem) or "index"
-    if "?" in url:
+    if "?" in url or "#" in url:
         stem = f"{stem}-{_hash(url)}"
     return _free_path(parent, stem, extension, url, claim)
 
@@ -96,6 +97,7 @@ def _extension(name: str) -> str:
     return found[0] if found else ""
 
 
+@lru_cache(maxsize=4096)
 def _safe(segment: str) -> str:
     text = unicodedata.normalize("NFC", segment)
     if not text.isprintable():

@@ -25,7 +25,7 @@ from crawler.outcome import Outcome
 from crawler.pool import Pool
 from crawler.reasons import Skip
 from crawler.services import service
-from crawler.urls import resolve
+from crawler.urls import resolve, route_of
 
 _FILE = "mirror_file"
 _ASSET_REFUSALS = (
@@ -76,7 +76,8 @@ class MirrorPipeline:
     @cached_property
     def _folder(self) -> Folder:
         """Made on first use, so that a crawl that cannot start leaves no trace."""
-        folder = Folder(self._root, service(self._crawler, Pool), service(self._crawler, admission).scope.__contains__)
+        refusal = service(self._crawler, admission).refusal
+        folder = Folder(self._root, service(self._crawler, Pool), lambda url: not refusal(url))
         self._crawler.signals.connect(folder.manifest.close, signals.engine_stopped)
         return folder
 
@@ -95,15 +96,20 @@ class MirrorPipeline:
                     manifest.forget_failures()
 
     async def _keep(self, response: Response, content: Content | None) -> None:
-        if content:
-            with self._writing():
-                self._store_moves()
+        if not self._outcome.seed_fetched and not content:
+            return
+        with self._writing():
+            self._store_moves()
+            if content:
                 response.meta[_FILE] = await self._folder.save(response.url, content)
+            else:
+                for url in (*response.meta.get("redirect_urls", ()), response.url):
+                    self._folder.missed(url)
 
     def _note_redirect(self, response: Response, request: Request) -> None:
         location = location_of(response) if lease_of(request) and request.method == "GET" else None
         if location and (target := resolve(location, request.url)):
-            self._moves.append((request.url, target))
+            self._moves.append((request.url, target if "#" in target else target + route_of(request.url)))
 
     def _note_failure(self, asset: FailedAsset) -> None:
         with self._writing():

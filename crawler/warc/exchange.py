@@ -50,7 +50,8 @@ def request_message(method: str, url: str, headers: Headers, secrets: Mapping[st
     origin = origin_of(url)
     kept = [("Host", origin.partition("://")[2]), *(pair for pair in headers if pair[0].lower() in harmless)]
     fields = {"WARC-Truncated": "unspecified"} if has_body else {}
-    return Message(f"{method} {url.removeprefix(origin)} HTTP/1.1", kept, warc_fields=fields)
+    target = url.removeprefix(origin).partition("#")[0]
+    return Message(f"{method} {target} HTTP/1.1", kept, warc_fields=fields)
 
 
 def response_message(protocol: str, status: int, headers: Headers, body: bytes, secrets: Mapping[str, str]) -> Message:

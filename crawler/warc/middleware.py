@@ -19,7 +19,7 @@ from crawler.options import Options
 from crawler.outcome import Outcome, first_seed_fetched
 from crawler.pool import Pool
 from crawler.services import service
-from crawler.urls import web_url
+from crawler.urls import page_url
 from crawler.warc.exchange import Exchange, request_message, response_message
 
 _SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
@@ -81,7 +81,7 @@ class WarcMiddleware:
                 await self._file.append(b"".join(records))
 
     def _exchange(self, request: Request, response: Response, content: Content | None) -> Exchange:
-        url = web_url(request.url) or request.url
+        url = page_url(request.url) or request.url
         headers, body, fields = _pairs(response.headers), response.body, {}
         if content and content.is_rendered:
             headers = [pair for pair in headers if pair[0].lower() not in _OF_THE_SOURCE]

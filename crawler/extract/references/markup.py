@@ -35,8 +35,9 @@ _SCRIPT_TYPE = re.compile(r"|module|importmap|(?:text|application)/(?:x-)?(?:jav
 
 _PLAIN_LINK = "a[href]"
 _ATTRIBUTES = ("src", "poster", "background", "style", "srcdoc", *_LAZY, *_SRCSETS)
+_TELLING = frozenset({*_ATTRIBUTES, "href", "action", "formaction"})
 _OTHERS = ", ".join(
-    ["area, base, form, link, meta, object, script, image, use, feimage, svg a, [formaction]"]
+    ["area, base, form, link, object, script[href], image, use, feimage, svg a, [formaction]"]
     + [f"[{name}]" for name in _ATTRIBUTES]
 )
 _WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
@@ -85,22 +86,31 @@ class _Marker:
     def __init__(self, slots: Slots, nesting: int) -> None:
         self._slots = slots
         self._nesting = nesting
+        self._links: dict[str, str] = {}
         self._mark_code: Callable[[str], str] | None = None  # For the text of the element that has just opened.
 
     def run(self, html: str, *, has_code: bool = True) -> str:
-        handlers = [(_PLAIN_LINK, self._plain_link), (_OTHERS, self._element)]
+        handlers = [
+            (_PLAIN_LINK, self._plain_link),
+            ("meta[charset], meta[http-equiv]", self._meta),
+            (_OTHERS, self._element),
+        ]
         if not has_code:
             return rewrite(html, elements=handlers)
         return rewrite(html, elements=[*handlers, ("*", self._open)], text=self._text)
 
     def _plain_link(self, tag: Tag) -> None:
         href = tag.get("href") or ""
-        if (mark := self._slots.mark(href, Role.LINK, Form.IN_MARKUP)) is not href:
+        mark = self._links.get(href)
+        if mark is None:
+            mark = self._links[href] = self._slots.mark(href, Role.LINK, Form.IN_MARKUP)
+        if mark != href:
             tag.set_attribute("href", mark)
 
     def _element(self, tag: Tag) -> None:
         roles = self._roles(tag)
-        for name, value in dict(reversed(tag.attrs)).items():
+        found = {name: value for name, value in reversed(tag.attrs) if name in roles or name in _TELLING}
+        for name, value in found.items():
             if value and MARK not in value and (marked := self._value(tag, name, value, roles)) != value:
                 tag.set_attribute(name, marked)
                 # A file on disk has no origin to pass a CORS check with, and its links are rewritten.
@@ -109,21 +119,18 @@ class _Marker:
         match tag.tag:
             case "base":
                 tag.remove_attribute("href")
-            case "meta":
-                self._meta(tag)
             case "img" if (tag.get("src") or "data:").startswith("data:"):
                 # The script that would fill it in may not run from disk.
                 if lazy := next(filter(None, map(tag.get, _LAZY_SOURCES)), None):
                     tag.set_attribute("src", lazy)
-            case "script" | "link" if {Role.SCRIPT, Role.STYLE} & {*roles.values()} and self._slots.encoding != "UTF-8":
+            case "script" | "link" if self._slots.encoding != "UTF-8" and {Role.SCRIPT, Role.STYLE} & {*roles.values()}:
                 # They are read in the page's encoding unless told otherwise, and the page is now UTF-8.
-                if tag.get("src") or tag.get("href"):
-                    tag.set_attribute("charset", tag.get("charset") or self._slots.encoding)
+                tag.set_attribute("charset", tag.get("charset") or self._slots.encoding)
 
     def _roles(self, tag: Tag) -> dict[str, Role]:
         match tag.tag:
             case "script":
-                return {"src": Role.MODULE if _word(tag, "type") == "module" else Role.SCRIPT}
+                return dict.fromkeys(["src", "href"], Role.MODULE if _word(tag, "type") == "module" else Role.SCRIPT)
             case "link" if "canonical" not in _word(tag, "rel").split():
                 return {"href": _link_role(tag)}
             case "form" if _word(tag, "method") != "post":

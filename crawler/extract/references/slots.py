@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
-from crawler.extract.links import resolve_links
+from crawler.extract.links import resolver, without_fragment
 from crawler.extract.template import MARK, Form, Role, Template
 from crawler.media import is_binary_file
-from crawler.urls import path_of, resolve
+from crawler.urls import path_of, resolve, route_of
 
+_LINK = Role.LINK  # Looking up an enum's member is slow, and this is done for every link.
+_ROUTE_STARTS = ("/", "!")
 _SPACE = "\t\n\f\r "
 _UNSAFE_IN_FRAGMENT = re.compile(r"""[\0- "<>\\`]""")
 
@@ -18,8 +20,9 @@ class Slots:
     def __init__(self, url: str, base: str, encoding: str = "utf-8") -> None:
         self.encoding = encoding
         self._base = base
-        self._has_other_base = base.partition("#")[0] != url
-        self._marks: dict[tuple[str, int, int], str | None] = {}
+        self._resolve = resolver(base, encoding)
+        self._has_other_base = base.partition("#")[0] != url.partition("#")[0]
+        self._marks: dict[tuple[str, int, int], str] = {}
         self._urls: list[str] = []
         self._forms = bytearray()
         self._needs: dict[str, int] = {}
@@ -27,15 +30,15 @@ class Slots:
     def mark(self, href: str, role: Role, form: int = 0) -> str:
         """What takes the place of `href`: a slot with its fragment, or `href` itself if it names no web URL."""
         address, hash_sign, fragment = href.strip(_SPACE).partition("#")
-        if not address and not (self._has_other_base and role is Role.LINK):
+        if fragment[:1] in _ROUTE_STARTS and role is _LINK:  # An app's route is a page of its own.
+            return self._new_slot(href, role, form, route_of(resolve(href, self._base) or "")) or href
+        if not address and not (self._has_other_base and role is _LINK):
             return href
         key = (address, role, form | Form.BEFORE_FRAGMENT if hash_sign else form)
-        if key not in self._marks:
-            self._marks[key] = self._new_slot(*key)
-        mark = self._marks[key]
+        mark = self._marks.get(key)
         if mark is None:
-            return href
-        return f"{mark}#{_UNSAFE_IN_FRAGMENT.sub(_escape, fragment)}" if hash_sign else mark
+            mark = self._marks[key] = self._new_slot(href, role, key[2])
+        return f"{mark}#{_UNSAFE_IN_FRAGMENT.sub(_escape, fragment)}" if mark and hash_sign else mark or href
 
     def live(self, href: str) -> str:
         """For what only the site itself can answer."""
@@ -44,17 +47,16 @@ class Slots:
     def template(self, text: str) -> Template:
         return Template(text.encode(errors="surrogateescape"), self._urls, bytes(self._forms), self._needs)
 
-    def _new_slot(self, address: str, role: Role, form: int) -> str | None:
-        found = resolve_links([address], self._base, self.encoding)
-        if not found:
+    def _new_slot(self, href: str, role: Role, form: int, route: str = "") -> str:
+        url = self._resolve(without_fragment(href))
+        if url is None:
             # A page from the web may not load local files; its copy on disk would be allowed to.
-            return "about:blank" if self.live(address).startswith("file:") else None
-        url = found[0]
-        if role is not Role.LINK:
+            return "about:blank" if self.live(href).startswith("file:") else ""
+        if role is not _LINK:
             self._needs[url] = max(int(role), self._needs.get(url, 0))
         elif _is_document(url):
             self._needs.setdefault(url, int(Role.DOCUMENT))
-        self._urls.append(url)
+        self._urls.append(url + route)
         self._forms.append(form)
         return f"{MARK}{len(self._urls) - 1}{MARK}"
 
