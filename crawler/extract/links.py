@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
@@ -52,17 +52,34 @@ def find_logout_links(document: Document, base: str) -> list[str]:
 
 
 def resolve_links(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:
-    # Neighbouring pages repeat each other's links, so most are resolved once for their whole folder.
-    path = base.partition("?")[0].partition("#")[0]
-    folder = path[: path.rfind("/") + 1]
     links: dict[str | None, None] = {}
-    for href in {href[: href.find("#") + 1] or href: None for href in hrefs}:  # Fragments would defeat the cache.
-        spelled = href if href.isascii() else _with_encoded_query(href, encoding)
-        names_a_path = _NAMES_A_PATH.match(spelled)
-        links[_cached_web_url(spelled, folder if names_a_path else base)] = None
+    for link in map(resolver(base, encoding), dict.fromkeys(map(without_fragment, hrefs))):
+        links[link] = None
         if len(links) > MAX_LINKS + 1:
             break
     return [link for link in links if link]
+
+
+def without_fragment(href: str) -> str:
+    """Space before the `#` belongs to the URL, and would be trimmed if it came last."""
+    address, mark, _ = href.partition("#")
+    return address if address[-1:] > " " else address + mark
+
+
+def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
+    """`web_url` for the links of one page."""
+    # Neighbouring pages repeat each other's links, so most are resolved once for their whole folder.
+    path = base.partition("?")[0].partition("#")[0]
+    folder = path[: path.rfind("/") + 1]
+
+    def resolved(href: str) -> str | None:
+        spelled = href if href.isascii() else _with_encoded_query(href, encoding)
+        # Like `?page=2` and `#top`, a scheme with no host may name the page itself.
+        names_a_path = spelled[:1] > "#" and spelled[0] != "?" and spelled.find(":") == spelled.find("://")
+        # A `data:` link can be megabytes long, and must not stay in the cache.
+        return (_cached_web_url if len(spelled) < 256 else web_url)(spelled, folder if names_a_path else base)
+
+    return resolved
 
 
 def _hrefs(document: Document) -> list[str]:
@@ -85,9 +102,4 @@ def _with_encoded_query(href: str, encoding: str) -> str:
     return path + mark + query
 
 
-def _cached_web_url(href: str, base: str) -> str | None:
-    # A `data:` link can be megabytes long, and must not stay in the cache.
-    return _web_url(href, base) if len(href) < 256 else web_url(href, base)
-
-
-_web_url = lru_cache(maxsize=8192)(web_url)
+_cached_web_url = lru_cache(maxsize=8192)(web_url)
