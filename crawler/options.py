@@ -39,6 +39,7 @@ class Options:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cookies: tuple[Cookie, ...] = field(default=(), repr=False)
     render: Render = "never"
+    crawl_id: str | None = None
 
     @property
     def has_credentials(self) -> bool:
@@ -106,6 +107,12 @@ def _workers(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= MAX_WORKERS):
         raise ValueError(f"{text!r} is not a whole number from 1 to {MAX_WORKERS}")
     return int(text)
+
+
+def _crawl_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,100}", text, re.ASCII):
+        raise ValueError(f"{text!r} is not a name of up to 100 letters, digits, dots, dashes and underscores")
+    return text
 
 
 def _headers(text: str) -> dict[str, str]:
@@ -181,6 +188,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "warc": _warc,
     "workers": _workers,
     "sitemaps": _one_of(Sitemaps),
+    "crawl_id": _crawl_id,
     "headers": _headers,
     "cookies": _cookies,
     "render": _one_of(Render),

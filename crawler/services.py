@@ -17,9 +17,9 @@ def service(crawler: "Crawler", build: Callable[..., T]) -> T:
     return cast("T", built[build])
 
 
-def provide(crawler: "Crawler", instance: object) -> None:
-    """Make `instance` the crawl's service of its class."""
-    _built(crawler)[type(instance)] = instance
+def provide(crawler: "Crawler", instance: object, role: type | None = None) -> None:
+    """Make `instance` the crawl's service of its class, or of the class whose `role` it takes."""
+    _built(crawler)[role or type(instance)] = instance
 
 
 def _built(crawler: "Crawler") -> dict[object, Any]:

@@ -57,6 +57,8 @@ class Hops:
 
     def arrive(self, lease: Lease) -> None:
         """Chains that pass through known redirects hold no claims, so the last word on who records is here."""
+        if self._store.notes.get([self._move_key(lease, lease.url)]) == [None]:
+            return  # It has never redirected, so this lease holds it.
         key = note_key("end of chain", hop_entry(lease).key)
         if self._store.notes.first([key], lease.entry.key)[0] not in {None, lease.entry.key}:
             raise Skipped

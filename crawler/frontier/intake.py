@@ -23,7 +23,6 @@ from crawler.reasons import Skip
 from crawler.services import service
 from crawler.urls import identity
 
-_MOVED_SEEDS = note_key("moved seeds")
 _BATCH = 2_000
 
 
@@ -48,13 +47,15 @@ def admission(crawler: Crawler) -> Admission:
 
 class Intake:
     def __init__(self, crawler: Crawler) -> None:
-        self._store = service(crawler, Job).store
+        job = service(crawler, Job)
+        self._store = job.store
+        self._is_shared = job.is_shared
         self._admission = service(crawler, admission)
         self._visited = service(crawler, Visited)
         limit = crawler.settings.getint("DEPTH_LIMIT")
         self.depth_limit = max(limit, 0) if limit else None
         # Depth-first order can find a shorter way to a page that is done, whose links then count again.
-        self.keeps_leads = self.depth_limit is not None and self._admission.options.order == "depth"
+        self.keeps_leads = self.depth_limit is not None and job.goes_deepest_first
         self.on_waiting: Callable[[Iterable[str]], None] = lambda hosts: None
         self._known_moves = 0
         self._has_widened = False
@@ -74,10 +75,14 @@ class Intake:
         for start in range(0, len(urls), _BATCH):
             distinct = dict.fromkeys(map(identity, urls[start : start + _BATCH]))
             entries = [msgspec.structs.replace(model, url=url) for url in distinct]
+            self._catch_up()
             for entry in entries:
-                self.judge(entry)
+                self._judge(entry)
                 entry.skip = entry.skip or (Skip.BINARY_FILE if is_binary_file(entry.url) else None)
             self.offer(entries, source)
+            # Another worker may have moved a seed, and looked for such links, while these were being judged.
+            if self._is_shared and any(entry.skip is Skip.SCOPE for entry in entries) and self._catch_up():
+                self.offer_like(model, list(distinct), source)
 
     def offer(self, entries: Sequence[Entry], source: Lease | None = None) -> list[Entry]:
         """Store entries that have been judged. Returns those that are newly waiting."""
@@ -97,22 +102,23 @@ class Intake:
         return Entry(url, parent.depth + 1, lease.url, parent.tier, rule=rule, barren_trail=trail, skip=skip)
 
     def judge(self, entry: Entry) -> None:
-        """What is wrong with a URL says more than what is wrong with one link to it."""
-        entry.skip = self.refusal(entry.url) or entry.skip or self._depth_refusal(entry)
+        self._catch_up()
+        self._judge(entry)
 
     def refusal(self, url: str) -> Skip | None:
-        reason = self._admission.refusal(url)
-        return self._admission.refusal(url) if reason is Skip.SCOPE and self._learn_moves() else reason
+        self._catch_up()
+        return self._admission.refusal(url)
 
     def move_seed(self, seed: str, target: str) -> None:
         """A seed's redirect target joins the scope, for good."""
-        self._has_widened |= target not in self._admission.scope
-        number = self._store.notes.add(_MOVED_SEEDS, 1)
-        self._store.notes.put(note_key("moved seed", str(number)), f"{seed} {target}")
-        self._learn_moves()
+        is_taken = True
+        while is_taken:  # By another worker's move.
+            is_taken = self._store.notes.first([self._next_move()], f"{seed} {target}") != [None]
+            self._learn_moves()
 
     def reconsider_scope(self) -> None:
         """Once every seed has answered, let in the links that were found before their host joined."""
+        self._catch_up()
         if self._has_widened and self._store.lowest_level() != Tier.LINKED.level:
             self._has_widened = False
             for entry in self._store.skipped(Skip.SCOPE):
@@ -120,11 +126,23 @@ class Intake:
                     entry.skip = None
                     self.offer_like(entry, [entry.url])
 
+    def _judge(self, entry: Entry) -> None:
+        """What is wrong with a URL says more than what is wrong with one link to it."""
+        entry.skip = self._admission.refusal(entry.url) or entry.skip or self._depth_refusal(entry)
+
+    def _catch_up(self) -> bool:
+        return self._is_shared and self._learn_moves()
+
+    def _next_move(self) -> int:
+        return note_key("moved seed", str(self._known_moves + 1))
+
     def _learn_moves(self) -> bool:
         """Catch up with the moves of this run, earlier runs and other workers. True if there were any."""
         known = self._known_moves
-        while move := self._store.notes.get([note_key("moved seed", str(self._known_moves + 1))])[0]:
-            self._admission.scope.move(*move.split())
+        while move := self._store.notes.get([self._next_move()])[0]:
+            seed, target = move.split()
+            self._has_widened |= target not in self._admission.scope
+            self._admission.scope.move(seed, target)
             self._known_moves += 1
         return self._known_moves > known
 

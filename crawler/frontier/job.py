@@ -9,6 +9,7 @@ import asyncio
 import json
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ from crawler.frontier.store import Store
 from crawler.notes import note_key
 from crawler.options import Options
 from crawler.outcome import Outcome
+from crawler.policy.traps import Stakes
 from crawler.services import service
 
 logger = logging.getLogger(__name__)
@@ -36,22 +38,18 @@ _SHARE_OF_TIME = 0.04
 
 
 class Job:
+    is_shared = False
+
     def __init__(self, crawler: Crawler) -> None:
         options = service(crawler, Options)
         self._outcome = service(crawler, Outcome)
         self.folder = Path(crawler.settings["JOBDIR"]) if crawler.settings["JOBDIR"] else None
-        if self.folder:
-            with self._outcome.writing(self.folder):
-                self.folder.mkdir(parents=True, exist_ok=True)
-        self._store = SqliteStore(
-            self.folder and self.folder / "job.db",
-            page_limit=crawler.settings.getint("CLOSESPIDER_PAGECOUNT"),
-            deepest_first=options.order == "depth",
-            on_failure=self._outcome.abort,
-        )
-        self.store: Store = self._store
-        crawler.signals.connect(self._store.close, signals.engine_stopped)
+        self.is_durable = self.is_shared or self.folder is not None  # Whether the crawl outlives this process.
+        self.goes_deepest_first = options.order == "depth"
+        self.stakes = Stakes()
         self._identity = _identity(crawler, options)
+        self.store = self._open_store(crawler)
+        crawler.signals.connect(self.store.close, signals.engine_stopped)
         self._files: dict[str, OutputFile] = {}
         self._lengths: dict[str, int] = {}
         self._open_steps = 0
@@ -68,18 +66,13 @@ class Job:
         if name not in self._files:
             with self._outcome.writing(path):
                 check_writable(path)
-            length = _length(name)
-            if length < self._lengths.get(name, 0):
-                raise CrawlError(
-                    f"{path} has lost records since the job in {self.folder} wrote them: put the file back, "
-                    "name another for the rest, or remove the job folder to start again"
-                )
-            if self.folder and (name in self._lengths or not overwrite):
+            if self._continues(name, overwrite=overwrite):
                 overwrite = False
-                self._lengths[name] = length
-                self._commit(running=True)
             self._files[name] = OutputFile(path, overwrite=overwrite, outcome=self._outcome)
         return self._files[name]
+
+    def has_work(self) -> bool:
+        return self.store.has_work()
 
     async def __aenter__(self) -> None:
         """Begin a step."""
@@ -91,8 +84,8 @@ class Job:
         self._open_steps -= 1
         if self._checkpoint_taken:
             self._take_checkpoint()
-        elif self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(self._interval, self._take_checkpoint)
+        else:
+            self._plan_checkpoint()
 
     def close(self) -> None:
         """The last checkpoint."""
@@ -100,9 +93,38 @@ class Job:
             self._timer.cancel()
         self._checkpoint(running=False)
 
+    def _open_store(self, crawler: Crawler) -> Store:
+        if self.folder:
+            with self._outcome.writing(self.folder):
+                self.folder.mkdir(parents=True, exist_ok=True)
+        return SqliteStore(
+            self.folder and self.folder / "job.db",
+            page_limit=crawler.settings.getint("CLOSESPIDER_PAGECOUNT"),
+            deepest_first=self.goes_deepest_first,
+            on_failure=self._outcome.abort,
+        )
+
+    def _continues(self, name: str, *, overwrite: bool) -> bool:
+        """Whether the job goes on from what the file holds."""
+        length = _length(name)
+        if length < self._lengths.get(name, 0):
+            raise CrawlError(
+                f"{name} has lost records since the job in {self.folder} wrote them: put the file back, "
+                "name another for the rest, or remove the job folder to start again"
+            )
+        if not self.folder or (overwrite and name not in self._lengths):
+            return False
+        self._lengths[name] = length
+        self._commit(running=True)
+        return True
+
+    def _plan_checkpoint(self) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(self._interval, self._take_checkpoint)
+
     def _take_checkpoint(self) -> None:
         self._timer = None
-        if self._open_steps and self.folder:
+        if self._open_steps and self.is_durable:
             # Steps overlap without end in a busy crawl, so new ones wait for the open ones to finish.
             self._checkpoint_taken = self._checkpoint_taken or asyncio.Event()
             return
@@ -120,16 +142,19 @@ class Job:
             commit()
         for name, file in self._files.items():
             if file.is_open:
-                self._lengths[name] = file.save(durably=bool(self.folder))
-        if self.folder:
-            self.store.notes.put(_IDENTITY, json.dumps(self._identity))
+                self._lengths[name] = file.save(durably=self.is_durable)
+        if self.is_durable:
+            with self._outcome.writing("the feed"):
+                sys.stdout.flush()
             self._commit(running=running)
         self._interval = min(max(_SHORTEST_INTERVAL, (time.monotonic() - started) / _SHARE_OF_TIME), _LONGEST_INTERVAL)
 
     def _commit(self, *, running: bool) -> None:
+        if self._outcome.seed_fetched:
+            self.store.notes.put(_IDENTITY, json.dumps(self._identity))
         self.store.notes.put(_LENGTHS, json.dumps(self._lengths))
         self.store.notes.put(_RUNNING, "yes" if running else "")
-        self._store.commit()
+        self.store.commit()
 
     def _resume(self) -> None:
         identity, lengths, was_running = self.store.notes.get([_IDENTITY, _LENGTHS, _RUNNING])

@@ -32,6 +32,7 @@ class Lane:
     is_probing: bool = False
     last_start: float = -math.inf
     paused_until: float = -math.inf
+    taken_until: float = -math.inf  # By other workers.
     due: float = math.inf
 
     def opens_at(self, now: float) -> float:
@@ -40,7 +41,7 @@ class Lane:
             return now
         if self.is_probing or self.in_flight >= (self.pace.window if self.is_known else 1):
             return math.inf
-        return max(self.last_start + self.pace.gap(now), self.paused_until, now)
+        return max(self.last_start + self.pace.gap(now), self.paused_until, self.taken_until, now)
 
 
 @dataclass(eq=False, slots=True)
@@ -56,11 +57,7 @@ class Turn:
     def end(self, *, used: bool = True) -> None:
         if not self.is_over:
             self.is_over = True
-            self.lane.in_flight -= 1
-            self.lane.is_known = True
-            if not used and self.lane.last_start == self.start:
-                self.lane.last_start = self.previous_start
-            self.lanes.plan(self.lane)
+            self.lanes.end_turn(self, used=used)
 
 
 class Lanes:
@@ -107,7 +104,20 @@ class Lanes:
         turn = Turn(self, lane, now, lane.last_start)
         lane.in_flight += 1
         lane.last_start = now
+        self.plan(lane)
         return turn
+
+    def end_turn(self, turn: Turn, *, used: bool) -> None:
+        lane = turn.lane
+        lane.in_flight -= 1
+        lane.is_known = True
+        if not used and lane.last_start == turn.start:
+            lane.last_start = turn.previous_start
+        self.plan(lane)
+
+    def pass_turn(self, lane: Lane) -> None:
+        """The lane was open, but had no request to send."""
+        self.plan(lane)
 
     def plan(self, lane: Lane) -> None:
         """Queue the lane for the next moment at which it may have a request to send."""
@@ -122,7 +132,7 @@ class Lanes:
             self.on_due(due)
 
     def next_open(self, now: float) -> Lane | None:
-        """The lane that has been due longest. The caller must `plan` it again."""
+        """The lane that has been due longest. The caller must take its turn or pass it."""
         while self._queue and self._queue[0][0] <= now:
             due, _, lane = heapq.heappop(self._queue)
             if due == lane.due:

@@ -21,7 +21,6 @@ class Lease:
     needs_claim: bool = False
     got_cookie: bool = False
     is_cleared: bool = False  # Whether the trap rules have let it through.
-    holds_back_listed: bool = False
     not_before: float = 0.0
     # Known once the response has arrived.
     is_barren: bool = False

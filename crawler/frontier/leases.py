@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from scrapy.crawler import Crawler
 
 from crawler.extract.parsed import Parsed
-from crawler.frontier.entry import Kind, Tier, split_level
+from crawler.frontier.entry import Kind, split_level
 from crawler.frontier.hops import hop_entry
 from crawler.frontier.intake import Intake, admission, pack_leads
 from crawler.frontier.job import Job
@@ -21,34 +21,29 @@ from crawler.urls import identity
 
 class Leases:
     def __init__(self, crawler: Crawler) -> None:
-        self._store = service(crawler, Job).store
+        job = service(crawler, Job)
+        self._store = job.store
         self._intake = service(crawler, Intake)
         self._admission = service(crawler, admission)
         self._outcome = service(crawler, Outcome)
-        self._traps = Traps(self._store.notes)
+        self._traps = Traps(self._store.notes, job.stakes)
         self._obeys_nofollow = crawler.settings.getbool("NOFOLLOW_OBEY")
         self._has_page_limit = crawler.settings.getint("CLOSESPIDER_PAGECOUNT") > 0
         # A level starts only when the one before it is settled, so each URL is leased at its least depth.
         self._goes_by_level = self._intake.depth_limit is not None and not self._intake.keeps_leads
         self._level: int | None = None
-        self._linked: Counter[str] = Counter()
+        self.counted = 0  # By this process.
         self.open: set[Lease] = set()
         self.trap_patterns: Counter[str] = Counter()
         self.on_unblocked: Callable[[Iterable[str]], None] = lambda hosts: None
 
     def lease(self, host: str) -> Lease | None:
-        # Pages that only a sitemap knows wait for the linked ones, which may yet link to them.
-        below = Tier.LISTED.level if self._linked[host] else sys.maxsize
-        if self._goes_by_level and (lowest := self._store.lowest_level()) is not None:
-            below = min(below, lowest + 1)
-        entry = self._store.lease(host, below)
+        lowest = self._store.lowest_level() if self._goes_by_level else None
+        entry = self._store.lease(host, sys.maxsize if lowest is None else lowest + 1)
         if entry is None:
             return None
         lease = Lease(entry)
         self.open.add(lease)
-        if entry.tier is Tier.LINKED:
-            self._linked[host] += 1
-            lease.holds_back_listed = True
         if entry.kind is Kind.PAGE and self._admission.traps_enabled:
             lease.trial = self._traps.trial(entry.url, entry.referrer, entry.barren_trail)
         return lease
@@ -108,16 +103,12 @@ class Leases:
         if lease.trial and lease.is_cleared:
             self._traps.end(lease.trial)
         self._write(lease, counted=counted, skip=skip)
-        host = lease.entry.host
-        if lease.holds_back_listed:
-            self._linked[host] -= 1
-            if not self._linked[host]:
-                del self._linked[host]
+        self.counted += counted
         if lease.entry.is_seed:
             self._intake.reconsider_scope()
         level, self._level = self._level, self._store.lowest_level() if self._goes_by_level else None
         frees_all = level != self._level or (self._has_page_limit and not counted and lease.entry.kind is Kind.PAGE)
-        self.on_unblocked(self._store.hosts() if frees_all else [host])
+        self.on_unblocked(self._store.hosts() if frees_all else [lease.entry.host])
 
     def _write(self, lease: Lease, *, counted: bool, skip: Skip | None) -> None:
         last = hop_entry(lease) if lease.hops else lease.entry

@@ -28,7 +28,7 @@ class UserRequests:
         self._crawler = crawler
         self._intake = service(crawler, Intake)
         self._admission = service(crawler, admission)
-        self._shelf = Shelf(crawler)
+        self._shelf = service(crawler, Shelf)
         dupefilter_class = load_object(crawler.settings["DUPEFILTER_CLASS"])
         self._dupefilter: BaseDupeFilter = build_from_crawler(dupefilter_class, crawler)
 

@@ -80,7 +80,7 @@ class Scheduler(BaseScheduler):
         # The engine asks only when it has nothing in hand, so these were dropped by some middleware.
         for lease in list(self._leases.open):
             self._leases.skip(lease, Skip.IGNORED)
-        return self._job.store.has_work()
+        return self._job.has_work()
 
     def enqueue_request(self, request: Request) -> bool:
         lease = lease_of(request)
@@ -93,12 +93,10 @@ class Scheduler(BaseScheduler):
         now = time.monotonic()
         try:
             while not self._outcome.aborted and (lane := self._lanes.next_open(now)):
-                request = self._next_in(lane, now)
-                if request:
+                if request := self._next_in(lane, now):
                     request.meta[TURN] = self._lanes.take_turn(lane, time.monotonic())
-                self._lanes.plan(lane)
-                if request:
                     return request
+                self._lanes.pass_turn(lane)
         except CrawlError:
             pass  # The store has failed, and the crawl is stopping.
         return None

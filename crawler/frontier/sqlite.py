@@ -1,6 +1,7 @@
 """The frontier of one machine. Everything since the last `commit` is one transaction."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -111,6 +112,8 @@ class SqliteStore:
         self._waiting: int = sum(waiting.values())
         self._counted = int(self.notes.get([_COUNTED])[0] or 0)
         self._reserved: set[str] = set()
+        self._linked: dict[str, str] = {}  # The host of each lease in Tier.LINKED.
+        self._linked_hosts: Counter[str] = Counter()
 
     def offer(self, entries: Sequence[Entry]) -> Offered:
         select = "SELECT key, state, level, barren_trail, skip, leads FROM urls WHERE key IN"
@@ -143,6 +146,11 @@ class SqliteStore:
         entry = _entry(*row)
         if entry.level >= (below if self._has_budget() else min(below, Tier.LINKED.level)):
             return None
+        if entry.tier is Tier.LISTED and self._linked_hosts[host]:
+            return None
+        if entry.tier is Tier.LINKED:
+            self._linked[entry.key] = host
+            self._linked_hosts[host] += 1
         self._run("UPDATE urls SET state = ? WHERE id = ?", (int(State.LEASED), row_id))
         self._waiting -= 1
         if entry.kind is Kind.PAGE:
@@ -172,6 +180,8 @@ class SqliteStore:
         )
         self._reserved.discard(key)
         self._counted += counted
+        if host := self._linked.pop(key, None):
+            self._linked_hosts[host] -= 1
 
     def hosts(self) -> list[str]:
         return list(self._hosts)

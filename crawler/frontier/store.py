@@ -1,7 +1,8 @@
 """What a frontier needs from the place where its URLs are kept.
 
 A URL is waiting, leased, done or skipped. Leasing a page reserves one page of the budget; settling it as
-counted spends that, and settling it in any other way gives it back.
+counted spends that, and settling it in any other way gives it back. A settled URL stays so once
+it is committed; if its process dies before that, it waits again.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,7 +34,10 @@ class Store(Protocol):
         """
 
     def lease(self, host: str, below: int) -> Entry | None:
-        """The host's first waiting entry by rank, then age, if its level is `below` and the budget allows."""
+        """The host's first waiting entry by rank, then age, if its level is `below` and the budget allows.
+
+        Tier.LISTED waits while one of the host's linked pages is leased, since that may yet link to it.
+        """
 
     def claim(self, entry: Entry) -> State:
         """Lease a redirect's target outside the budget, unless it is leased or done. Returns its old state."""
@@ -58,5 +62,7 @@ class Store(Protocol):
     def skip_counts(self) -> dict[Skip, int]: ...
 
     def tally(self) -> Tally: ...
+
+    def commit(self) -> None: ...
 
     def close(self) -> None: ...

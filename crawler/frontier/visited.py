@@ -41,6 +41,10 @@ class Visited:
             self._levels[grade] = dict(islice(levels.items(), len(levels) - _CAPACITY // 2, None))
         return keys
 
+    def forget(self) -> None:
+        for levels in self._levels:
+            levels.clear()
+
 
 class VisitedFilter(BaseDupeFilter):
     """Judges the requests that callbacks yield. Plain links never become requests until they are due."""

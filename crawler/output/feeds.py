@@ -24,7 +24,7 @@ class FileStorage(feedexport.FileFeedStorage):
     def __init__(self, job: Job, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
         super().__init__(uri, feed_options=feed_options)
         self.is_new = not Path(self.path).exists()
-        if self.write_mode == "xb" and not self.is_new:
+        if self.write_mode == "xb" and not self.is_new and Path(self.path).stat().st_size:
             raise CrawlError(f"{self.path} exists, and the feed's mode is 'create'")
         is_template = "%(" in self.path  # Scrapy builds a storage for that too, only to check its scheme.
         self._file = None if is_template else job.output(Path(self.path), overwrite=self.write_mode != "ab")
@@ -44,13 +44,15 @@ class FeedExporter(feedexport.FeedExporter):
         if not (crawler.settings["FEEDS"] or crawler.settings["FEED_URI"]):
             raise NotConfigured
         self._outcome = service(crawler, Outcome)
-        self._is_job = bool(crawler.settings["JOBDIR"])
+        job = service(crawler, Job)
+        self._is_job = job.is_durable
         self._held: list[Any] = []
         logging.getLogger(feedexport.__name__).addFilter(self._note_error)
         for uri, options in crawler.settings.getdict("FEEDS").items() if self._is_job else ():
             _check_continuable(
                 str(uri),
                 {"batch_item_count": crawler.settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT"), **options},
+                "REDIS_URL" if job.is_shared else "JOBDIR",
             )
         try:
             super().__init__(crawler)
@@ -104,7 +106,7 @@ class FeedExporter(feedexport.FeedExporter):
         return False
 
 
-def _check_continuable(uri: str, options: dict[str, Any]) -> None:
+def _check_continuable(uri: str, options: dict[str, Any], setting: str) -> None:
     is_local = urlparse(uri).scheme in {"", "file", "stdout"}
     format_name = options.get("format") or Path(uri).suffix.removeprefix(".")
     if (
@@ -114,6 +116,6 @@ def _check_continuable(uri: str, options: dict[str, Any]) -> None:
         or options["batch_item_count"]
     ):
         raise CrawlError(
-            f"with JOBDIR the feed {without_passwords(uri)} could not be continued after a crash: "
+            f"with {setting} the feed {without_passwords(uri)} could not be continued after a crash: "
             "write one local, uncompressed .jsonl or .csv file"
         )

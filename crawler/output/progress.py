@@ -38,8 +38,8 @@ class Progress:
         self._is_live = logs_to_terminal and not feeds_to_terminal
         self._interval = _LIVE_INTERVAL if self._is_live else settings.getfloat("LOGSTATS_INTERVAL")
         self._started = time.monotonic()
-        self._pages_before = self._store.tally().counted
-        self._samples = deque([(self._started, self._pages_before)], maxlen=_RATE_SAMPLES if self._is_live else 2)
+        first_sample = self._started, self._store.tally().counted
+        self._samples = deque([first_sample], maxlen=_RATE_SAMPLES if self._is_live else 2)
         self._timer: asyncio.TimerHandle | None = None
         crawler.signals.connect(self._start, signals.engine_started)
         crawler.signals.connect(self._conclude, signals.spider_idle)
@@ -98,23 +98,23 @@ class Progress:
 
     def _summarise(self, reason: str) -> None:
         pipeline = self._crawler.get_item_pipeline(PagesPipeline)
-        tally = self._store.tally()
+        leases = service(self._crawler, Leases)
         lines = list(
             summary(
                 self._crawler.stats.get_stats(),
-                tally.counted - self._pages_before,
+                leases.counted,
                 time.monotonic() - self._started,
                 pipeline.failures if pipeline else [],
-                service(self._crawler, Leases).trap_patterns,
+                leases.trap_patterns,
             )
         )
         if reason == "shutdown":
             advice = (
                 "Run the same command to go on."
-                if self._crawler.settings["JOBDIR"]
+                if service(self._crawler, Job).is_durable
                 else "With -s JOBDIR=… it could go on."
             )
-            lines.append(f"Stopped with {tally.waiting:,} URLs waiting. {advice}")
+            lines.append(f"Stopped with {self._store.tally().waiting:,} URLs waiting. {advice}")
         for line in lines:
             if self._is_live:
                 print(line, file=sys.stderr)

@@ -70,6 +70,22 @@ class Pace:
         self._backoff = min(max(gap * _MARGIN, new_gap), _SLOWEST_BACKOFF)
         self._slowed_at, self._held_until = now, now + hold
 
+    @property
+    def backoff(self) -> tuple[float, float, float]:
+        """The gap that the last throttle led to, when that came, and until when the gap holds."""
+        return self._backoff, self._slowed_at, self._held_until
+
+    @backoff.setter
+    def backoff(self, learnt: tuple[float, float, float]) -> None:
+        self._backoff, self._slowed_at, self._held_until = learnt
+
+    def answered_others(self, count: int, since: float, now: float) -> None:
+        """The host has also answered other workers, and its limit is for all of us together."""
+        step = (now - since) / count
+        recent = (now - number * step for number in range(count if now - since <= 1 else int(1 / step)))
+        self._accepted = deque(sorted([*self._accepted, *recent]))
+        self._forget_before(now - 1)
+
     def _forget_before(self, moment: float) -> None:
         while self._accepted and self._accepted[0] < moment:
             self._accepted.popleft()

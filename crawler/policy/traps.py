@@ -58,10 +58,25 @@ class Trial:
     leaves_pattern: bool = False
 
 
+class Stakes:
+    """How many trials are under way for each pattern, and for each place of a token."""
+
+    def __init__(self) -> None:
+        self._open: Counter[str] = Counter()
+
+    def count(self, name: str) -> int:
+        return self._open[name]
+
+    def add(self, name: str, amount: int) -> None:
+        self._open[name] += amount
+        if not self._open[name]:
+            del self._open[name]
+
+
 class Traps:
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, notes: Notes, stakes: Stakes) -> None:
         self._notes = notes
-        self._open: Counter[Pattern | str] = Counter()
+        self._open = stakes
 
     def trial(self, url: str, referrer: str | None, barren_trail: int) -> Trial:
         trial = Trial(url, pattern_of(url, referrer), is_suspect=barren_trail > 0)
@@ -80,15 +95,16 @@ class Traps:
     def must_wait(self, trial: Trial) -> bool:
         """Whether the trials under way may use up what is left, so that this one's fate hangs on theirs."""
         place, pattern = trial.token_place, trial.pattern
-        if place and self._open[place] and self._count("session", place) + self._open[place] >= SESSION_EVIDENCE:
+        if place and (trials := self._open.count(place)) and self._count("session", place) + trials >= SESSION_EVIDENCE:
             return True
-        if not (trial.is_suspect and self._open[pattern] and pattern.shape in ALLOWANCE):
+        if not (trial.is_suspect and pattern.shape in ALLOWANCE and (trials := self._open.count(repr(pattern)))):
             return False
-        at_stake = self._open[pattern] * _BUDGET // ALLOWANCE[pattern.shape]
+        at_stake = trials * _BUDGET // ALLOWANCE[pattern.shape]
         return self._count("spent", str(pattern)) + at_stake >= _BUDGET
 
     def begin(self, trial: Trial) -> None:
-        self._open.update(self._stakes(trial))
+        for stake in self._stakes(trial):
+            self._open.add(stake, 1)
 
     def judge(self, trial: Trial, parsed: Parsed) -> bool:
         """Compare a page with those before it. Returns whether its links are suspects."""
@@ -119,10 +135,6 @@ class Traps:
                 }
 
     def end(self, trial: Trial) -> None:
-        for stake in self._stakes(trial):
-            self._open[stake] -= 1
-            if not self._open[stake]:
-                del self._open[stake]
         if trial.result and trial.token_place:
             self._notes.add(note_key("session", trial.token_place), 1 if trial.is_repeat else -1)
         if trial.result and trial.is_suspect:
@@ -134,6 +146,8 @@ class Traps:
                 self._notes.put(spent, str(max(left, 0)))
             elif cost := _cost(trial):
                 self._notes.add(spent, cost)
+        for stake in self._stakes(trial):
+            self._open.add(stake, -1)
 
     def _says_something_new(self, pattern: Pattern, gist: list[int]) -> bool:
         if pattern.shape is Shape.PLAIN:  # Most pages: one note for the whole gist keeps them cheap.
@@ -147,8 +161,8 @@ class Traps:
         return int(self._notes.get([note_key(topic, subject)])[0] or 0)
 
     @staticmethod
-    def _stakes(trial: Trial) -> list[Pattern | str]:
-        stakes: list[Pattern | str] = [trial.pattern] if trial.is_suspect else []
+    def _stakes(trial: Trial) -> list[str]:
+        stakes = [repr(trial.pattern)] if trial.is_suspect else []
         return [*stakes, trial.token_place] if trial.token_place else stakes
 
 
