@@ -7,7 +7,7 @@ from crawler.extract.article import MainContent, TextFormat, render
 from crawler.extract.article.cleanup import remove_unseen
 from crawler.extract.article.dates import parse_date
 from crawler.extract.article.words import count_words, squeeze
-from crawler.extract.html import Element, Text, detect, parse
+from crawler.extract.html import Element, Text, parse
 from crawler.extract.links import resolve_links
 
 _MARKDOWN_FILE = re.compile(r"\.(?:md|markdown)$", re.IGNORECASE)
@@ -34,7 +34,7 @@ def read_document(
     else:
         from w3lib.encoding import html_to_unicode
 
-        _, text = html_to_unicode(f"charset={charset or ''}", body, auto_detect_fun=lambda data: detect(data).codec)
+        _, text = html_to_unicode(f"charset={charset or ''}", body)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         is_markdown = media_type == "text/markdown" or _MARKDOWN_FILE.search(urlsplit(url).path)
         if is_markdown and len(text) <= _LONGEST_MARKDOWN:

@@ -1,8 +1,7 @@
 """The one module that imports turbohtml."""
 
 from turbohtml import Document, Element, Markdown, Node, PlainText, Text, parse
-from turbohtml.detect import detect
 from turbohtml.rewrite import Element as Tag
 from turbohtml.rewrite import rewrite
 
-__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Tag", "Text", "detect", "parse", "rewrite"]
+__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Tag", "Text", "parse", "rewrite"]

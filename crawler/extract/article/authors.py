@@ -67,7 +67,7 @@ def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
             named = element.select("a")
         yield [name for part in named[:6] for name in _people(part.attr("content") or part.text, marked=True)]
         yield _people(element.attr("content") or " | ".join(islice(element.stripped_strings, 8)), marked=True)
-    for lines in (byline.after[:40], byline.before[:8][::-1]):
+    for lines in ([*islice(byline.after(), 40)], [*islice(byline.before(), 8)][::-1]):
         for line, following in zip(lines, [*lines[1:], ""], strict=False):
             if len(line) <= _LONGEST_BYLINE and (by := _BY_LINE.search(line)):
                 yield _people(by[1] or following, marked=not by[1])
@@ -84,10 +84,14 @@ def _people(text: str, *, marked: bool) -> list[str]:
     if len(text) > _LONGEST_BYLINE:
         return []
     names: list[str] = []
-    for part in _BETWEEN_NAMES.split(_trimmed(text)):
+    parts = _BETWEEN_NAMES.split(_trimmed(text))
+    for part in parts:
         words = part.split()
         capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
-        if not ((capitalised and 2 <= len(words) <= 4) or (len(words) == 1 and not names and (marked or capitalised))):
+        if not (
+            (capitalised and 2 <= len(words) <= 4)
+            or (len(words) == 1 and not names and (marked or (capitalised and len(parts) == 1)))
+        ):
             break
         names.append(part)
     return names

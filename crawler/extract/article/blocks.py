@@ -98,8 +98,9 @@ def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
         if gone[box.parent]:
             gone[index] = True
         elif kept_before[box.start] == kept_before[box.end] and box.tag not in ("td", "th"):
-            is_picture = box.start == box.end or box.tag == "figure"
-            if not (is_picture and 0 < kept_before[box.start] < kept_before[-1]):
+            amid_text = 0 < kept_before[box.start] < kept_before[-1]
+            may_stay = amid_text and (box.start == box.end or box.tag == "figure")
+            if not (may_stay and (box.tag == "hr" or box.element.select_one("img"))):
                 gone[index] = True
                 box.element.decompose()
     for block, kept in zip(layout.blocks, keep, strict=True):

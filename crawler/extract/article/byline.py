@@ -7,26 +7,34 @@ from itertools import chain, islice
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element, Node, Text
 
-_NEAR, _FAR = 40, 400
+_NEAR, _FAR = 48, 600
 _ABOUT_OTHER_PAGES = re.compile(
-    r"(?<!has-)(?<!with-)(?:comment(?!ary|s-open)|kommentar|related|sidebar|teaser|recommend|popular|recent)",
+    r"(?<!has-)(?<!with-)(?:comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent)",
     re.IGNORECASE,
 )
 _LONGEST_LABEL = 80
-_MOST_PROSE_LINES = 12
-_DIGIT = re.compile(r"\d")
+_MOST_PROSE_LINES = 20
+_DATE_LIKE = re.compile(r"\d\d[\d./]\d")
 _MOST_MARKED = 60
 
 
 class Byline:
     def __init__(self, body: Element, heading: Element | None, *, near: bool) -> None:
         """`near` is for plain pages, which have no share buttons or pictures between headline and byline."""
-        reach = _NEAR if near else _FAR
+        self._reach = _NEAR if near else _FAR
         self._body = body
-        self._around_heading = {node: level for level, node in enumerate(heading.ancestors if heading else [body], 1)}
-        after = heading.following if heading else body.descendants
-        self.after = list(_lines(islice(after, reach)))
-        self.before = list(_lines(islice(heading.preceding, reach // 4))) if heading else []
+        self._heading = heading
+        self._around_heading: dict[Node, int] = {
+            node: level for level, node in enumerate(heading.ancestors if heading else [body], 1)
+        }
+
+    def after(self) -> Iterator[str]:
+        nodes = self._heading.following if self._heading else self._body.descendants
+        return self._lines(islice(nodes, self._reach))
+
+    def before(self) -> Iterator[str]:
+        """Backwards from the heading."""
+        return self._lines(islice(self._heading.preceding, self._reach // 6) if self._heading else ())
 
     def marked(self, selector: str) -> Iterator[Element]:
         """The elements that match and speak of this page, those nearest to the heading in the tree first."""
@@ -36,27 +44,29 @@ class Byline:
     def _distance(self, element: Element) -> int:
         return next(filter(None, map(self._around_heading.get, element.ancestors)))
 
-    def _is_own(self, element: Element) -> bool:
+    def _is_own(self, element: Element | Text) -> bool:
         if element in self._around_heading:
             return False
-        for node in chain([element], element.ancestors):
+        for node in chain([element] if isinstance(element, Element) else [], element.ancestors):
             if node in self._around_heading or not isinstance(node, Element):
                 break
-            if node.tag in ("aside", "nav") or _ABOUT_OTHER_PAGES.search(names_of(node)):
+            if node.tag == "nav" or _ABOUT_OTHER_PAGES.search(names_of(node)):
                 return False
-            if node.tag == "footer" and not node.closest("article, main"):
+            if node.tag in ("aside", "footer") and node.closest("article, main") not in self._around_heading:
                 return False
         return True
 
-
-def _lines(nodes: Iterable[Node]) -> Iterator[str]:
-    """Up to where the article is well under way. Code is skipped: its dates and names are examples."""
-    prose = 0
-    for node in nodes:
-        if type(node) is Text and (text := node.data.strip()):
-            if len(text) > _LONGEST_LABEL:
-                prose += 1
+    def _lines(self, nodes: Iterable[Node]) -> Iterator[str]:
+        """Up to where the article is well under way, less the dates that belong to something else."""
+        prose = 0
+        for node in nodes:
+            if type(node) is Text and (text := node.data.strip()):
+                prose += len(text) > _LONGEST_LABEL
                 if prose > _MOST_PROSE_LINES:
                     return
-            if not (_DIGIT.search(text, 0, _LONGEST_LABEL) and node.closest("pre, code, td + td")):
-                yield squeeze(text[: 2 * _LONGEST_LABEL])
+                if not (_DATE_LIKE.search(text, 0, _LONGEST_LABEL) and self._is_data(node)):
+                    yield squeeze(text[: 2 * _LONGEST_LABEL])
+
+    def _is_data(self, text: Text) -> bool:
+        holder = text.closest("pre, code, td:not(:only-child)")
+        return (holder is not None and holder not in self._around_heading) or not self._is_own(text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 from functools import partial
+from itertools import chain, islice
 
 from crawler.extract.article.byline import Byline
 from crawler.extract.article.declared import Declared
@@ -66,7 +67,7 @@ _PUBLISHED = re.compile(
     r"\b(?:published|posted|veröffentlicht|erschienen|erstellt|geschrieben|publiziert|publié|publicado|pubblicato|opublikowano|datum|date)\b",
     re.IGNORECASE,
 )
-_LOWER_CASE_WORD = re.compile(r" [a-zà-ÿа-я]{2,}\b(?![.:]\w)")
+_LOWER_CASE_WORD = re.compile(r" (?!del? )[a-zà-ÿа-я]{2,}\b(?![.:]\w)")
 _OPENING = re.compile(r".{4,45}?\d(?:\)| [-–—|] )")
 _LONGEST_LINE = 80
 
@@ -101,7 +102,8 @@ def _shown_dates(
     if in_url := _IN_URL.search(url):
         yield read("-".join(in_url.groups()))
     yield from map(read, declared.meta(*_VAGUE_META))
-    for line in (*byline.after[:15], *byline.before, *byline.after[15:]):
+    after = byline.after()
+    for line in chain(islice(after, 15), byline.before(), after):
         if _MAY_HOLD_DATE.search(line, 0, _LONGEST_LINE):
             yield read(_dateline(line))
     # A script may describe other pages too, so its date counts only if it is the only one.

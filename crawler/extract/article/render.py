@@ -11,6 +11,7 @@ from crawler.urls import resolve
 _PLAIN = PlainText(layout="strict", bullet="")
 _MARKDOWN = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 
+_KEEPS_LINES = "[style*=pre-wrap], [style*=pre-line], [style*=break-spaces], table [style*=white-space]"
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b", "\uf0c1"})
 _LINE_NUMBERS = ".linenos, .lineno, .line-numbers-rows, td.gutter, .lnt"
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]+)")
@@ -24,7 +25,7 @@ _IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 def write(root: Element, base_url: str, text_format: TextFormat) -> tuple[str, str]:
     """The text in that format, and the plain text."""
     _tidy(root)
-    plain = root.to_text(_PLAIN).strip()
+    plain = root.to_text(_PLAIN).rstrip().lstrip("\n")
     if plain and text_format == "markdown":
         return _to_markdown(root, base_url), plain
     return "" if text_format == "none" else plain, plain
@@ -57,7 +58,19 @@ def _to_markdown(root: Element, base_url: str) -> str:
     _resolve_links(root, base_url)
     _lift_links_out_of_code(root)
     _push_links_into_headings(root)
-    return root.to_markdown(_MARKDOWN)
+    for wrapped in root.select(_KEEPS_LINES):
+        del wrapped.attrs["style"]  # it would be written as code
+    root.strip_tags(":is(b, strong) :is(b, strong)")
+    return _with_asterisks(root.to_markdown(_MARKDOWN), root)
+
+
+def _with_asterisks(markdown: str, root: Element) -> str:
+    """turbohtml writes emphasis next to punctuation as HTML. Between spaces, asterisks are safe."""
+    for tag, marker in (("em", "*"), ("strong", "**")):
+        if f"<{tag}>" in markdown and f"<{tag}>" not in root.text:
+            emphasis = rf"<{tag}>(?<![^ \n\[]<{tag}>)(?!\s)([^*<\n]++)(?<![\s\\])</{tag}>(?![^ \n.,:;?)\]])"
+            markdown = re.sub(emphasis, rf"{marker}\1{marker}", markdown)
+    return markdown
 
 
 def _language_class(code: Element) -> str:
@@ -66,6 +79,7 @@ def _language_class(code: Element) -> str:
         if isinstance(element, Element):
             named = _LANGUAGE.search(element.attr("class") or "")
             language = element.attr("data-language") or element.attr("data-lang") or (named and named[1])
+            language = language or (element.attr("lang") if element == code else None)
             if language and _LANGUAGE_NAME.fullmatch(language) and language not in _NO_LANGUAGE:
                 return f"language-{language}"
     return ""

@@ -22,20 +22,32 @@ def holds_data(table: Element) -> bool:
 
 def simplify_tables(root: Element) -> None:
     for table in root.select("table"):
-        if holds_data(table):
-            for caption in table.select("caption"):
-                caption.tag = "p"
-                table.insert_before(caption)
-            for code in table.select("pre"):
-                code.tag = "code"
-                code.wrap(Element("p"))
-            if table.select_one("[colspan], [rowspan]"):
-                _fill_spans(table)
-        else:
+        if not (holds_data(table) and _make_grid(table)):
             rows = table.select(_ROWS)
             cells = [cell for row in rows for cell in row.select(_CELLS)]
             for part in (*table.select(":scope > *"), *rows, *cells, table):
                 part.tag = "div"
+
+
+def _make_grid(table: Element) -> bool:
+    """Give every row the same number of cells; False if the grid would be nearly all filler."""
+    if table.select_one("[colspan], [rowspan]"):
+        _fill_spans(table)
+    rows = table.select("tr")
+    widths = [len(row.select("td, th")) for row in rows]
+    widest = max(widths, default=0)
+    if widest * len(rows) > _MOST_FILLERS_PER_CELL * sum(widths):
+        return False
+    for row, width in zip(rows, widths, strict=True):
+        if width < widest:
+            row.extend([Element("td") for _ in range(widest - width)])
+    for caption in table.select("caption"):
+        caption.tag = "p"
+        table.insert_before(caption)
+    for code in table.select("pre"):
+        code.tag = "code"
+        code.wrap(Element("p"))
+    return True
 
 
 def _fill_spans(table: Element) -> None:
