@@ -1,11 +1,13 @@
 """Small files to serve, and ways to read a mirror back that share no code with the crawler."""
 
 import base64
+import contextlib
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
 import lxml.html
 
+from tests.report.support import chromium
 from tests.support.crawl import read_records
 from tests.support.server import Reply
 
@@ -56,3 +58,26 @@ def files(folder):
 
 def failures(folder):
     return {urlsplit(row["url"]).path: row["error"] for row in read_records(folder / "failed.jsonl")}
+
+
+@contextlib.contextmanager
+def browser_tab(proxy):
+    """A tab of Chromium, for which every host beyond 127.0.0.1 is behind the test's proxy."""
+    with chromium() as browser:
+        yield browser.new_context(proxy={"server": proxy.url, "bypass": "127.0.0.1"}).new_page()
+
+
+def visit(tab, url):
+    """Open a page, and return the file names of what it failed to load."""
+    failed = set()
+    listeners = {
+        "requestfailed": lambda request: failed.add(request.url),
+        "response": lambda response: response.status < 400 or failed.add(response.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.goto(url)
+    tab.evaluate("document.fonts.ready.then(() => null)")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    return {Path(urlsplit(url).path).name for url in failed}
