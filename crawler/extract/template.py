@@ -14,11 +14,12 @@ class Role(IntEnum):
     LINK = 0
     DOCUMENT = 1  # A link to a file that is no web page.
     FRAME = 2
-    OBJECT = 3  # Embedded content, which may be a page.
-    MEDIA = 4  # An image, a font, a sound or a video.
-    STYLE = 5
-    SCRIPT = 6
-    MODULE = 7
+    GUESS = 3  # An image that a script names, and that may lie beside it.
+    OBJECT = 4  # Embedded content, which may be a page.
+    MEDIA = 5  # An image, a font, a sound or a video.
+    STYLE = 6
+    SCRIPT = 7
+    MODULE = 8
 
 
 class Form:

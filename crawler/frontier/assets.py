@@ -1,6 +1,7 @@
 """Fetches what pages need, and hands each response to the features that keep whole sites."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, cast
 
@@ -32,7 +33,7 @@ asset_failed = object()
 
 _TAG = "asset"
 _DEEPEST_IMPORT = 16
-_ACCEPTS = {Role.STYLE: "text/css,*/*;q=0.1", Role.MEDIA: "*/*", Role.SCRIPT: "*/*", Role.MODULE: "*/*"}
+_TYPES_WITH_URLS = HTML_TYPES | {"text/css", "text/javascript"}
 # What a link may bring in from outside the scope: things to read and see, not programs or archives.
 _READABLE = tuple(
     f".{extension}"
@@ -47,7 +48,6 @@ class Content:
     body: bytes
     media_type: str | None  # How it is used, whatever its header says.
     template: Template | None = None  # None if it holds no URLs.
-    is_rendered: bool = False
 
 
 class FailedAsset(NamedTuple):
@@ -126,9 +126,7 @@ class AssetsMiddleware:
         if RENDERED in response.flags:
             source.body = await self._pool.run("crawler.extract.references:without_scripts", source)
             source.charset = "utf-8"
-            content = await self._read(source)
-            content.is_rendered = True
-            return content
+            return await self._read(source)
         template = parsed.extras.get(PAGE_TEMPLATE)
         return Content(source.body, source.media_type, template) if template else await self._read(source)
 
@@ -149,11 +147,9 @@ class AssetsMiddleware:
 
     async def _read(self, source: Source, *, is_module: bool = False) -> Content:
         content = Content(source.body, source.media_type)
-        is_script = source.media_type == "text/javascript"
-        # A classic script names no file, but its header may name a charset.
-        needs_parse = (is_module or bool(source.charset)) if is_script else source.media_type == "text/css"
-        if source.body and (needs_parse or source.media_type in HTML_TYPES):
-            content.template = await self._pool.run("crawler.extract.references:file_template", source, is_module)
+        if source.media_type in _TYPES_WITH_URLS:
+            with suppress(FetchError):  # A file that defeats its parser is still worth keeping as it is.
+                content.template = await self._pool.run("crawler.extract.references:file_template", source, is_module)
         return content
 
     def _wanted(self, lease: Lease, template: Template) -> list[tuple[str, int]]:
@@ -187,7 +183,7 @@ class AssetsMiddleware:
             self._intake.offer(entries)
 
     def _request(self, entry: Entry) -> Request:
-        headers = {"Accept": _ACCEPTS[Role(entry.rule)]} if entry.rule in _ACCEPTS else {}
+        headers = {"Accept": "*/*"}
         if entry.referrer and origin_of(entry.referrer) == origin_of(entry.url):
             headers["Referer"] = entry.referrer
         return Request(entry.url, _nothing, errback=self._download_failed, headers=headers, meta={"verbatim_url": True})
@@ -199,6 +195,8 @@ class AssetsMiddleware:
             self._fail(entry, getattr(error, "status", None), str(cause_of(None, error)))
 
     def _fail(self, entry: Entry, status: int | None, cause: str) -> None:
+        if entry.rule == Role.GUESS:
+            return
         self._crawler.stats.inc_value("fetched/failed assets")
         self._crawler.signals.send_catch_log(asset_failed, asset=FailedAsset(entry.url, entry.referrer, status, cause))
 

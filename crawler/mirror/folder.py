@@ -123,8 +123,8 @@ class Folder:
     def _guess(self, template: Template) -> list[str]:
         guesses = self._guesses
         for url, role in template.needs.items():
-            if role > Role.FRAME and not guesses[url]:  # It is fetched even from outside the scope.
-                guesses[url] = likely_file(identity(url))
+            if role > Role.FRAME and url not in guesses:  # It is fetched even from outside the scope.
+                guesses[url] = guesses[url] or likely_file(identity(url))
         return [guesses[url] for url in template.urls]
 
     async def _relink(self, file: str, links: Links, targets: list[str]) -> None:

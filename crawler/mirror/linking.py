@@ -83,7 +83,7 @@ def _pieces(data: bytes, layout: _Layout) -> list[bytes]:
     pieces, start = [], 0
     for length, stop in zip(layout.lengths, layout.stops, strict=False):
         pieces.append(data[start : start + length])
-        start = data.find(stop, start + length)
+        start = data.find(b"&quot;" if stop == ord("&") else stop, start + length)
     return [*pieces, data[start:]]
 
 

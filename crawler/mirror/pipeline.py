@@ -12,6 +12,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.errors import CrawlError, FetchError
+from crawler.extract.template import Role
 from crawler.fetch.redirects import location_of
 from crawler.frontier.assets import Content, FailedAsset, asset_failed, keepers
 from crawler.frontier.entry import Kind
@@ -130,7 +131,7 @@ class MirrorPipeline:
             FailedAsset(entry.url, entry.referrer, None, reason.meaning)
             for reason in _ASSET_REFUSALS
             for entry in self._job.store.skipped(reason)
-            if entry.kind is Kind.ASSET
+            if entry.kind is Kind.ASSET and entry.rule != Role.GUESS
         )
         failures = self._folder.list_failures(refused)
         line = f"Mirror: {self._folder.manifest.count_files():,} files in {self._root}"

@@ -11,6 +11,7 @@ from scrapy.settings import BaseSettings
 
 from crawler import __version__
 from crawler.errors import FetchError
+from crawler.extract.parsed import RENDERED
 from crawler.fetch.redirects import location_of
 from crawler.frontier.assets import Content, keepers
 from crawler.frontier.job import Job
@@ -22,9 +23,8 @@ from crawler.services import service
 from crawler.urls import page_url
 from crawler.warc.exchange import Exchange, request_message, response_message
 
+_BEGUN_AT = "warc_date"
 _SPECIFICATION = "https://iipc.github.io/warc-specifications/specifications/warc-format/warc-1.1/"
-# These describe the HTML that the server sent, not what a browser made of it.
-_OF_THE_SOURCE = frozenset({"content-type", "content-md5", "content-digest", "repr-digest", "digest", "etag"})
 
 
 class Addon:
@@ -51,6 +51,9 @@ class WarcMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        request.meta[_BEGUN_AT] = datetime.now(UTC)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if lease_of(request) is None or location_of(response):
@@ -83,10 +86,8 @@ class WarcMiddleware:
     def _exchange(self, request: Request, response: Response, content: Content | None) -> Exchange:
         url = page_url(request.url) or request.url
         headers, body, fields = _pairs(response.headers), response.body, {}
-        if content and content.is_rendered:
-            headers = [pair for pair in headers if pair[0].lower() not in _OF_THE_SOURCE]
-            headers.append(("Content-Type", "text/html; charset=utf-8"))
-            body, fields = content.body, {"WARC-JSON-Metadata": '{"rendered": true}'}
+        if RENDERED in response.flags:
+            body, fields = content.body if content else body, {"WARC-JSON-Metadata": '{"rendered": true}'}
         elif "dataloss" in response.flags:
             fields = {"WARC-Truncated": "disconnect"}
         elif "download_stopped" in response.flags or 0 < request.meta.get("cut_at", 0) <= len(body):
@@ -96,7 +97,9 @@ class WarcMiddleware:
         asked = request_message(
             request.method, url, _pairs(request.headers), self._secrets, has_body=bool(request.body)
         )
-        return Exchange(url, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"), asked, answer)
+        return Exchange(
+            url, request.meta.get(_BEGUN_AT, datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%S.%fZ"), asked, answer
+        )
 
     def _about(self) -> dict[str, str]:
         settings = self._crawler.settings

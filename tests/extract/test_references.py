@@ -45,6 +45,7 @@ def shown(*arguments):
         ("<link rel='Shortcut Icon' href=a><link rel=preload as=font href=b><link rel=next href=no>", "a b"),
         ("<script type=module>import './a'</script><script>import './no'; '<img src=no>'</script>", "a"),
         ('<script type=importmap>{"imports": {"a": "/a", "no/": "/no/"}}</script>', "a"),
+        pytest.param("<div>" * 20_000 + "<svg><image href=a /></svg><img src=b>", "a b", id="deep"),
         ("<base href=/b/><a href=a.zip></a><a href=c.pdf></a><a href=no></a>", "b/a.zip b/c.pdf"),
     ],
 )
@@ -64,6 +65,7 @@ def test_what_a_page_needs(markup, expected):
             f'<form action="[a]"></form><form method="post" action="{SITE}a">',
         ),
         ("<link rel=canonical href=a>", f'<link rel="canonical" href="{SITE}a">'),
+        ('<script type=module>import "/a"; "<!--"</script>', '<script type=module>import "[a]"; "\\x3C!--"</script>'),
         ("<img data-src=a>", '<img data-src="[a]" src="[a]">'),
         ("<iframe src=file:///a></iframe>", '<iframe src="about:blank"></iframe>'),
         ("<p>\x000\x00<a href='a#\"'>", '<p>\ufffd0\ufffd<a href="[a]#%22">'),
@@ -108,6 +110,12 @@ def test_a_module_is_parsed_and_not_searched():
         import("./no" + x); const s = `import "./no"`, r = /import "\\.\\/no"/"""
     assert shown(code, "text/javascript") == code.replace("'./a'", '"[a]"').replace("/b", "[b]").replace("./d", "[d]")
     assert set(template(code, "text/javascript").needs.values()) == {Role.MODULE}
+
+
+def test_images_that_a_script_names_are_looked_for_beside_it():
+    code = """// "no.png"\n a.src = `${folder}plus.png`; b = ["img/b.gif", "see no.png", ".png", "/no.png", "no.js"]"""
+    assert needs(code, "text/javascript") == "img/b.gif plus.png"
+    assert shown(code, "text/javascript") == code
 
 
 def test_a_rendered_page_loses_its_code_and_keeps_its_data():

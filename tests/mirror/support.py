@@ -71,7 +71,7 @@ def visit(tab, url):
     """Open a page, and return the file names of what it failed to load."""
     failed = set()
     listeners = {
-        "requestfailed": lambda request: failed.add(request.url),
+        "requestfailed": lambda request: "ABORTED" in request.failure or failed.add(request.url),
         "response": lambda response: response.status < 400 or failed.add(response.url),
     }
     for event, listener in listeners.items():

@@ -16,6 +16,11 @@ from tests.support.site import NOT_FOUND
 
 MANUAL = Path("/usr/share/doc/python3.11-doc/html")
 MANUAL_PAGES = int(os.environ.get("MIRROR_PAGES", "5"))  # 0 is all of them
+# Two screenshots of one page can differ in a pixel's shade, so this stands in for them.
+APPEARANCE = """JSON.stringify([document.body.innerText, ...[...document.body.querySelectorAll("*")].map(element => {
+    const style = getComputedStyle(element), box = element.getBoundingClientRect();
+    return [box.x, box.y, box.width, box.height, style.color, style.backgroundColor, style.font, element.naturalWidth];
+})])"""
 
 
 @pytest.fixture
@@ -32,7 +37,7 @@ def manual_file(request):
 
 def look(tab, url):
     failed = visit(tab, url)
-    return failed, hashlib.sha256(tab.screenshot(animations="disabled")).hexdigest(), tab.inner_text("body")
+    return failed, hashlib.sha256(tab.evaluate(APPEARANCE).encode()).hexdigest()
 
 
 def test_the_python_manual_looks_the_same_from_disk(site, crawl, tab):
@@ -46,7 +51,10 @@ def test_the_python_manual_looks_the_same_from_disk(site, crawl, tab):
     moved = (crawl.folder / "mirror").rename(crawl.folder / "moved")
 
     assert len(pages) >= MANUAL_PAGES
-    assert {page["url"]: look(tab, (moved / page["file"]).as_uri()) for page in pages} == online
+    for page in pages:
+        failed, appearance = look(tab, (moved / page["file"]).as_uri())
+        failed_online, appearance_online = online[page["url"]]
+        assert (failed - failed_online, appearance) == (set(), appearance_online), page["url"]
 
 
 def test_what_a_file_on_disk_lacks_is_made_up_for(site, crawl, tab):

@@ -65,7 +65,7 @@ def test_assets_come_from_anywhere_by_the_same_rules_and_use_no_page(proxy, new_
     site.add("/theme", css('@import "more.css"; /* url(no.png) */', content_type="text/plain"))
     site.add("/more.css", css(f"@import url(theme); a {{ background: url({cdn.url('/d.png')}) }}"))
     site.add("/js/app", script('import "/js/lib.js"; // import "./no.js"'))
-    site.add("/js/lib.js", script("export const a = 1"))
+    site.add("/js/lib.js", script("export const a = 'a-wrong-guess.png'"))
     site.add("/manual.zip", Reply(b"PK", content_type="application/zip"))
     site.redirect("/moved.png", cdn.url("/a.png"))
     site.add("/huge.png", image("x" * 20_000))

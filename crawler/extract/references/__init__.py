@@ -8,7 +8,7 @@ from crawler.extract.html import Document
 from crawler.extract.links import base_url
 from crawler.extract.parsed import Source
 from crawler.extract.references.css import mark_css
-from crawler.extract.references.javascript import mark_module
+from crawler.extract.references.javascript import guess_images, mark_module
 from crawler.extract.references.markup import as_utf8, decode, mark_html, strip_scripts
 from crawler.extract.references.slots import Slots
 from crawler.extract.template import MARK, Template
@@ -20,7 +20,11 @@ _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", 
 def page_template(document: Document, base: str, source: Source) -> Template:
     """For `Source.extras`."""
     slots = Slots(source.url, base, document.encoding or "utf-8")
-    return slots.template(as_utf8(mark_html(decode(source.body, document), slots, document)))
+    try:
+        html = mark_html(decode(source.body, document), slots, document)
+    except ValueError:  # Nested too deep to stream. The tree has flattened it, as a browser would.
+        html = mark_html(document.serialize(), slots, document)
+    return slots.template(as_utf8(html))
 
 
 def file_template(source: Source, is_module: bool) -> Template:
@@ -32,6 +36,7 @@ def file_template(source: Source, is_module: bool) -> Template:
     text = _decode_code(source.body, source.charset)
     if source.media_type == "text/css":
         return slots.template(mark_css(text.replace(MARK, "\ufffd"), slots))
+    guess_images(source.body, slots)
     if is_module:  # Only a string can hold the character, and there the escape means the same.
         return slots.template(mark_module(text.replace(MARK, r"\x00"), slots))
     return slots.template(text)

@@ -1,22 +1,29 @@
-"""The imports of a JavaScript module, and the addresses of an import map."""
+"""What scripts refer to: a module's imports, an import map's addresses, and images named in strings."""
 
 import json
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
 from crawler.extract.references.slots import Slots, splice
-from crawler.extract.template import MARK, Form, Role
+from crawler.extract.template import Form, Role
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser, Query
 
 _IMPORTS = """
-(import_statement source: (string) @specifier)
-(export_statement source: (string) @specifier)
-(call_expression function: (import) arguments: (arguments . (string) @specifier . ["," ")"]))
+(import_statement source: (string) @found)
+(export_statement source: (string) @found)
+(call_expression function: (import) arguments: (arguments . (string) @found . ["," ")"]))
 """
 # Any other specifier is a bare name, which only an import map can resolve.
 _URL_STARTS = ("/", "./", "../", "http://", "https://")
+_JSON_VALUE = re.compile(r':\s*+"([^"]*+)"')
+_ENDS_SCRIPT = re.compile(r"<(?=!--|/script)", re.IGNORECASE)
+_STRINGS = "(string_fragment) @found"
+_IMAGE = rb"\.(?:avif|gif|jpe?g|png|svg|webp)"
+_IMAGE_PATH = re.compile(rb"(?:\.\.?/)*+(?:[\w@-]++/)*+\w[\w@.-]*" + _IMAGE)
+_MOST_GUESSES = 20
 
 
 def mark_module(code: str, slots: Slots) -> str:
@@ -24,12 +31,26 @@ def mark_module(code: str, slots: Slots) -> str:
         return code
     data = code.encode(errors="surrogateescape")
     edits = []
-    for node in _specifiers(data):
+    for node in _find(_IMPORTS, data):
         href = data[node.start_byte + 1 : node.end_byte - 1].decode(errors="replace").replace("\\/", "/")
         if (mark := _mark(href, slots)) != href:
             edits.append((node.start_byte, node.end_byte, f'"{mark}"'.encode().decode("latin-1")))
     # The parser counts bytes, and in Latin-1 each byte is one character.
     return splice(data.decode("latin-1"), edits).encode("latin-1").decode(errors="surrogateescape")
+
+
+def mark_inline_module(code: str, slots: Slots) -> str:
+    """The rewriter refuses `<!--` and `</script`. That can stand only in a string, where it has an escape."""
+    marked = mark_module(code, slots)
+    return code if marked == code else _ENDS_SCRIPT.sub(r"\\x3C", marked)
+
+
+def guess_images(code: bytes, slots: Slots) -> None:
+    """A script builds its URLs as it runs, so they cannot be rewritten. Relative ones still work in the mirror."""
+    if re.search(_IMAGE, code):
+        strings = dict.fromkeys(code[node.start_byte : node.end_byte] for node in _find(_STRINGS, code))
+        for path in list(filter(_IMAGE_PATH.fullmatch, strings))[:_MOST_GUESSES]:
+            slots.need(path.decode(), Role.GUESS)
 
 
 def mark_import_map(text: str, slots: Slots) -> str:
@@ -38,28 +59,25 @@ def mark_import_map(text: str, slots: Slots) -> str:
         addresses = {address for address in imports.values() if not address.endswith("/")}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return text
-    for address in sorted(addresses):
-        if MARK in (mark := _mark(address, slots)):
-            text = text.replace(f'"{address}"', f'"{mark}"')
-    return text
+    return _JSON_VALUE.sub(lambda value: f': "{_mark(value[1], slots)}"' if value[1] in addresses else value[0], text)
 
 
 def _mark(specifier: str, slots: Slots) -> str:
     return slots.mark(specifier, Role.MODULE, Form.SPECIFIER) if specifier.startswith(_URL_STARTS) else specifier
 
 
-def _specifiers(code: bytes) -> "list[Node]":
+def _find(pattern: str, code: bytes) -> "list[Node]":
     from tree_sitter import QueryCursor
 
-    parser, query = _grammar()
-    found = QueryCursor(query).captures(parser.parse(code).root_node).get("specifier", [])
+    parser, query = _grammar(pattern)
+    found = QueryCursor(query).captures(parser.parse(code).root_node).get("found", [])
     return sorted(found, key=lambda node: node.start_byte)
 
 
 @cache
-def _grammar() -> "tuple[Parser, Query]":
+def _grammar(pattern: str) -> "tuple[Parser, Query]":
     import tree_sitter_javascript
     from tree_sitter import Language, Parser, Query
 
     language = Language(tree_sitter_javascript.language())
-    return Parser(language), Query(language, _IMPORTS)
+    return Parser(language), Query(language, pattern)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from crawler.extract.html import Document, Tag, rewrite
 from crawler.extract.references.css import mark_css
-from crawler.extract.references.javascript import mark_import_map, mark_module
+from crawler.extract.references.javascript import mark_import_map, mark_inline_module
 from crawler.extract.references.slots import Slots
 from crawler.extract.template import MARK, Form, Role
 from crawler.urls import refresh_target
@@ -173,7 +173,7 @@ class _Marker:
             case "style":
                 self._mark_code = lambda css: mark_css(css, self._slots)
             case "module":
-                self._mark_code = lambda code: mark_module(code, self._slots)
+                self._mark_code = lambda code: mark_inline_module(code, self._slots)
             case "importmap":
                 self._mark_code = lambda text: mark_import_map(text, self._slots)
             case "noscript":

@@ -40,6 +40,11 @@ class Slots:
             mark = self._marks[key] = self._new_slot(href, role, key[2])
         return f"{mark}#{_UNSAFE_IN_FRAGMENT.sub(_escape, fragment)}" if mark and hash_sign else mark or href
 
+    def need(self, href: str, role: Role) -> None:
+        """For a URL that has no slot."""
+        if url := self._resolve(href):
+            self._needs.setdefault(url, int(role))
+
     def live(self, href: str) -> str:
         """For what only the site itself can answer."""
         return resolve(href, self._base) or href
