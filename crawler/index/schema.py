@@ -18,7 +18,6 @@ APPLICATION_ID = int.from_bytes(b"SCix")
 FORMAT_VERSION = 1
 # The one reason in `skipped` that is no `Skip`: the crawl was stopped while the URL was waiting.
 UNFINISHED = "unfinished"
-TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -77,12 +76,12 @@ CREATE TABLE skipped (
 -- What sitemaps say, and the time of the change that it stands for.
 CREATE TABLE lastmods (url TEXT PRIMARY KEY, lastmod TEXT NOT NULL, modified_at TEXT NOT NULL) WITHOUT ROWID;
 
--- Parts of each original's fingerprint, by which its near copies find it.
-CREATE TABLE bands (key INTEGER PRIMARY KEY, page INTEGER NOT NULL REFERENCES pages);
+-- Parts of each text's signature, by which a near copy finds it.
+CREATE TABLE bands (key INTEGER PRIMARY KEY, copy_hash TEXT NOT NULL);
 
 CREATE VIEW searchable AS SELECT page, title, text FROM contents WHERE searchable;
 CREATE VIRTUAL TABLE search USING fts5(
-    title, text, content = searchable, content_rowid = page, tokenize = '{TOKENIZER}'
+    title, text, content = searchable, content_rowid = page, tokenize = 'porter unicode61 remove_diacritics 2'
 );
 CREATE TRIGGER added AFTER INSERT ON contents WHEN new.searchable BEGIN
     INSERT INTO search (rowid, title, text) VALUES (new.page, new.title, new.text);
@@ -104,7 +103,7 @@ _MAGIC = b"SQLite format 3\0"
 
 def is_database(path: Path) -> bool:
     """Whether the file is SQLite's, ours or not."""
-    return _header(path)[0] == _MAGIC
+    return bool(_header(path)[0] == _MAGIC)
 
 
 def connect(path: Path, *, writable: bool = False) -> sqlite3.Connection:
@@ -117,7 +116,7 @@ def connect(path: Path, *, writable: bool = False) -> sqlite3.Connection:
     real = path.resolve()
     # Readers share a file beside the index, which a read-only folder has no room for.
     is_frozen = not (writable or os.access(real.parent, os.W_OK) or Path(f"{real}-wal").exists())
-    with _reading(path):
+    with reading(path):
         uri = f"{real.as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}"
         connection = sqlite3.connect(uri, timeout=30, isolation_level=None, check_same_thread=False, uri=True)
         connection.row_factory = sqlite3.Row
@@ -129,9 +128,17 @@ def connect(path: Path, *, writable: bool = False) -> sqlite3.Connection:
 @contextmanager
 def open_index(path: Path) -> Iterator[sqlite3.Connection]:
     """One unchanging view of an index, which a crawl may be writing. Damage, too, raises CrawlError."""
-    with closing(connect(path)) as connection, _reading(path):
+    with closing(connect(path)) as connection, reading(path):
         connection.execute("BEGIN")
         yield connection
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise CrawlError(f"cannot read {path}: {error}") from None
 
 
 def page_of(row: Mapping[str, Any] | sqlite3.Row) -> Page:
@@ -157,11 +164,3 @@ def _header(path: Path) -> tuple[Any, ...]:
 def _check_version(path: Path, version: int) -> None:
     if version > FORMAT_VERSION:
         raise CrawlError(f"{path} is in index format {version}, from a newer release; this one reads {FORMAT_VERSION}")
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        raise CrawlError(f"cannot read {path}: {error}") from None

@@ -1,0 +1,75 @@
+"""`scrapy search`: the pages of an index that best match some words."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler.commands.crawl import fail
+from crawler.errors import CrawlError
+from crawler.terminal import printable
+
+if TYPE_CHECKING:
+    from crawler.index.search import Hit
+
+_BOLD, _PLAIN = "\x1b[1m", "\x1b[0m"
+_MOST_HITS = 10**9
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "[options] <index> <query>"
+
+    def short_desc(self) -> str:
+        return "Search the pages in an index"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        """Without Scrapy's own options, which would swallow a query such as `-std=c99`."""
+        parser.allow_abbrev = False
+        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+        parser.add_argument("--limit", metavar="N", default="10", help="how many pages to show (default: 10)")
+        parser.add_argument("--nolog", action="store_true", help=argparse.SUPPRESS)
+        parser.set_defaults(profile=None, pdb=False)
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        if "--" in args[:-1]:
+            args.remove("--")
+        if len(args) < 2:
+            raise UsageError("give an index and a query")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.index.schema import open_index
+        from crawler.index.search import search
+
+        try:
+            if not (opts.limit.isdecimal() and int(opts.limit)):
+                raise CrawlError(f"bad --limit: {opts.limit!r} is not a whole number of 1 or more")
+            with open_index(Path(args[0]).expanduser()) as index:
+                hits = search(index, " ".join(args[1:]), min(int(opts.limit), _MOST_HITS))
+        except CrawlError as error:
+            fail(self, printable(str(error)))
+            return
+        if not hits:
+            print("No page matches.", file=sys.stderr)
+        try:
+            for hit in hits:
+                print(_as_json(hit) if opts.json else _as_text(hit), flush=True)
+        except BrokenPipeError:  # As with `| head`. Python would try the rest again on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _as_json(hit: "Hit") -> str:
+    return json.dumps({**hit._asdict(), "snippet": hit.highlighted("**", "**")})
+
+
+def _as_text(hit: "Hit") -> str:
+    marks = (_BOLD, _PLAIN) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else ("**", "**")
+    lines = [printable(hit.title or ""), printable(hit.url), hit.highlighted(*marks, escape=printable)]
+    return "\n  ".join(filter(None, lines)) + "\n"

@@ -1,0 +1,110 @@
+"""What a new look at a page means: whether it has changed, and when it is due again."""
+
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Literal
+
+import msgspec
+
+from crawler.items import Page, timestamp
+
+FIRST_INTERVAL = timedelta(days=1).total_seconds()
+SHORTEST_INTERVAL = timedelta(hours=1).total_seconds()
+LONGEST_INTERVAL = timedelta(days=30).total_seconds()
+
+_GONE_STATUSES = frozenset({404, 410})
+
+
+class Change(StrEnum):
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    GONE = "gone"
+
+
+class Known(msgspec.Struct, kw_only=True):
+    """What a recrawl needs of a row of `pages`."""
+
+    id: int
+    url: str
+    status: int | None
+    error: str | None
+    fetched_at: str
+    elapsed_ms: int | None
+    content_type: str | None
+    size: int | None
+    content_hash: str | None
+    duplicate_of: str | None
+    similar_to: str | None
+    change: str | None
+    rendered: int
+    crawl: int
+    changed_at: str
+    failed_error: str | None
+    etag: str | None
+    last_modified: str | None
+    revisit_seconds: float
+    recipe: str
+
+    @property
+    def has_worked(self) -> bool:
+        return self.error is None or self.change == Change.GONE
+
+
+def is_inconclusive(page: Page, known: Known | None) -> bool:
+    """Whether a page that once worked has failed in a way that says nothing about its content."""
+    return bool(known and known.has_worked and page.error and page.status not in _GONE_STATUSES)
+
+
+def change_of(page: Page, known: Known | None, crawl: int, *, has_new_validator: bool = False) -> Change | None:
+    """None if this look cannot tell."""
+    if known is None:
+        return Change.NEW
+    change = _difference(page, known, has_new_validator=has_new_validator)
+    # After a crash the index may be ahead of the job, so the page is being compared with its own new self.
+    is_second_look = known.crawl == crawl and known.change in {Change.NEW, Change.CHANGED}
+    return Change(str(known.change)) if is_second_look and change in {Change.CHANGED, Change.UNCHANGED} else change
+
+
+def next_interval(known: Known | None, change: Change | None, checked_at: str) -> float:
+    """A change halves it. No change doubles it, or adds the time waited if that was less."""
+    if known is None:
+        return FIRST_INTERVAL
+    interval = known.revisit_seconds
+    if change is Change.CHANGED:
+        return max(interval / 2, SHORTEST_INTERVAL)
+    waited = (datetime.fromisoformat(checked_at) - datetime.fromisoformat(known.fetched_at)).total_seconds()
+    return min(interval + max(0, min(waited, interval)), LONGEST_INTERVAL)
+
+
+def is_fresh(known: Known, revisit_after: float | Literal["auto"], now: datetime, modified_at: str | None) -> bool:
+    """`modified_at` is the sitemap's word."""
+    if known.failed_error or (modified_at and modified_at > known.fetched_at):
+        return False
+    age = (now - datetime.fromisoformat(known.fetched_at)).total_seconds()
+    return 0 <= age < (known.revisit_seconds if revisit_after == "auto" else revisit_after)
+
+
+def modified_at(lastmod: str, now: datetime) -> str | None:
+    """The latest moment up to now that a sitemap's `lastmod` can stand for; None if it is no date."""
+    try:
+        moment = datetime.fromisoformat(lastmod)
+        if len(lastmod) <= len("2000-01-01"):
+            moment += timedelta(days=1)
+        return timestamp(min(moment if moment.tzinfo else moment.replace(tzinfo=UTC), now).astimezone(UTC))
+    except (ValueError, OverflowError):
+        return None
+
+
+def _difference(page: Page, known: Known, *, has_new_validator: bool) -> Change | None:
+    if page.error and known.has_worked:
+        return Change.GONE if page.status in _GONE_STATUSES else None
+    if page.error:
+        return Change.UNCHANGED if page.error == known.error else None
+    if known.error:
+        return Change.NEW
+    if page.content_hash or known.content_hash:
+        return Change.UNCHANGED if page.content_hash == known.content_hash else Change.CHANGED
+    # A file that is no page is never read, so its headers are all that there is to go by.
+    is_same = (page.content_type, page.size) == (known.content_type, known.size) and not has_new_validator
+    return Change.UNCHANGED if is_same else Change.CHANGED

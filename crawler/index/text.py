@@ -1,0 +1,43 @@
+"""Text in the form that SQLite's tokenizer needs, and back again.
+
+The tokenizer splits at spaces and drops the accents of Latin letters. `to_searchable` extends both to other
+scripts, for pages and queries alike. A change here needs a new index format.
+"""
+
+import re
+import unicodedata
+
+MATCH_START, MATCH_END = "\x02", "\x03"
+
+_BREAK = "\u200b"
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Each character is a token, and a word is found as a phrase.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+)
+_GREEK_AND_YO = "\u0386-\u03ce\u1f00-\u1fff\u0401\u0451"
+# Soft hyphens and the vowel points of Hebrew and Arabic, at which the tokenizer would split a word.
+_OPTIONAL = "\u00ad\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u0670"
+# Unicode has no decomposition for a stroke, so it is written as two accents that no language combines.
+_STROKE = "\u0311\u0330"
+_STROKED = dict(zip("łŁøØđĐħĦı", (letter + _STROKE for letter in "lLoOdDhHi"), strict=True))
+_SPECIAL = re.compile(f"([{_UNSPACED}]+)|([{_GREEK_AND_YO}]+)|[{_OPTIONAL}{''.join(_STROKED)}]")
+
+
+def to_searchable(text: str) -> str:
+    for reserved in ("\0", MATCH_START, MATCH_END):
+        text = text.replace(reserved, " ")
+    return text if text.isascii() else _SPECIAL.sub(_respell, unicodedata.normalize("NFKC", text))
+
+
+def to_readable(text: str) -> str:
+    for letter, spelling in _STROKED.items():
+        text = text.replace(spelling, letter)
+    return unicodedata.normalize("NFC", text.replace(_BREAK, ""))
+
+
+def _respell(match: re.Match[str]) -> str:
+    if match[1]:
+        return f"{_BREAK}{_BREAK.join(match[1])}{_BREAK}"
+    if match[2]:  # The tokenizer drops the common accents once they stand apart from their letter.
+        return re.sub("[\u0313\u0314\u0342\u0345]", "", unicodedata.normalize("NFD", match[2]))
+    return _STROKED.get(match[0], "")
