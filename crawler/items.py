@@ -1,6 +1,7 @@
 """What a crawl yields. docs/reference.md gives each key's meaning."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -45,3 +46,8 @@ class Page:
     def __post_init__(self) -> None:
         # For pipelines. It is no field, so feeds leave it out.
         self.response: Response | None = None
+
+
+def timestamp(moment: datetime) -> str:
+    """A UTC time as records write it. These sort as text."""
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -30,6 +30,7 @@ def parse_page(source: Source) -> Parsed:
         parsed.links, parsed.links_cut = parsed.links[:MAX_LINKS], True
     if content:
         _describe(parsed, content, source.url)
+        parsed.text = content.plain if source.keeps_text else ""
     return parsed
 
 

@@ -10,6 +10,7 @@ from crawler.items import Article
 
 PARSED = "parsed"  # The meta key under which a response carries its `Parsed`.
 RENDERED = "rendered"  # The flag of a response whose body is the DOM that the page's scripts left.
+RESTORED = "restored"  # The flag of a response from the index: it has its `Parsed` already, and no body.
 BOT_CHALLENGE = "bot challenge"
 SOFT_404 = "soft 404"
 
@@ -33,6 +34,7 @@ class Source(msgspec.Struct, array_like=True):
     extras: tuple[str, ...] = ()
     may_render: bool = False  # Only a crawl that can run scripts has a use for hash routes.
     rendered: bool = False  # The body is the DOM that the page's scripts left.
+    keeps_text: bool = False
 
 
 class Gap(msgspec.Struct, array_like=True):
@@ -68,6 +70,7 @@ class Parsed(msgspec.Struct, array_like=True):
     article: Article | None = None
     fingerprints: Fingerprints | None = None
     gap: Gap | None = None
+    text: str = ""  # The main content as plain text, if `Source.keeps_text`.
     extras: dict[str, Any] = {}  # The results, by the names in `Source.extras`.
 
     def obey(self, directives: str) -> None:

@@ -12,7 +12,7 @@ from scrapy.responsetypes import responsetypes
 
 from crawler.configuration import robots_agent
 from crawler.errors import FetchError
-from crawler.extract.parsed import BOT_CHALLENGE, PARSED, RENDERED, Parsed, Source
+from crawler.extract.parsed import BOT_CHALLENGE, PARSED, RENDERED, RESTORED, Parsed, Source
 from crawler.frontier.entry import Kind
 from crawler.frontier.lease import lease_of
 from crawler.frontier.records import header
@@ -52,6 +52,8 @@ class ParsingMiddleware:
         lease = lease_of(request)
         if lease is None or lease.entry.kind is not Kind.PAGE:
             return _typed(response, None)
+        if RESTORED in response.flags:
+            return response
         parsed = request.meta[PARSED] = await self.parse(response)
         if parsed.links_cut:
             logger.warning("%s has too many links; the first %d are kept", response.url, len(parsed.links))
@@ -73,6 +75,7 @@ class ParsingMiddleware:
                 extras=tuple(self._extras),
                 may_render=self._options.render != "never",
                 rendered=RENDERED in response.flags,
+                keeps_text=self._options.index is not None,
             )
             try:
                 parsed = await self._pool.run("crawler.extract.page:parse_page", source)

@@ -9,7 +9,7 @@ from scrapy.http import Response
 from crawler.errors import FetchError
 from crawler.extract.parsed import PARSED, RENDERED, Parsed
 from crawler.frontier.lease import lease_of
-from crawler.items import Page
+from crawler.items import Page, timestamp
 from crawler.media import parse_content_type
 
 P = TypeVar("P", bound=Page)
@@ -68,7 +68,7 @@ def _whereabouts(request: Request) -> dict[str, Any]:
         "depth": lease.entry.depth,
         "referrer": lease.entry.referrer,
         "redirects": lease.redirects,
-        "fetched_at": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "fetched_at": timestamp(datetime.now(UTC)),
         "elapsed_ms": None if seconds is None else round(seconds * 1000),
     }
 

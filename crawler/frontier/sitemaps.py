@@ -13,7 +13,8 @@ from crawler.errors import FetchError
 from crawler.extract.parsed import Listing
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.intake import Intake, admission
-from crawler.frontier.lease import lease_of
+from crawler.frontier.lease import Lease, lease_of
+from crawler.frontier.leases import Leases
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.scheduler import request_makers
 from crawler.options import Options
@@ -24,6 +25,9 @@ from crawler.services import service
 from crawler.urls import origin_of
 
 logger = logging.getLogger(__name__)
+
+# A signal, with the `listing`.
+sitemap_read = object()
 
 _DEEPEST_INDEX = 5
 _URLS_AT_ONCE = 2_000
@@ -37,7 +41,10 @@ class SitemapMiddleware:
         self._robots = service(crawler, RobotsCache)
         self._pool = service(crawler, Pool)
         self._rules = getattr(crawler.spider, "rules", ())
+        self._signals = crawler.signals
+        self._leases = service(crawler, Leases)
         self._origins: set[str] = set()
+        self.go_first = False  # Whether pages wait for the sitemaps, instead of the other way round.
         # A user's own link extractor may go by where a link stands, which a sitemap cannot say.
         follows_all = any(isinstance(rule.link_extractor, PageLinks) for rule in self._rules)
         by_default = follows_all and self._intake.depth_limit is None
@@ -50,9 +57,13 @@ class SitemapMiddleware:
         return cls(crawler)
 
     def process_spider_input(self, response: Response) -> None:
-        origin = origin_of(response.url)
-        lease = lease_of(response.request) if origin not in self._origins and response.request else None
-        if lease and lease.entry.kind is Kind.PAGE and (lease.entry.is_seed or self._options.scope == "domain"):
+        if response.request and (lease := lease_of(response.request)):
+            self.discover(lease)
+
+    def discover(self, lease: Lease) -> None:
+        """Offer the sitemaps of the page's origin, once its robots.txt is known."""
+        is_way_in = lease.entry.is_seed or (self._options.scope == "domain" and lease.entry.kind is Kind.PAGE)
+        if is_way_in and (origin := origin_of(lease.url)) not in self._origins:
             self._origins.add(origin)
             cached = self._robots.get(origin)
             named = cached.answer.sitemaps if cached and isinstance(cached.answer, Robots) else []
@@ -71,6 +82,7 @@ class SitemapMiddleware:
             return
         if listing.cut:
             logger.warning("The sitemap %s is cut at the limit, after %d URLs", response.url, len(listing.pages))
+        await self._signals.send_catch_log_async(sitemap_read, listing=listing)
         if (depth := response.meta["depth"]) < _DEEPEST_INDEX:
             self._offer_sitemaps(listing.sitemaps, depth + 1, response.url)
         by_rule: dict[int | None, list[str]] = {}
@@ -86,13 +98,13 @@ class SitemapMiddleware:
             await asyncio.sleep(0)  # Downloads go on meanwhile.
 
     def _offer_sitemaps(self, urls: list[str], depth: int, referrer: str | None) -> None:
-        self._intake.offer(
+        waiting = self._intake.offer(
             [
                 Entry(
                     url,
                     depth,
                     referrer,
-                    Tier.LISTED,
+                    Tier.NEEDED if self.go_first else Tier.LISTED,
                     Kind.SITEMAP,
                     skip=self._admission.hazard(url),
                     tag="sitemap",
@@ -100,3 +112,5 @@ class SitemapMiddleware:
                 for url in dict.fromkeys(urls)
             ]
         )
+        if self.go_first:
+            self._leases.awaited.update(entry.key for entry in waiting)

@@ -10,8 +10,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.extract.parsed import PARSED, RENDERED, RESTORED, Listing, Parsed
-from crawler.frontier.entry import Kind, Tier
+from crawler.frontier.entry import Kind
 from crawler.frontier.lease import Lease, lease_of
+from crawler.frontier.leases import Leases
 from crawler.frontier.records import header
 from crawler.frontier.sitemaps import SitemapMiddleware, sitemap_read
 from crawler.index.changes import Known, is_fresh, modified_at
@@ -34,6 +35,7 @@ class RecrawlMiddleware:
         self._index = service(crawler, Index)
         self._reader = self._index.reader
         self._trail = service(crawler, Trail)
+        self._leases = service(crawler, Leases)
         self._revisit_after = options.revisit_after
         # The index keeps records, not bodies.
         needs_bodies = options.mirror or options.warc or getattr(crawler.spider, "needs_bodies", True)
@@ -96,10 +98,10 @@ class RecrawlMiddleware:
         """Their dates decide what is fresh, so they go before the pages."""
         if self._sitemaps is None:
             return False
-        self._sitemaps.tier = Tier.NEEDED
+        self._sitemaps.go_first = True
         if self._usable(lease.url):
             self._sitemaps.discover(lease)
-        return bool(self._sitemaps.awaited)
+        return bool(self._leases.awaited)
 
     @cached_property
     def _sitemaps(self) -> SitemapMiddleware | None:
@@ -111,13 +113,13 @@ class RecrawlMiddleware:
             if moment := modified_at(lastmod, now):
                 self._index.batch.lastmods.append((identity(url), lastmod, moment))
         if listing.modified:
-            self._index.has_news |= self._sitemaps is not None and not self._index.is_new
+            self._index.has_news |= self._may_answer  # Sitemaps may come before the seeds, which go by them too.
             await self._index.send()
 
 
 def validators_of(response: Response) -> tuple[str | None, str | None]:
     """The ETag and Last-Modified by which the server can later vouch for this very record."""
-    parsed: Parsed | None = response.meta.get(PARSED)
+    parsed: Parsed | None = response.meta.get(PARSED) if response.request else None
     if RENDERED in response.flags or (parsed and parsed.gap and parsed.gap.is_whole_page):
         return None, None  # They cover the page's HTML, but not what its scripts fetch.
     etag, modified = header(response, b"ETag"), header(response, b"Last-Modified")
@@ -142,7 +144,7 @@ def _conditions(known: Known) -> dict[str, str]:
 
 def _restored(request: Request, known: Known, parsed: Parsed, answer: Response | None) -> Response:
     """The stored response, as if its download had been stopped at the headers."""
-    etag, modified = validators_of(answer.replace(request=request)) if answer else (None, None)
+    etag, modified = validators_of(answer) if answer else (None, None)
     headers = {
         "Content-Type": known.content_type,
         "Content-Length": known.size,

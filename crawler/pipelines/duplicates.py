@@ -25,12 +25,13 @@ class DuplicatesPipeline:
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, Page) and item.response and item.content_hash:
-            prints: Fingerprints = item.response.meta[PARSED].fingerprints
-            if prints.copy_hash:
-                self._mark(item, prints.copy_hash, prints.signature)
+            self.mark(item, item.response.meta[PARSED].fingerprints)
         return item
 
-    def _mark(self, page: Page, copy_hash: str, signature: bytes | None) -> None:
+    def mark(self, page: Page, prints: Fingerprints) -> None:
+        copy_hash, signature = prints.copy_hash, prints.signature
+        if copy_hash is None:
+            return
         # A noindex page may be a copy, but never becomes the original.
         key = [note_key("original", copy_hash)]
         [original] = self._notes.get(key) if page.noindex else self._notes.first(key, page.url)
@@ -41,8 +42,7 @@ class DuplicatesPipeline:
 
     def _most_similar(self, page: Page, copy_hash: str, signature: bytes) -> str | None:
         """Each band remembers only its first page, so a lookup costs the same however large the crawl."""
-        starts = range(0, _BANDS * _BAND_BYTES, _BAND_BYTES)
-        bands = [note_key(f"band {start}", signature[start : start + _BAND_BYTES]) for start in starts]
+        bands = band_keys(signature)
         own = str(note_key("signature", copy_hash))
         if not page.noindex:
             self._notes.put(int(own), f"{signature.hex()} {page.url}")
@@ -52,3 +52,8 @@ class DuplicatesPipeline:
         scores = {url: similarity(signature, bytes.fromhex(other)) for other, url in notes}
         best = max(scores, key=scores.__getitem__, default=None)
         return best if best and scores[best] >= SIMILAR else None
+
+
+def band_keys(signature: bytes | None) -> list[int]:
+    starts = range(0, _BANDS * _BAND_BYTES, _BAND_BYTES)
+    return [note_key(f"band {start}", signature[start : start + _BAND_BYTES]) for start in starts] if signature else []

@@ -3,6 +3,7 @@
 import re
 
 from protego import Protego
+from protego._utils import _quote_path
 
 from crawler.reasons import Skip
 from crawler.urls import web_url
@@ -35,6 +36,12 @@ class Robots:
         if not self.available:
             return Skip.ROBOTS_UNAVAILABLE
         return None if self._rules.can_fetch(url, "us") else Skip.ROBOTS
+
+    def deciding_rule(self, url: str) -> str | None:
+        """The line that decides for the URL. Protego's public names give only its verdict."""
+        group, path = self._rules._get_matching_rule_set("us"), _quote_path(url)
+        matching = (rule for rule in (group._rules if group else ()) if rule.value.match(path))
+        return next((f"{rule.field.title()}: {rule.value._pattern}" for rule in matching), None)
 
 
 def _text(body: bytes) -> str:

@@ -45,6 +45,14 @@ class SiteSpider(CrawlSpider):
             raise CrawlError("no seed: give -a seed=URL or -a seeds_file=FILE")
         self._has_plain_rules = all(map(is_plain, self.rules))
 
+    @property
+    def needs_bodies(self) -> bool:
+        """Whether a subclass's own code reads responses, so that a record from the index cannot stand in for one."""
+        hooks = ("page", "parse_page", "parse_start_url", "process_results")
+        has_hooks = any(getattr(type(self), name) is not getattr(SiteSpider, name) for name in hooks)
+        has_callbacks = any(rule.callback not in {None, "parse_page"} for rule in self.rules)
+        return has_hooks or has_callbacks or not self._has_plain_rules
+
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
