@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def index(crawl):
+    return crawl.folder / "site.db"

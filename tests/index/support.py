@@ -1,0 +1,58 @@
+"""A site that answers conditional requests, and ways to look into an index."""
+
+import json
+import sqlite3
+import subprocess
+import zlib
+from contextlib import closing
+
+from tests.support.crawl import SCRAPY
+from tests.support.needs import ROOT
+from tests.support.pages import html
+from tests.support.server import Reply
+from tests.support.site import target_of
+
+
+def tagged(site, target, links=(), *, delay=0, **content):
+    """Add a page with an ETag."""
+    body = html(content.pop("title", f"Page {target}"), links, **content)
+    etag = f'"{zlib.crc32(body.encode())}"'
+
+    def answer(request):
+        is_current = request.headers["If-None-Match"] == etag
+        return Reply("" if is_current else body, 304 if is_current else 200, headers={"ETag": etag}, delay=delay)
+
+    site.add(target, answer)
+
+
+def query(index, sql, *values):
+    with closing(sqlite3.connect(index, isolation_level=None)) as database:
+        return database.execute(sql, values).fetchall()
+
+
+def stored(index, column):
+    return {target_of(url): value for url, value in query(index, f"SELECT url, {column} FROM records")}
+
+
+def check_integrity(index):
+    """Raises unless the search tables agree with the pages."""
+    query(index, "INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
+
+
+def run_search(*arguments):
+    return subprocess.run([SCRAPY, "search", *arguments], cwd=ROOT, capture_output=True, text=True)
+
+
+def found(index, text):
+    """The targets that the command finds, best first."""
+    result = run_search(index, text, "--json", "--limit", "1000")
+    assert result.returncode == 0, result.stderr
+    return [target_of(json.loads(line)["url"]) for line in result.stdout.splitlines()]
+
+
+def lasting(run):
+    """The records without what differs from one crawl to the next."""
+    passing = {"fetched_at", "elapsed_ms", "change"}
+    return {
+        record["url"]: {key: value for key, value in record.items() if key not in passing} for record in run.records
+    }
