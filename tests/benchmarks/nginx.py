@@ -29,6 +29,8 @@ http {{
     default_type application/octet-stream;
     log_format pages '$status $sent_http_content_type $uri';
     access_log access.log pages;
+    log_format bytes '$bytes_sent';
+    access_log bytes.log bytes buffer=64k flush=10ms;
     client_body_temp_path temp; fastcgi_temp_path temp; proxy_temp_path temp;
     scgi_temp_path temp; uwsgi_temp_path temp;
     sendfile on;
@@ -49,6 +51,14 @@ class Nginx:
         lines = self.log.read_text().splitlines()
         self.log.write_text("")
         return {line.split(" ", 2)[2] for line in lines if line.startswith("200 text/html ")}
+
+    def take_bytes(self):
+        """How much was sent since the last call, headers included."""
+        time.sleep(0.1)
+        log = self.log.with_name("bytes.log")
+        sent = sum(map(int, log.read_text().split()))
+        log.write_text("")
+        return sent
 
 
 def package(site):

@@ -1,0 +1,94 @@
+"""What a recrawl downloads, and how long a search of a large index takes."""
+
+import argparse
+import itertools
+import json
+import random
+import statistics
+import time
+
+from crawler.extract.parsed import Parsed
+from crawler.index.schema import open_index
+from crawler.index.search import search
+from crawler.index.writer import Batch, Writer
+from tests.benchmarks import nginx
+from tests.benchmarks.contestants import crawl, in_flight
+from tests.benchmarks.measure import scratch
+from tests.benchmarks.report import print_table
+from tests.support.crawl import read_records
+
+WORDS_A_PAGE, VOCABULARY = 300, 50_000
+QUERIES = {
+    "a rare word": "w20000",
+    "a word of middling rank": "w500",
+    "a common word": "w50",
+    "the commonest word": "w1",
+    "the three commonest words": "w1 w2 w3",
+    "common and rare words": "w1 w50 w500",
+    "a phrase": '"w20 w30"',
+    "a phrase of the two commonest words": '"w1 w2"',
+}
+
+
+def recrawl(site):
+    rows = []
+    with nginx.serve(site) as server, scratch() as folder:
+        for name in ("first crawl", "recrawl"):
+            server.take_bytes()
+            cost = crawl(folder / "out.jsonl", seed=server.seed, index=folder / "site.db", **in_flight())
+            changes = [record["change"] for record in read_records(folder / "out.jsonl")]
+            sent = server.take_bytes()
+            rows.append({"crawl": name, **cost.columns(len(changes)), "unchanged": changes.count("unchanged")})
+            rows[-1] |= {"bytes": sent, "share of bytes": f"{sent / rows[0].get('bytes', sent):.1%}"}
+    print_table(f"{nginx.package(site)}. The bytes are the server's count, with headers.", rows)
+
+
+def build(path, pages):
+    """Pages of words drawn by Zipf's law, written by the crawl's own writer."""
+    rng = random.Random(0)
+    ranks = range(1, VOCABULARY + 1)
+    words, weights = [f"w{rank}" for rank in ranks], list(itertools.accumulate(1 / rank for rank in ranks))
+    row = {"id": 1, "token": "", "started_at": "", "seeds": json.dumps([]), "options": json.dumps({})}
+    writer = Writer(path, row, durably=False)
+    blank = dict.fromkeys(["fetched_at", "changed_at", "recipe"], "") | {"redirects": "[]", "crawl": 1}
+    blank |= dict.fromkeys(["depth", "noindex", "rendered", "revisit_seconds"], 0) | {"first_crawl": 1}
+    for start in range(0, pages, 500):
+        batch = Batch()
+        for number in range(start, min(start + 500, pages)):
+            drawn = rng.choices(words, cum_weights=weights, k=WORDS_A_PAGE)
+            url, title = f"https://example.com/{number}", " ".join(drawn[:6])
+            batch.pages[url] = {**blank, "url": url, "title": title}
+            batch.contents[url] = Parsed(title=title, text=" ".join(drawn))
+        writer.write(batch)
+    writer.close()
+
+
+def timed(path, query):
+    started = time.perf_counter()
+    with open_index(path) as index:
+        hits = search(index, query, 10)
+    return 1000 * (time.perf_counter() - started), len(hits)
+
+
+def searches(pages):
+    rows = []
+    with scratch() as folder:
+        build(folder / "site.db", pages)
+        for name, query in QUERIES.items():
+            times, hits = zip(*(timed(folder / "site.db", query) for _ in range(7)), strict=True)
+            rows.append({"query": name, "hits shown": hits[0], "ms": statistics.median(times)})
+    caption = f"Opening and searching {pages:,} generated pages of {WORDS_A_PAGE} words, the median of 7 runs."
+    print_table(caption, rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--site", choices=nginx.SITES, default="postgresql")
+    parser.add_argument("--pages", type=int, default=100_000)
+    options = parser.parse_args()
+    recrawl(options.site)
+    searches(options.pages)
+
+
+if __name__ == "__main__":
+    main()
