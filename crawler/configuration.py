@@ -53,6 +53,7 @@ def apply_defaults(settings: BaseSettings) -> None:
 def enable_features(settings: BaseSettings, options: Options) -> None:
     """Each optional feature is a Scrapy add-on, so a crawl imports and runs only those that it uses."""
     features: dict[str, object] = {
+        "crawler.index.pipeline.Addon": options.index,
         "crawler.fetch.assets.Addon": options.mirror or options.warc,
         "crawler.mirror.pipeline.Addon": options.mirror,
         "crawler.warc.middleware.Addon": options.warc,

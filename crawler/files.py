@@ -44,7 +44,8 @@ def write_atomically(path: Path, data: bytes, *, staging: Path | None = None) ->
 class OutputFile(io.BufferedIOBase):
     def __init__(self, path: Path, *, overwrite: bool, outcome: Outcome) -> None:
         self.path = path
-        self.has_content = not overwrite and path.is_file() and path.stat().st_size > 0
+        is_filled = path.is_file() and path.stat().st_size > 0
+        self.has_content, self.replaces_content = is_filled and not overwrite, is_filled and overwrite
         self._mode = "wb" if overwrite else "ab"
         self._outcome = outcome
         self._file: BinaryIO | None = None

@@ -20,6 +20,8 @@ Sitemaps = Literal["auto", "yes", "no"]
 Render = Literal["never"]
 
 MAX_WORKERS = 256
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", re.ASCII)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -32,6 +34,8 @@ class Options:
     order: Order = "breadth"
     text_format: Format = "markdown"
     articles: Path | None = None
+    index: Path | None = None
+    revisit_after: float | Literal["auto"] | None = None  # In seconds.
     mirror: Path | None = None
     warc: Path | None = None
     workers: int | None = None
@@ -60,6 +64,8 @@ def parse_options(arguments: Mapping[str, Any]) -> Options:
     options = Options(seeds=tuple(seeds), **values)
     if options.articles and options.text_format == "none":
         raise CrawlError("articles needs text: leave out text_format=none")
+    if options.revisit_after is not None and not options.index:
+        raise CrawlError("revisit_after needs an index to remember pages in: add -a index=FILE")
     return options
 
 
@@ -95,6 +101,14 @@ def _path(text: str) -> Path:
     if not text:
         raise ValueError("the path is empty")
     return Path(text).expanduser()
+
+
+def _revisit_after(text: str) -> float | str:
+    if duration := _DURATION.fullmatch("0s" if text == "0" else text):
+        return float(duration[1]) * _SECONDS[duration[2]]
+    if text != "auto":
+        raise ValueError(f"{text!r} is neither 'auto' nor a time such as 90s, 30m, 12h, 7d or 2w")
+    return text
 
 
 def _warc(text: str) -> Path:
@@ -184,6 +198,8 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "order": _one_of(Order),
     "text_format": _one_of(Format),
     "articles": _path,
+    "index": _path,
+    "revisit_after": _revisit_after,
     "mirror": _path,
     "warc": _warc,
     "workers": _workers,

@@ -177,7 +177,8 @@ class HttpHandler(BaseDownloadHandler):
         stats = self.crawler.stats
         stats.inc_value("downloader/response_count")
         stats.inc_value(f"downloader/response_status_count/{answer.status}")
-        stats.inc_value("downloader/response_bytes", answer.content.total_raw_bytes)
+        if answer.content is not aiohttp.EMPTY_PAYLOAD:  # That of a 204 or 304 raises when asked for its size.
+            stats.inc_value("downloader/response_bytes", answer.content.total_raw_bytes)
         protocol = f"HTTP/{answer.version.major}.{answer.version.minor}" if answer.version else None
         response = Response(request.url, answer.status, None, body, flags, request, protocol=protocol)
         response.headers = headers  # The constructor would copy them, slowly.

@@ -74,6 +74,17 @@ class Job:
     def has_work(self) -> bool:
         return self.store.has_work()
 
+    def remember(self, key: int, value: str) -> str:
+        """The value that the job's first run gave for the key. Ask before the crawl starts."""
+        [earlier] = self.store.notes.first([key], value)
+        if self.folder and earlier is None:
+            self._commit(running=True)
+        return earlier or value
+
+    @property
+    def replaces_output(self) -> bool:
+        return any(file.replaces_content for file in self._files.values())
+
     async def __aenter__(self) -> None:
         """Begin a step."""
         while self._checkpoint_taken:
@@ -185,6 +196,7 @@ def _identity(crawler: Crawler, options: Options) -> dict[str, object]:
         "order": options.order,
         "text_format": options.text_format,
         "mirror and warc arguments": [bool(options.mirror), bool(options.warc)],
+        "use of an index": bool(options.index),
         "DEPTH_LIMIT": crawler.settings.getint("DEPTH_LIMIT"),
     }
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from scrapy.crawler import Crawler
 
 from crawler.extract.parsed import Parsed
-from crawler.frontier.entry import Kind, split_level
+from crawler.frontier.entry import Kind, Tier, split_level
 from crawler.frontier.hops import hop_entry
 from crawler.frontier.intake import Intake, admission, pack_leads
 from crawler.frontier.job import Job
@@ -36,10 +36,13 @@ class Leases:
         self.open: set[Lease] = set()
         self.trap_patterns: Counter[str] = Counter()
         self.on_unblocked: Callable[[Iterable[str]], None] = lambda hosts: None
+        self.on_ended: list[Callable[[Lease, Skip | None], None]] = []
+        self.awaited: set[str] = set()  # The keys of entries in Tier.NEEDED before whose end no page is leased.
 
     def lease(self, host: str) -> Lease | None:
         lowest = self._store.lowest_level() if self._goes_by_level else None
-        entry = self._store.lease(host, sys.maxsize if lowest is None else lowest + 1)
+        below = sys.maxsize if lowest is None else lowest + 1
+        entry = self._store.lease(host, Tier.LINKED.level if self.awaited else below)
         if entry is None:
             return None
         lease = Lease(entry)
@@ -104,6 +107,11 @@ class Leases:
             self._traps.end(lease.trial)
         self._write(lease, counted=counted, skip=skip)
         self.counted += counted
+        for observe in self.on_ended:
+            observe(lease, skip)
+        if self.awaited:
+            self.awaited -= {lease.entry.key, *lease.claims}
+            self.on_unblocked([] if self.awaited else self._store.hosts())
         if lease.entry.is_seed:
             self._intake.reconsider_scope()
         level, self._level = self._level, self._store.lowest_level() if self._goes_by_level else None

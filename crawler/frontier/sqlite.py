@@ -195,11 +195,11 @@ class SqliteStore:
         return lowest is not None and (lowest < Tier.LINKED.level or not is_spent)
 
     def skipped(self, reason: Skip) -> Iterator[Entry]:
-        select = f"SELECT id, {_ENTRY} FROM urls WHERE id > ? AND skip = ? ORDER BY id LIMIT {_BATCH}"
-        last = 0
-        while rows := self._run(select, (last, reason.value)):
-            last = rows[-1][0]
-            yield from (_entry(*row[1:]) for row in rows)
+        return self._entries(f"skip = '{reason}'")
+
+    def unfetched_pages(self) -> Iterator[Entry]:
+        """Those that were turned away, and those still waiting."""
+        return self._entries(f"state != {State.DONE} AND kind = {Kind.PAGE}")
 
     def skip_counts(self) -> dict[Skip, int]:
         rows = self._run(f"SELECT skip, count(*) FROM urls WHERE skip NOTNULL AND kind != {Kind.SITEMAP} GROUP BY 1")
@@ -220,6 +220,13 @@ class SqliteStore:
     def close(self) -> None:
         """What was not committed is dropped."""
         self._database.connection.close()
+
+    def _entries(self, condition: str) -> Iterator[Entry]:
+        select = f"SELECT id, {_ENTRY} FROM urls WHERE id > ? AND {condition} ORDER BY id LIMIT {_BATCH}"
+        last = 0
+        while rows := self._run(select, (last,)):
+            last = rows[-1][0]
+            yield from (_entry(*row[1:]) for row in rows)
 
     def _take_back_unfinished(self) -> None:
         reasons = ", ".join(f"'{reason}'" for reason in PASSING_REASONS)

@@ -45,7 +45,7 @@ def test_each_kind_of_change_and_of_failure(site, crawl, index):
     site.page("/price", text=f"{prose('price')} Now 19.99 cheap.")
     site.page("/hub", ["/behind-hub"], text=f"{prose('hub')} Axle.")
     site.page("/404", text=f"{prose(404)} Dodo.")
-    first = crawl(site, index=index)
+    first = crawl(site, index=index, output="first.jsonl")
     site.page("/", [*pages, "/added"])
     site.page("/clock", footer="17:45:59")
     site.page("/price", text=f"{prose('price')} Now 24.99 cheap.")
@@ -168,7 +168,7 @@ def test_it_keeps_why_each_url_gave_no_record(site, crawl, index):
     crawl(site, index=index, headers='{"X-Key": "hunter2"}')
 
     trap, *others = query(index, select)
-    assert (trap[0], "/day" in trap[3]) == ("barren-pattern", True)
+    assert (trap[0], trap[3].endswith("?n")) == ("barren-pattern", True)
     assert others == [
         ("robots", site.url("/private/a"), site.url(), "Disallow: /private/"),
         ("scope", "https://elsewhere.test/", site.url(), None),
