@@ -20,11 +20,13 @@ from crawler.files import check_writable
 from crawler.frontier.assets import Content, FailedAsset
 from crawler.mirror.linking import Links, Place, unpack_urls
 from crawler.mirror.manifest import Manifest
-from crawler.mirror.names import file_for, likely_file
+from crawler.mirror.names import file_for, is_page, likely_file
 from crawler.pool import Pool
 from crawler.urls import identity
 
 FAILURES = "failed.jsonl"
+# The cause for every asset that redirects, until a file turns up. A chain that joins another gets no answer of its own.
+LED_NOWHERE = "redirects to nothing that could be saved"
 _MANIFEST, _STAGING = ".mirror/manifest.db", ".mirror/partial"
 _CACHED_URLS = 50_000
 _RELINKED_AT_ONCE = 32
@@ -102,6 +104,9 @@ class Folder:
 
     async def relink(self) -> None:
         """Point each link at its target's file, or at the live site if there is none."""
+        for asset in self.manifest.failures():
+            if is_page(self.file_of(asset.url) or ""):  # A login page must not take an image's place.
+                self.manifest.forget_move(asset.url)
         known = _Targets(self.manifest.target)
         running: deque[asyncio.Task[None]] = deque()
         try:
@@ -116,7 +121,10 @@ class Folder:
 
     def list_failures(self, refused: Iterable[FailedAsset]) -> int:
         """Write the list of the assets that failed, and of those `refused` by a rule. Returns its length."""
-        lines = [json_line(asset._asdict()) for asset in chain(self.manifest.failures(), refused)]
+        failed = (
+            asset for asset in self.manifest.failures() if asset.error != LED_NOWHERE or not self.file_of(asset.url)
+        )
+        lines = [json_line(asset._asdict()) for asset in chain(failed, refused)]
         self._place(FAILURES).write(b"".join(lines))
         return len(lines)
 

@@ -67,8 +67,12 @@ def file_for(url: str, media_type: str | None, claim: Claim) -> str:
 def likely_file(url: str) -> str:
     """Where a URL that has not been fetched yet will probably go."""
     extension = _extension(unquote(path_of(url))).lower()
-    is_page = extension in {*_PAGE_EXTENSIONS, *_PROGRAMS} or not extension[1:2].isalpha()
-    return file_for(url, "text/html" if is_page else None, lambda path, owner: True)
+    may_be_page = extension in {*_PAGE_EXTENSIONS, *_PROGRAMS} or not extension[1:2].isalpha()
+    return file_for(url, "text/html" if may_be_page else None, lambda path, owner: True)
+
+
+def is_page(file: str) -> bool:
+    return file.lower().endswith(_PAGE_EXTENSIONS)
 
 
 def folded(path: str) -> str:

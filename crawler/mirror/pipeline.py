@@ -20,7 +20,7 @@ from crawler.frontier.intake import admission
 from crawler.frontier.job import Job
 from crawler.frontier.lease import lease_of
 from crawler.items import Page
-from crawler.mirror.folder import FAILURES, Folder, check_folder, is_mirror
+from crawler.mirror.folder import FAILURES, LED_NOWHERE, Folder, check_folder, is_mirror
 from crawler.options import Options
 from crawler.outcome import Outcome
 from crawler.pool import Pool
@@ -108,9 +108,12 @@ class MirrorPipeline:
                     self._folder.missed(url)
 
     def _note_redirect(self, response: Response, request: Request) -> None:
-        location = location_of(response) if lease_of(request) and request.method == "GET" else None
-        if location and (target := resolve(location, request.url)):
+        location = location_of(response) if request.method == "GET" else None
+        if location and (lease := lease_of(request)) and (target := resolve(location, request.url)):
             self._moves.append((request.url, target if "#" in target else target + route_of(request.url)))
+            entry = lease.entry
+            if entry.kind is Kind.ASSET and entry.rule not in {Role.FRAME, Role.OBJECT, Role.GUESS}:
+                self._note_failure(FailedAsset(entry.url, entry.referrer, response.status, LED_NOWHERE))
 
     def _note_failure(self, asset: FailedAsset) -> None:
         with self._writing():

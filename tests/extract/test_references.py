@@ -120,5 +120,5 @@ def test_images_that_a_script_names_are_looked_for_beside_it():
 
 def test_a_rendered_page_loses_its_code_and_keeps_its_data():
     data = "<script type=application/ld+json>{}</script><p>é"
-    page = f"<script>wipe()</script><script type=module src=a></script><link rel=modulepreload href=a>{data}"
-    assert without_scripts(Source(SITE, page.encode(), charset="utf-8")).decode("utf-8-sig") == data
+    page = f"<body onload=wipe()><script>wipe()</script><script type=module src=a></script><link rel=modulepreload href=a>{data}"
+    assert without_scripts(Source(SITE, page.encode(), charset="utf-8")).decode("utf-8-sig") == f"<body>{data}"

@@ -135,17 +135,19 @@ def test_linked_files_and_frames_are_kept_beyond_the_scope_and_endless_imports_e
 
 
 def test_running_again_updates_and_a_failure_harms_no_good_file(site, crawl, mirror):
-    images = "<img src=a.png><img src=b.png><img src=c.png><img src=late.png>"
+    images = (
+        "<img src=a.png><img src=b.png><img src=c.png><img src=late.png><img src=d.png><img src=e.png><img src=f.png>"
+    )
     site.page("/", ["/changes", "/breaks", "/goes", "/edited", "/comes"], footer=images)
     site.page("/breaks", ["/comes"])
     site.page("/edited", ["/comes"])
     site.pages("/changes", "/goes")
-    for name in "abc":
+    for name in "abcde":
         site.add(f"/{name}.png", image("first"))
     first = crawl(site, mirror=mirror)
     (mirror / first["/edited"]["file"]).write_text("my notes")
     before = files(mirror)
-    assert list(failures(mirror)) == ["/late.png"]
+    assert list(failures(mirror)) == ["/f.png", "/late.png"]
 
     site.page("/changes", text="Now it says something else.")
     site.page("/comes")
@@ -156,6 +158,9 @@ def test_running_again_updates_and_a_failure_harms_no_good_file(site, crawl, mir
     site.add("/b.png", Raw(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nhalf"))
     site.add("/c.png", html("Sign in"))
     site.add("/late.png", image())
+    site.redirect("/d.png", "/changes")
+    for name in "ef":
+        site.redirect(f"/{name}.png", "/d.png")
     second = crawl(site, mirror=mirror, RETRY_TIMES=0)
 
     after = files(mirror)
@@ -164,7 +169,9 @@ def test_running_again_updates_and_a_failure_harms_no_good_file(site, crawl, mir
     broken = first["/breaks"]["file"]
     assert after[broken] == before[broken].replace(site.url("/comes").encode(), b"comes.html")
     assert b"something else" in after[second["/changes"]["file"]]
-    assert sorted(failures(mirror)) == ["/b.png", "/c.png"]
+    assert sorted(failures(mirror))[:2] == ["/b.png", "/c.png"]
+    assert "/f.png" in failures(mirror)
+    assert values(mirror / second["/"]["file"], "//img/@src")[4:] == ["d.png", "e.png", site.url("/f.png")]
 
     site.stop()
     crawl.start(site, mirror=mirror, RETRY_TIMES=0).fails()

@@ -78,8 +78,10 @@ def strip_scripts(html: str) -> str:
             tag.remove()
         elif tag.tag == "meta":
             _declare_utf8(tag)
+        else:
+            tag.remove_attribute("onload")
 
-    return rewrite(html, elements=[("script, link, meta", strip)])
+    return rewrite(html, elements=[("script, link, meta, [onload]", strip)])
 
 
 class _Marker:
