@@ -4,4 +4,11 @@ from turbohtml import Document, Element, Markdown, Node, PlainText, Text, parse
 from turbohtml.rewrite import Element as Tag
 from turbohtml.rewrite import rewrite
 
-__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Tag", "Text", "parse", "rewrite"]
+__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Tag", "Text", "decode_as", "parse", "rewrite"]
+
+
+def decode_as(data: bytes, label: str) -> str:
+    """As a browser decodes it. Raises LookupError for a label that no browser knows."""
+    import turbohtml.detect  # noqa: F401 - it registers the codecs, and a plain crawl has no use for it
+
+    return data.decode(f"whatwg-{label}")

@@ -4,7 +4,7 @@ import codecs
 from contextlib import suppress
 
 from crawler.extract.decoding import parse_document
-from crawler.extract.html import Document
+from crawler.extract.html import Document, decode_as
 from crawler.extract.links import base_url
 from crawler.extract.parsed import Source
 from crawler.extract.references.css import mark_css
@@ -53,6 +53,6 @@ def _decode_code(body: bytes, charset: str | None) -> str:
     label = next((label for mark, label in _BYTE_ORDER_MARKS.items() if body.startswith(mark)), charset)
     if label and not body.isascii():
         with suppress(LookupError):
-            return "\ufeff" + body.decode(f"whatwg-{label}").removeprefix("\ufeff")
+            return "\ufeff" + decode_as(body, label).removeprefix("\ufeff")
     # Its own `@charset`, or the page that uses it, decides how a browser reads it: the bytes must stay.
     return body.decode(errors="surrogateescape")

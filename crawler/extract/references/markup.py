@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from crawler.extract.html import Document, Tag, rewrite
+from crawler.extract.html import Document, Tag, decode_as, rewrite
 from crawler.extract.references.css import mark_css
 from crawler.extract.references.javascript import mark_import_map, mark_inline_module
 from crawler.extract.references.slots import Slots
@@ -51,7 +51,7 @@ _DEEPEST_NESTING = 3
 
 
 def decode(body: bytes, document: Document) -> str:
-    text = body.decode(f"whatwg-{document.encoding}")
+    text = decode_as(body, document.encoding or "utf-8")
     return text.removeprefix("\ufeff").replace(MARK, "\ufffd")
 
 
