@@ -27,6 +27,7 @@ from crawler.services import service
 from crawler.urls import host_of, identity, origin_of, path_of
 
 PAGE_TEMPLATE = "crawler.extract.references:page_template"
+NOT_THE_FILE = "a web page instead of the file"
 
 # A signal, with a `FailedAsset` as `asset`.
 asset_failed = object()
@@ -134,7 +135,7 @@ class AssetsMiddleware:
         source, role = _source(response), Role(entry.rule)
         if source.media_type in HTML_TYPES and role not in {Role.FRAME, Role.OBJECT}:
             if source.body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-                raise FetchError("a web page instead of the file")
+                raise FetchError(NOT_THE_FILE)
             source.media_type = None
         # From disk a browser goes by the extension, which the type decides.
         if role is Role.STYLE:

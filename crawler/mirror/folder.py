@@ -17,7 +17,7 @@ from crawler.errors import CrawlError
 from crawler.exporters import json_line
 from crawler.extract.template import Role, Template
 from crawler.files import check_writable
-from crawler.frontier.assets import Content, FailedAsset
+from crawler.frontier.assets import NOT_THE_FILE, Content, FailedAsset
 from crawler.mirror.linking import Links, Place, unpack_urls
 from crawler.mirror.manifest import Manifest
 from crawler.mirror.names import file_for, is_page, likely_file
@@ -104,9 +104,7 @@ class Folder:
 
     async def relink(self) -> None:
         """Point each link at its target's file, or at the live site if there is none."""
-        for asset in self.manifest.failures():
-            if is_page(self.file_of(asset.url) or ""):  # A login page must not take an image's place.
-                self.manifest.forget_move(asset.url)
+        self._cut_redirects_to_pages()
         known = _Targets(self.manifest.target)
         running: deque[asyncio.Task[None]] = deque()
         try:
@@ -127,6 +125,12 @@ class Folder:
         lines = [json_line(asset._asdict()) for asset in chain(failed, refused)]
         self._place(FAILURES).write(b"".join(lines))
         return len(lines)
+
+    def _cut_redirects_to_pages(self) -> None:
+        """A login page must not take an image's place."""
+        for asset in list(self.manifest.failures()):
+            if is_page(self.file_of(asset.url) or "") and self.manifest.forget_move(asset.url):
+                self.manifest.failed(asset._replace(error=NOT_THE_FILE))
 
     def _guess(self, template: Template) -> list[str]:
         guesses = self._guesses

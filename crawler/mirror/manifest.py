@@ -44,8 +44,9 @@ class Manifest:
     def moved(self, url: str, target: str) -> None:
         self._run("INSERT INTO urls VALUES (?1, NULL, ?2) ON CONFLICT DO UPDATE SET moved_to = ?2", (url, target))
 
-    def forget_move(self, url: str) -> None:
-        self._run("UPDATE urls SET moved_to = NULL WHERE url = ?", (url,))
+    def forget_move(self, url: str) -> bool:
+        """Whether there was one."""
+        return bool(self._run("UPDATE urls SET moved_to = NULL WHERE url = ? AND moved_to NOTNULL", (url,)).rowcount)
 
     def target(self, url: str) -> str:
         """The last saved file along the URL's redirects, then a tab and their fragment if any; or nothing."""

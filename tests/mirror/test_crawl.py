@@ -158,9 +158,8 @@ def test_running_again_updates_and_a_failure_harms_no_good_file(site, crawl, mir
     site.add("/b.png", Raw(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nhalf"))
     site.add("/c.png", html("Sign in"))
     site.add("/late.png", image())
-    site.redirect("/d.png", "/changes")
-    for name in "ef":
-        site.redirect(f"/{name}.png", "/d.png")
+    for name in "def":
+        site.redirect(f"/{name}.png", "/changes")
     second = crawl(site, mirror=mirror, RETRY_TIMES=0)
 
     after = files(mirror)
@@ -169,8 +168,7 @@ def test_running_again_updates_and_a_failure_harms_no_good_file(site, crawl, mir
     broken = first["/breaks"]["file"]
     assert after[broken] == before[broken].replace(site.url("/comes").encode(), b"comes.html")
     assert b"something else" in after[second["/changes"]["file"]]
-    assert sorted(failures(mirror))[:2] == ["/b.png", "/c.png"]
-    assert "/f.png" in failures(mirror)
+    assert sorted(failures(mirror)) == [f"/{name}.png" for name in "bcdef"]
     assert values(mirror / second["/"]["file"], "//img/@src")[4:] == ["d.png", "e.png", site.url("/f.png")]
 
     site.stop()

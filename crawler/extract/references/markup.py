@@ -78,7 +78,7 @@ def strip_scripts(html: str) -> str:
             tag.remove()
         elif tag.tag == "meta":
             _declare_utf8(tag)
-        else:
+        elif tag.has_attribute("onload"):
             tag.remove_attribute("onload")
 
     return rewrite(html, elements=[("script, link, meta, [onload]", strip)])
