@@ -30,9 +30,11 @@ _NUMBERS: dict[str, tuple[type[int] | type[float], float]] = {
     "DOWNLOAD_TIMEOUT": (float, 0),
     "HOST_OUTAGE_LIMIT": (float, 0),
     "PARSE_TIMEOUT": (float, 0.001),
+    "REDIS_OUTAGE_LIMIT": (float, 0),
     "RETRY_BACKOFF": (float, 0.001),
     "RETRY_TIMES": (int, 0),
     "ROBOTSTXT_EXPIRY": (float, 0),
+    "WORKER_TIMEOUT": (float, 1),
 }
 _SWITCHES = ("DOWNLOAD_VERIFY_CERTIFICATES", "NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")
 
@@ -53,6 +55,7 @@ def apply_defaults(settings: BaseSettings) -> None:
 def enable_features(settings: BaseSettings, options: Options) -> None:
     """Each optional feature is a Scrapy add-on, so a crawl imports and runs only those that it uses."""
     features: dict[str, object] = {
+        "crawler.shared.addon.Addon": options.crawl_id or settings["REDIS_URL"],  # First: it replaces the job.
         "crawler.index.pipeline.Addon": options.index,
         "crawler.fetch.assets.Addon": options.mirror or options.warc,
         "crawler.mirror.pipeline.Addon": options.mirror,

@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.crawl import Crawl  # noqa: E402
+from tests.support.daemons import Redis  # noqa: E402
 from tests.support.proxy import Proxy  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 from tests.support.tls import self_signed  # noqa: E402
@@ -51,3 +52,9 @@ def proxy(crawl, new_site):
     crawl.env |= {"http_proxy": proxy.url, "https_proxy": proxy.url}
     yield proxy
     proxy.server.stop()
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server

@@ -69,6 +69,11 @@ class Site:
         early = iter(answers[:-1])
         self._exact[target] = lambda request: next(early, answers[-1])
 
+    def hold(self, target, event):
+        """Keep the target's answer back until the event is set."""
+        answer = self._exact[target]
+        self._exact[target] = lambda request: event.wait(60) and answer
+
     def route(self, pattern, answer):
         """Answer every target that matches the whole pattern and has no answer of its own."""
         self._patterns.append((re.compile(pattern), answer))

@@ -1,0 +1,1 @@
+"""One crawl shared by many workers through Redis."""

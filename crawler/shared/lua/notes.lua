@@ -1,0 +1,46 @@
+-- What the workers learn together, beside the URLs.
+--
+-- notes     the Notes protocol of notes.py
+-- stakes    a trap's pattern -> each worker's trials under way
+-- robots    a robots.txt's URL -> its answer; they all expire together
+
+function operations.get_notes(keys)
+  local values = {}
+  for index, key in ipairs(keys) do values[index] = run('HGET', 'notes', key) end
+  return values
+end
+
+function operations.put_note(key, value)
+  run('HSET', 'notes', key, value)
+end
+
+function operations.first_notes(keys, value)
+  local values = operations.get_notes(keys)
+  for index, key in ipairs(keys) do
+    if not values[index] then run('HSET', 'notes', key, value) end
+  end
+  return values
+end
+
+function operations.add_to_note(key, amount)
+  return run('HINCRBY', 'notes', key, amount)
+end
+
+function operations.count_stakes(name)
+  return sum_of_living(load('stakes', name) or {})
+end
+
+function operations.set_stakes(name, mine)
+  local shares = load('stakes', name) or {}
+  shares[me] = mine
+  if sum_of_living(shares) > 0 then save('stakes', name, shares) else run('HDEL', 'stakes', name) end
+end
+
+function operations.get_robots(url)
+  return run('HGET', 'robots', url)
+end
+
+function operations.put_robots(url, answer, milliseconds)
+  run('HSET', 'robots', url, answer)
+  if run('PTTL', 'robots') < 0 then run('PEXPIRE', 'robots', milliseconds) end
+end

@@ -1,0 +1,249 @@
+"""One suite for both stores, and at its end what only workers that share a store can show."""
+
+import random
+import sys
+from collections import Counter
+from uuid import uuid4
+
+import pytest
+from msgspec.structs import replace
+
+from crawler.errors import CrawlError
+from crawler.frontier.entry import Entry, Kind, State, Tier
+from crawler.frontier.sqlite import SqliteStore
+from crawler.reasons import Skip
+from tests.support.crawl import wait_until
+
+ANY_LEVEL = sys.maxsize
+
+
+def page(name, depth=1, host="a.test", **fields):
+    return Entry(f"http://{host}/{name}", depth, **fields)
+
+
+def lease_all(store, host="a.test"):
+    return list(iter(lambda: store.lease(host, ANY_LEVEL), None))
+
+
+class Stores:
+    """Opens one crawl's store, again and again."""
+
+    def __init__(self, kind, request):
+        self._path = request.getfixturevalue("tmp_path") / "job.db"
+        self._redis = request.getfixturevalue("redis") if kind == "redis" else None
+        self._name, self._opened = uuid4().hex, []
+        request.addfinalizer(lambda: [store.close() for store in self._opened])
+
+    def __call__(self, timeout=60, **options):
+        if self._redis:
+            from crawler.shared.link import Link  # These need the redis extra.
+            from crawler.shared.store import RedisStore
+
+            self.link = Link(self._redis.url, self._name, worker_timeout=timeout, outage_limit=0)
+            self._opened.append(RedisStore(self.link, {}, **options))
+        else:
+            self._opened.append(SqliteStore(self._path, **options))
+        return self._opened[-1]
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def stores(request):
+    return Stores(request.param, request)
+
+
+@pytest.fixture
+def workers(request):
+    return Stores("redis", request)
+
+
+def test_an_entry_comes_back_whole_and_only_once(stores):
+    store = stores()
+    entry = page(
+        "é?q=%20", 3, referrer="http://b.test/", rule=2, barren_trail=1, priority=-7, tag="t", request=b"\0\xff"
+    )
+
+    assert store.offer([entry]).waiting == [entry]
+    assert store.offer([entry]).waiting == []
+    assert (lease_all(store, "a.tes"), lease_all(store, "a.test:81"), lease_all(store)) == ([], [], [entry])
+
+
+@pytest.mark.parametrize(("deepest_first", "middle"), [(False, ["z", "a", "deep"]), (True, ["deep", "z", "a"])])
+def test_order_is_by_tier_then_priority_then_depth_then_age(stores, deepest_first, middle):
+    store = stores(deepest_first=deepest_first)
+    store.offer([page("deep", 9), page("last", priority=-(10**9)), page("z"), page("a")])
+    store.offer([page("urgent", 5, priority=10**9), page("asset", 7, tier=Tier.NEEDED, kind=Kind.ASSET, priority=1)])
+
+    assert [entry.url.rpartition("/")[2] for entry in lease_all(store)] == ["asset", "urgent", *middle, "last"]
+
+
+def test_listed_pages_wait_for_their_hosts_linked_ones(stores):
+    store = stores()
+    linked, listed, other = page("a"), page("b", tier=Tier.LISTED), page("c", host="b.test", tier=Tier.LISTED)
+    store.offer([listed, linked, other])
+
+    assert (lease_all(store), lease_all(store, "b.test")) == ([linked], [other])
+    store.settle(linked.key)
+    assert lease_all(store) == [listed]
+
+
+def test_the_budget_is_reserved_at_the_lease_and_spent_only_when_counted(stores):
+    store = stores(page_limit=2)
+    store.offer([page(number) for number in range(5)])
+    first, second = lease_all(store)
+    store.settle(first.key, counted=True)
+    assert lease_all(store) == []
+    store.settle(second.key, skip=Skip.ROBOTS)
+    [third] = lease_all(store)
+    store.settle(third.key, counted=True)
+
+    assert (store.has_work(), store.tally()) == (False, (2, 2))
+    assert store.skip_counts() == {Skip.ROBOTS: 1, Skip.PAGE_LIMIT: 2}
+    asset = page("style", tier=Tier.NEEDED, kind=Kind.ASSET)
+    store.offer([asset])
+    assert (store.has_work(), lease_all(store)) == (True, [asset])
+
+
+def test_a_better_link_lets_in_only_what_was_refused_for_its_link(stores):
+    store = stores()
+    store.offer([page("deep", 9, skip=Skip.DEPTH), page("denied", skip=Skip.DENIED)])
+
+    assert store.offer([page("deep", 2), page("denied")]).waiting == [page("deep", 2)]
+    assert list(store.skipped(Skip.DENIED)) == [page("denied", skip=Skip.DENIED)]
+
+
+def test_a_shorter_way_lowers_the_level_and_brings_back_the_leads(stores):
+    store = stores()
+    store.offer([page("a", 5)])
+    assert store.lease("a.test", page("a", 5).level) is None
+    [entry] = lease_all(store)
+    store.settle(entry.key, leads=b"\x80leads")
+    shorter = page("a", 2, referrer="http://a.test/")
+
+    assert store.offer([shorter]) == ([], [(shorter, b"\x80leads")])
+    assert store.offer([page("a", 3)]) == ([], [])
+    assert store.level(entry.key) == (shorter.level, "http://a.test/")
+
+
+def test_what_was_not_committed_waits_again(stores):
+    store = stores(page_limit=9)
+    store.offer([page(name) for name in ("kept", "host-down", "leased", "settled")])
+    kept, host_down, leased, settled = lease_all(store)
+    store.settle(kept.key, counted=True)
+    store.settle(host_down.key, skip=Skip.HOST_DOWN)
+    store.commit()
+    store.settle(settled.key, counted=True)
+    store.close()
+
+    store = stores(page_limit=9)
+    assert store.tally() == (1, 3)
+    assert lease_all(store) == [host_down, leased, settled]
+
+
+def test_notes_keep_all_64_bits_of_a_key(stores):
+    notes = stores().notes
+    low, high = -(2**63), 2**63 - 1
+    notes.put(high, "")
+
+    assert notes.first([high, high - 1, low], "é") == ["", None, None]
+    assert notes.get([low, high - 1, high, 0]) == ["é", "é", "", None]
+    assert (notes.add(1, 5), notes.add(1, -7), notes.get([1]), notes.get([])) == (5, -2, ["-2"], [])
+
+
+def random_entry(rng):
+    number = rng.randrange(60)
+    return page(
+        number,
+        rng.randrange(5),
+        f"h{number % 3}.test",
+        referrer=rng.choice([None, "http://x.test/", "http://y.test/"]),
+        tier=rng.choice([Tier.LINKED, Tier.LINKED, Tier.LISTED]),
+        kind=Kind.SITEMAP if number < 4 else Kind.PAGE,
+        barren_trail=rng.choice([0, 0, 2]),
+        skip=rng.choice([None, None, None, Skip.SCOPE, Skip.BARREN_PATTERN, Skip.DENIED]),
+        priority=number % 2,
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_both_stores_answer_any_history_alike(workers, seed):
+    rng = random.Random(seed)
+    options = {"page_limit": rng.choice([0, 12]), "deepest_first": seed % 2 == 0}
+    pair, held = (SqliteStore(**options), workers(**options)), []
+
+    def both(ask):
+        ours, theirs = map(ask, pair)
+        assert ours == theirs
+        return ours
+
+    def step(action, entry):
+        if action == "offer":
+            entries = list({entry.key: entry for entry in (random_entry(rng) for _ in range(3))}.values())
+            both(lambda store: store.offer(entries))
+        elif action == "lease":
+            below = rng.choice([ANY_LEVEL, entry.level])
+            held.extend(filter(None, [both(lambda store: store.lease(entry.host, below))]))
+        elif action == "claim":
+            if both(lambda store: store.claim(replace(entry, skip=None))) in {State.WAITING, State.SKIPPED}:
+                held.append(entry)
+        elif held:
+            key = held.pop(rng.randrange(len(held))).key
+            both(lambda store: store.level(key))
+            counted, leads = entry.skip is None, rng.choice([None, b"leads"])
+            both(lambda store: store.settle(key, counted=counted, skip=entry.skip, leads=leads))
+
+    for action in rng.choices(["offer", "lease", "claim", "settle"], [3, 5, 1, 4], k=200):
+        step(action, random_entry(rng))
+        both(lambda store: (store.tally(), store.lowest_level(), store.has_work(), store.skip_counts()))
+    both(lambda store: sorted(store.skipped(Skip.SCOPE), key=lambda entry: entry.key))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_page_is_committed_once_however_often_the_store_is_dropped(stores, seed):
+    rng = random.Random(seed)
+    limit = rng.choice([0, 25])
+    store, settled, committed = stores(page_limit=limit), [], Counter()
+    store.offer([page(0)])
+    store.commit()
+    while store.has_work():
+        for entry in lease_all(store)[: rng.randrange(1, 6)]:
+            number = int(entry.url.rpartition("/")[2])
+            store.offer([page(child % 40) for child in {number * 2 + 1, number * 2 + 2}])
+            store.settle(entry.key, counted=True)
+            settled.append(number)
+        if rng.random() < 0.6 or not store.has_work():
+            store.commit()
+            committed.update(settled)
+        if store.has_work():
+            store.close()
+            store, settled = stores(page_limit=limit), []
+
+    assert (len(committed), set(committed.values())) == (limit or 40, {1})
+
+
+def test_a_crawl_is_not_over_until_the_others_have_committed(workers):
+    one, other = workers(), workers()
+    one.offer([page("a")])
+    one.commit()
+    [entry] = lease_all(one)
+    one.settle(entry.key, counted=True)
+
+    assert (lease_all(other), other.has_work()) == ([], True)
+    one.commit()
+    assert not other.has_work()
+    with pytest.raises(CrawlError, match="has finished, with 1 page"):
+        workers()
+
+
+def test_a_silent_worker_loses_its_pages_and_cannot_settle_them_later(workers):
+    silent = workers(timeout=0.05)
+    other = workers()
+    other.offer([page("a"), page("b")])
+    entries = lease_all(silent)
+    silent.settle(entries[0].key, counted=True)
+
+    wait_until(lambda: workers.link.call("dismiss_dead") or other.tally().waiting)
+
+    assert lease_all(other) == entries
+    silent.settle(entries[1].key, counted=True)
+    silent.commit()
+    assert (other.tally(), other.has_work()) == ((0, 0), True)

@@ -1,0 +1,86 @@
+"""Workers and Redis come and go, and no page is lost."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from tests.support.crawl import read_records
+from tests.support.daemons import Redis, free_port
+from tests.support.site import target_of
+
+
+def recorded(*paths):
+    return Counter(target_of(record["url"]) for path in paths for record in read_records(path))
+
+
+def test_workers_that_are_killed_or_stopped_lose_no_page_and_continue_their_feeds(site, worker):
+    everything = site.tree(150)
+    site.delay = 0.1
+    killed = worker(site, WORKER_TIMEOUT=3)
+    killed.reaches(lambda: killed.output.exists() and killed.output.read_bytes().count(b"\n") > 12)
+    killed.kill()
+    kept = read_records(killed.output)
+    with killed.output.open("a") as feed:
+        feed.write(json.dumps(kept[0])[:50])
+    stopped = worker(site, output=killed.output)
+    stopped.reaches(lambda: len(site.fetched) > 50)
+    stopped.interrupt()
+    stopped.succeeds()
+
+    last = worker(site).succeeds()
+
+    counts = recorded(stopped.output, last.output)
+    assert sorted(counts) == everything
+    assert stopped.records[: len(kept)] == kept
+    assert counts["/"] == 1
+    assert sum(counts.values()) <= len(site.fetched)
+
+
+@pytest.mark.parametrize("is_current", [True, False], ids=["append-only file", "old snapshot"])
+def test_the_crawl_survives_a_restart_of_redis(site, worker, tmp_path, is_current):
+    everything = site.tree(90, fanout=3)
+    site.delay = 0.05
+    with Redis(tmp_path / "redis", "--appendonly", "yes" if is_current else "no") as redis:
+        run = worker(site, REDIS_URL=redis.url)
+        run.reaches(lambda: len(site.fetched) > 5)
+        redis.client.save()
+        run.reaches(lambda: len(site.fetched) > 30)
+        redis.kill()
+        run.reaches(lambda: "Lost Redis" in run.stderr)
+        redis.start()
+
+        assert sorted(recorded(run.succeeds().output)) == everything
+    assert is_current or "Out of step" in run.stderr
+    assert Redis.PASSWORD not in run.stderr
+
+
+def test_a_second_worker_keeps_off_the_feed_and_lost_keys_stop_the_first(site, worker, redis):
+    site.hub(2000)
+    run = worker(site, crawl_id="doomed", DOWNLOAD_DELAY=0.05)
+    run.reaches(lambda: len(site.fetched) > 2)
+
+    assert "another worker is writing" in worker(site, crawl_id="doomed", output=run.output).fails().stderr
+
+    redis.client.unlink(*redis.client.keys("site-crawler:doomed:*"))
+    assert "has lost the crawl doomed" in run.fails().stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"JOBDIR": "{folder}/job"}, "JOBDIR cannot be used"),
+        ({"mirror": "{folder}/copy"}, "mirror cannot be used"),
+        ({"output": "out.json"}, "with REDIS_URL the feed"),
+        ({"REDIS_URL": ""}, "crawl_id needs"),
+        ({"REDIS_URL": "redis://:hunter2@127.0.0.1:{port}"}, "cannot use Redis at 127.0.0.1:"),
+        ({"REDIS_URL": "redis://:hunter2/x@127.0.0.1:{port}"}, "bad REDIS_URL"),
+    ],
+)
+def test_what_cannot_be_shared_is_refused_at_the_start(site, worker, tmp_path, options, cause):
+    run = worker(site, **{name: value.format(folder=tmp_path, port=free_port()) for name, value in options.items()})
+
+    [line] = run.fails().stderr.splitlines()
+    assert cause in line
+    assert "hunter2" not in line
+    assert (site.requests, [path.name for path in tmp_path.iterdir()]) == ([], ["run-0"])
