@@ -5,7 +5,9 @@ from pathlib import Path
 
 from crawler.errors import CrawlError
 from crawler.files import check_writable, write_atomically
+from crawler.index.schema import is_database
 from crawler.report.feed import read_feed
+from crawler.report.index import read_index
 from crawler.report.page import render
 from crawler.report.survey import Survey
 
@@ -27,6 +29,8 @@ def write_report(source: Path, output: Path) -> Survey:
 
 def _read(source: Path) -> Survey:
     try:
+        if source.is_file() and is_database(source):
+            return read_index(source)
         with source.open("rb", buffering=2**20) as file:
             return read_feed(file, str(source))
     except OSError as error:

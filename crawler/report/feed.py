@@ -37,11 +37,7 @@ def read_feed(lines: Iterable[bytes], name: str) -> Survey:
                 other_items += 1
     if not latest:
         raise CrawlError(f"{name} {_why_unusable(damaged, other_items)}")
-    return Survey(
-        list(latest.values()),
-        changes=_changes(latest.values()),
-        caveats=_caveats(damaged, other_items, superseded=pages - len(latest)),
-    )
+    return Survey(list(latest.values()), _caveats(damaged, other_items, superseded=pages - len(latest)))
 
 
 def _page_record(line: bytes) -> Record | None:
@@ -55,11 +51,6 @@ def _page_record(line: bytes) -> Record | None:
         if item.keys() >= _PAGE_KEYS:
             raise
         return None
-
-
-def _changes(records: Iterable[Record]) -> list[Record] | None:
-    """Only a crawl with an index marks its records."""
-    return [record for record in records if record.change] or None
 
 
 def _why_unusable(damaged: list[str], other_items: int) -> str:

@@ -1,8 +1,7 @@
 """What is wrong with a site, as plain functions of its records."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from crawler.report.survey import Record, Survey
 from crawler.urls import identity
@@ -10,29 +9,56 @@ from crawler.urls import identity
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 
 
-def redirect_chains(survey: Survey) -> list[tuple[str, ...]]:
+def redirect_chains(survey: Survey) -> list[list[str]]:
     """Each as its URLs from first to last, the longest first."""
-    recorded = ((*record.redirects, record.url) for record in survey.records if record.redirects)
-    return sorted(dict.fromkeys(chain(recorded, survey.detours)), key=len, reverse=True)
+    chains = {identity(r.redirects[0]): [*r.redirects, r.url] for r in survey.records if r.redirects}
+    for url in survey.link_identities.values():
+        if url in survey.locations and url not in chains:
+            chains[url] = follow(url, survey.locations.get)
+    return sorted(chains.values(), key=len, reverse=True)
+
+
+def follow(url: str, onward: Callable[[str], str | None]) -> list[str]:
+    """The URL and each one that it leads to in turn, until the trail ends or meets itself."""
+    trail, seen = [url], set()
+    while (key := identity(trail[-1])) not in seen and (following := onward(key)):
+        seen.add(key)
+        trail.append(following)
+    return trail
+
+
+def holders(survey: Survey, ends: Mapping[str, str]) -> defaultdict[str, list[str]]:
+    """The other pages that link to each end, in any spelling. `ends` gives the end that a URL's identity stands for."""
+    targets = {link: ends[key] for link, key in survey.link_identities.items() if key in ends}
+    wanted = set(targets)
+    pages = defaultdict(list)
+    for record in survey.records if wanted else ():
+        for end in {targets[link] for link in wanted.intersection(record.links)} - {record.url}:
+            pages[end].append(record.url)
+    return pages
 
 
 def broken_links(survey: Survey) -> list[tuple[Record, list[str]]]:
-    """Each failed page with every page that links to it, by any spelling or redirect. The most linked come first."""
+    """Each failed page with every page that links to it, also through redirects. The most linked come first."""
     failed = [record for record in survey.records if record.error]
     ends = {identity(record.url): record.url for record in failed}
     for *hops, last in redirect_chains(survey):
         if end := ends.get(identity(last)):
-            ends |= dict.fromkeys(map(identity, hops), end)
-    links = set(chain.from_iterable(record.links for record in survey.records)) if failed else set()
-    targets = {link: end for link in links if (end := ends.get(identity(link)))}
-    broken = set(targets)
-    holders = defaultdict(list)
-    for record in survey.records if broken else ():
-        for end in {targets[link] for link in broken.intersection(record.links)} - {record.url}:
-            holders[end].append(record.url)
-    # With no link to go by (a sitemap, a subclass's own request), the referrer is all that is known.
-    found = [(record, holders[record.url] or [*filter(None, [record.referrer])]) for record in failed]
+            ends.update({key: end for key in map(identity, hops) if key not in ends})
+    linking = holders(survey, ends)
+    pages = {record.url: record for record in survey.records}
+    found = [
+        # With no link to go by (a sitemap, a subclass's own request), the referrer is all that is known.
+        (record, linking[record.url] or [*filter(None, [record.referrer])])
+        for record in failed
+        if linking[record.url] or not _is_unlinked_since(record, pages.get(record.referrer or ""))
+    ]
     return sorted(found, key=lambda pair: len(pair[1]), reverse=True)
+
+
+def _is_unlinked_since(failure: Record, referrer: Record | None) -> bool:
+    """Whether its referrer dates from an earlier crawl, so that the lack of a link means it has been taken out."""
+    return bool(referrer and (failure.change in {"gone", "unchanged"} or referrer.fetched_at > failure.fetched_at))
 
 
 def copies(records: Iterable[Record]) -> list[tuple[str, list[str]]]:

@@ -3,11 +3,14 @@
 import sys
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
+from itertools import chain
 from typing import Annotated
 
 import msgspec
 
-from crawler.reasons import Skip
+from crawler.report.refusals import Refusal
+from crawler.urls import identity
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
@@ -30,7 +33,6 @@ class Record(msgspec.Struct, kw_only=True, gc=False):
     content_type: str | None = None
     size: Count | None = None
     title: str | None = None
-    noindex: bool | None = None
     links: tuple[str, ...] = ()
     article: ArticleSize | None = None
     duplicate_of: str | None = None
@@ -42,20 +44,16 @@ class Record(msgspec.Struct, kw_only=True, gc=False):
         self.links = tuple(map(sys.intern, self.links))
 
 
-class Refusal(msgspec.Struct, gc=False):
-    url: str
-    reason: Skip
-    referrer: str | None = None
-    detail: str | None = None
-
-
 @dataclass
 class Survey:
     records: list[Record]
-    # None where the source cannot tell.
-    changes: list[Record] | None = None
-    refusals: list[Refusal] | None = None
-    # Redirects to a page that was recorded by another way, each as the URLs from first to last.
-    detours: list[tuple[str, ...]] = field(default_factory=list)
     # What the reader should know about the source, such as that its end is missing.
-    caveats: list[str] = field(default_factory=list)
+    caveats: list[str]
+    # Only an index has these. Its redirects include those to a page that was recorded by another way.
+    refusals: list[Refusal] | None = None
+    locations: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def link_identities(self) -> dict[str, str]:
+        links = dict.fromkeys(chain.from_iterable(record.links for record in self.records))
+        return {link: identity(link) for link in links}

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from crawler.report import findings
-from crawler.report.survey import Record, Refusal, Survey
+from crawler.report.refusals import Refusal, wording_of
+from crawler.report.survey import Record, Survey
+from crawler.urls import identity
 
 _EXTREMES = 100
 _CHANGES = ("gone", "changed", "new")
@@ -30,8 +32,9 @@ class Table:
 
 def tables(survey: Survey) -> list[Table]:
     listed = [*_links(survey), *_contents(survey.records)]
-    if survey.changes is not None:
-        listed.append(_changes(survey.changes))
+    # In a first crawl every page is new, which is no news.
+    if any(record.change not in {None, "new"} for record in survey.records):
+        listed.append(_changes(survey.records))
     if survey.refusals is not None:
         listed.append(_refusals(survey.refusals))
     return [*listed, *_extremes(survey.records), _pages(survey.records)]
@@ -46,13 +49,14 @@ def _links(survey: Survey) -> Iterator[Table]:
         [(record.url, record.status, record.error, holders) for record, holders in findings.broken_links(survey)],
         "bad",
     )
-    referrers = {record.redirects[0]: record.referrer for record in survey.records if record.redirects}
+    chains = findings.redirect_chains(survey)
+    linking = findings.holders(survey, {identity(first): first for first, *_ in chains})
     yield Table(
         "redirects",
         "Redirect chains",
         "Links that could point straight at their destination.",
-        {"Link": "url", "Hops": "number", "Leads to": "chain", "Found on": "url"},
-        [(first, len(hops), hops, referrers.get(first)) for first, *hops in findings.redirect_chains(survey)],
+        {"Link": "url", "Hops": "number", "Leads to": "chain", "Found on": "urls"},
+        [(first, len(hops), hops, linking[first]) for first, *hops in chains],
         "warn",
     )
 
@@ -85,14 +89,14 @@ def _contents(records: Sequence[Record]) -> Iterator[Table]:
     )
 
 
-def _changes(changes: Sequence[Record]) -> Table:
-    counts = Counter(record.change for record in changes)
+def _changes(records: Sequence[Record]) -> Table:
+    counts = Counter(record.change for record in records)
     return Table(
         "changes",
         "Changes",
         "Pages that are new, changed or gone since the crawl before.",
         {"Page": "url", "Change": "tag", "Title": "text"},
-        [(record.url, change, record.title) for change in _CHANGES for record in changes if record.change == change],
+        [(record.url, change, record.title) for change in _CHANGES for record in records if record.change == change],
         "plain",
         [(change, counts[change], "") for change in _CHANGES if counts[change]],
     )
@@ -109,11 +113,13 @@ def _refusals(refusals: Sequence[Refusal]) -> Table:
         {"URL": "url", "Reason": "tag", "Detail": "text", "Found on": "url"},
         [(refusal.url, refusal.reason, refusal.detail, refusal.referrer) for refusal in ordered],
         "plain",
-        [
-            (reason, count, reason.meaning + (f" ({reason.remedy})" if reason.remedy else ""))
-            for reason, count in counts.most_common()
-        ],
+        [(reason, count, _remark(reason)) for reason, count in counts.most_common()],
     )
+
+
+def _remark(reason: str) -> str:
+    meaning, remedy = wording_of(reason)
+    return f"{meaning} ({remedy})" if remedy else meaning
 
 
 def _extremes(records: Sequence[Record]) -> Iterator[Table]:

@@ -25,12 +25,22 @@ def test_a_broken_link_lists_each_page_that_holds_it_in_any_spelling():
         line("/detoured", links=urls("/older")),
         line("/sound", links=urls("/direct", "/gone?page=2")),
     )
-    survey.detours = [tuple(urls("/older", "/gone"))]
+    survey.locations = {f"{HOME}/older": f"{HOME}/gone"}
 
     assert [(record.url, holders) for record, holders in findings.broken_links(survey)] == [
         (f"{HOME}/gone", urls("/direct", "/tracked", "/redirected", "/detoured")),
         (f"{HOME}/listed", urls("/sitemap.xml")),
     ]
+
+
+def test_a_link_that_was_mended_between_two_crawls_is_no_longer_broken():
+    survey = survey_of(
+        line("/", links=urls("/typo")),
+        line("/typo", error="HTTP 404", referrer=f"{HOME}/"),
+        line("/", fetched_at="2026-01-02T00:00:00Z"),
+    )
+
+    assert findings.broken_links(survey) == []
 
 
 def test_titles_are_asked_only_of_working_html_pages_that_copy_no_other():

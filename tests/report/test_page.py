@@ -9,7 +9,7 @@ from tests.report.support import HOME, chromium, line, scrapy
 ATTACK = "</script><img src=https://evil.test/x onerror=alert(1)><svg onload=alert(2)><!--<script>{{7*7}}"
 FORMULA = '=HYPERLINK("https://evil.test")'
 FEED = [
-    line("/", depth=0, size=5000, elapsed_ms=7, links=[f"{HOME}/gone"]),
+    line("/", depth=0, size=5000, elapsed_ms=7, links=[f"{HOME}/gone", f"{HOME}/oldest"]),
     *(line(f"/docs/p{number}", size=number, elapsed_ms=number, links=[f"{HOME}/gone"]) for number in range(60)),
     line("/gone", status=404, error="HTTP 404"),
     line("/new", redirects=[f"{HOME}/oldest", f"{HOME}/old"], referrer=f"{HOME}/", title=None),

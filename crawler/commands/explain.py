@@ -1,0 +1,31 @@
+"""`scrapy explain`: what became of one URL."""
+
+import argparse
+from pathlib import Path
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler.commands.crawl import fail
+from crawler.errors import CrawlError
+from crawler.terminal import printable
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "[options] <index> <url>"
+
+    def short_desc(self) -> str:
+        return "Say how a URL was reached, or why it was not crawled"
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.report.explain import explain
+
+        if len(args) != 2:
+            raise UsageError("give an index and a URL")
+        try:
+            print(*map(printable, explain(Path(args[0]).expanduser(), args[1])), sep="\n")
+        except CrawlError as error:
+            fail(self, printable(str(error)))

@@ -1,0 +1,169 @@
+"""What became of one URL, in a few plain lines."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import unquote
+
+from crawler.errors import CrawlError
+from crawler.index.schema import open_index
+from crawler.reasons import Skip
+from crawler.report.findings import follow
+from crawler.report.index import interruption, last_crawl
+from crawler.report.refusals import Refusal, particulars, wording_of
+from crawler.report.wording import counted, moment
+from crawler.seeds import parse_seed
+from crawler.urls import host_of, identity, origin_of, without_passwords
+
+_LISTED = 3
+_LONGEST_TRAIL = 12
+_KNOWN_URLS = "SELECT identity FROM pages UNION ALL SELECT url FROM redirects UNION ALL SELECT url FROM skipped"
+
+
+def explain(path: Path, spelling: str) -> list[str]:
+    try:
+        url = identity(parse_seed(spelling.strip()).url)
+    except (CrawlError, UnicodeError):
+        raise CrawlError(f"{without_passwords(spelling)!r} is not a whole http(s) URL") from None
+    with open_index(path) as index:
+        return [url, *(f"  {line}" for line in _Explainer(index, last_crawl(index, path)).answer(url))]
+
+
+class _Explainer:
+    def __init__(self, index: sqlite3.Connection, crawl: sqlite3.Row) -> None:
+        self._index = index
+        self._crawl = crawl
+
+    def answer(self, url: str) -> Iterator[str]:
+        if lines := list(self._fate(url)):
+            yield from lines
+        elif twin := self._twin(url):
+            yield f"The index knows it as {twin}"
+            yield from self._fate(twin)
+        else:
+            yield from self._never_met(url)
+
+    def _fate(self, url: str) -> Iterator[str]:
+        _, *hops = follow(url, self._location)
+        if hops:
+            yield f"Redirects to {' -> '.join(hops)}"
+        end = identity(hops[-1]) if hops else url
+        page = self._page(end)
+        refusal = self._refusal(end) or self._refusal(url)
+        if refusal and not (page and page["crawl"] == self._crawl["id"] and refusal.url == end):
+            yield from self._turned_away(refusal, url)
+        if page:
+            yield from self._crawled(page)
+
+    def _crawled(self, page: sqlite3.Row) -> Iterator[str]:
+        when = moment(datetime.fromisoformat(page["fetched_at"]))
+        outcome = _outcome(page["status"], page["error"])
+        if page["crawl"] == self._crawl["id"]:
+            change = page["change"] if self._crawl["id"] > 1 else None
+            yield f"Crawled {when}: {outcome}" + (f" ({change})" if change else "")
+        else:
+            yield f"Crawled {when}, by an earlier crawl than the last: {outcome}"
+        if page["failed_error"]:
+            yield f"The last check failed: {_outcome(page['failed_status'], page['failed_error'])}"
+        if page["title"]:
+            yield f"Title: {page['title']}"
+        if page["noindex"]:
+            yield "Marked noindex, so its text is not kept or searched"
+        yield from self._trail(page)
+        yield from self._likenesses(page)
+
+    def _trail(self, page: sqlite3.Row) -> Iterator[str]:
+        trail = follow(page["url"], self._referrer)[::-1]
+        if len(trail) == 1:
+            yield "It is a seed" if page["depth"] == 0 else "Requested by the spider itself"
+            return
+        first = self._page(identity(trail[0]))
+        source = "a seed" if first and first["depth"] == 0 else "a sitemap or a page that the index does not hold"
+        yield f"Reached in {counted(len(trail) - 1, 'link')} from {source}:"
+        if len(trail) > _LONGEST_TRAIL:
+            half = _LONGEST_TRAIL // 2
+            trail[half:-half] = [f"({len(trail) - _LONGEST_TRAIL:,} more)"]
+        yield from (f"  {'-> ' if step else '   '}{url}" for step, url in enumerate(trail))
+        if page["first_crawl"] != page["crawl"] and self._has_lost_its_link(page):
+            yield "That last link has since been removed"
+
+    def _has_lost_its_link(self, page: sqlite3.Row) -> bool:
+        row = self._row("SELECT links FROM records WHERE identity = ?", identity(page["referrer"]))
+        ends = (identity(follow(link, self._location)[-1]) for link in json.loads(row["links"])) if row else None
+        return ends is not None and page["identity"] not in ends
+
+    def _likenesses(self, page: sqlite3.Row) -> Iterator[str]:
+        if page["duplicate_of"]:
+            yield f"A duplicate of {page['duplicate_of']}, so it has no article of its own"
+        if page["similar_to"]:
+            yield f"Nearly the same as {page['similar_to']}"
+        if copies := self._column("SELECT url FROM pages WHERE duplicate_of = ? ORDER BY id", page["url"]):
+            yield f"Duplicated by {_some(copies)}"
+
+    def _turned_away(self, refusal: Refusal, link: str) -> Iterator[str]:
+        rule, remedy = particulars(refusal, json.loads(self._crawl["seeds"]), json.loads(self._crawl["options"]))
+        meaning, _ = wording_of(refusal.reason)
+        if refusal.reason in {Skip.ROBOTS, Skip.ROBOTS_UNAVAILABLE}:
+            meaning = meaning.replace("robots.txt", f"{origin_of(refusal.url)}/robots.txt")
+        yield f"Not crawled: {meaning}" + (f" ({rule})" if rule else "")
+        if holders := list(dict.fromkeys(filter(None, [refusal.referrer, *self._holders(link)]))):
+            yield f"Linked from {_some(holders)}"
+        if remedy:
+            yield f"To let it in: {remedy}"
+
+    def _never_met(self, url: str) -> Iterator[str]:
+        if holders := self._holders(url):
+            yield f"Not crawled, though linked from {_some(holders)}"
+            cause = "The last crawl did not reach those pages, or the spider's rules do not follow this link"
+            yield interruption(self._crawl) or cause
+        else:
+            yield "Not crawled: no page that was crawled links to it"
+            yield from filter(None, [interruption(self._crawl)])
+        yield "To let it in: give it as a seed"
+
+    def _holders(self, url: str) -> list[str]:
+        """SQLite finds the few pages whose links could hold the URL in some spelling."""
+        start = json.dumps(url.partition("?")[0].partition("#")[0])[:-1]
+        rows = self._index.execute("SELECT url, links FROM records WHERE instr(links, ?) ORDER BY id", [start])
+        return [row["url"] for row in rows if url in map(identity, json.loads(row["links"]))]
+
+    def _twin(self, url: str) -> str | None:
+        wanted = _loosely(url)
+        return next((known for (known,) in self._index.execute(_KNOWN_URLS) if _loosely(known) == wanted), None)
+
+    def _page(self, url: str) -> sqlite3.Row | None:
+        return self._row("SELECT * FROM pages WHERE identity = ?", url)
+
+    def _refusal(self, url: str) -> Refusal | None:
+        row = self._row("SELECT * FROM skipped WHERE url = ?", url) if self._crawl["finished_at"] else None
+        return Refusal(**row) if row else None
+
+    def _location(self, url: str) -> str | None:
+        return next(iter(self._column("SELECT location FROM redirects WHERE url = ?", url)), None)
+
+    def _referrer(self, url: str) -> str | None:
+        return next(iter(self._column("SELECT referrer FROM pages WHERE identity = ? AND depth > 0", url)), None)
+
+    def _row(self, query: str, url: str) -> sqlite3.Row | None:
+        row: sqlite3.Row | None = self._index.execute(query, [url]).fetchone()
+        return row
+
+    def _column(self, query: str, url: str) -> list[str]:
+        return [value for (value,) in self._index.execute(query, [url])]
+
+
+def _loosely(url: str) -> tuple[str, str, list[str]]:
+    """The same for spellings that servers may tell apart and people don't: scheme, www, escapes, a last slash."""
+    path, _, query = url[len(origin_of(url)) :].partition("?")
+    return host_of(url), unquote(path).rstrip("/"), sorted(map(unquote, query.split("&")))
+
+
+def _outcome(status: int | None, error: str | None) -> str:
+    return ", ".join(dict.fromkeys(filter(None, [status and f"HTTP {status}", error])))
+
+
+def _some(urls: list[str]) -> str:
+    more = len(urls) - _LISTED
+    return ", ".join(urls[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,62 @@
+"""A URL that a crawl turned away: why, and what would let it in."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
+
+import msgspec
+
+from crawler.index.schema import UNFINISHED
+from crawler.options import ScopeName
+from crawler.policy.addresses import literal
+from crawler.policy.scope import Scope
+from crawler.reasons import Skip
+from crawler.urls import hostname_of
+
+_WORDING: dict[str, tuple[str, str]] = {
+    **{reason: (reason.meaning, reason.remedy) for reason in Skip},
+    UNFINISHED: ("still waiting when the crawl stopped", "run the crawl to its end"),
+}
+
+
+class Refusal(msgspec.Struct, gc=False):
+    """A row of the index's `skipped`."""
+
+    url: str
+    reason: str
+    depth: int
+    referrer: str | None = None
+    detail: str | None = None
+
+
+def wording_of(reason: str) -> tuple[str, str]:
+    """What a reason means, and its remedy in general."""
+    return _WORDING.get(reason, (reason, ""))
+
+
+def particulars(refusal: Refusal, seeds: Sequence[str], options: Mapping[str, Any]) -> tuple[str | None, str]:
+    """The very rule that kept this URL out of a crawl with these options, and the least change that lets it in."""
+    url, (_, remedy) = refusal.url, wording_of(refusal.reason)
+    match refusal.reason:
+        case Skip.SCOPE:
+            names = get_args(ScopeName)
+            wider = names[names.index(options["scope"]) + 1 :]
+            # With no scope left to widen, it was a subclass's own list that refused.
+            fixes = (f"-a scope={name}" for name in wider if url in Scope(name, seeds))
+            return f"scope={options['scope']}", next(fixes, "add its host to the spider's allowed_domains")
+        case Skip.DENIED if options["deny"] and re.search(options["deny"], url):
+            return f"it matches deny={options['deny']}", "narrow or drop -a deny="
+        case Skip.DENIED if options["allow"]:
+            return f"it does not match allow={options['allow']}", "widen or drop -a allow="
+        case Skip.DEPTH:
+            limit = options["DEPTH_LIMIT"]
+            return f"depth {refusal.depth}, with DEPTH_LIMIT={limit}", f"-s DEPTH_LIMIT={refusal.depth}"
+        case Skip.PAGE_LIMIT:
+            limit = options["CLOSESPIDER_PAGECOUNT"]
+            return f"CLOSESPIDER_PAGECOUNT={limit}", "raise the limit, or lift it with -s CLOSESPIDER_PAGECOUNT=0"
+        case Skip.LONG_URL:
+            limit = options["URLLENGTH_LIMIT"]
+            return f"{len(url):,} characters, with URLLENGTH_LIMIT={limit}", f"-s URLLENGTH_LIMIT={len(url)}"
+        case Skip.PRIVATE_ADDRESS:
+            return None, f"-s ALLOWED_NETWORKS={literal(hostname_of(url)) or 'ITS_ADDRESS'}"
+    return refusal.detail, remedy
