@@ -39,9 +39,9 @@ class _Explainer:
     def answer(self, url: str) -> Iterator[str]:
         if lines := list(self._fate(url)):
             yield from lines
-        elif twin := self._twin(url):
+        elif (twin := self._twin(url)) and (lines := list(self._fate(twin))):
             yield f"The index knows it as {twin}"
-            yield from self._fate(twin)
+            yield from lines
         else:
             yield from self._never_met(url)
 
@@ -103,12 +103,18 @@ class _Explainer:
             yield f"Duplicated by {_some(copies)}"
 
     def _turned_away(self, refusal: Refusal, link: str) -> Iterator[str]:
-        rule, remedy = particulars(refusal, json.loads(self._crawl["seeds"]), json.loads(self._crawl["options"]))
+        seeds = [url for seed in json.loads(self._crawl["seeds"]) for url in follow(seed, self._location)]
+        rule, remedy = particulars(refusal, seeds, json.loads(self._crawl["options"]))
         meaning, _ = wording_of(refusal.reason)
         if refusal.reason in {Skip.ROBOTS, Skip.ROBOTS_UNAVAILABLE}:
             meaning = meaning.replace("robots.txt", f"{origin_of(refusal.url)}/robots.txt")
         yield f"Not crawled: {meaning}" + (f" ({rule})" if rule else "")
-        if holders := list(dict.fromkeys(filter(None, [refusal.referrer, *self._holders(link)]))):
+        referrer = refusal.referrer
+        if referrer and self._location(identity(referrer)):
+            if link == refusal.url:
+                yield f"Reached by a redirect from {referrer}"
+            referrer = None
+        if holders := list(dict.fromkeys(filter(None, [referrer, *self._holders(link)]))):
             yield f"Linked from {_some(holders)}"
         if remedy:
             yield f"To let it in: {remedy}"
@@ -161,7 +167,7 @@ def _loosely(url: str) -> tuple[str, str, list[str]]:
 
 
 def _outcome(status: int | None, error: str | None) -> str:
-    return ", ".join(dict.fromkeys(filter(None, [status and f"HTTP {status}", error])))
+    return ", ".join(dict.fromkeys(filter(None, [f"HTTP {status}" if status else None, error])))
 
 
 def _some(urls: list[str]) -> str:

@@ -2,10 +2,14 @@
 
 import argparse
 import random
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 from crawler.exporters import json_line
+from crawler.index.schema import RECORD_KEYS, SCHEMA
+from crawler.index.writer import as_json
 from crawler.items import Article, Page
 from tests.benchmarks.measure import measure, scratch
 from tests.benchmarks.report import print_table
@@ -47,6 +51,22 @@ def pages(count):
         yield page
 
 
+def write_index(path, count):
+    """As two crawls would leave it, but with no text to search, which a report never reads."""
+    with closing(sqlite3.connect(path)) as index, index:
+        index.executescript(SCHEMA)
+        index.execute("INSERT INTO crawls VALUES (2, '', '', '2026-01-02', 'finished', '[]', '{}')")
+        for number, page in enumerate(pages(count)):
+            row = {key: getattr(page, key) for key in RECORD_KEYS if key not in {"links", "article"}}
+            row |= {"id": number, "identity": page.url, "redirects": as_json(page.redirects)}
+            row |= {"first_crawl": 1, "crawl": 2, "changed_at": "", "revisit_seconds": 0, "recipe": ""}
+            row["change"] = "unchanged" if number % 10 else "changed"
+            index.execute(f"INSERT INTO pages ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+            contents = number, as_json(page.links), page.article and as_json(page.article)
+            index.execute("INSERT INTO contents VALUES (?, 0, '', ?, ?, '', '')", contents)
+            index.execute("INSERT INTO skipped VALUES (?, 'scope', 1, ?, NULL)", (f"https://{number}.test/", page.url))
+
+
 def seconds_until_painted(page, action):
     start = time.perf_counter()
     action()
@@ -71,10 +91,11 @@ def main():
     count = parser.parse_args().pages
     rows = []
     with scratch() as folder:
-        feed, report = folder / "out.jsonl", folder / "report.html"
+        feed, index, report = folder / "out.jsonl", folder / "site.db", folder / "report.html"
         with feed.open("wb") as file:
             file.writelines(map(json_line, pages(count)))
-        for name, source in {"feed": feed}.items():
+        write_index(index, count)
+        for name, source in {"feed": feed, "index": index}.items():
             cost = measure([SCRAPY, "report", source, "-o", report], ROOT)
             sizes = {"source, MB": source.stat().st_size / 1e6, "report, MB": report.stat().st_size / 1e6}
             build = {"build, s": cost.wall, "CPU, s": cost.cpu, "peak MB": round(cost.memory)}
