@@ -4,8 +4,8 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,8 @@ from scrapy.crawler import Crawler
 from crawler.errors import CrawlError
 from crawler.frontier.lanes import Lane, Lanes, Turn
 from crawler.shared.link import Link, microseconds
+
+_LONGEST_SLEEP = 0.05
 
 
 @dataclass(slots=True)
@@ -44,10 +46,21 @@ class SharedLanes(Lanes):
     def next_open(self, now: float) -> Lane | None:
         self._report()
         while lane := super().next_open(now):
-            if lane.health.given_up or self._is_granted(lane, now):
+            has_request = bool(lane.held) and lane.held[0][0] <= now
+            if lane.health.given_up or self._is_granted(lane, now, needs_url=not has_request):
                 return lane
             self.plan(lane)
         return None
+
+    @asynccontextmanager
+    async def side_turn(self, lane: Lane) -> AsyncIterator[None]:
+        while not (lane.health.given_up or self._is_granted(lane, time.monotonic(), needs_url=False)):
+            await asyncio.sleep(min(max(lane.taken_until - time.monotonic(), 0), _LONGEST_SLEEP))
+        turn = self.take_turn(lane, time.monotonic())
+        try:
+            yield
+        finally:
+            turn.end()
 
     def pass_turn(self, lane: Lane) -> None:
         self._link.send("undo_turn", lane.host)
@@ -64,9 +77,8 @@ class SharedLanes(Lanes):
         self._report_soon(lane)
         super().end_turn(turn, used=used)
 
-    def _is_granted(self, lane: Lane, now: float) -> bool:
+    def _is_granted(self, lane: Lane, now: float, *, needs_url: bool) -> bool:
         heard = self._heard[lane]
-        needs_url = not (lane.held and lane.held[0][0] <= now)
         pace = microseconds(lane.pace.gap(now)), lane.pace.window
         reply = self._link.call("take_turn", lane.host, *pace, lane.in_flight, heard.backoff_version, needs_url)
         now = time.monotonic()

@@ -1,5 +1,6 @@
 """Lets the workers share each robots.txt, so that a host is not asked for it by every one of them."""
 
+import time
 from typing import Self
 
 import msgspec
@@ -15,6 +16,7 @@ from crawler.urls import path_of
 # A worker keeps the rules for ROBOTSTXT_EXPIRY from when it got them, so the shared copy must be young.
 _SHARE_OF_EXPIRY = 1 / 24
 _FROM_REDIS = "from redis"
+_ASKED_AT = "robots_asked_at"
 _FETCHED = "fetched/robots.txt"
 
 
@@ -29,7 +31,10 @@ class SharedRobotsMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> Response | None:
-        if (url := _robots_url(request)) and (answer := self._link.call("get_robots", url)):
+        if (url := _robots_url(request)) is None:
+            return None
+        request.meta.setdefault(_ASKED_AT, time.monotonic())
+        if answer := self._link.call("get_robots", url):
             final_url, status, body = msgspec.json.decode(answer, type=tuple[str, int, bytes])
             self._stats.inc_value(_FETCHED, -1)
             if not self._stats.get_value(_FETCHED):
@@ -44,6 +49,15 @@ class SharedRobotsMiddleware:
             answer = msgspec.json.encode((response.url, response.status, body)).decode()
             self._link.send("put_robots", url, answer, self._milliseconds)
         return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        """The time that we stood still waiting for Redis is not held against the host."""
+        asked_at = request.meta.get(_ASKED_AT)
+        if asked_at is None or asked_at > self._link.back_since:
+            return None
+        now = time.monotonic()
+        renewed = {_ASKED_AT: now, "give_up_at": request.meta["give_up_at"] + now - asked_at}
+        return request.replace(meta=request.meta | renewed)
 
 
 def _robots_url(request: Request) -> str | None:

@@ -59,19 +59,36 @@ def test_workers_share_one_site_and_are_no_ruder_than_one(site, new_site, togeth
     assert not any("hunter2" in run.stderr for run in runs)
 
 
-def test_retry_after_pauses_every_worker_and_the_back_off_lasts(site, together):
-    def refuse_the_tenth(request):
-        is_tenth = request is site.page_requests[9] if len(site.page_requests) >= 10 else False
-        return Reply(status=429, headers={"Retry-After": "1"}) if is_tenth else Reply(html(request.path), delay=0.1)
+def test_retry_after_pauses_every_worker_and_the_back_off_holds_for_all(site, together):
+    def refuse_the_fourth(request):
+        number = len(site.page_requests)
+        if number == 4:
+            return Reply(status=429, headers={"Retry-After": "1"})
+        return Reply(html(request.path), delay=0.3 if number < 4 else 0)
 
-    site.page("/", [f"/p{number}" for number in range(20)])
-    site.route(r"/p\d+", refuse_the_tenth)
+    site.page("/", [f"/p{number}" for number in range(7)])
+    site.route(r"/p\d+", refuse_the_fourth)
 
-    runs = together(2, site, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    runs = together(2, site, CONCURRENT_REQUESTS_PER_DOMAIN=1, RETRY_BACKOFF=0.01)
 
-    assert len(records(runs)) == 21
-    assert max(request.in_flight for request in site.requests) == 1
-    assert site.page_requests[10].time - site.page_requests[9].time >= 0.95
+    refused, *later = site.page_requests[3:]
+    assert (len(records(runs)), max(request.in_flight for request in site.requests)) == (8, 1)
+    assert later[0].time - refused.time >= 0.95
+    assert (later[-1].time - later[0].time) / (len(later) - 1) >= 0.18
+
+
+def test_an_outage_of_the_host_costs_no_worker_a_page(site, worker):
+    everything = site.tree(50)
+    site.delay = 0.1
+    runs = [worker(site, RETRY_BACKOFF=0.1) for _ in range(2)]
+    runs[0].reaches(lambda: len(site.fetched) > 15)
+
+    site.stop()
+    runs[0].reaches(lambda: all("is down" in run.stderr for run in runs))
+    site.start()
+
+    assert targets(runs) == everything
+    assert not any(run.failed for run in runs)
 
 
 def test_depth_is_exact_and_a_moved_seed_widens_every_workers_scope(site, new_site, together):
