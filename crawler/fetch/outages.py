@@ -86,7 +86,6 @@ class Outages:
 
     async def _is_up(self, lane: Lane) -> bool:
         assert lane.health.canary is not None
-        lane.last_start = time.monotonic()
         meta = {
             "verbatim_url": True,
             "dont_retry": True,
@@ -95,7 +94,8 @@ class Outages:
         }
         with suppress(FetchError, IgnoreRequest):
             if self._crawler.engine.running:
-                response = await self._crawler.engine.download_async(Request(lane.health.canary, meta=meta))
+                async with self._lanes.side_turn(lane):
+                    response = await self._crawler.engine.download_async(Request(lane.health.canary, meta=meta))
                 return response.status not in self._failing_statuses
         return False
 

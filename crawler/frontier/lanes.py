@@ -3,7 +3,8 @@
 import heapq
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -106,6 +107,12 @@ class Lanes:
         lane.last_start = now
         self.plan(lane)
         return turn
+
+    @asynccontextmanager
+    async def side_turn(self, lane: Lane) -> AsyncIterator[None]:
+        """A turn for a request from outside the scheduler, whose sender has waited out the lane's gap."""
+        lane.last_start = time.monotonic()
+        yield
 
     def end_turn(self, turn: Turn, *, used: bool) -> None:
         lane = turn.lane

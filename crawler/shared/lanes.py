@@ -15,7 +15,7 @@ from crawler.errors import CrawlError
 from crawler.frontier.lanes import Lane, Lanes, Turn
 from crawler.shared.link import Link, microseconds
 
-_LONGEST_SLEEP = 0.05
+_LONGEST_SLEEP = 0.05  # A turn may come free sooner than Redis said.
 
 
 @dataclass(slots=True)
@@ -55,7 +55,8 @@ class SharedLanes(Lanes):
     @asynccontextmanager
     async def side_turn(self, lane: Lane) -> AsyncIterator[None]:
         while not (lane.health.given_up or self._is_granted(lane, time.monotonic(), needs_url=False)):
-            await asyncio.sleep(min(max(lane.taken_until - time.monotonic(), 0), _LONGEST_SLEEP))
+            wait = lane.taken_until - time.monotonic()
+            await asyncio.sleep(min(wait, _LONGEST_SLEEP))
         turn = self.take_turn(lane, time.monotonic())
         try:
             yield

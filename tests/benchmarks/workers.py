@@ -25,13 +25,17 @@ def meters(redis):
         "commands": info["total_commands_processed"],
         "Redis CPU, ms": 1000 * (info["used_cpu_user"] + info["used_cpu_sys"]),
         "bytes sent and received": info["total_net_input_bytes"] + info["total_net_output_bytes"],
-        "bytes kept": sum(redis.client.memory_usage(key, samples=0) for key in redis.client.keys()),
+        "bytes kept": sum(redis.client.memory_usage(key, samples=0) for key in redis.client.scan_iter()),
     }
 
 
 def share(workers, hosts):
     """Returns the crawl's speed, and what each page cost."""
-    with scratch() as folder, Redis(folder) as redis, generated.serve(PAGES_PER_HOST, hosts=hosts, latency=LATENCY) as web:
+    with (
+        scratch() as folder,
+        Redis(folder) as redis,
+        generated.serve(PAGES_PER_HOST, hosts=hosts, latency=LATENCY) as web,
+    ):
         options = {"seed": " ".join(web.seeds), "crawl_id": "bench", "REDIS_URL": redis.url, "workers": 1}
         options |= {"CONCURRENT_REQUESTS": IN_FLIGHT, "DOWNLOAD_DELAY": 0.1}
         feeds = [folder / f"{number}.jsonl" for number in range(workers)]
