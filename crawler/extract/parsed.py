@@ -52,6 +52,9 @@ class Fingerprints(msgspec.Struct, array_like=True):
     signature: bytes | None
     # A sample of the lines, less numbers, dates and echoes of the URL.
     gist: list[int]
+    is_short: bool = False
+    quotes_path: bool = False
+    has_date_for_title: bool = False
 
 
 class Parsed(msgspec.Struct, array_like=True):

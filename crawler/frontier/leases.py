@@ -57,7 +57,7 @@ class Leases:
             return None
         if lease.entry.url in self._admission.logout_links:
             return Skip.LOGOUT
-        reason = self._traps.refusal(lease.trial, lease.entry.barren_trail) if lease.trial else None
+        reason = self._traps.refusal(lease.trial) if lease.trial else None
         if reason is Skip.BARREN_PATTERN and lease.trial:
             self.trap_patterns[str(lease.trial.pattern)] += 1
         return reason

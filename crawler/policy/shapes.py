@@ -1,25 +1,27 @@
 """What a URL's spelling says about the kind of trap that it might belong to."""
 
 import re
-from collections import Counter
 from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.urls import host_of, origin_of
 
 _MOST_SEGMENTS = 24
-_MOST_REPEATS = 3
+_MOST_REPEATS = 2
 _DEEP_PATH = 8
 
 # Letters and digits in turn, as no word or serial number has them; a UUID; or a very long number.
 _TOKEN = re.compile(
-    r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{12,}|(?<==)[a-z\d]{24,}(?![^&])"
-    r"|(?<![a-z\d%])(?=[a-z\d]{8})(?:[a-z]*+\d++[a-z]++\d[a-z\d]*|(?=\d*+[a-f])(?=[a-f]*+\d)[a-f\d]++\b)",
+    r"(?P<token>[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{12,}|(?<==)[a-z\d]{24,}(?![^&])"
+    r"|(?<![a-z\d%])(?=[a-z\d]{8})(?:[a-z]*+\d++[a-z]++\d[a-z\d]*|(?=\d*+[a-f])(?=[a-f]*+\d)[a-f\d]++\b))",
     re.IGNORECASE,
 )
+_SESSION_VALUE = re.compile(r"[?&;](?:\w*sess\w*|s|sid|token)=(?P<token>[^&;#]*\d[^&;#]*|[^&;#]{8,})", re.IGNORECASE)
+_MIXED_VALUE = re.compile(r"=(?P<token>(?=[^&]*\d[a-z]+\d)[^&#]{8,})", re.IGNORECASE)
+_LAST_LONG_VALUE = re.compile(r"=(?P<token>(?=[^&]*\d)[^&#]{6,}|[^&#]{16,})$")
 _DATE = re.compile(
     r"/\d{4}[-/_]w?\d\d?(?:[-/_]\d\d?)?/?(?:\.\w+)?(?:$|\?)|=\d{4}(?:-|/|%2f)w?\d\d?\b|[=/](?:1[89]|2[01])\d\d[01]\d[0-3]\d\b(?!/\w)"
-    r"|[?&](?:\w+_)?(?:year|month|week|day|date|ym)=|/(?:calendar|kalender|calendrier|agenda)\b(?![^?]*[a-z]-[a-z])",
+    r"|[?&](?:\w+_)?(?:year|month|week|day|date|ym)=|/(?:cal|calendar|kalender|calendrier|agenda|day|week|month)\b(?![^?]*[a-z]-[a-z])",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\d+")
@@ -32,6 +34,7 @@ class Shape(StrEnum):
     SUBDOMAIN = "subdomains"
     DATE = "dates"
     FILTER = "filters"
+    SUBPATH = "subpaths"
     QUERY = "queries"
     PLAIN = "pages"
 
@@ -42,31 +45,34 @@ class Pattern(NamedTuple):
     shape: Shape
     where: str
 
+    @property
+    def site(self) -> str:
+        return self.where.partition("/")[0]
+
     def __str__(self) -> str:
         return f"{self.shape} under {self.where}"
 
 
 def repeats(url: str) -> bool:
     """Spot URLs that grow because a relative link resolves ever deeper, or a parameter is added again."""
-    if url.count("/") + url.count("&") <= _MOST_REPEATS + 2 and "?" not in url:
-        return False
     path, _, query = url[len(origin_of(url)) + 1 :].partition("?")
     segments = path.split("/")
-    parts = [part for part in (*segments, *query.split("&")) if not part.isdecimal()]
-    if len(segments) > _MOST_SEGMENTS:
-        return True
-    return len(parts) - len(set(parts)) >= _MOST_REPEATS and max(Counter(parts).values()) > _MOST_REPEATS
+    parts = [part for part in (*segments, *query.split("&")) if part and not part.isdecimal()]
+    repeated = len(parts) - len(set(parts))
+    stutters = repeated > 1 and any(a == b == c for a, b, c in zip(parts, parts[1:], parts[2:], strict=False))
+    return stutters or repeated > _MOST_REPEATS or len(segments) > _MOST_SEGMENTS
 
 
 def without_token(url: str) -> tuple[str, str] | None:
-    """The URL with its random tokens blanked, and the place where they stand; None if it has none."""
-    origin = origin_of(url)
-    token = _TOKEN.search(url, len(origin))
+    """The URL with what might be a session id blanked, and the place where that stands; None if nothing might."""
+    start = len(origin_of(url))
+    token = _SESSION_VALUE.search(url, start) or _TOKEN.search(url.partition("?")[0], start)
+    token = token or _MIXED_VALUE.search(url, start) or _LAST_LONG_VALUE.search(url, start)
     if token is None:
         return None
-    before = url[len(origin) : token.start()]
+    before = url[start : token.start("token")]
     place = re.split(r"[?&;]", before)[-1] if before.endswith("=") else _NUMBER.sub("#", before)
-    return origin + _TOKEN.sub("*", url[len(origin) :]), f"{host_of(url)} {place}"
+    return f"{url[:start]}{before}*{url[token.end('token') :]}", f"{host_of(url)} {place}"
 
 
 def pattern_of(url: str, referrer: str | None) -> Pattern:
@@ -80,18 +86,14 @@ def pattern_of(url: str, referrer: str | None) -> Pattern:
         return Pattern(Shape.DATE, host + _NUMBER.sub("#", "/".join(path.split("/")[:2])))
     if _TOKEN.search(target):
         return Pattern(Shape.TOKEN, host if "=" in target else section)
-    if query:
-        if referrer and _is_refinement(url, referrer):
-            return Pattern(Shape.FILTER, host + _NUMBER.sub("#", path))
-        if path.count("/") > 1 and url.partition("?")[0] == referrer:  # Paging or sorting a path's filters.
-            return Pattern(Shape.FILTER, section)
-        names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
-        return Pattern(Shape.QUERY, f"{section}…?{'&'.join(names)}")
-    if referrer and url.startswith(referrer) and _is_nesting(path, url[len(referrer) :]):
-        return Pattern(Shape.NESTED, section)
-    if referrer and max(path.count("/"), referrer.count("/") - 2) > 2 and _is_refinement(url, referrer):
-        return Pattern(Shape.FILTER, section)
-    return Pattern(Shape.PLAIN, section)
+    if not query:
+        return Pattern(_path_shape(url, referrer or ""), section)
+    if referrer and _changes_a_filter(url, referrer):
+        return Pattern(Shape.FILTER, host + _NUMBER.sub("#", path))
+    if path.count("/") > 1 and url.partition("?")[0] == referrer:  # Paging or sorting a path's filters.
+        return Pattern(Shape.SUBPATH, section)
+    names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
+    return Pattern(Shape.QUERY, f"{section}…?{'&'.join(names)}")
 
 
 def _shared_domain(host: str, other: str) -> str | None:
@@ -100,19 +102,27 @@ def _shared_domain(host: str, other: str) -> str | None:
     return ".".join(domain) if host != other and domain == other.split(".")[-2:] else None
 
 
-def _is_nesting(path: str, added: str) -> bool:
-    words = [segment for segment in path.split("/") if segment and not segment.isdecimal()]
-    return not added.isdecimal() and (path.count("/") >= _DEEP_PATH or len(set(words)) < len(words))
+def _path_shape(url: str, referrer: str) -> Shape:
+    own, other = url.split("/")[3:], referrer.split("/")[3:]
+    if other and url.startswith(referrer) and not url[len(referrer) :].isdecimal():
+        words = [segment for segment in own if segment and not segment.isdecimal()]
+        lengthens_name = len(own) == len(other) and bool(other[-1])
+        if lengthens_name or len(own) >= _DEEP_PATH or len(set(words)) < len(words):
+            return Shape.NESTED
+    shorter, longer = sorted(([*filter(None, own)], [*filter(None, other)]), key=len)
+    changed = set(longer) - set(shorter)
+    if len(longer) < 3 or len(longer) != len(shorter) + 1 or len(changed) != 1 or own[0] != other[0]:
+        return Shape.PLAIN
+    if _NUMBER.search(changed.pop()):
+        return Shape.PLAIN
+    # A folder and its files differ at the end; only filters come and go in the middle.
+    return Shape.SUBPATH if longer[:-1] == shorter else Shape.FILTER
 
 
-def _is_refinement(url: str, referrer: str) -> bool:
-    """Whether the link adds, drops or flips one of several filters."""
+def _changes_a_filter(url: str, referrer: str) -> bool:
+    """Whether the link adds, drops or flips one of several filters in the query."""
     path, _, query = url.partition("?")
     referrer_path, _, referrer_query = referrer.partition("?")
-    if not query:
-        segments, referrer_segments = path.split("/"), referrer_path.split("/")
-        changed = set(segments) ^ set(referrer_segments)
-        return segments[:4] == referrer_segments[:4] and len(changed) == 1 and not _NUMBER.search(changed.pop())
     own, other = _filters(query), _filters(referrer_query)
     if path != referrer_path or len(own) < 2 or len(own - other) > 1 or len(other - own) > 1:
         return False

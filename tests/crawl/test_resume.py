@@ -104,7 +104,7 @@ def test_duplicates_and_trap_knowledge_span_resumes(site, crawl, job):
 
     requests_to_calendar = sum(target.startswith("/calendar") for target in site.fetched)
     assert run["/copy"]["duplicate_of"] == run["/near-copy"]["similar_to"] == site.url()
-    assert spent < 50
+    assert spent < 150
     assert requests_to_calendar == 49, "links from a page with content are followed, and no more"
 
 

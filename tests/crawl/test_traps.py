@@ -1,6 +1,7 @@
 """Traps end by themselves, with no limit set, and every real page is still found."""
 
 import calendar
+import random
 import secrets
 from datetime import date, timedelta
 from urllib.parse import urlencode
@@ -202,3 +203,47 @@ def test_long_archives_are_no_trap(site, crawl):
 
     assert len(run.records) == 1 + 400 + 400 + 350 + 100
     assert run.skipped == {}
+
+
+def test_traps_that_their_urls_do_not_give_away(new_site, crawl):
+    def trap(start, answer):
+        site = new_site()
+        site.page("/", [start])
+        site.route(r"/t.*", answer)
+        return site
+
+    def month(request):
+        number = int(request.query["m"])
+        title = f"{date(2000, number % 12 + 1, 1):%B} {2025 + number // 12}"
+        return html(title, [f"/t?m={number - 1}", f"/t?m={number + 1}"], text="No events.")
+
+    def sorry(request):
+        links = [f"/t/{random.Random(f'{request.path}{n}').randrange(10**6)}" for n in range(3)]
+        return html("Sorry", links, text=f"We have nothing at {request.path}.")
+
+    def counter(request):
+        number = int(request.path.removeprefix("/t/"))
+        return html(f"Page {number}", [f"/t/{number + 1}"], text="No more posts.")
+
+    def session(request):
+        visit = random.Random(request.target).randrange(10**6, 10**9)
+        return html(request.path, [f"/t/{name}?v={visit}" for name in "abcdefgh"])
+
+    most = {trap("/t?m=0", month): 300, trap("/t/1", sorry): 40, trap("/t/1", counter): 200, trap("/t/a", session): 30}
+
+    crawl(*most)
+
+    assert [len(site.fetched) for site, limit in most.items() if len(site.fetched) > limit] == []
+
+
+def test_an_archive_whose_lists_all_read_the_same_loses_no_item(site, crawl):
+    def listing(request):
+        number = int(request.query["page"])
+        older = [f"/archive?page={number + 1}"] if number < 400 else []
+        return html("Archive", [f"/item/{number:08x}a1b2", *older], text="Older posts.")
+
+    site.page("/", ["/archive?page=1"])
+    site.route(r"/archive\?.*", listing)
+    site.route("/item/.*", lambda request: html(request.path))
+
+    assert len(crawl(site).records) == 801

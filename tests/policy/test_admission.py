@@ -68,6 +68,7 @@ def test_tokens():
     tokens = ["/a?s=9f86d081884c7d65", "/(S(lit3py55t21z5v55vlm25s55))/a", "/123e4567-e89b-12d3-a456-426614174000/"]
     words = ["/page10000", "/Inet4Address.html", "/2020/my-post-about-html5", "/caf%C3%A9%E2%82%AC", "/sha256sum"]
     assert [target for target in tokens + words if without_token(SITE + target)] == tokens
+    assert without_token(f"{SITE}/a?id=1234567&sid=7") == (f"{SITE}/a?id=1234567&sid=*", "a.test sid=")
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,7 @@ def test_tokens():
         ("/shop/red/wool", "/shop/wool", Shape.FILTER),
         ("/list?page=1", "/list?page=2", Shape.QUERY),
         ("/t?f=1&t=5&start=20", "/t?f=1&t=5&start=40", Shape.QUERY),
+        ("/docs/guide/", "/docs/guide/intro", Shape.SUBPATH),
         ("/a/b/", "/a/b/a/", Shape.NESTED),
         ("/p/1", "/p/10", Shape.PLAIN),
     ],
