@@ -13,15 +13,16 @@ from crawler.extract.article.model import FORMAT, LEAVES, Forest, Lexicon, Tree,
 from training.corpus import Example, fold_of
 
 SEED = 1
-_FIRST_TREES, _SECOND_TREES = 100, 160
+_FIRST_TREES, _SECOND_TREES = 100, 180
 _BOOSTING = {
     "objective": "binary",
     "num_leaves": LEAVES,
-    "learning_rate": 0.08,
+    "learning_rate": 0.13,
+    "extra_trees": True,
     "min_data_in_leaf": 100,
     "min_sum_hessian_in_leaf": 20,
     "lambda_l2": 60,
-    "feature_fraction": 0.2,
+    "feature_fraction": 0.3,
     "max_bin": 63,
     "use_missing": False,
     "num_threads": 1,

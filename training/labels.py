@@ -12,7 +12,7 @@ from crawler.extract.article.words import squeeze
 _words = re.compile(r"\w+").findall
 _RUN = 4
 _SNIPPET_WEIGHT = 7.0
-_INFERRED_WEIGHT = 0.15
+_INFERRED_WEIGHT = 0.5
 
 
 def label(layout: Layout, gold: str | None, wanted: list[str], unwanted: list[str]) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """Article extraction against trafilatura: `python -m tests.benchmarks.articles`. Needs the `train` group."""
 
 import argparse
+import gc
 import json
 import subprocess
 import time
@@ -31,7 +32,28 @@ MANUALS = {
     "python3.11-doc/html": "div[role=main]",
     "openjdk-17-doc/api": "main",
 }
-NEW_LINE_TAGS = "p div li dt dd td th caption pre br h1 h2 h3 h4 h5 h6 ul ol dl button".split()
+NEW_LINE_TAGS = [
+    "p",
+    "div",
+    "li",
+    "dt",
+    "dd",
+    "td",
+    "th",
+    "caption",
+    "pre",
+    "br",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "ul",
+    "ol",
+    "dl",
+    "button",
+]
 TRAFILATURA = """
 import json, sys, time, trafilatura
 sys.path.insert(0, sys.argv[1])
@@ -41,9 +63,10 @@ for case in (case for name in SETS for case in load(name)):
     start = time.process_time()
     text = trafilatura.extract(case["html"], url=case["url"], include_comments=False)
     middle = time.process_time()
-    found = trafilatura.extract_metadata(case["html"], default_url=case["url"])
-    answers[case["id"]] = {"text": text, "title": found.title, "author": found.author, "published": found.date,
-                           "seconds": time.process_time() - start, "text_seconds": middle - start}
+    found = trafilatura.bare_extraction(case["html"], url=case["url"], include_comments=False, with_metadata=True)
+    answers[case["id"]] = {"text": text, "seconds": time.process_time() - middle, "text_seconds": middle - start}
+    if found:
+        answers[case["id"]] |= {"title": found.title, "author": found.author, "published": found.date}
 json.dump(answers, sys.stdout)
 """
 
@@ -61,6 +84,7 @@ def cross_validated(cases):
     examples, answers = examples_of(cases), {}
     for fold in range(FOLDS):
         model = Model(fit([example for example in examples if fold_of(example.site, FOLDS) != fold]))
+        gc.freeze()  # A worker would not have the training data for its collector to search.
         answers |= {case["id"]: answer(case, model) for case in cases if fold_of(site_of(case), FOLDS) == fold}
     return answers
 

@@ -9,10 +9,10 @@ from tests.support.articles import extract
 from tests.support.needs import ROOT, require
 
 STORY = [
-    "The harbour council voted on Tuesday to rebuild the northern pier, which storms have closed three times since spring.",
+    "The harbour council voted on Tuesday to rebuild the northern pier, which storms have closed three times.",
     "Engineers told the meeting that the timber piles, driven more than a century ago, could not be repaired again.",
     "Fishing crews will land their catch at the southern quay for two seasons, and ferry times are expected to change.",
-    "The work, which should cost about four million, will be paid for by a regional grant and a small rise in mooring fees.",
+    "The work, which should cost four million, will be paid for by a regional grant and a rise in mooring fees.",
 ]
 SOFTWARE = "<meta property=og:type content=article><script src=//cdn.test/app.js></script>"
 
@@ -51,7 +51,14 @@ def news_page(paragraphs=STORY, menu="Section", extra=""):
 def test_a_short_page_keeps_its_body_and_nothing_else(head, wrapper, page):
     body = "<h1>Kettle</h1><p>€ 25</p><ul><li>steel</ul><table><tr><td>Litres<td>2</table>"
 
-    assert extract(head + page.format(wrapper.format(body))).plain.split() == "Kettle € 25 steel Litres 2".split()
+    assert extract(head + page.format(wrapper.format(body))).plain.split() == [
+        "Kettle",
+        "€",
+        "25",
+        "steel",
+        "Litres",
+        "2",
+    ]
 
 
 @pytest.mark.parametrize("head", ["", SOFTWARE])
@@ -83,7 +90,7 @@ def test_a_manual_s_section_may_be_about_furniture():
     section = "<section id={0}><h2>{0}<a href=#{0}>¶</a></h2><p>About it.</p></section>"
     html = f"<main><h1>Manual</h1>{section.format('cookies')}{section.format('comments')}</main>"
 
-    assert extract(html).plain.split() == "Manual cookies About it. comments About it.".split()
+    assert extract(html).plain.split() == ["Manual", "cookies", "About", "it.", "comments", "About", "it."]
 
 
 def test_a_menu_that_is_never_closed_does_not_take_the_page_with_it():

@@ -18,23 +18,30 @@ _META = (
     "dcterms.creator",
     "byl",
 )
-_MARKED = "[rel~=author], [itemprop~=author], .fn, [class*=author i], [class*=autor i], [class*=byline i], a[href*='/author/'], a[href*='/autor']"
+_MARKED = (
+    "[rel~=author], [itemprop~=author], .fn, [class*=author i], [class*=autor i], [class*=byline i], "
+    "a[href*='/author/'], a[href*='/autor']"
+)
 _NAME_INSIDE = "[itemprop=name], [rel~=author], .fn, [class*=name i]"
-_BY = r"(?:(?:written|posted|published|story|words|geschrieben|eingestellt|verfasst|veröffentlicht|erstellt|(?:eine? |blog )?(?:artikel|beitrag|gastbeitrag|kolumne|kommentar)|publié|écrit|escrito) )?(?:by|von|par|por|door)\b:?|(?:authors?|autor(?:in|en|a)?|auteur|text|作者|автор) ?[:：]"
+_WRITTEN = (
+    r"written|posted|published|story|words|geschrieben|eingestellt|verfasst|veröffentlicht|erstellt|publié|écrit"
+    r"|escrito|(?:eine? |blog )?(?:artikel|beitrag|gastbeitrag|kolumne|kommentar)"
+)
+_BY = rf"(?:(?:{_WRITTEN}) )?(?:by|von|par|por|door)\b:?|(?:authors?|autor(?:in|en|a)?|auteur|text|作者|автор) ?[:：]"
 _LEADING_BY = re.compile(
-    rf"^\W*(?:{_BY}|autor(?:in)?\b|author\b|about\b|über\b|alle\w* (?:\w+ )?von\b|(?:more|all posts) (?:by|from)\b)\s*",
+    rf"^\W*(?:{_BY}|(?:autor|autorin|author|about|über|alle\w* (?:\w+ )?von|(?:more|all posts) (?:by|from))\b)\s*",
     re.IGNORECASE,
 )
 _BY_LINE = re.compile(rf"(?:^\W*|[\d|·•,–—-] )(?:{_BY})\s*(.*)", re.IGNORECASE)
 _AFTER_NAME = re.compile(
-    r"\s[|·•–—/-]\s|[|(·•]|,? \d|\s(?:on|am|le|in|at|for|für|from|[Pp]ublished|[Uu]pdated|[Pp]osted)\b|, (?:[A-Z]{2,4}|Ph\.?D\.?)$"
+    r"\s[|·•–—/-]\s|[|(·•]|,? \d|, (?:[A-Z]{2,4}|Ph\.?D\.?)$"
+    r"|\s(?:on|am|le|in|at|for|für|from|[Pp]ublished|[Uu]pdated|[Pp]osted)\b"
 )
 _BETWEEN_NAMES = re.compile(r"\s*[;,]\s*(?:and )?|\s+(?:and|und|et|y|&)\s+")
-_PARTICLES = frozenset(
-    {"von", "van", "de", "der", "den", "la", "le", "da", "di", "del", "dos", "du", "al", "bin", "v."}
-)
+_PARTICLES = frozenset({"von", "van", "de", "der", "den", "la", "le", "da", "di", "del", "dos", "du", "al", "v."})
 _NOT_A_NAME = re.compile(
-    r"https?:|www\.|^\W*$|^[\d\W]+$|^(?:admin|administrator|author|autor|unknown|user|by|von|no author|follow|edit|posted|published|veröffentlicht|publiziert|datum|text|autoren|auteur|stand|kontakt|alle beiträge|all posts)$|\S@\S",
+    r"https?:|www\.|\S@\S|^[\d\W]*$|^(?:admin|administrator|author|autor|autoren|auteur|unknown|user|by|von|no author"
+    r"|follow|edit|posted|published|veröffentlicht|publiziert|datum|text|stand|kontakt|alle beiträge|all posts)$",
     re.IGNORECASE,
 )
 _LONGEST_BYLINE = 120

@@ -8,14 +8,59 @@ import msgspec
 from crawler.extract.html import Element, Node, Text
 
 BLOCK_TAGS = frozenset(
-    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption "
-    "figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav noscript ol p pre section "
-    "summary table tbody td tfoot th thead tr ul".split()
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hgroup",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "menu",
+        "nav",
+        "noscript",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
 )
 _CONTROLS = frozenset({"a", "button", "label"})
 
 
-class Box(msgspec.Struct):
+class Box(msgspec.Struct, gc=False):
     """An element that starts a new line. It holds the blocks from `start` up to `end`."""
 
     element: Element
@@ -25,7 +70,7 @@ class Box(msgspec.Struct):
     end: int = 0
 
 
-class Block(msgspec.Struct):
+class Block(msgspec.Struct, gc=False):
     """A run of text with no box starting or ending inside it."""
 
     box: int
@@ -42,7 +87,7 @@ class Layout(msgspec.Struct):
     blocks: list[Block]
 
 
-def cut(root: Element) -> Layout:
+def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for each node
     boxes = [Box(root, root.tag, 0, 0)]
     blocks: list[Block] = []
     nodes: list[Text] = []

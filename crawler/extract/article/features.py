@@ -1,6 +1,7 @@
 """Describe each block of a page in numbers: its text, its place in the tree and its neighbours."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -48,7 +49,12 @@ _PAGE_TYPES = (
     ("CollectionPage", "ItemList"),
 )
 _OPENING = 80
-_LONGEST_NAMES = 100
+_LONGEST_NAMES = 200
+_SPELLING = (
+    *((sign, " ") for sign in ".,\"'’“”„()-"),
+    *((sign, f" {sign} ") for sign in ":?!/@©|$€£%…"),
+    *((digit, "0") for digit in "123456789"),
+)
 
 _STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE = range(1, 6)
 _CHARACTER_KINDS = np.zeros(0x10000, np.uint8)
@@ -62,7 +68,7 @@ class Outline:
     def __init__(self, layout: Layout, declared: Declared) -> None:
         blocks = layout.blocks
         self.count = len(blocks)
-        self.block_words = [_block_words(block) for block in blocks]
+        self.block_words = _block_words(blocks)
         self._read_boxes(layout)
         self.length = np.array([len(block.text) for block in blocks], np.float32)
         self._links = np.array([block.link_length for block in blocks], np.float32)
@@ -132,7 +138,7 @@ class Outline:
         repeats = Counter(texts)
         title = next(declared.meta("og:title"), "") + declared.title
         description = next(declared.meta("og:description", "description"), "")
-        topic = {word for word in f"{title} {description}".lower().split() if len(word) > 3}
+        topic = {word for word in _split([f"{title} {description}"])[0] if len(word) > 3}
         first_copy = {text: index for index, text in reversed(list(enumerate(texts)))}
         rows = [
             self.length,
@@ -312,14 +318,22 @@ def _box_words(tag: str, classes: str | None, id_: str | None, extra: str) -> tu
     return (f"<{tag}", *words), mark
 
 
-def _block_words(block: Block) -> list[str]:
-    """The block's opening words and last character, with the tag and names of its first inline element."""
-    words = block.text[:_OPENING].lower().split()
-    words += (f"^{words[0]}", f"${block.text[-1]}")
-    if block.inlines:
-        inline = block.inlines[0]
-        words += _inline_words(inline.tag, inline.attr("class"))
-    return words
+def _split(texts: Iterable[str]) -> list[list[str]]:
+    """The lower-case words and signs of each one-line text, with every digit as 0."""
+    joined = "\n".join(texts).lower()
+    for old, new in _SPELLING:
+        joined = joined.replace(old, new)
+    return [line.split() for line in joined.split("\n")]
+
+
+def _block_words(blocks: list[Block]) -> list[list[str]]:
+    """Each block's opening words and last character, with the tag and names of its first inline elements."""
+    bags = _split([block.text[:_OPENING] for block in blocks])
+    for block, words in zip(blocks, bags, strict=True):
+        words += ("^" + "".join(words[:1]), f"${block.text[-1]}")
+        for inline in block.inlines[:3]:
+            words += _inline_words(inline.tag, inline.attr("class"))
+    return bags
 
 
 @lru_cache(maxsize=4096)

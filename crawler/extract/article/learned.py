@@ -9,6 +9,9 @@ from crawler.extract.article.model import Model, packaged_model
 from crawler.extract.article.tables import holds_data
 from crawler.extract.html import Element
 
+# The chance that a block needs on a page of which the model is sure.
+_STRICTNESS = 0.72
+
 
 def prune(body: Element, declared: Declared, model: Model | None) -> None:
     layout = cut(body)
@@ -28,6 +31,6 @@ def choose(layout: Layout, length: Floats, chances: Floats) -> list[bool]:
                 chances[part] = np.average(chances[part], weights=length[part])
     order = np.argsort(-chances, kind="stable")
     found = (chances * length)[order].cumsum()
-    expected_f1 = 2 * found / (length[order].cumsum() + found[-1])
-    keep: list[bool] = (chances >= chances[order[expected_f1.argmax()]]).tolist()
+    expected_f1 = (2 * found / (length[order].cumsum() + found[-1])).max()
+    keep: list[bool] = (chances >= min(_STRICTNESS * expected_f1**2, chances.max())).tolist()
     return keep

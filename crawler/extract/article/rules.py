@@ -16,9 +16,47 @@ _CONTAINERS = ("div", "section", "aside", "header", "ul", "ol", "p", "table", "t
 _NAMED_CONTENT = "article, #content, #main, #main-content, .content, .main, .post, .article"
 _BUTTONS = "button:not([role=tab], [aria-expanded])"
 _FURNITURE = frozenset(
-    "nav navbar navigation navheader navfooter topnav sidenav menu menubar mainmenu submenu breadcrumb "
-    "breadcrumbs pagination pager sidebar footer foot cookie cookies consent share sharing social newsletter "
-    "subscribe related comments ad ads advert advertisement promo popup modal skip clock csrf token".split()
+    [
+        "nav",
+        "navbar",
+        "navigation",
+        "navheader",
+        "navfooter",
+        "topnav",
+        "sidenav",
+        "menu",
+        "menubar",
+        "mainmenu",
+        "submenu",
+        "breadcrumb",
+        "breadcrumbs",
+        "pagination",
+        "pager",
+        "sidebar",
+        "footer",
+        "foot",
+        "cookie",
+        "cookies",
+        "consent",
+        "share",
+        "sharing",
+        "social",
+        "newsletter",
+        "subscribe",
+        "related",
+        "comments",
+        "ad",
+        "ads",
+        "advert",
+        "advertisement",
+        "promo",
+        "popup",
+        "modal",
+        "skip",
+        "clock",
+        "csrf",
+        "token",
+    ]
 )
 _MASTHEAD = frozenset({"header", "masthead", "banner", "topbar"})
 _STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
