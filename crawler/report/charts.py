@@ -17,13 +17,13 @@ from crawler.report.wording import duration, short_count
 _MOST_BARS = 8
 _MILLISECONDS = [10, 30, 100, 300, 1000, 3000]
 _SLOW_MILLISECONDS = 1000
-_TIME_STEPS = [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600]
+_TIME_STEPS = [0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600]
 _POINTS = 120
 # Any longer silence lies between two crawls, or between a stop and a resume.
 _PAUSE = 15 * 60
 _LAYOUT: dict[str, Any] = {
-    "width": 300,
-    "height": 170,
+    "width": 284,
+    "height": 164,
     "margin": 2,
     "margin_top": 14,
     "spacing": 6,

@@ -72,6 +72,8 @@ class _Explainer:
         if page["noindex"]:
             yield "Marked noindex, so its text is not kept or searched"
         yield from self._trail(page)
+        if page["error"] and (holders := self._holders(page["identity"])):
+            yield f"Linked from {_some(holders)}"
         yield from self._likenesses(page)
 
     def _trail(self, page: sqlite3.Row) -> Iterator[str]:

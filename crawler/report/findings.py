@@ -2,11 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from crawler.report.survey import Record, Survey
 from crawler.urls import identity
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
+
+
+class BrokenLink(NamedTuple):
+    page: Record
+    redirected_from: list[str]
+    holders: list[str]
 
 
 def redirect_chains(survey: Survey) -> list[list[str]]:
@@ -38,22 +45,24 @@ def holders(survey: Survey, ends: Mapping[str, str]) -> defaultdict[str, list[st
     return pages
 
 
-def broken_links(survey: Survey) -> list[tuple[Record, list[str]]]:
+def broken_links(survey: Survey, chains: Iterable[list[str]]) -> list[BrokenLink]:
     """Each failed page with every page that links to it, also through redirects. The most linked come first."""
     failed = [record for record in survey.records if record.error]
     ends = {identity(record.url): record.url for record in failed}
-    for *hops, last in redirect_chains(survey):
+    starts = defaultdict(list)
+    for *hops, last in chains:
         if end := ends.get(identity(last)):
+            starts[end].append(hops[0])
             ends.update({key: end for key in map(identity, hops) if key not in ends})
     linking = holders(survey, ends)
     pages = {record.url: record for record in survey.records}
     found = [
         # With no link to go by (a sitemap, a subclass's own request), the referrer is all that is known.
-        (record, linking[record.url] or [*filter(None, [record.referrer])])
+        BrokenLink(record, starts[record.url], linking[record.url] or [*filter(None, [record.referrer])])
         for record in failed
         if linking[record.url] or not _is_unlinked_since(record, pages.get(record.referrer or ""))
     ]
-    return sorted(found, key=lambda pair: len(pair[1]), reverse=True)
+    return sorted(found, key=lambda link: len(link.holders), reverse=True)
 
 
 def _is_unlinked_since(failure: Record, referrer: Record | None) -> bool:

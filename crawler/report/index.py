@@ -11,14 +11,19 @@ from crawler.report.refusals import Refusal
 from crawler.report.survey import Record, Survey
 from crawler.report.wording import counted
 
-_JSON_COLUMNS = ("redirects", "links", "article")
+_JSON_COLUMNS = {
+    field.name: msgspec.json.Decoder(field.type).decode
+    for field in msgspec.structs.fields(Record)
+    if field.name in {"redirects", "links", "article"}
+}
+_RECORDS = f"SELECT {', '.join(Record.__struct_fields__)}, failed_status, failed_error FROM records WHERE crawl = ?"
 
 
 def read_index(path: Path) -> Survey:
     with open_index(path) as index:
         crawl = last_crawl(index, path)
         try:
-            records = [_record(row) for row in index.execute("SELECT * FROM records WHERE crawl = ?", [crawl["id"]])]
+            records = [_record(row) for row in index.execute(_RECORDS, [crawl["id"]])]
         except msgspec.DecodeError as error:
             raise CrawlError(f"cannot read {path}: a record is damaged ({error})") from None
         [older] = index.execute("SELECT count(*) FROM pages WHERE crawl != ?", [crawl["id"]]).fetchone()
@@ -47,8 +52,8 @@ def interruption(crawl: sqlite3.Row) -> str | None:
 
 
 def _record(row: sqlite3.Row) -> Record:
-    values = {name: row[name] for name in Record.__struct_fields__}
-    values |= {name: msgspec.json.decode(row[name] or "null") for name in _JSON_COLUMNS}
+    values = dict(zip(Record.__struct_fields__, row, strict=False))
+    values |= {name: decode(values[name] or "null") for name, decode in _JSON_COLUMNS.items()}
     if row["failed_error"]:  # The index keeps the last good record, but it is the failure that is news.
         failure = {"status": row["failed_status"], "error": row["failed_error"]}
         values = {name: values[name] for name in ("url", "depth", "fetched_at", "referrer", "redirects")} | failure

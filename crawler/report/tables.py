@@ -41,15 +41,15 @@ def tables(survey: Survey) -> list[Table]:
 
 
 def _links(survey: Survey) -> Iterator[Table]:
+    chains = findings.redirect_chains(survey)
     yield Table(
         "broken",
         "Broken links",
         "Pages that gave no usable content, and every page that links to them.",
-        {"Link": "url", "Status": "status", "Error": "text", "Found on": "urls"},
-        [(record.url, record.status, record.error, holders) for record, holders in findings.broken_links(survey)],
+        {"Link": "url", "Error": "text", "Redirected from": "urls", "Found on": "urls"},
+        [(page.url, page.error, starts, holders) for page, starts, holders in findings.broken_links(survey, chains)],
         "bad",
     )
-    chains = findings.redirect_chains(survey)
     linking = findings.holders(survey, {identity(first): first for first, *_ in chains})
     yield Table(
         "redirects",

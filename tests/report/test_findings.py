@@ -27,9 +27,11 @@ def test_a_broken_link_lists_each_page_that_holds_it_in_any_spelling():
     )
     survey.locations = {f"{HOME}/older": f"{HOME}/gone"}
 
-    assert [(record.url, holders) for record, holders in findings.broken_links(survey)] == [
-        (f"{HOME}/gone", urls("/direct", "/tracked", "/redirected", "/detoured")),
-        (f"{HOME}/listed", urls("/sitemap.xml")),
+    broken = findings.broken_links(survey, findings.redirect_chains(survey))
+
+    assert [(page.url, starts, holders) for page, starts, holders in broken] == [
+        (f"{HOME}/gone", urls("/old", "/older"), urls("/direct", "/tracked", "/redirected", "/detoured")),
+        (f"{HOME}/listed", [], urls("/sitemap.xml")),
     ]
 
 
@@ -40,7 +42,7 @@ def test_a_link_that_was_mended_between_two_crawls_is_no_longer_broken():
         line("/", fetched_at="2026-01-02T00:00:00Z"),
     )
 
-    assert findings.broken_links(survey) == []
+    assert findings.broken_links(survey, []) == []
 
 
 def test_titles_are_asked_only_of_working_html_pages_that_copy_no_other():

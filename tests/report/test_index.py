@@ -113,6 +113,7 @@ def test_a_url_is_explained(shop, target, lines):
         ("/a", "Duplicated by /copy"),
         ("/old", "It is a seed"),
         ("/sold", "Crawled: HTTP 404 (gone)"),
+        ("/sold", "Linked from /"),
         ("/shaky", "The last check failed: HTTP 500"),
         ("/unlinked", "That last link has since been removed"),
     ],
@@ -151,7 +152,7 @@ def test_the_report_has_changes_refusals_and_every_redirect(shop, tmp_path):
         ("/", "changed"),
         ("/fresh", "new"),
     ]
-    assert rows["broken"] == repr([("/sold", 404, "HTTP 404", ["/"]), ("/shaky", 500, "HTTP 500", ["/"])])
+    assert rows["broken"] == repr([("/sold", "HTTP 404", [], ["/"]), ("/shaky", "HTTP 500", [], ["/"])])
     assert rows["redirects"] == repr([("/old", 1, ["/"], ["/"]), ("/away", 1, ["https://partner.test/"], ["/"])])
     assert repr(("/private/x", "robots", "Disallow: /private/", "/")) in rows["refusals"]
     assert "disallowed by robots.txt (-s ROBOTSTXT_OBEY=False)" in (tmp_path / "report.html").read_text()

@@ -69,7 +69,7 @@ def test_the_summary_charts_and_findings_are_shown(page):
     assert rows(page, "untitled") == [["/new", "/"]]
     assert rows(page, "slowest")[0] == ["/docs/p59", "59 ms"]
     assert rows(page, "largest")[0] == ["/", "5 kB"]
-    assert rows(page, "broken")[0] == ["/gone", "404", "HTTP 404", "/\n/docs/p0\n/docs/p1\nand 58 more"]
+    assert rows(page, "broken")[0] == ["/gone", "HTTP 404", "/\n/docs/p0\n/docs/p1\nand 58 more"]
     page.click("#broken .more")
     assert page.locator("#broken tr:first-child .urls a").count() == 61
 
@@ -100,7 +100,7 @@ def test_text_from_pages_stays_text(page):
     page.fill("#pages input", "alert")
 
     assert rows(page, "titles")[0][0] == ATTACK
-    assert rows(page, "broken")[1] == ["javascript:alert(4)", "", ATTACK, "data:text/html,x"]
+    assert rows(page, "broken")[1] == ["javascript:alert(4)", ATTACK, "data:text/html,x"]
     assert page.locator("img, [onload], [onerror]").count() == 0
     assert set(page.eval_on_selector_all("td a", "links => links.map(link => link.protocol)")) == {"https:"}
 

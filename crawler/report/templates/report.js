@@ -71,6 +71,15 @@ function textOf(column, row) {
   return cell === null ? "" : (KINDS[column.kind].text ?? String)(cell);
 }
 
+const isFilled = (cell) => cell !== null && cell.length !== 0;
+
+function drawCell({ kind, title, cells }, row) {
+  const cell = element("td", { className: kind });
+  cell.dataset.title = title;
+  if (isFilled(cells[row])) cell.append(KINDS[kind].draw(cells[row]));
+  return cell;
+}
+
 function csvLine(texts) {
   const safe = texts.map((text) => (FORMULA.test(text) ? `'${text}` : text));
   return `${safe.map((text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text)).join(",")}\r\n`;
@@ -80,6 +89,7 @@ class List {
   constructor(section) {
     this.section = section;
     this.columns = tables[section.id];
+    this.shown = this.columns.filter((column) => column.cells.some(isFilled));
     this.pageSize = section.id === "pages" ? 25 : 10;
     this.order = this.rows = [...this.columns[0].cells.keys()];
     this.first = 0;
@@ -89,7 +99,7 @@ class List {
     this.part(".save").onclick = () => this.save();
     this.part(".back").onclick = () => this.draw(this.first - this.pageSize);
     this.part(".forward").onclick = () => this.draw(this.first + this.pageSize);
-    this.part("thead tr").append(...this.columns.map((column) => this.heading(column)));
+    this.part("thead tr").append(...this.shown.map((column) => this.heading(column)));
     this.part(".pager").hidden = this.rows.length <= this.pageSize;
     this.draw(0);
   }
@@ -143,14 +153,13 @@ class List {
 
   draw(first) {
     this.first = first;
-    const shown = this.rows.slice(first, first + this.pageSize);
-    const cell = ({ kind, cells }, row) =>
-      element("td", { className: kind }, cells[row] === null ? "" : KINDS[kind].draw(cells[row]));
-    const lines = shown.map((row) => element("tr", {}, ...this.columns.map((column) => cell(column, row))));
-    if (!shown.length) lines.push(element("tr", {}, element("td", { colSpan: this.columns.length }, "Nothing matches.")));
+    const rows = this.rows.slice(first, first + this.pageSize);
+    const lines = rows.map((row) => element("tr", {}, ...this.shown.map((column) => drawCell(column, row))));
+    if (!rows.length) lines.push(element("tr", {}, element("td", { colSpan: this.shown.length }, "Nothing matches.")));
     this.part("tbody").replaceChildren(...lines);
-    const last = first + shown.length;
-    this.part("[role=status]").textContent = last ? `${count(first + 1)}–${count(last)} of ${count(this.rows.length)}` : "";
+    const last = first + rows.length;
+    const extent = `${count(first + 1)}–${count(last)} of ${count(this.rows.length)}`;
+    this.part("[role=status]").textContent = last ? extent : "";
     this.part(".back").disabled = first === 0;
     this.part(".forward").disabled = last === this.rows.length;
   }
