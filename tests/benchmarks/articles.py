@@ -32,28 +32,7 @@ MANUALS = {
     "python3.11-doc/html": "div[role=main]",
     "openjdk-17-doc/api": "main",
 }
-NEW_LINE_TAGS = [
-    "p",
-    "div",
-    "li",
-    "dt",
-    "dd",
-    "td",
-    "th",
-    "caption",
-    "pre",
-    "br",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "ul",
-    "ol",
-    "dl",
-    "button",
-]
+NEW_LINE = "p, div, li, dt, dd, td, th, caption, pre, br, h1, h2, h3, h4, h5, h6, ul, ol, dl, button"
 TRAFILATURA = """
 import json, sys, time, trafilatura
 sys.path.insert(0, sys.argv[1])
@@ -124,7 +103,7 @@ def container_text(html, selector):
     for container in containers:
         for script in container.iter("script", "style", "noscript"):
             script.clear(keep_tail=True)
-        for element in container.iter(*NEW_LINE_TAGS):
+        for element in container.iter(*NEW_LINE.split(", ")):
             element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
     return " ".join(container.text_content() for container in containers)
 

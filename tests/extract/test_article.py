@@ -51,14 +51,7 @@ def news_page(paragraphs=STORY, menu="Section", extra=""):
 def test_a_short_page_keeps_its_body_and_nothing_else(head, wrapper, page):
     body = "<h1>Kettle</h1><p>€ 25</p><ul><li>steel</ul><table><tr><td>Litres<td>2</table>"
 
-    assert extract(head + page.format(wrapper.format(body))).plain.split() == [
-        "Kettle",
-        "€",
-        "25",
-        "steel",
-        "Litres",
-        "2",
-    ]
+    assert " ".join(extract(head + page.format(wrapper.format(body))).plain.split()) == "Kettle € 25 steel Litres 2"
 
 
 @pytest.mark.parametrize("head", ["", SOFTWARE])
@@ -90,7 +83,7 @@ def test_a_manual_s_section_may_be_about_furniture():
     section = "<section id={0}><h2>{0}<a href=#{0}>¶</a></h2><p>About it.</p></section>"
     html = f"<main><h1>Manual</h1>{section.format('cookies')}{section.format('comments')}</main>"
 
-    assert extract(html).plain.split() == ["Manual", "cookies", "About", "it.", "comments", "About", "it."]
+    assert " ".join(extract(html).plain.split()) == "Manual cookies About it. comments About it."
 
 
 def test_a_menu_that_is_never_closed_does_not_take_the_page_with_it():

@@ -67,21 +67,7 @@ def test_structure_survives():
     )
     tree = rendered(html)
 
-    assert [tag for tag in tags(tree) if tag != "p"] == [
-        "h1",
-        "h4",
-        "ol",
-        "li",
-        "ul",
-        "li",
-        "li",
-        "pre",
-        "code",
-        "blockquote",
-        "strong",
-        "s",
-        "hr",
-    ]
+    assert " ".join([tag for tag in tags(tree) if tag != "p"]) == "h1 h4 ol li ul li li pre code blockquote strong s hr"
     assert tree.find("ol").get("start") == "3"
 
 

@@ -22,15 +22,18 @@ def prune(body: Element, declared: Declared, model: Model | None) -> None:
 
 def choose(layout: Layout, length: Floats, chances: Floats) -> list[bool]:
     """Keep the likeliest blocks: more of them on a doubtful page, so that it is never left with nothing."""
-    chances = chances.copy()
-    for box in layout.boxes:
-        # Code, and a table that holds data rather than the page, stay or go whole.
-        if box.tag in ("pre", "table") and box.end - box.start > 1:
-            part = slice(box.start, box.end)
-            if box.tag == "pre" or holds_data(box.element):
-                chances[part] = np.average(chances[part], weights=length[part])
     order = np.argsort(-chances, kind="stable")
     found = (chances * length)[order].cumsum()
     expected_f1 = (2 * found / (length[order].cumsum() + found[-1])).max()
-    keep: list[bool] = (chances >= min(_STRICTNESS * expected_f1**2, chances.max())).tolist()
-    return keep
+    keep = chances >= min(_STRICTNESS * expected_f1**2, chances.max())
+    last_kept = np.flatnonzero(keep)[-1]
+    for box in layout.boxes:
+        # Code and data stay whole: when most of them is chosen, or when they are part of the running text.
+        if box.start < box.end and (box.tag == "pre" or (box.tag == "table" and holds_data(box.element))):
+            part = slice(box.start, box.end)
+            size = length[part].sum()
+            links = sum(block.link_length for block in layout.blocks[part])
+            in_running_text = 0 < box.start < last_kept and keep[box.start - 1] and links < size / 2
+            keep[part] = in_running_text or length[part][keep[part]].sum() >= size / 2
+    chosen: list[bool] = keep.tolist()
+    return chosen

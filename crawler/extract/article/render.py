@@ -40,7 +40,7 @@ def _tidy(root: Element) -> None:
         tab.tag = "div"
     if root.select_one("pre"):
         root.remove(_LINE_NUMBERS)
-    for code in root.select("pre"):
+    for code in root.select("pre:not(pre pre)"):
         for line in code.select("br, div, p, li"):
             if line.tag == "br":
                 line.replace_with(Text("\n"))

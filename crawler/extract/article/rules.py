@@ -9,55 +9,19 @@ from crawler.extract.html import Document, Element
 
 _MOST_PLAIN_CLASSES = 8
 _MOST_ELEMENTS_FOR_MODEL = 25_000
+_LONGEST_TEXT_FOR_MODEL = 3_000_000
 
 _FROM_THE_WEB = 'script[src*="//"], script[src^="/"], link[rel=stylesheet][href*="//"], meta[property^="og:"]'
 _LAYOUT_WITHOUT_NAMES = "font, center, td table"
 _CONTAINERS = ("div", "section", "aside", "header", "ul", "ol", "p", "table", "td", "form", "time")
 _NAMED_CONTENT = "article, #content, #main, #main-content, .content, .main, .post, .article"
 _BUTTONS = "button:not([role=tab], [aria-expanded])"
-_FURNITURE = frozenset(
-    [
-        "nav",
-        "navbar",
-        "navigation",
-        "navheader",
-        "navfooter",
-        "topnav",
-        "sidenav",
-        "menu",
-        "menubar",
-        "mainmenu",
-        "submenu",
-        "breadcrumb",
-        "breadcrumbs",
-        "pagination",
-        "pager",
-        "sidebar",
-        "footer",
-        "foot",
-        "cookie",
-        "cookies",
-        "consent",
-        "share",
-        "sharing",
-        "social",
-        "newsletter",
-        "subscribe",
-        "related",
-        "comments",
-        "ad",
-        "ads",
-        "advert",
-        "advertisement",
-        "promo",
-        "popup",
-        "modal",
-        "skip",
-        "clock",
-        "csrf",
-        "token",
-    ]
-)
+_FURNITURE = frozenset({
+    "nav", "navbar", "navigation", "navheader", "navfooter", "topnav", "sidenav", "menu", "menubar", "mainmenu",
+    "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "sidebar", "footer", "foot", "cookie", "cookies",
+    "consent", "share", "sharing", "social", "newsletter", "subscribe", "related", "comments", "ad", "ads", "advert",
+    "advertisement", "promo", "popup", "modal", "skip", "clock", "csrf", "token",
+})  # fmt: skip
 _MASTHEAD = frozenset({"header", "masthead", "banner", "topbar"})
 _STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
 _LONG_TEXT = 300
@@ -78,6 +42,8 @@ def is_plain(body: Element) -> bool:
         if len(classes) > _MOST_PLAIN_CLASSES:
             break
     if len(classes) <= _MOST_PLAIN_CLASSES and not body.select_one(_LAYOUT_WITHOUT_NAMES):
+        return True
+    if len(body.text) > _LONGEST_TEXT_FOR_MODEL:
         return True
     return next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None) is not None
 
