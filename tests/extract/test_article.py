@@ -86,6 +86,15 @@ def test_a_manual_s_section_may_be_about_furniture():
     assert " ".join(extract(html).plain.split()) == "Manual cookies About it. comments About it."
 
 
+def test_names_that_only_resemble_furniture_lose_nothing():
+    html = (
+        "<header>Shop</header><div><header><h2>Kettle</h2></header><p class=promo-price>25</p>"
+        "<div class=card-header>Steel</div><aside class=footnote>Unboxed</aside></div>"
+    )
+
+    assert extract(html).plain.split() == ["Kettle", "25", "Steel", "Unboxed"]
+
+
 def test_a_menu_that_is_never_closed_does_not_take_the_page_with_it():
     assert extract("<nav><a href=/>Home</a><main><p>Text</p></main>").plain == "Text"
 

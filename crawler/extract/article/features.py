@@ -1,59 +1,26 @@
 """Describe each block of a page in numbers: its text, its place in the tree and its neighbours."""
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawler.extract.article.blocks import Block, Layout
-from crawler.extract.article.cleanup import HIDDEN
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.words import name_words
-from crawler.extract.html import Element
+from crawler.extract.article.vocabulary import MARK_COUNT, TAG_BIT, block_words, box_words, extra_names, text_words
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
 _LEVELS = 10
 _OWN_TAGS = ("p", "li", "h1", "h2", "h3 h4 h5 h6", "td th", "div")
-_ENCLOSING_TAGS = (
-    "article", "main", "aside", "header", "form", "figure figcaption", "blockquote", "ul ol dl", "table", "pre",
-    "noscript",
-)  # fmt: skip
-_NAME_GROUPS = (
-    "comment comments commentlist kommentar kommentare respond disqus reply replies",
-    "related recommended recommendations more popular similar teaser trending latest recent next prev upsell",
-    "nav navbar navigation menu breadcrumb breadcrumbs pagination pager toc tabs toolbar dropdown filter filters",
-    "footer foot copyright legal disclaimer",
-    "sidebar side aside widget rail",
-    "share sharing social newsletter subscribe signup cta promo ad ads advert advertisement banner sponsor",
-    "cookie cookies consent gdpr modal popup overlay dialog login drawer cart",
-    "author byline bio meta date tags tag category categories info signature",
-    "caption credit image photo gallery media slider carousel video",
-    "hidden hide",
-    "content body entry text story prose rich richtext description markdown articlebody",
-    "article post main",
-    "review reviews testimonial testimonials rating",
-    "card item product products grid",
-)
-_TAG_BIT = {tag: 1 << bit for bit, tags in enumerate(_ENCLOSING_TAGS) for tag in tags.split()}
-_NAME_BIT = {word: 1 << bit for bit, words in enumerate(_NAME_GROUPS, len(_ENCLOSING_TAGS)) for word in words.split()}
-_BITS = np.arange(len(_ENCLOSING_TAGS) + len(_NAME_GROUPS))[:, None]
+_BITS = np.arange(MARK_COUNT)[:, None]
 _OWN_TAG = {tag: number for number, tags in enumerate(_OWN_TAGS) for tag in tags.split()}
 _PAGE_TYPES = (
     ("Article", "BlogPosting"),
     ("Product",),
     ("ForumPosting", "QAPage"),
     ("CollectionPage", "ItemList"),
-)
-_OPENING = 80
-_LONGEST_NAMES = 200
-_SPELLING = (
-    *((sign, " ") for sign in ".,\"'’“”„()-"),
-    *((sign, f" {sign} ") for sign in ":?!/@©|$€£%…"),
-    *((digit, "0") for digit in "123456789"),
 )
 
 _STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE = range(1, 6)
@@ -68,12 +35,11 @@ class Outline:
     def __init__(self, layout: Layout, declared: Declared) -> None:
         blocks = layout.blocks
         self.count = len(blocks)
-        self.block_words = _block_words(blocks)
-        self._read_boxes(layout)
+        self.block_words = block_words(blocks)
         self.length = np.array([len(block.text) for block in blocks], np.float32)
+        self._read_boxes(layout)
         self._links = np.array([block.link_length for block in blocks], np.float32)
         self._prose = np.where(self.length > 60, self.length - self._links, 0)
-        self._span_length = self.span_sums(self.length)
         self._own = self._text_rows(blocks, declared)
         self.fixed = np.vstack([self._own, self._tree_rows(), self._place_rows(declared)], dtype=np.float32)
 
@@ -83,13 +49,13 @@ class Outline:
         spans = [(0, self.count, 0, 0)]
         span_of = [0] * len(layout.boxes)
         marks, paths = span_of.copy(), span_of.copy()
-        extra = _extra_names(layout.boxes[0].element)
+        extra = extra_names(layout.boxes[0].element)
         path_numbers: dict[tuple[int, str, tuple[str, ...]], int] = {}
         for index, box in enumerate(layout.boxes):
             if box.start == box.end or not index:
                 continue
             element = box.element
-            words, mark = _box_words(box.tag, element.attr("class"), element.attr("id"), extra.get(element, ""))
+            words, mark = box_words(box.tag, element.attr("class"), element.attr("id"), extra.get(element, ""))
             span = span_of[box.parent]
             start, end, _, depth = spans[span]
             if (start, end) != (box.start, box.end):
@@ -101,7 +67,7 @@ class Outline:
             span_of[index] = span
             # A name such as `has-sidebar` on a wrapper of the whole page describes none of its parts.
             marks[index] = marks[box.parent] | (
-                mark if box.end - box.start < 0.85 * self.count else _TAG_BIT.get(box.tag, 0)
+                mark if box.end - box.start < 0.85 * self.count else TAG_BIT.get(box.tag, 0)
             )
             paths[index] = path_numbers.setdefault((paths[box.parent], box.tag, words[1:3]), index)
         self._start, self._end, parent, self._depth = np.array(spans).T
@@ -110,14 +76,14 @@ class Outline:
         self._marks = np.array(marks)[boxes]
         self._path = np.array(paths)[boxes]
         self._tag = np.array([_OWN_TAG.get(layout.boxes[box].tag, -1) for box in boxes])
+        self._span_length = self.span_sums(self.length)
         self._children = np.bincount(parent[1:], minlength=len(spans))
         levels = [np.array(span_of)[boxes]]
         for _ in range(_LEVELS - 1):
             levels.append(parent[levels[-1]])
         self._ancestors: Indices = np.array(levels)
         # The nearest ancestors that hold a tenth, a third and two thirds of the page's text.
-        size = self.span_sums(np.array([len(block.text) for block in layout.blocks], np.float32))
-        shares = size[self._ancestors] / size[0]
+        shares = self._span_length[self._ancestors] / self._span_length[0]
         columns = np.arange(self.count)
         large = [self._ancestors[(shares < share).sum(0).clip(max=_LEVELS - 1), columns] for share in (0.1, 0.33, 0.66)]
         self._around: Indices = np.vstack([self._ancestors[1:4], *large])
@@ -138,7 +104,7 @@ class Outline:
         repeats = Counter(texts)
         title = next(declared.meta("og:title"), "") + declared.title
         description = next(declared.meta("og:description", "description"), "")
-        topic = {word for word in _split([f"{title} {description}"])[0] if len(word) > 3}
+        topic = {word for word in text_words([f"{title} {description}"])[0] if len(word) > 3}
         first_copy = {text: index for index, text in reversed(list(enumerate(texts)))}
         rows = [
             self.length,
@@ -296,46 +262,3 @@ def _shifted(row: NDArray[np.number], by: int) -> Floats:
     else:
         shifted[:by] = row[-by:]
     return shifted
-
-
-def _extra_names(root: Element) -> dict[Element, str]:
-    """Roles, microdata and being hidden count as names too. Few elements have any, so they are found in one search."""
-    extra = {
-        element: f" {element.attr('role') or ''} {element.attr('itemprop') or ''}"
-        for element in root.select("[role], [itemprop]")
-    }
-    for element in root.select(f"{HIDDEN}, [aria-hidden=true]"):
-        extra[element] = f"{extra.get(element, '')} hidden"
-    return extra
-
-
-@lru_cache(maxsize=8192)
-def _box_words(tag: str, classes: str | None, id_: str | None, extra: str) -> tuple[tuple[str, ...], int]:
-    words = name_words(f"{(classes or '')[:_LONGEST_NAMES]} {(id_ or '')[:_LONGEST_NAMES]}{extra[-_LONGEST_NAMES:]}")
-    mark = _TAG_BIT.get(tag, 0)
-    for word in _NAME_BIT.keys() & words:
-        mark |= _NAME_BIT[word]
-    return (f"<{tag}", *words), mark
-
-
-def _split(texts: Iterable[str]) -> list[list[str]]:
-    """The lower-case words and signs of each one-line text, with every digit as 0."""
-    joined = "\n".join(texts).lower()
-    for old, new in _SPELLING:
-        joined = joined.replace(old, new)
-    return [line.split() for line in joined.split("\n")]
-
-
-def _block_words(blocks: list[Block]) -> list[list[str]]:
-    """Each block's opening words and last character, with the tag and names of its first inline elements."""
-    bags = _split([block.text[:_OPENING] for block in blocks])
-    for block, words in zip(blocks, bags, strict=True):
-        words += ("^" + "".join(words[:1]), f"${block.text[-1]}")
-        for inline in block.inlines[:3]:
-            words += _inline_words(inline.tag, inline.attr("class"))
-    return bags
-
-
-@lru_cache(maxsize=4096)
-def _inline_words(tag: str, classes: str | None) -> list[str]:
-    return [f"<{tag}", *(f".{word}" for word in name_words((classes or "")[:_LONGEST_NAMES]))]

@@ -22,7 +22,8 @@ _FURNITURE = frozenset({
     "consent", "share", "sharing", "social", "newsletter", "subscribe", "related", "comments", "ad", "ads", "advert",
     "advertisement", "promo", "popup", "modal", "skip", "clock", "csrf", "token",
 })  # fmt: skip
-_MASTHEAD = frozenset({"header", "masthead", "banner", "topbar"})
+_MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "masthead", "banner", "topbar"})
+_CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition"})
 _STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
 _LONG_TEXT = 300
 
@@ -61,47 +62,54 @@ def find_content(body: Element) -> Element:
 
 
 def _remove_furniture(root: Element) -> None:
-    suspects = []
+    furniture, mastheads = [], []
     for element in root.iter_elements(_CONTAINERS):
         kind = _kind(element.tag, element.attr("class"), element.attr("id"))
-        if kind == "furniture" or (kind == "masthead" and not element.closest(f"{MAIN}, article, section")):
-            suspects.append((element, kind))
-    total = len(root.text) if suspects else 0
-    for element, kind in suspects:
-        if not is_attached(element) or element.closest("pre") or _is_a_section(element):
+        if kind == "furniture":
+            furniture.append(element)
+        elif kind == "masthead":
+            mastheads.append(element)
+    total = len(root.text) if furniture or mastheads else 0
+    # Only the first header can be the site's; later ones head the page's own parts.
+    if mastheads and not mastheads[0].closest(f"{MAIN}, article, section") and not _holds_the_page(mastheads[0], total):
+        _remove_masthead(mastheads[0], root)
+    for element in furniture:
+        if not is_attached(element) or element.closest("pre") or _links_to_itself(element):
             continue
-        if not _holds_the_page(element, total):
-            headline = element.select_one("h1")
-            if headline and kind == "masthead" and not element.select_one("h1 a") and _is_only_h1(root):
-                element.insert_before(headline)
-            if kind == "masthead" or not headline or not _is_only_h1(root):
-                element.decompose()
+        has_the_headline = element.select_one("h1") and _count(root, "h1") == 1
+        if not has_the_headline and not _holds_the_page(element, total):
+            element.decompose()
+
+
+def _remove_masthead(masthead: Element, root: Element) -> None:
+    """Its heading stays if the page has no other of that rank, unless it is a link, as a site's name is."""
+    heading = masthead.select_one("h1, h2")
+    if heading and not heading.select_one("a") and _count(root, heading.tag) == 1:
+        masthead.insert_before(heading)
+    masthead.decompose()
 
 
 @lru_cache(maxsize=4096)
 def _kind(tag: str, classes: str | None, id_: str | None) -> str | None:
-    words = set()
-    for name in (classes or "")[:200].split():
-        if _STATES.isdisjoint((parts := name_words(name))[:1]):
-            words.update(parts)
-    if tag == "aside":
-        return (
-            None if any(word.startswith(("footnote", "note", "topic", "admonition")) for word in words) else "furniture"
-        )
+    names = [name_words(name) for name in (classes or "")[:200].split()]
     # Longer ids are made from headings and say what a section is about, not what it is.
-    if id_ and len(parts := name_words(id_[:200])) <= 2 and not id_.isupper():
-        words.update(parts)
-    if not _FURNITURE.isdisjoint(words):
+    if id_ and not id_.isupper() and len(id_words := name_words(id_[:200])) <= 2:
+        names.append(id_words)
+    words = {word for name in names if _STATES.isdisjoint(name[:1]) for word in name}
+    if not _CONTENT.isdisjoint(words):
+        return None
+    if tag == "aside" or not _FURNITURE.isdisjoint(words):
         return "furniture"
-    return "masthead" if tag == "header" or not _MASTHEAD.isdisjoint(words) else None
+    return "masthead" if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
 
 
-def _is_only_h1(root: Element) -> bool:
-    return len(root.find_all("h1", limit=2)) == 1
+def _count(root: Element, tag: str) -> int:
+    """None, one, or two for more."""
+    return len(root.find_all(tag, limit=2))
 
 
-def _is_a_section(element: Element) -> bool:
-    """A manual's section about cookies or comments links to itself, or is one of several under a heading."""
+def _links_to_itself(element: Element) -> bool:
+    """As a manual's section does, though it be about cookies or comments."""
     anchor = f"#{element.attr('id')}"
     heading = element.select_one("h1, h2, h3, h4, h5, h6")
     return heading is not None and any(link.attr("href") == anchor for link in heading.iter_elements("a"))
