@@ -31,6 +31,9 @@ _NUMBERS: dict[str, tuple[type[int] | type[float], float]] = {
     "HOST_OUTAGE_LIMIT": (float, 0),
     "PARSE_TIMEOUT": (float, 0.001),
     "REDIS_OUTAGE_LIMIT": (float, 0),
+    "RENDER_PAGES_PER_BROWSER": (int, 1),
+    "RENDER_TABS": (int, 1),
+    "RENDER_TIMEOUT": (float, 1),
     "RETRY_BACKOFF": (float, 0.001),
     "RETRY_TIMES": (int, 0),
     "ROBOTSTXT_EXPIRY": (float, 0),
@@ -57,6 +60,7 @@ def enable_features(settings: BaseSettings, options: Options) -> None:
     features: dict[str, object] = {
         "crawler.shared.addon.Addon": options.crawl_id or settings["REDIS_URL"],  # First: it replaces the job.
         "crawler.index.pipeline.Addon": options.index,
+        "crawler.render.middleware.Addon": options.render != "never",
         "crawler.fetch.assets.Addon": options.mirror or options.warc,
         "crawler.mirror.pipeline.Addon": options.mirror,
         "crawler.warc.middleware.Addon": options.warc,
@@ -90,7 +94,7 @@ class OtherSpiders:
 def quieten(settings: BaseSettings) -> None:
     """Scrapy's own chatter shows only when a log level is asked for."""
     if not is_set_by_user(settings, "LOG_LEVEL"):
-        settings.set("LOG_LEVELS", {"scrapy": "WARNING", **settings.getdict("LOG_LEVELS")}, "cmdline")
+        settings.set("LOG_LEVELS", {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **settings.getdict("LOG_LEVELS")}, "cmdline")
 
 
 def check_settings(settings: BaseSettings) -> None:

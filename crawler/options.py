@@ -17,7 +17,7 @@ ScopeName = Literal["path", "host", "domain", "any"]
 Order = Literal["breadth", "depth"]
 Format = Literal["markdown", "plain", "none"]
 Sitemaps = Literal["auto", "yes", "no"]
-Render = Literal["never"]
+Render = Literal["auto", "always", "never"]
 
 MAX_WORKERS = 256
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", re.ASCII)
@@ -42,8 +42,8 @@ class Options:
     sitemaps: Sitemaps = "auto"
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cookies: tuple[Cookie, ...] = field(default=(), repr=False)
-    render: Render = "never"
     crawl_id: str | None = None
+    render: Render = "auto"
 
     @property
     def has_credentials(self) -> bool:

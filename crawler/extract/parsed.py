@@ -37,11 +37,12 @@ class Source(msgspec.Struct, array_like=True):
     keeps_text: bool = False
 
 
-class Gap(msgspec.Struct, array_like=True):
+class Gap(msgspec.Struct, array_like=True, frozen=True):
     """A place in a page that its scripts may fill."""
 
     name: str
     is_whole_page: bool = False  # The page is a shell: without its scripts it has no content.
+    scripts: int = 0  # A hash of the names of the scripts that the page loads.
 
 
 class Fingerprints(msgspec.Struct, array_like=True):

@@ -2,6 +2,8 @@
 
 import re
 
+from xxhash import xxh32_intdigest
+
 from crawler.extract.article import MainContent
 from crawler.extract.decoding import parse_document
 from crawler.extract.html import Document, Element
@@ -11,6 +13,7 @@ from crawler.extract.parsed import Gap, Source
 _FEW_WORDS, _FEW_LINKS = 150, 3
 # A heading and a copyright line, around an app.
 _MOST_FRAME_WORDS = 25
+_MOST_HEADING_WORDS = 8
 _LONGEST_PLACEHOLDER = 100
 
 _APP_ROOTS = (
@@ -26,7 +29,9 @@ _CONTENT_NAME = re.compile(
 _WIDGET = re.compile(r"search|comment|modal|cookie|consent|toast|sidebar|overlay|\bads?\b", re.IGNORECASE)
 _NAME_IN_CODE = re.compile(r"""["'`#.]([\w-]+)(?=["'`\s])""")
 _CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre", "section", "table", "tbody", "ul"})
-_SHOWN = "a[href], img, input, select, textarea, iframe, object, embed, canvas, audio, video"
+_MEDIA = "img, iframe, object, embed, canvas, audio, video"
+_SHOWN = f"{_MEDIA}, a[href], input, select, textarea"
+_VARYING = re.compile(r"^[^?]*/|\?.*|\d+")
 _SCRIPT_TYPES = re.compile(r"\s*(?:module|.*(?:java|ecma)script.*|text/babel)?\s*", re.IGNORECASE)
 _TRACKER = re.compile(
     r"analytics|googletagmanager|gtag|googlesyndication|doubleclick|matomo|piwik|plausible|hotjar|fbevents|beacon"
@@ -37,6 +42,7 @@ _WRITES = re.compile(
     r"innerHTML|innerText|textContent|insertAdjacent|document\.write|attachShadow|replaceChildren|\bimport\b"
     r"|\.(?:append|prepend|appendChild|insertBefore|html|text|load|mount|render)\(|new Vue\b"
 )
+_WRITES_ANYWHERE = re.compile(r"document\.write|document\.body|attachShadow")
 _LEAVES = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\(")
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:\w+ ){0,3}(?:loading|please wait|one moment|wird geladen|lädt|chargement|cargando|carregando"
@@ -57,43 +63,50 @@ def find_gap(source: Source, content: MainContent, *, links: int, lacks_part: bo
     if not is_in_doubt or not (b"<script" in source.body or b"<SCRIPT" in source.body):
         return None
     document = parse_document(source.body, source.media_type, source.charset)
-    loads_code, inline_code = _scripts(document)
+    files, code = _scripts(document)
     body = document.select_one("body")
-    if body is None or not (loads_code or inline_code):
+    if body is None or not (files or code):
         return None
     body.remove("script, style, template, noscript, svg")
-    writes = bool(_WRITES.search(inline_code))
-    if loads_code or writes:
-        if any(map(_is_empty, body.select(_APP_ROOTS))):
-            return Gap("app", is_whole_page=content.words <= _MOST_FRAME_WORDS)
-        if _is_empty(body):
-            return Gap("body", is_whole_page=True)
-        hole = _named_hole(body, inline_code) if writes else None
-        if hole := hole or (_likely_hole(body, content.words, links) if loads_code else None):
-            return Gap(hole, is_whole_page=is_blank(content) and bool(content.words))
-    if writes and ("document.write" in inline_code or "document.body" in inline_code):
-        return Gap("body")
-    if not links and content.words <= _MOST_FRAME_WORDS and _LEAVES.search(inline_code):
-        return Gap("redirect", is_whole_page=is_blank(content))
-    return None
+    gap = _gap_in(body, content, code, links=links, loads_code=bool(files))
+    return gap and Gap(gap.name, gap.is_whole_page, xxh32_intdigest(" ".join(files).encode()))
 
 
 def is_blank(content: MainContent) -> bool:
     return _is_placeholder(content.plain)
 
 
-def _scripts(document: Document) -> tuple[bool, str]:
-    """Whether the page loads code, and the code that it holds, trackers aside."""
+def _gap_in(body: Element, content: MainContent, code: str, *, links: int, loads_code: bool) -> Gap | None:
+    writes = bool(_WRITES.search(code))
+    if loads_code or writes:
+        if any(map(_is_empty, body.select(_APP_ROOTS))):
+            return Gap("app", is_whole_page=content.words <= _MOST_FRAME_WORDS)
+        if _is_empty(body):
+            return Gap("body", is_whole_page=True)
+        hole = _named_hole(body, code) if writes else None
+        if hole := hole or (_likely_hole(body, content.words, links) if loads_code else None):
+            is_bare = content.words <= _MOST_HEADING_WORDS and not body.select_one(_MEDIA)
+            return Gap(hole, is_whole_page=is_bare or (is_blank(content) and bool(content.words)))
+    if writes and _WRITES_ANYWHERE.search(code):
+        return Gap("body")
+    if not links and content.words <= _MOST_FRAME_WORDS and _LEAVES.search(code):
+        return Gap("redirect", is_whole_page=is_blank(content))
+    return None
+
+
+def _scripts(document: Document) -> tuple[list[str], str]:
+    """The names, less their numbers, of the scripts that the page loads, and the code that it holds. No trackers."""
     scripts = [script for script in document.select("script") if _SCRIPT_TYPES.fullmatch(script.attr("type") or "")]
-    loads_code = any((src := script.attr("src")) and not _TRACKER.search(src) for script in scripts)
+    sources = (src for script in scripts if (src := script.attr("src")) and not _TRACKER.search(src))
     # A tracker's snippet is short; a long script that names one does other things too.
-    inline = (script.text for script in scripts)
-    return loads_code, "\n".join(code for code in inline if len(code) > 1_000 or not _TRACKER.search(code)).strip()
+    inline = (code for script in scripts if len(code := script.text) > 1_000 or not _TRACKER.search(code))
+    return [_VARYING.sub("", source) for source in sources], "\n".join(inline).strip()
 
 
 def _named_hole(body: Element, code: str) -> str | None:
     """The name of an empty element that the code mentions."""
     named = set(_NAME_IN_CODE.findall(code)) - {"div", "p"}
+    named = {name for name in named if not _WIDGET.search(name)}
     for element in body.select("*"):
         names = named.intersection([element.attr("id"), element.tag, *(element.attr("class") or "").split()])
         if names and ("-" in element.tag or element.tag in _CONTAINERS) and _is_empty(element):
@@ -105,7 +118,9 @@ def _likely_hole(body: Element, words: int, links: int) -> str | None:
     """The name of an empty element that code in another file is likely to fill."""
     for element in body.select("*" if words <= _MOST_FRAME_WORDS else _LIKELY_HOLES):
         tag, name = element.tag, element.attr("id") or ""
-        if "-" in tag or tag in {"main", "article"} or (tag == "nav" and links <= _FEW_LINKS):
+        if "-" in tag:  # A custom element may show a shadow tree, whatever it holds.
+            return tag
+        if tag in {"main", "article"} or (tag == "nav" and name and links <= _FEW_LINKS):
             is_likely = True
         elif tag not in _CONTAINERS or _WIDGET.search(name):
             is_likely = False

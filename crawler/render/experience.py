@@ -1,0 +1,64 @@
+"""Learns, for each part of a site, whether rendering its doubtful pages is worth it."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+
+from crawler.extract.parsed import Gap, Parsed
+from crawler.urls import host_of, path_of
+
+# How many renderings in a row may add nothing.
+_TRIES, _TRIES_FOR_SHELLS, _TRIES_ONCE_PROVEN = 2, 8, 20
+_FEWEST_NEW_WORDS = 10
+_NUMBER = re.compile(r"\d+")
+
+
+@dataclass
+class Part:
+    """Pages in one folder that have the same gap and load the same scripts."""
+
+    is_shell: bool
+    is_proven: bool = False
+    misses: int = 0
+    passed_over: int = 0
+    # Until rendering has helped, pages are tried one by one, so that each has the lesson of those before it.
+    trial: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def takes_next(self) -> bool:
+        """Whether to render the next page. A part that was given up is tried again ever more seldom."""
+        if self.is_proven and self.is_shell:
+            return True
+        if self.misses < (_TRIES_ONCE_PROVEN if self.is_proven else _TRIES_FOR_SHELLS if self.is_shell else _TRIES):
+            return True
+        self.passed_over += 1
+        return self.passed_over >= 16 and self.passed_over.bit_count() == 1
+
+    def learn(self, *, helped: bool) -> None:
+        if helped:
+            self.is_proven, self.misses, self.passed_over = True, 0, 0
+        else:
+            self.misses += 1
+
+
+class Experience:
+    def __init__(self) -> None:
+        self._parts: dict[tuple[str, str, Gap], Part] = {}
+
+    def part_of(self, url: str, gap: Gap) -> Part:
+        path = path_of(url)
+        key = (host_of(url), _NUMBER.sub("#", path[: path.find("/", 1) + 1]), gap)
+        if key not in self._parts:
+            self._parts[key] = Part(gap.is_whole_page)
+        return self._parts[key]
+
+
+def adds_something(plain: Parsed, rendered: Parsed, url: str) -> bool:
+    """Whether the scripts gave new text, other than a clock's, or new links into the site."""
+    if any(host_of(link) == host_of(url) for link in set(rendered.links).difference(plain.links)):
+        return True
+    if rendered.gap or not (plain.fingerprints and rendered.fingerprints):
+        return False
+    words_before, words = (parsed.article.words if parsed.article else 0 for parsed in (plain, rendered))
+    is_shell = bool(plain.gap and plain.gap.is_whole_page)
+    has_new_lines = not set(rendered.fingerprints.gist) <= set(plain.fingerprints.gist)
+    return is_shell or has_new_lines or words >= words_before + _FEWEST_NEW_WORDS

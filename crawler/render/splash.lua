@@ -1,0 +1,81 @@
+-- Renders a page that the crawler has fetched. It may reach only the origins in `args.origins`, each by its own
+-- proxy and with its own headers; others are reported, for the crawler to judge before it asks again.
+
+local SKIPPED = {
+  woff = true, woff2 = true, ttf = true, otf = true, eot = true, mp3 = true, mp4 = true, ogg = true, webm = true,
+}
+
+function main(splash, args)
+  local treat = require("treat")
+  local pending, ended, unknown, documents = {}, {}, {}, {}
+  local failure
+
+  splash.images_enabled = false
+  splash.plugins_enabled = false
+  splash.html5_media_enabled = false
+  splash.resource_timeout = args.timeout / 2
+  splash:set_viewport_size(1280, 1024)
+  splash:set_user_agent(args.user_agent)
+  splash:autoload(args.script)
+
+  local function admit(request)
+    local url = request.url
+    local origin = url:match("^https?://[^/?#]*")
+    local route = origin and args.origins[origin]
+    local accept = treat.as_string(request.headers["Accept"] or "")
+    if url:match("^data:") then
+      return true
+    elseif accept:match("^text/html,application/xhtml") then -- A page: the crawler fetches those, by its own rules.
+      if origin and request.method == "GET" then documents[url] = true end
+    elseif origin and route == nil then
+      unknown[origin] = true
+    elseif route and not (accept:match("^image/") or SKIPPED[url:match("^[^?#]*%.(%w+)")]) then
+      if route.proxy then request:set_proxy(route.proxy) end
+      for name, value in pairs(route.headers) do request:set_header(name, value) end
+      pending[url] = true
+      return true
+    end
+  end
+
+  splash:on_request(function(request)
+    -- Splash would send the request all the same after an error in here.
+    local worked, is_admitted = pcall(admit, request)
+    if not (worked and is_admitted) then request:abort() end
+  end)
+
+  splash:on_response(function(response)
+    local url = response.request.url
+    if pending[url] then
+      pending[url] = nil
+      ended[#ended + 1] = url
+      if response.status >= 400 then failure = failure or url:match("^[^?]*") .. ": HTTP " .. response.status end
+    end
+  end)
+
+  local function keys(set)
+    local list = {}
+    for key in pairs(set) do list[#list + 1] = key end
+    return treat.as_array(list)
+  end
+
+  splash:set_content({ data = args.html, mime_type = "text/html; charset=utf-8", baseurl = args.url })
+
+  local poll = splash:jsfunc("function (pending, ended, limits) { return __siteCrawler.poll(pending, ended, limits) }")
+  local is_framed = splash:jsfunc([[function (url) {
+    return [].some.call(document.querySelectorAll("iframe, frame, object, embed"), function (frame) {
+      return (frame.src || frame.data || "").split("#")[0] === url.split("#")[0];
+    });
+  }]])
+  local page, left_for
+  while not (page or left_for) do
+    splash:wait(args.interval)
+    local news = treat.as_array(ended)
+    ended = {}
+    for _, url in ipairs(keys(documents)) do
+      documents[url] = nil
+      if not is_framed(url) then left_for = url end
+    end
+    page = poll(keys(pending), news, args.limits)
+  end
+  return { page = page, left_for = left_for, unknown = keys(unknown), failure = failure }
+end
