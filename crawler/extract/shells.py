@@ -43,6 +43,7 @@ _WRITES = re.compile(
     r"|\.(?:append|prepend|appendChild|insertBefore|html|text|load|mount|render)\(|new Vue\b"
 )
 _WRITES_ANYWHERE = re.compile(r"document\.write|document\.body|attachShadow")
+_CUSTOM_ELEMENT = re.compile(rb"></([a-z]++-[a-z-]++)>")
 _LEAVES = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\(")
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:\w+ ){0,3}(?:loading|please wait|one moment|wird geladen|lädt|chargement|cargando|carregando"
@@ -60,6 +61,8 @@ def lacks_main_part(document: Document) -> bool:
 def find_gap(source: Source, content: MainContent, *, links: int, lacks_part: bool) -> Gap | None:
     """The place that scripts may fill, if the page has one."""
     is_in_doubt = lacks_part or content.words <= _FEW_WORDS or links <= _FEW_LINKS
+    if is_in_doubt and b"shadowrootmode" in source.body:  # No script, but only a browser builds such a tree.
+        return Gap("shadow tree")
     if not is_in_doubt or not (b"<script" in source.body or b"<SCRIPT" in source.body):
         return None
     document = parse_document(source.body, source.media_type, source.charset)
@@ -69,6 +72,8 @@ def find_gap(source: Source, content: MainContent, *, links: int, lacks_part: bo
         return None
     body.remove("script, style, template, noscript, svg")
     gap = _gap_in(body, content, code, links=links, loads_code=bool(files))
+    if gap is None and files and (custom := _CUSTOM_ELEMENT.search(source.body)):
+        gap = Gap(custom[1].decode())
     return gap and Gap(gap.name, gap.is_whole_page, xxh32_intdigest(" ".join(files).encode()))
 
 

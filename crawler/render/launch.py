@@ -58,7 +58,7 @@ def provider_for(settings: Settings, tunnel_port: int) -> PlaywrightBrowserProvi
         "handle_sigint": False,  # The crawl finishes its open pages first.
         "handle_sigterm": False,
         **options,
-        "args": [*options.get("args", ()), *_SWITCHES, proxies, *os.environ.get("XARGS", "").split()],
+        "args": [*options.get("args", ()), *_SWITCHES, proxies],
         "proxy": None,
     }
     config.browser_type_name, config.cdp_url, config.connect_url = "chromium", None, None

@@ -5,10 +5,16 @@ local SKIPPED = {
   woff = true, woff2 = true, ttf = true, otf = true, eot = true, mp3 = true, mp4 = true, ogg = true, webm = true,
 }
 
+-- Splash's sandbox has no string.match.
+local function match(text, pattern)
+  local first, last, capture = string.find(text, pattern)
+  return capture or first and string.sub(text, first, last)
+end
+
 function main(splash, args)
   local treat = require("treat")
   local pending, ended, unknown, documents = {}, {}, {}, {}
-  local failure
+  local failure, fault
 
   splash.images_enabled = false
   splash.plugins_enabled = false
@@ -20,16 +26,16 @@ function main(splash, args)
 
   local function admit(request)
     local url = request.url
-    local origin = url:match("^https?://[^/?#]*")
+    local origin = match(url, "^https?://[^/?#]*")
     local route = origin and args.origins[origin]
     local accept = treat.as_string(request.headers["Accept"] or "")
-    if url:match("^data:") then
+    if match(url, "^data:") then
       return true
-    elseif accept:match("^text/html,application/xhtml") then -- A page: the crawler fetches those, by its own rules.
-      if origin and request.method == "GET" then documents[url] = true end
+    elseif accept == "" or match(accept, "^text/html,application/xhtml") then
+      documents[url] = true -- A page: the crawler fetches those, by its own rules.
     elseif origin and route == nil then
       unknown[origin] = true
-    elseif route and not (accept:match("^image/") or SKIPPED[url:match("^[^?#]*%.(%w+)")]) then
+    elseif route and not (match(accept, "^image/") or SKIPPED[match(url, "^[^?#]*%.(%w+)")]) then
       if route.proxy then request:set_proxy(route.proxy) end
       for name, value in pairs(route.headers) do request:set_header(name, value) end
       pending[url] = true
@@ -41,6 +47,7 @@ function main(splash, args)
     -- Splash would send the request all the same after an error in here.
     local worked, is_admitted = pcall(admit, request)
     if not (worked and is_admitted) then request:abort() end
+    if not worked then fault = is_admitted end
   end)
 
   splash:on_response(function(response)
@@ -48,7 +55,7 @@ function main(splash, args)
     if pending[url] then
       pending[url] = nil
       ended[#ended + 1] = url
-      if response.status >= 400 then failure = failure or url:match("^[^?]*") .. ": HTTP " .. response.status end
+      if response.status >= 400 then failure = failure or match(url, "^[^?]*") .. ": HTTP " .. response.status end
     end
   end)
 
@@ -75,7 +82,9 @@ function main(splash, args)
       documents[url] = nil
       if not is_framed(url) then left_for = url end
     end
-    page = poll(keys(pending), news, args.limits)
+    -- Once the page has been left, the tab shows WebKit's own error page.
+    page = not left_for and poll(keys(pending), news, args.limits)
   end
+  assert(not fault, fault)
   return { page = page, left_for = left_for, unknown = keys(unknown), failure = failure }
 end

@@ -12,9 +12,7 @@ from w3lib.url import canonicalize_url
 
 from crawler.errors import FetchError, UnreachableError
 from crawler.fetch.handler import HttpHandler
-from crawler.frontier.intake import admission
 from crawler.frontier.records import header
-from crawler.media import is_binary_file
 from crawler.options import Options
 from crawler.policy.addresses import AddressGuard
 from crawler.render.renderer import POLL_INTERVAL, TIMED_OUT, NoRendererError, Result, Visit, read_result, script
@@ -49,7 +47,6 @@ class Splash:
         self._middleware = SplashMiddleware.from_crawler(crawler)
         self._handler = _SplashHandler(crawler, self._url)
         self._routes = Routes(crawler)
-        self._admission = service(crawler, admission)
         self._secret_headers = {"Cookie", "Authorization", *service(crawler, Options).headers}
         self._origins_used: defaultdict[str, set[str]] = defaultdict(set)  # by the pages of each origin
 
@@ -61,7 +58,9 @@ class Splash:
             reply = await self._execute(visit, routes)
             unknown = {origin_of(url) for origin in reply["unknown"] if (url := web_url(origin))} - routes.keys()
             others.update(list(unknown)[: _MOST_ORIGINS - len(others)])
-            if reply.get("left_for") and not is_binary_file(reply["left_for"]):
+            if reply.get("left_for"):
+                if not web_url(reply["left_for"]):
+                    raise FetchError("a script left for a URL that is not http(s)")
                 return Result(reply["left_for"])
             if reply.get("page") and (not unknown or len(others) >= _MOST_ORIGINS):
                 break

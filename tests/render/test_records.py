@@ -77,11 +77,12 @@ def test_react_and_vue_apps(crawl, new_site, chromium):
 
 def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
     site.add("/", filled("Home", ["/lazy", "/endless", "/shadow", "/anchors#/top", "/menu"]))
-    site.add("/lazy", filled("Lazy", body="<div style='height:4000px'></div><p id=more></p><hr style='margin:3000px 0'>", code="""
+    tall = "<div style='height:3000px'></div>"
+    site.add("/lazy", filled("Lazy", body=f"{tall}<p id=more></p>{tall}", code="""
         new IntersectionObserver(([seen]) => {
           if (seen.isIntersecting) more.innerHTML = '<a href="/deep">deep</a>';
         }).observe(more);"""))  # fmt: skip
-    site.add("/endless", filled("Endless", body="<div style='height:2000px'></div>", code="""
+    site.add("/endless", filled("Endless", body=tall, code="""
         let count = 0;
         addEventListener("scroll", () => {
           if (scrollY + innerHeight < document.body.offsetHeight - 50) return;

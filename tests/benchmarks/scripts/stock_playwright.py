@@ -1,4 +1,4 @@
-"""stock_playwright.py SEED TABS CHROMIUM: scrapy-playwright as its manual sets it up, told which element to wait for."""
+"""stock_playwright.py SEED TABS CHROMIUM: plain scrapy-playwright, told which element to wait for."""
 
 import sys
 

@@ -1,0 +1,91 @@
+"""The browser keeps the crawl's rules."""
+
+import base64
+import hashlib
+
+from tests.render.shells import content, filled, shell, shows
+from tests.support.server import Raw, Reply
+
+CORS = {"Access-Control-Allow-Origin": "*"}
+
+
+def socket_saying(text):
+    """Accepts a WebSocket, and sends one message of 126 bytes or more."""
+
+    def answer(request):
+        key = request.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+        head = b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %b\r\n\r\n"
+        return Raw(head % accept + b"\x81\x7e" + len(text.encode()).to_bytes(2) + text.encode())
+
+    return answer
+
+
+def test_scripts_reach_no_private_address(crawl, site, new_site, renderer):
+    private = new_site()
+    where = private.origin.removeprefix("http:")
+    site.redirect("/hop", private.url("/by-redirect"))
+    site.add("/", filled("Home", ["/leaves"], code=f"""
+        get("{where}/by-request"); get("/hop"); window.open("{where}/by-popup");
+        try {{ new WebSocket("ws:{where}/by-socket"); }} catch (error) {{}}
+        try {{ new Worker("/worker.js"); navigator.sendBeacon("{where}/by-beacon"); }} catch (error) {{}}
+        """, body=f"<script src='{where}/by-tag'></script><iframe src='{where}/by-frame'></iframe>"
+        f"<link rel=prefetch href='{where}/by-prefetch'><img src='{where}/by-image'>"))  # fmt: skip
+    worker = f'fetch("{private.url("/by-worker")}"); new WebSocket("ws:{where}/by-worker-socket");'
+    site.add("/worker.js", Reply(worker, content_type="text/javascript"))
+    site.add("/leaves", shell(f"location.href = '{where}/by-leaving';"))
+
+    run = crawl(site, scope="any", **renderer)
+
+    assert run.targets == ["/"]
+    assert shows(run["/"], "Home")
+    assert "/hop" in site.targets
+    assert private.targets == []
+
+
+def test_scripts_use_the_proxy_and_credentials_stay_home(crawl, proxy, renderer, tmp_path):
+    shop, other = proxy.site("shop.test"), proxy.site("other.test")
+    (tmp_path / "cookies.txt").write_text("shop.test\tFALSE\t/\tFALSE\t0\tsession\tsecret-cookie\n")
+    shop.add("/", shell("get('/data', show); get('/away'); get('http://other.test/direct');"))
+    shop.add("/data", content("Data"))
+    shop.redirect("/away", other.url("/by-redirect"))
+    other.route("/direct|/by-redirect", Reply(headers=CORS))
+
+    run = crawl(shop, headers='{"X-Key": "secret-key"}', cookies=tmp_path / "cookies.txt", **renderer)
+
+    assert shows(run["/"], "Data")
+    asked = shop.requests_for("/data")[-1].headers
+    assert (asked["X-Key"], asked["Cookie"]) == ("secret-key", "session=secret-cookie")
+    assert asked["User-Agent"].startswith("site-crawler/")
+    assert "/direct" in other.targets
+    assert not any("secret" in str(request.headers) for request in other.requests)
+    assert set(proxy.hosts) == {"shop.test", "other.test"}, "the browser makes no request of its own"
+
+
+def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, chromium):
+    secure = new_site(tls=True)
+    site.page("/", ["/socket"])
+    site.add("/socket", shell("new WebSocket(`ws://${location.host}/feed`).onmessage = (event) => show(event.data);"))
+    site.add("/feed", socket_saying(content("Pushed")))
+    secure.add("/", Reply(headers={"Set-Cookie": "server=1"}, body=shell("""
+        document.cookie = "script=2";
+        const asked = {method: "POST", body: "é=1", headers: {Authorization: "Bearer own"}};
+        fetch("/query", asked).then((reply) => reply.text()).then(show); get("/logout");""")))  # fmt: skip
+    secure.add("/query", content("Posted"))
+
+    run = crawl(site, secure, headers='{"X-Key": "1"}')
+
+    assert shows(run["/socket"], "Pushed")
+    assert shows(run[secure.url()], "Posted")
+    [query] = secure.requests_for("/query")
+    assert (query.body.decode(), query.headers["Authorization"]) == ("é=1", "Bearer own")
+    assert sorted(query.headers["Cookie"].split("; ")) == ["script=2", "server=1"]
+    assert "/logout" not in secure.targets
+
+
+def test_a_socket_goes_through_the_proxy(crawl, proxy, chromium):
+    proxy.site("shop.test").add("/", filled("Home", code="new WebSocket('ws://feed.test:81/');"))
+
+    crawl("http://shop.test/")
+
+    assert set(proxy.hosts) == {"shop.test", "feed.test:81"}

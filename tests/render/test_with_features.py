@@ -1,0 +1,33 @@
+"""Rendered pages in the index, the mirror and the WARC."""
+
+import gzip
+
+from tests.render.shells import content, shell, shows
+from tests.support.pages import prose
+from tests.support.server import Reply
+
+
+def test_a_shell_that_is_the_same_may_show_something_new(crawl, site, chromium, tmp_path):
+    page = shell("get(location.hash ? '/route-data' : '/data', show);")
+    headers = {"ETag": '"1"', "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
+    def conditional(request):
+        is_current = request.headers["If-None-Match"] or request.headers["If-Modified-Since"]
+        return Reply(status=304, headers=headers) if is_current else Reply(page, headers=headers)
+
+    site.add("/", conditional)
+    site.add("/data", content("Before", ["#/route"]), content("After", ["#/route"]))
+    site.add("/route-data", content("Route"))
+    copies = {"mirror": tmp_path / "mirror", "warc": tmp_path / "site.warc.gz", "JOBDIR": tmp_path / "job"}
+
+    first = crawl(site, index=tmp_path / "site.db", **copies)
+    second = crawl(site, index=tmp_path / "site.db", output="second.jsonl")
+
+    assert second.column("change") == {"/": "changed", "/#/route": "unchanged"}
+    assert shows(second["/"], "After")
+    home, route = (tmp_path / "mirror" / first[target]["file"] for target in ("/", "/#/route"))
+    assert prose("Before") in home.read_text()
+    assert prose("Route") in route.read_text()
+    assert route.name in home.read_text(), "the link leads to the route's own file"
+    archive = gzip.decompress(copies["warc"].read_bytes()).decode()
+    assert f"<p>{prose('Route')}</p></article></main></div>" in archive
