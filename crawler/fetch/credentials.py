@@ -1,5 +1,6 @@
 """Adds cookies and the user's credentials, afresh for every hop, to the requests that may carry them."""
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -15,6 +16,7 @@ from crawler.services import service
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 # A jar of their own keeps a login's cookies from other ports, subdomains and plain http.
 _LOGIN_JAR = "login"
 # Meta key: the URL of the page whose script makes the request.
@@ -53,6 +55,9 @@ class CredentialsMiddleware:
     def process_response(self, request: Request, response: Response) -> Response:
         if self._keeps_cookies and b"Set-Cookie" in response.headers:
             self._has_cookies = True
+            # As in a browser. Kept, such a cookie would make every later request to the host invalid.
+            cookies = response.headers.getlist(b"Set-Cookie")
+            response.headers[b"Set-Cookie"] = [cookie for cookie in cookies if not _CONTROL.search(cookie)]
             self._cookies.process_response(request, response)
         return response
 

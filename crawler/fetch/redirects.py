@@ -1,6 +1,7 @@
 """Follows redirects as a browser does. Each hop goes back to the scheduler for its rules and its turn."""
 
 import re
+from http import HTTPStatus
 from typing import Any, Self
 from urllib.parse import quote_from_bytes
 
@@ -30,6 +31,13 @@ class RedirectMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def process_request(self, request: Request) -> Request | None:
+        lease = lease_of(request)
+        if not (lease and request.method == "GET" and (target := self._hops.known_target(lease))):
+            return None
+        self._hops.redirect(lease, target, HTTPStatus.FOUND.value, sets_cookie=False)
+        return next_hop(request, target, HTTPStatus.FOUND)
+
     def process_response(self, request: Request, response: Response) -> Request | Response:
         lease = lease_of(request)
         location = location_of(response)
@@ -43,7 +51,6 @@ class RedirectMiddleware:
         if lease:
             target += route_of(request.url)  # As in a browser, a hash route outlives the redirect.
             self._hops.redirect(lease, target, response.status, sets_cookie=b"Set-Cookie" in response.headers)
-            target = lease.url
         elif len(request.meta.get("redirect_urls", ())) >= self._most_hops:
             raise FetchError("too many redirects", status=response.status)
         self._crawler.stats.inc_value("fetched/redirects")

@@ -26,25 +26,21 @@ class Hops:
         self._most_hops = crawler.settings.getint("REDIRECT_MAX_TIMES")
 
     def redirect(self, lease: Lease, target: str, status: int, *, sets_cookie: bool) -> None:
-        """Move the lease on to `target`, and past any redirects that are known from there."""
+        """Move the lease on to `target`."""
         # A redirect that sets a cookie may do something else next time, so it is never taken as known.
         lease.got_cookie |= sets_cookie
-        self._store.notes.put(self._move_key(lease, lease.url), "" if lease.got_cookie else target)
-        while True:
-            self._step(lease, target, status)
-            [onward] = self._store.notes.get([self._move_key(lease, target)])
-            if not onward or lease.got_cookie:
-                lease.needs_claim = onward is None and hop_entry(lease).key not in [
-                    lease.entry.key,
-                    *lease.claims,
-                ]
-                return
-            target = onward
+        self._store.notes.put(self._move_key(lease), "" if lease.got_cookie else target)
+        self._step(lease, target, status)
+        lease.needs_claim = hop_entry(lease).key not in [lease.entry.key, *lease.claims]
+
+    def known_target(self, lease: Lease) -> str | None:
+        """Where the lease's hop leads, if another chain has been that way."""
+        return self._store.notes.get([self._move_key(lease)])[0] if lease.hops and not lease.got_cookie else None
 
     def claim(self, lease: Lease) -> bool:
         """False if another lease holds the URL: what that one finds decides, so ask again later."""
         entry = hop_entry(lease)
-        if self._store.notes.get([self._move_key(lease, lease.url)]) == [None]:
+        if self._store.notes.get([self._move_key(lease)]) == [None]:
             state = self._store.claim(entry)
             if state is State.LEASED:
                 return False
@@ -57,7 +53,7 @@ class Hops:
 
     def arrive(self, lease: Lease) -> None:
         """Chains that pass through known redirects hold no claims, so the last word on who records is here."""
-        if self._store.notes.get([self._move_key(lease, lease.url)]) == [None]:
+        if self._store.notes.get([self._move_key(lease)]) == [None]:
             return  # It has never redirected, so this lease holds it.
         key = note_key("end of chain", hop_entry(lease).key)
         if self._store.notes.first([key], lease.entry.key)[0] not in {None, lease.entry.key}:
@@ -81,8 +77,8 @@ class Hops:
         return self._intake.refusal(identity(target)) if is_link else self._admission.hazard(target)
 
     @staticmethod
-    def _move_key(lease: Lease, url: str) -> int:
-        return note_key("redirect", f"{url} {lease.entry.tag}")
+    def _move_key(lease: Lease) -> int:
+        return note_key("redirect", f"{lease.url} {lease.entry.tag}")
 
 
 def hop_entry(lease: Lease) -> Entry:

@@ -1,5 +1,7 @@
 """The page limit, the depth limit and the order of a crawl."""
 
+import random
+
 import pytest
 
 from tests.support.server import Reply
@@ -106,3 +108,30 @@ def test_depth_first_reaches_the_bottom_before_it_has_seen_the_top(site, crawl):
     depths = [run[target]["depth"] for target in site.fetched]
     assert run.targets == everything
     assert depths[depths.index(3) :].count(2) > 8
+
+
+@pytest.mark.parametrize("order", ["breadth", "depth"])
+def test_random_sites_with_redirects_are_crawled_exactly(new_site, crawl, order):
+    expected, sites = {}, [new_site() for _ in range(5)]
+    for seed, site in enumerate(sites):
+        rng = random.Random(seed)
+        pages = ["/", *(f"/p{number}" for number in range(1, 60))]
+        moves = {f"/r{number}": rng.choice([*pages, *(f"/r{n}" for n in range(number))]) for number in range(25)}
+        links = {page: rng.sample([*pages, *moves], 3) for page in pages}
+        for page in pages:
+            site.page(page, links[page], delay=rng.choice([0, 0, 0.01, 0.08]))
+        for source, target in moves.items():
+            site.redirect(source, target, delay=rng.choice([0, 0.05]))
+        level = {"/"}
+        for depth in range(5):
+            while level & moves.keys():
+                level = {moves.get(target, target) for target in level}
+            expected = {site.url(page): depth for page in level} | expected
+            level = {link for page in level for link in links[page]}
+
+    run = crawl(*sites, order=order, DEPTH_LIMIT=4, CONCURRENT_REQUESTS_PER_DOMAIN=16)
+
+    assert run.urls == sorted(expected)
+    assert all(len(site.fetched) == len(set(site.fetched)) for site in sites)
+    if order == "breadth":
+        assert {record["url"]: record["depth"] for record in run.records} == expected
