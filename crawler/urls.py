@@ -66,7 +66,7 @@ def identity(url: str) -> str:
         return url
     address, hash_mark, route = url.partition("#")
     path, mark, query = address.partition("?")
-    kept = [parameter for parameter in query.split("&") if not _NOISE_PARAMETER.match(parameter)]
+    kept = [parameter for parameter in query.split("&") if query and not _NOISE_PARAMETER.match(parameter)]
     return _SESSION_IN_PATH.sub("", path) + (mark + "&".join(kept) if kept else "") + hash_mark + route
 
 

@@ -38,7 +38,7 @@ def test_a_web_url_has_one_spelling_whose_parts_can_be_sliced(href):
         ("/a?UTM_Medium=x", "/a"),
         ("/a;jsessionid=AB12?PHPSESSID=3", "/a"),
         ("/a?sid=12&ref=b&gclidx=1", "/a?sid=12&ref=b&gclidx=1"),
-        ("/a?", "/a?"),
+        ("/a?", "/a"),
     ],
 )
 def test_identity_drops_only_what_tracks(url, expected):

@@ -7,7 +7,7 @@ import msgspec
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
-from crawler.frontier.entry import Entry, Tier
+from crawler.frontier.entry import Entry, Tier, split_level
 from crawler.frontier.job import Job
 from crawler.frontier.lease import Lease
 from crawler.frontier.visited import Grade, Visited
@@ -90,9 +90,25 @@ class Intake:
         self.on_waiting({entry.host for entry in waiting})
         if source and source.trial:
             Traps.follow(source.trial, (entry.url for entry in waiting))
-        while closer:
-            closer += self._offer_leads(*closer.pop())
+        for page, leads in closer:
+            self.offer_leads(page.level, leads)
         return waiting
+
+    def offer_leads(self, level: int, packed: bytes) -> None:
+        """Offer again what a page leads to, now that it is known to lie at `level`, and so on from there."""
+        pages = [(level, packed)]
+        while pages:
+            level, packed = pages.pop()
+            leads = {lead.key: lead for lead in msgspec.msgpack.decode(packed, type=list[Entry])}.values()
+            for lead in leads:
+                lead.tier, lead.depth = split_level(level + lead.depth)
+                if lead.depth:  # What a seed redirects to is a seed.
+                    self.judge(lead)
+            waiting, closer = self._store.offer(
+                [lead for lead in leads if lead.request or not is_binary_file(lead.url)]
+            )
+            self.on_waiting({entry.host for entry in waiting})
+            pages += [(page.level, onward) for page, onward in closer]
 
     def child(self, lease: Lease, url: str, rule: int) -> Entry:
         """The entry for a link on a page, not yet judged."""
@@ -148,17 +164,6 @@ class Intake:
 
     def _depth_refusal(self, entry: Entry) -> Skip | None:
         return Skip.DEPTH if self.depth_limit is not None and entry.depth > self.depth_limit else None
-
-    def _offer_leads(self, page: Entry, packed: bytes) -> list[tuple[Entry, bytes]]:
-        leads = {lead.key: lead for lead in msgspec.msgpack.decode(packed, type=list[Entry])}
-        for lead in leads.values():
-            lead.tier, lead.depth = page.tier, page.depth + lead.depth
-            self.judge(lead)
-        waiting, closer = self._store.offer(
-            [lead for lead in leads.values() if lead.request or not is_binary_file(lead.url)]
-        )
-        self.on_waiting({entry.host for entry in waiting})
-        return closer
 
 
 def pack_leads(leads: list[Entry], steps: int) -> bytes:

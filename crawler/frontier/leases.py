@@ -121,6 +121,7 @@ class Leases:
     def _write(self, lease: Lease, *, counted: bool, skip: Skip | None) -> None:
         last = hop_entry(lease) if lease.hops else lease.entry
         keys = [lease.entry.key, *lease.claims]
+        reached = []
         for key in keys:
             # A host may come back, and then the whole chain is to be followed again.
             reason = skip if key == last.key or skip in PASSING_REASONS else None
@@ -128,6 +129,12 @@ class Leases:
             if self._intake.keeps_leads:
                 leads = pack_leads(lease.leads, 1) if key == last.key else pack_leads([last], 0)
             self._store.settle(key, counted=counted and key == keys[0], skip=reason, leads=leads)
+            if leads and not skip:
+                reached.append((key, leads))
+        for key, leads in reached:  # A shorter way here may have turned up while the lease was open.
+            level = self._store.level(key)[0]
+            if lease.hops or level < lease.entry.level:
+                self._intake.offer_leads(level, leads)
         if skip and skip not in PASSING_REASONS and last.key not in keys:
             last.skip, last.referrer = skip, lease.entry.url
             self._store.offer([last])

@@ -95,3 +95,10 @@ def test_seed_that_moved_to_another_host_takes_the_scope_with_it(proxy, crawl):
     assert run.urls == [new.url(), new.url("/a")]
     assert (run["/"]["depth"], run["/"]["redirects"]) == (0, [old.url()])
     assert run.skipped == {"scope": 1, "robots": 1}
+
+
+def test_a_cookie_with_a_control_character_spoils_no_later_request(site, crawl):
+    site.page("/", ["/next"], headers={"Set-Cookie": "broken=\x01"})
+    site.page("/next")
+
+    assert crawl(site).column("error") == {"/": None, "/next": None}
