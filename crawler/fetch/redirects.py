@@ -16,6 +16,9 @@ from crawler.frontier.lease import lease_of
 from crawler.services import service
 from crawler.urls import origin_of, route_of, web_url
 
+# A signal, with the `request`, the server's `response` and the `target` to which the page's scripts went on.
+script_redirected = object()
+
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 

@@ -14,7 +14,7 @@ from crawler.errors import CrawlError, FetchError
 from crawler.extract.parsed import PARSED, RENDERED, Parsed
 from crawler.fetch.downloader import brakes
 from crawler.fetch.parsing import ParsingMiddleware
-from crawler.fetch.redirects import next_hop
+from crawler.fetch.redirects import next_hop, script_redirected
 from crawler.frontier.hops import Hops
 from crawler.frontier.lease import LEASE, Lease
 from crawler.frontier.records import header
@@ -110,12 +110,12 @@ class RenderingMiddleware:
         self._crawler.stats.inc_value("render/pages")
         target = page_url(result.url) or request.url
         if result.html is None:
-            return self._follow(request, response, target), True
+            return await self._follow_script(request, response, target), True
         rendered = _finished(response, result.html)
         lease: Lease = request.meta[LEASE]
         is_renamed = identity(target) not in map(identity, [lease.entry.url, *lease.hops])
         if is_renamed and origin_of(target) == origin_of(request.url) and response.status == 200:
-            hop = self._follow(request, response, target)
+            hop = await self._follow_script(request, response, target)
             hop.meta[_RENAMED] = rendered.replace(url=target)
             return hop, True
         parsed = request.meta[PARSED] = await self._parser.parse(rendered)
@@ -141,6 +141,12 @@ class RenderingMiddleware:
         except NoRendererError as error:
             self._crawler.stats.set_value("advice/render", error.advice)
             raise
+
+    async def _follow_script(self, request: Request, response: Response, target: str) -> Request:
+        await self._crawler.signals.send_catch_log_async(
+            script_redirected, request=request, response=response, target=target
+        )
+        return self._follow(request, response, target)
 
     def _follow(self, request: Request, response: Response, target: str) -> Request:
         """A script's redirect meets the same rules as the server's. Like one that sets a cookie, it may not recur."""
