@@ -94,7 +94,7 @@ class Folder:
 
     def moved(self, url: str, target: str) -> None:
         url, target = identity(url), identity(target)
-        if url != target.partition("#")[0]:
+        if url != target:
             self.manifest.moved(url, target)
             self._guesses[url] = self._guesses[target.partition("#")[0]]
 

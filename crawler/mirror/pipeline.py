@@ -13,7 +13,7 @@ from scrapy.settings import BaseSettings
 
 from crawler.errors import CrawlError, FetchError
 from crawler.extract.template import Role
-from crawler.fetch.redirects import location_of
+from crawler.fetch.redirects import location_of, script_redirected
 from crawler.frontier.assets import Content, FailedAsset, asset_failed, keepers
 from crawler.frontier.entry import Kind
 from crawler.frontier.intake import admission
@@ -55,6 +55,7 @@ class MirrorPipeline:
         service(crawler, keepers).append(self._keep)
         self._job.before_commit.append(self._commit)
         crawler.signals.connect(self._note_redirect, signals.response_downloaded)
+        crawler.signals.connect(self._note_move, script_redirected)
         crawler.signals.connect(self._note_failure, asset_failed)
 
     @classmethod
@@ -110,10 +111,14 @@ class MirrorPipeline:
     def _note_redirect(self, response: Response, request: Request) -> None:
         location = location_of(response) if request.method == "GET" else None
         if location and (lease := lease_of(request)) and (target := resolve(location, request.url)):
-            self._moves.append((request.url, target if "#" in target else target + route_of(request.url)))
+            self._note_move(request, target if "#" in target else target + route_of(request.url))
             entry = lease.entry
             if entry.kind is Kind.ASSET and entry.rule not in {Role.FRAME, Role.OBJECT, Role.GUESS}:
                 self._note_failure(FailedAsset(entry.url, entry.referrer, response.status, LED_NOWHERE))
+
+    def _note_move(self, request: Request, target: str) -> None:
+        """Kept until the next save, since a seed may redirect before there is a folder."""
+        self._moves.append((request.url, target))
 
     def _note_failure(self, asset: FailedAsset) -> None:
         with self._writing():

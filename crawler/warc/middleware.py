@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from crawler import __version__
 from crawler.errors import FetchError
 from crawler.extract.parsed import RENDERED
-from crawler.fetch.redirects import location_of
+from crawler.fetch.redirects import location_of, script_redirected
 from crawler.frontier.assets import Content, keepers
 from crawler.frontier.job import Job
 from crawler.frontier.lease import lease_of
@@ -46,6 +46,7 @@ class WarcMiddleware:
         self._has_begun = False
         self._turn = asyncio.Lock()
         service(crawler, keepers).append(self._keep)
+        crawler.signals.connect(self._archive, script_redirected)
         crawler.signals.connect(self._write, first_seed_fetched)
 
     @classmethod
@@ -57,7 +58,7 @@ class WarcMiddleware:
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if lease_of(request) is None or location_of(response):
-            await self._archive(request, response, None)
+            await self._archive(request, response)
         return response
 
     async def _keep(self, response: Response, content: Content | None) -> None:
@@ -66,7 +67,7 @@ class WarcMiddleware:
         if not location_of(response):
             await self._archive(response.request, response, content)
 
-    async def _archive(self, request: Request, response: Response, content: Content | None) -> None:
+    async def _archive(self, request: Request, response: Response, content: Content | None = None) -> None:
         records = await self._in_worker("exchange_records", self._exchange(request, response, content))
         self._held.append(records)
         self._crawler.stats.inc_value("warc/responses")
