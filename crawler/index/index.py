@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import sqlite3
+import weakref
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -39,16 +40,16 @@ class Index:
         assert options.index is not None
         self.path = options.index
         self._outcome = service(crawler, Outcome)
-        self._real_path = self.path.resolve()
+        real_path = self.path.resolve()
         with self._outcome.writing(self.path):
             check_writable(self.path)
             self.is_new = not exists(self.path)
             self.reader = Reader(None if self.is_new else self.path, self._outcome.abort)
-            self._lock = _lock(self._real_path)
+            # At the latest on exit: if another component refuses to start, no signal says so.
+            self._release = weakref.finalize(self, _release, self.reader, _lock(real_path))
         token = job.remember(_TOKEN, uuid4().hex)
         number = self.reader.crawl_number(token)
         if self._outcome.seed_fetched and number is None:
-            self._release()
             raise CrawlError(
                 f"{self.path} is not the index that the job in {job.folder} began: "
                 "put the file back, or remove the job folder to start again"
@@ -57,13 +58,12 @@ class Index:
         self.started_at = timestamp(datetime.now(UTC))
         self.seeds = as_json(sorted({seed.url for seed in options.seeds}))
         # A stored record answers for a page only in a crawl that would have made the same record.
-        self.recipe = " ".join(
-            map(str, (__version__, options.text_format, options.render, robots_agent(crawler.settings)))
-        ) + (" logged-in" if options.has_credentials else "")
+        login = "logged-in" if options.has_credentials else "anonymous"
+        self.recipe = f"{__version__} {options.text_format} {options.render} {robots_agent(crawler.settings)} {login}"
         self.batch = Batch()
         self.has_news = False  # Whether to write even though no seed was fetched.
         row = {"id": self.crawl, "token": token, "started_at": self.started_at, "seeds": self.seeds}
-        self.writer = Writer(self._real_path, {**row, "options": as_json(_options(crawler))}, durably=bool(job.folder))
+        self.writer = Writer(real_path, {**row, "options": as_json(_options(crawler))}, durably=bool(job.folder))
         self._thread = ThreadPoolExecutor(1, "index")
         self._writes: deque[Future[None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
@@ -135,10 +135,11 @@ class Index:
         self.writer.close()
         self._release()
 
-    def _release(self) -> None:
-        self.reader.close()
-        Path(self._lock.name).unlink(missing_ok=True)
-        self._lock.close()
+
+def _release(reader: Reader, lock: BinaryIO) -> None:
+    reader.close()
+    Path(lock.name).unlink(missing_ok=True)
+    lock.close()
 
 
 def _lock(path: Path) -> BinaryIO:

@@ -5,6 +5,7 @@ So the page's links are followed, but its record waits until the crawl has nothi
 the job's notes, where it survives a crash and takes no memory.
 """
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
@@ -71,6 +72,7 @@ class Originals:
                 if not self._crawler.crawling:
                     return
                 await self._send_on(str(number))
+            await asyncio.sleep(0)  # Checkpoints and Ctrl-C get their turn.
 
     def _hold(self, page: Page) -> bool:
         known = self._reader.known(page.url)

@@ -19,6 +19,15 @@ FORMAT_VERSION = 1
 # The one reason in `skipped` that is no `Skip`: the crawl was stopped while the URL was waiting.
 UNFINISHED = "unfinished"
 
+_FTS_OPTIONS = "content = searchable, content_rowid = page, tokenize = 'porter unicode61 remove_diacritics 2'"
+_ADD = """
+INSERT INTO search (rowid, title, text) SELECT new.page, new.title, new.text WHERE new.searchable;
+INSERT INTO search_titles (rowid, title) SELECT new.page, new.title WHERE new.searchable;
+"""
+_REMOVE = """
+INSERT INTO search (search, rowid, title, text) SELECT 'delete', old.page, old.title, old.text WHERE old.searchable;
+INSERT INTO search_titles (search_titles, rowid, title) SELECT 'delete', old.page, old.title WHERE old.searchable;
+"""
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -80,20 +89,13 @@ CREATE TABLE lastmods (url TEXT PRIMARY KEY, lastmod TEXT NOT NULL, modified_at 
 CREATE TABLE bands (key INTEGER PRIMARY KEY, copy_hash TEXT NOT NULL);
 
 CREATE VIEW searchable AS SELECT page, title, text FROM contents WHERE searchable;
-CREATE VIRTUAL TABLE search USING fts5(
-    title, text, content = searchable, content_rowid = page, tokenize = 'porter unicode61 remove_diacritics 2'
-);
-CREATE TRIGGER added AFTER INSERT ON contents WHEN new.searchable BEGIN
-    INSERT INTO search (rowid, title, text) VALUES (new.page, new.title, new.text);
-END;
-CREATE TRIGGER removed AFTER DELETE ON contents WHEN old.searchable BEGIN
-    INSERT INTO search (search, rowid, title, text) VALUES ('delete', old.page, old.title, old.text);
-END;
+CREATE VIRTUAL TABLE search USING fts5(title, text, {_FTS_OPTIONS});
+-- For words that are in nearly every text, but few titles.
+CREATE VIRTUAL TABLE search_titles USING fts5(title, {_FTS_OPTIONS});
+CREATE TRIGGER added AFTER INSERT ON contents BEGIN {_ADD} END;
+CREATE TRIGGER removed AFTER DELETE ON contents BEGIN {_REMOVE} END;
 CREATE TRIGGER altered AFTER UPDATE ON contents
-WHEN (old.searchable, old.title, old.text) != (new.searchable, new.title, new.text) BEGIN
-    INSERT INTO search (search, rowid, title, text) SELECT 'delete', old.page, old.title, old.text WHERE old.searchable;
-    INSERT INTO search (rowid, title, text) SELECT new.page, new.title, new.text WHERE new.searchable;
-END;
+WHEN (old.searchable, old.title, old.text) != (new.searchable, new.title, new.text) BEGIN {_REMOVE} {_ADD} END;
 """
 RECORD_KEYS = tuple(field.name for field in fields(Page))
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from crawler.index.text import MATCH_END, MATCH_START, to_readable, to_searchable
 
 TITLE_WEIGHT = 10
-# Scoring costs a microsecond a page. Words that are in more pages than this say little about any of them,
-# so of the later pages only those that have them in the title are scored.
+# Scoring costs over a microsecond a page, and words that are in more pages than this say little about any of them.
 RANKED_PAGES = 10_000
 
 _TERM = re.compile(r'"([^"]*)"|([^\s"]+)')
@@ -18,11 +17,11 @@ _MATCH = re.compile(f"{MATCH_START}([^{MATCH_END}]*){MATCH_END}")
 _SNIPPET_LENGTH, _LEAD = 200, 50
 _MATCHES_WEIGHED = 200
 
-_LAST_RANKED = "SELECT rowid FROM search WHERE search MATCH :query LIMIT 1 OFFSET :ranked"
-_IN_TITLE = "SELECT rowid FROM search WHERE search MATCH 'title: (' || :query || ')' AND rowid > :last LIMIT :ranked"
 _RANK = f"""
-SELECT rowid, -bm25(search, {TITLE_WEIGHT}, 1) AS score FROM search WHERE search MATCH :query {{}}
-ORDER BY score DESC, rowid LIMIT :limit
+WITH scored AS MATERIALIZED (
+    SELECT rowid AS page, -bm25({{table}}, {TITLE_WEIGHT}) AS score FROM {{table}}(:query) LIMIT :ranked
+)
+SELECT page, score, (SELECT count(*) FROM scored) FROM scored ORDER BY score DESC, page LIMIT :limit
 """
 _DESCRIBE = f"""
 SELECT url, pages.title, highlight(search, 1, '{MATCH_START}', '{MATCH_END}')
@@ -47,12 +46,13 @@ def search(index: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
     if not query:
         return []
     values = {"query": query, "limit": limit, "ranked": max(RANKED_PAGES, limit)}
-    narrowing = ""
-    if last := index.execute(_LAST_RANKED, values).fetchone():
-        values["last"] = last[0]
-        narrowing = f"AND (+rowid <= :last OR +rowid IN ({_IN_TITLE}))"
+    best = index.execute(_RANK.format(table="search"), values).fetchall()
+    scores = {page: score for page, score, _ in best}
+    if best and best[0][2] == values["ranked"]:  # Some matches went unscored, so those in the title go first.
+        in_title = index.execute(_RANK.format(table="search_titles"), values)
+        scores |= {page: best[0][1] + score for page, score, _ in in_title}
     hits = []
-    for page, score in index.execute(_RANK.format(narrowing), values).fetchall():
+    for page, score in sorted(scores.items(), key=lambda pair: -pair[1])[:limit]:
         url, title, marked = index.execute(_DESCRIBE, (query, page)).fetchone()
         hits.append(Hit(url, title, score, _snippet(marked)))
     return hits

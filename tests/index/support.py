@@ -36,7 +36,8 @@ def stored(index, column):
 
 def check_integrity(index):
     """Raises unless the search tables agree with the pages."""
-    query(index, "INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
+    for table in ("search", "search_titles"):
+        query(index, f"INSERT INTO {table} ({table}, rank) VALUES ('integrity-check', 1)")
 
 
 def run_search(*arguments):

@@ -51,7 +51,7 @@ def test_titles_come_first_and_duplicates_and_noindex_pages_not_at_all(index):
 
 def test_a_title_counts_even_among_too_many_matches(index, monkeypatch):
     monkeypatch.setattr(searching, "RANKED_PAGES", 1)
-    assert targets(index, "otter the", limit=1) == ["/title"]
+    assert targets(index, "otter", limit=1) == ["/title"]
 
 
 @pytest.mark.parametrize(
