@@ -36,6 +36,7 @@ class RecrawlMiddleware:
         self._reader = self._index.reader
         self._trail = service(crawler, Trail)
         self._leases = service(crawler, Leases)
+        self._always_renders = str(options.render) == "always"
         self._revisit_after = options.revisit_after
         # The index keeps records, not bodies.
         needs_bodies = options.mirror or options.warc or getattr(crawler.spider, "needs_bodies", True)
@@ -62,6 +63,8 @@ class RecrawlMiddleware:
         parsed = known and self._reader.parsed(known)
         if not (known and parsed):
             return None
+        if parsed.is_html and not known.rendered and (self._always_renders or "#" in request.url):
+            return None  # The browser failed last time, and needs the body to try again.
         if self._is_fresh(known):
             return _restored(request, known, parsed, None)
         if conditions := _conditions(known):
