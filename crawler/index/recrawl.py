@@ -36,7 +36,7 @@ class RecrawlMiddleware:
         self._reader = self._index.reader
         self._trail = service(crawler, Trail)
         self._leases = service(crawler, Leases)
-        self._always_renders = str(options.render) == "always"
+        self._always_renders = options.render == "always"
         self._revisit_after = options.revisit_after
         # The index keeps records, not bodies.
         needs_bodies = options.mirror or options.warc or getattr(crawler.spider, "needs_bodies", True)
@@ -121,10 +121,7 @@ class RecrawlMiddleware:
 
 
 def validators_of(response: Response) -> tuple[str | None, str | None]:
-    """The ETag and Last-Modified by which the server can later vouch for this very record."""
-    parsed: Parsed | None = response.meta.get(PARSED) if response.request else None
-    if RENDERED in response.flags or (parsed and parsed.gap and parsed.gap.is_whole_page):
-        return None, None  # They cover the page's HTML, but not what its scripts fetch.
+    """The ETag and Last-Modified, where they can be relied on and sent back."""
     etag, modified = header(response, b"ETag"), header(response, b"Last-Modified")
     if modified == header(response, b"Date"):  # The page may change again within this second.
         modified = ""

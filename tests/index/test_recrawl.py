@@ -165,10 +165,10 @@ def test_it_keeps_why_each_url_gave_no_record(site, crawl, index):
     site.route("/day.*", lambda request: html("Day", [f"/day?n={int(request.query['n']) + 1}"]))
     select = "SELECT reason, url, referrer, detail FROM skipped ORDER BY reason"
 
-    crawl(site, index=index, headers='{"X-Key": "hunter2"}')
+    run = crawl(site, index=index, headers='{"X-Key": "hunter2"}')
 
     trap, *others = query(index, select)
-    assert (trap[0], trap[3].endswith("?n")) == ("barren-pattern", True)
+    assert (trap[0], f"  {trap[3]}\n" in run.stderr) == ("barren-pattern", True)
     assert others == [
         ("robots", site.url("/private/a"), site.url(), "Disallow: /private/"),
         ("scope", "https://elsewhere.test/", site.url(), None),
