@@ -103,7 +103,8 @@ class Worker:
         service(self._crawler, Visited).forget()
 
     def _judge_wait(self, lane: Lane, seconds: float) -> None:
+        """A wait that our own pace does not explain is a Retry-After that another worker was given."""
         outages = service(self._crawler, Outages)
-        if seconds > max(outages.limit, lane.pace.delay, 1):
+        if seconds > max(outages.limit, lane.pace.gap(time.monotonic()), 1):
             lane.health.has_answered = True
             outages.give_up(lane, f"it asks us to stay away for {seconds:,.0f} s")

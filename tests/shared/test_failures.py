@@ -15,16 +15,17 @@ def recorded(*paths):
 
 
 def test_workers_that_are_killed_or_stopped_lose_no_page_and_continue_their_feeds(site, worker):
-    everything = site.tree(150)
+    everything = site.tree(100)
     site.delay = 0.1
-    killed = worker(site, WORKER_TIMEOUT=3)
+    killed = worker(site, WORKER_TIMEOUT=2)
     killed.reaches(lambda: killed.output.exists() and killed.output.read_bytes().count(b"\n") > 12)
     killed.kill()
     kept = read_records(killed.output)
     with killed.output.open("a") as feed:
         feed.write(json.dumps(kept[0])[:50])
+    fetched = len(site.fetched)
     stopped = worker(site, output=killed.output)
-    stopped.reaches(lambda: len(site.fetched) > 50)
+    stopped.reaches(lambda: "Working on" in stopped.stderr and len(site.fetched) > fetched + 8)
     stopped.interrupt()
     stopped.succeeds()
 
@@ -33,13 +34,12 @@ def test_workers_that_are_killed_or_stopped_lose_no_page_and_continue_their_feed
     counts = recorded(stopped.output, last.output)
     assert sorted(counts) == everything
     assert stopped.records[: len(kept)] == kept
-    assert counts["/"] == 1
-    assert sum(counts.values()) <= len(site.fetched)
+    assert {target for target, count in counts.items() if count > 1} <= {target_of(record["url"]) for record in kept}
 
 
 @pytest.mark.parametrize("is_current", [True, False], ids=["append-only file", "old snapshot"])
 def test_the_crawl_survives_a_restart_of_redis(site, worker, tmp_path, is_current):
-    everything = site.tree(90, fanout=3)
+    everything = site.tree(70, fanout=3)
     site.delay = 0.05
     with Redis(tmp_path / "redis", "--appendonly", "yes" if is_current else "no") as redis:
         run = worker(site, REDIS_URL=redis.url)

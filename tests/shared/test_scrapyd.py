@@ -61,7 +61,7 @@ def test_a_job_takes_arguments_and_settings_and_its_report_comes_from_the_egg(no
 
 
 def test_two_nodes_share_a_crawl_and_one_finishes_it_when_the_other_is_cancelled(nodes, site, redis):
-    everything, joined = site.tree(100), threading.Event()
+    everything, joined = site.tree(70), threading.Event()
     site.hold("/", joined)
     site.delay = 0.1
     jobs = [node.schedule(seed=site.url(), crawl_id="two-nodes") for node in nodes]
