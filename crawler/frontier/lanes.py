@@ -4,7 +4,7 @@ import heapq
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -113,6 +113,10 @@ class Lanes:
         """A turn for a request from outside the scheduler, whose sender has waited out the lane's gap."""
         lane.last_start = time.monotonic()
         yield
+
+    def script_turn(self, host: str) -> AbstractAsyncContextManager[None]:
+        """Holds a script's request back while other workers' scripts keep the host busy."""
+        return nullcontext()
 
     def end_turn(self, turn: Turn, *, used: bool) -> None:
         lane = turn.lane

@@ -18,6 +18,7 @@ from scrapy.http import Headers
 from crawler.errors import FetchError
 from crawler.fetch.credentials import SCRIPTED_BY
 from crawler.frontier.intake import admission
+from crawler.frontier.lanes import Lanes
 from crawler.reasons import Skip
 from crawler.services import service
 from crawler.urls import host_of, web_url
@@ -47,6 +48,7 @@ class Subrequests:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._admission = service(crawler, admission)
+        self._lanes = service(crawler, Lanes)
         self._per_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._code: OrderedDict[str, Answer] = OrderedDict()
@@ -96,7 +98,7 @@ class Subrequests:
         turns = self._turns.setdefault(host_of(url), asyncio.Semaphore(self._per_host))
         download = None
         try:
-            async with turns:
+            async with turns, self._lanes.script_turn(host_of(url)):
                 download = asyncio.ensure_future(self._crawler.engine.download_async(request))
                 await asyncio.wait([download], timeout=_LONGEST_TURN)
             response = await download

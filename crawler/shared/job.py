@@ -56,6 +56,7 @@ class SharedJob(Job):
             **self._identity,
             **{name: settings.getbool(name) for name in _SWITCHES},
             "CLOSESPIDER_PAGECOUNT": page_limit,
+            "render": options.render,
             "sitemaps": options.sitemaps,
             "credentials": options.has_credentials,
         }

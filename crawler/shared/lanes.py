@@ -5,7 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
 from crawler.frontier.lanes import Lane, Lanes, Turn
+from crawler.policy.pace import Pace
 from crawler.shared.link import Link, microseconds
 
 _LONGEST_SLEEP = 0.05  # A turn may come free sooner than Redis said.
@@ -62,6 +63,11 @@ class SharedLanes(Lanes):
             yield
         finally:
             turn.end()
+
+    def script_turn(self, host: str) -> AbstractAsyncContextManager[None]:
+        # As with one worker, scripts have a window beside that of the pages, and no gap.
+        name = f"scripts@{host}"
+        return self.side_turn(self._lanes.setdefault(name, Lane(name, Pace(0, self._concurrency))))
 
     def pass_turn(self, lane: Lane) -> None:
         self._link.send("undo_turn", lane.host)

@@ -5,6 +5,8 @@ from collections import Counter
 
 import pytest
 
+from tests.render.conftest import chromium  # noqa: F401
+from tests.render.shells import filled
 from tests.support.crawl import wait_until
 from tests.support.pages import html
 from tests.support.server import Reply, redirect
@@ -164,3 +166,17 @@ def test_own_requests_are_shared_but_logins_are_not(site, together, redis):
     assert [item["price"] for item in records(runs) if "reviews" in item] == ["7"] * 10
     assert {request.headers["X-Login"] for request in site.page_requests} == {"open-sesame"}
     assert b"open-sesame" not in redis.contents()
+
+
+def test_the_scripts_of_all_workers_share_one_window(site, new_site, together, chromium):  # noqa: F811
+    data = new_site()
+    data.route(r"/\d+", Reply(delay=0.2, headers={"Access-Control-Allow-Origin": "*"}))
+    calls = "".join(f"get('{data.url(f'/{number}')}');" for number in range(3))
+    site.page("/", [f"/app{number}" for number in range(4)])
+    for number in range(4):
+        site.add(f"/app{number}", Reply(filled(f"App {number}", code=calls), delay=0.2))
+
+    runs = together(2, site, CONCURRENT_REQUESTS_PER_DOMAIN=1, ALLOWED_NETWORKS="127.0.0.0/8")
+
+    assert sum(bool(record["rendered"] and record["article"]) for record in records(runs)) == 4
+    assert (len(data.requests), max(request.in_flight for request in data.requests)) == (12, 1)
