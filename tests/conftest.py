@@ -1,4 +1,6 @@
 import itertools
+import shutil
+from importlib.util import find_spec
 
 import pytest
 
@@ -6,6 +8,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.crawl import Crawl  # noqa: E402
 from tests.support.daemons import Redis  # noqa: E402
+from tests.support.needs import require  # noqa: E402
 from tests.support.proxy import Proxy  # noqa: E402
 from tests.support.site import Site  # noqa: E402
 from tests.support.tls import self_signed  # noqa: E402
@@ -58,3 +61,8 @@ def proxy(crawl, new_site):
 def redis(tmp_path_factory):
     with Redis(tmp_path_factory.mktemp("redis")) as server:
         yield server
+
+
+@pytest.fixture
+def chromium():
+    require(find_spec("scrapy_playwright") and shutil.which("chromium"), "Chromium and the extra `render`")

@@ -1,4 +1,3 @@
-import shutil
 import socket
 import subprocess
 import urllib.request
@@ -8,11 +7,6 @@ import pytest
 
 from tests.support.crawl import wait_until, without_proxies
 from tests.support.needs import require, shared
-
-
-@pytest.fixture
-def chromium():
-    require(find_spec("scrapy_playwright") and shutil.which("chromium"), "Chromium and the extra `render`")
 
 
 @pytest.fixture(scope="session")

@@ -71,6 +71,7 @@ def test_a_second_worker_keeps_off_the_feed_and_lost_keys_stop_the_first(site, w
     [
         ({"JOBDIR": "{folder}/job"}, "JOBDIR cannot be used"),
         ({"mirror": "{folder}/copy"}, "mirror cannot be used"),
+        ({"index": "{folder}/site.db"}, "index cannot be used"),
         ({"output": "out.json"}, "with REDIS_URL the feed"),
         ({"REDIS_URL": ""}, "crawl_id needs"),
         ({"REDIS_URL": "redis://:hunter2@127.0.0.1:{port}"}, "cannot use Redis at 127.0.0.1:"),

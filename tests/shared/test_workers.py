@@ -5,7 +5,6 @@ from collections import Counter
 
 import pytest
 
-from tests.render.conftest import chromium  # noqa: F401
 from tests.render.shells import filled
 from tests.support.crawl import wait_until
 from tests.support.pages import html
@@ -168,7 +167,7 @@ def test_own_requests_are_shared_but_logins_are_not(site, together, redis):
     assert b"open-sesame" not in redis.contents()
 
 
-def test_the_scripts_of_all_workers_share_one_window(site, new_site, together, chromium):  # noqa: F811
+def test_the_scripts_of_all_workers_share_one_window(site, new_site, together, chromium):
     data = new_site()
     data.route(r"/\d+", Reply(delay=0.2, headers={"Access-Control-Allow-Origin": "*"}))
     calls = "".join(f"get('{data.url(f'/{number}')}');" for number in range(3))
