@@ -26,6 +26,7 @@ class _Browser:
         self.provider = provider
         self.process = process
         self.idle_tabs: list[Tab] = []
+        self.opening = asyncio.Lock()
         self.pages = 0
         self.open_pages = 0
         self.is_broken = False
@@ -67,10 +68,9 @@ class Chromium:
 
     async def _render_in(self, browser: _Browser, visit: Visit, *, in_new_tab: bool) -> Result | None:
         """None if the tab or the browser failed, which need not be this page's doing."""
-        tab = browser.idle_tabs.pop() if browser.idle_tabs and not in_new_tab else None
-        result = None
+        tab = result = None
         try:
-            tab = tab or await asyncio.wait_for(self._open_tab(browser), _OPEN_TIMEOUT)
+            tab = await self._take_tab(browser, is_new=in_new_tab)
             async with asyncio.timeout(visit.timeout):
                 result = await tab.render(visit)
         except FetchError:
@@ -89,6 +89,14 @@ class Chromium:
                 except Exception:  # noqa: BLE001 - as above
                     browser.is_broken = True
         return result
+
+    async def _take_tab(self, browser: _Browser, *, is_new: bool) -> Tab:
+        """A tab costs as much as several pages. They open one by one, and meanwhile another may come free."""
+        if is_new or not browser.idle_tabs:
+            async with browser.opening:
+                if is_new or not browser.idle_tabs:
+                    return await asyncio.wait_for(self._open_tab(browser), _OPEN_TIMEOUT)
+        return browser.idle_tabs.pop()
 
     async def _open_tab(self, browser: _Browser) -> Tab:
         settings = self._crawler.settings
