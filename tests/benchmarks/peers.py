@@ -7,14 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-REQUIREMENTS = ["crawl4ai==0.9.5", "crawlee[parsel]==1.11.0", "scrapy==2.20.0", "trafilatura==2.4.0"]
+REQUIREMENTS = ("crawl4ai==0.9.5", "crawlee[parsel]==1.11.0", "scrapy==2.20.0", "trafilatura==2.4.0")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "site-crawler"
 
 
 @functools.cache
-def python():
+def python(requirements=REQUIREMENTS):
     """The interpreter that has the peers installed. Other pins give another environment."""
-    pins = hashlib.sha256(" ".join([sys.version, *REQUIREMENTS]).encode()).hexdigest()[:12]
+    pins = hashlib.sha256(" ".join([sys.version, *requirements]).encode()).hexdigest()[:12]
     home = CACHE / f"peers-{pins}"
     interpreter, finished = home / "bin" / "python", home / "finished"
     if not finished.exists():
@@ -22,6 +22,6 @@ def python():
         subprocess.run(["uv", "venv", "-q", "--allow-existing", "--python", sys.executable, home], check=True)
         # Compiled like our own environment, so that no peer pays for bytecode at start-up.
         install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", interpreter]
-        subprocess.run([*install, *REQUIREMENTS], check=True, cwd=home)
+        subprocess.run([*install, *requirements], check=True, cwd=home)
         finished.touch()
     return interpreter
