@@ -1,6 +1,8 @@
 """`scrapy explain`: what became of one URL."""
 
 import argparse
+import io
+import sys
 from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
@@ -25,6 +27,8 @@ class Command(ScrapyCommand):
 
         if len(args) != 2:
             raise UsageError("give an index and a URL")
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every title.
         try:
             print(*map(printable, explain(Path(args[0]).expanduser(), args[1])), sep="\n")
         except CrawlError as error:

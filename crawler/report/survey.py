@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from functools import cached_property
 from itertools import chain
 from typing import Annotated
@@ -40,6 +40,8 @@ class Record(msgspec.Struct, kw_only=True, gc=False):
     change: str | None = None
 
     def __post_init__(self) -> None:
+        if not MINYEAR < self.fetched_at.year < MAXYEAR:  # Such a time may not exist in UTC.
+            raise ValueError("fetched_at is out of range")
         # Most links are repeats, which then cost a pointer each.
         self.links = tuple(map(sys.intern, self.links))
 

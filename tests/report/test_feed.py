@@ -64,6 +64,7 @@ def test_a_feed_cut_anywhere_keeps_its_whole_records_and_names_the_torn_line(len
         (b'{"a":' * 100_000, "line 1"),
         (b'{"name": "kettle"}\n', "1 item but no page record"),
         (line("/", depth="deep"), r"line 1 is not a valid record .*depth"),
+        (line("/", fetched_at="0001-01-01T00:00:00+05:00"), "fetched_at is out of range"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

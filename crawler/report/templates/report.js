@@ -5,6 +5,7 @@ const { home, formula, urls, tables } = JSON.parse(document.getElementById("data
 const FORMULA = new RegExp(`^(?:${formula})`);
 const URLS_AT_FIRST = 3;
 const URLS_AT_A_TIME = 200;
+const LONGEST_TEXT = 300;
 const TONES = { gone: "bad", changed: "warn", new: "good" };
 
 const count = new Intl.NumberFormat("en", { maximumFractionDigits: 1 }).format;
@@ -30,9 +31,11 @@ function readable(url) {
   }
 }
 
+const clipped = (text) => (text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text);
+
 function link(number) {
   const url = urls[number];
-  const text = readable(url.startsWith(`${home}/`) ? url.slice(home.length) : url);
+  const text = clipped(readable(url.startsWith(`${home}/`) ? url.slice(home.length) : url));
   return /^https?:\/\//.test(url) ? element("a", { href: url, title: url, target: "_blank" }, text) : text;
 }
 
@@ -55,7 +58,7 @@ const spelled = (numbers) => numbers.map((number) => urls[number]).join(" ");
 
 // For each kind of cell: how it is drawn, its plain text, and the number by which it sorts, if not by its text.
 const KINDS = {
-  text: { draw: String },
+  text: { draw: clipped },
   tag: { draw: (word) => pill(word, TONES[word] ?? "plain") },
   url: { draw: link, text: (number) => urls[number] },
   urls: { draw: (numbers) => linkList(numbers, "urls"), text: spelled, rank: (numbers) => numbers.length },
