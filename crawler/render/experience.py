@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from crawler.extract.parsed import Gap, Parsed
@@ -21,11 +23,19 @@ class Part:
     is_proven: bool = False
     misses: int = 0
     passed_over: int = 0
-    # Until rendering has helped, pages are tried one by one, so that each has the lesson of those before it.
-    trial: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _trial: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def takes_next(self) -> bool:
-        """Whether to render the next page. A part that was given up is tried again ever more seldom."""
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[bool]:
+        """Whether to render the next page. Until that has helped, each page waits for the lesson of the last."""
+        async with self._trial:
+            if not self.is_proven:
+                yield self._takes_next()
+                return
+        yield self._takes_next()
+
+    def _takes_next(self) -> bool:
+        """A part that was given up is tried again ever more seldom."""
         if self.is_proven and self.is_shell:
             return True
         if self.misses < (_TRIES_ONCE_PROVEN if self.is_proven else _TRIES_FOR_SHELLS if self.is_shell else _TRIES):
@@ -58,7 +68,8 @@ def adds_something(plain: Parsed, rendered: Parsed, url: str) -> bool:
         return True
     if rendered.gap or not (plain.fingerprints and rendered.fingerprints):
         return False
+    if plain.gap and plain.gap.is_whole_page:
+        return rendered.fingerprints.content_hash != plain.fingerprints.content_hash
     words_before, words = (parsed.article.words if parsed.article else 0 for parsed in (plain, rendered))
-    is_shell = bool(plain.gap and plain.gap.is_whole_page)
     has_new_lines = not set(rendered.fingerprints.gist) <= set(plain.fingerprints.gist)
-    return is_shell or has_new_lines or words >= words_before + _FEWEST_NEW_WORDS
+    return has_new_lines or words >= words_before + _FEWEST_NEW_WORDS

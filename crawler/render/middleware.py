@@ -20,7 +20,7 @@ from crawler.frontier.lease import LEASE, Lease
 from crawler.frontier.records import header
 from crawler.media import parse_content_type
 from crawler.options import Options
-from crawler.render.experience import Experience, adds_something
+from crawler.render.experience import Experience, Part, adds_something
 from crawler.services import service
 from crawler.urls import identity, origin_of, page_url, web_url
 
@@ -74,28 +74,32 @@ class RenderingMiddleware:
             result = await self._choose(request, response, parsed)
         finally:
             self._waiting -= 1
-        if result is response and parsed.gap and parsed.gap.is_whole_page:
+        if result is response and _is_shell(parsed):
             response.headers = _without_validators(response)
         return result
 
     async def _choose(self, request: Request, response: Response, plain: Parsed) -> Request | Response:
-        is_shell = bool(plain.gap and plain.gap.is_whole_page)
         if self._is_forced or plain.gap is None:
             outcome, helped = await self._try(request, response, plain, is_needed=self._is_forced)
         else:
             part = self._experience.part_of(request.url, plain.gap)
-            outcome, helped = response, False
-            async with part.trial:
-                is_wanted, is_trial = part.takes_next(), not part.is_proven
-                if is_wanted and is_trial:
-                    outcome, helped = await self._try(request, response, plain, is_needed=is_shell)
-            if is_wanted and not is_trial:
-                outcome, helped = await self._try(request, response, plain, is_needed=True)
-            if is_wanted:
-                part.learn(helped=helped)
-        if "#" in request.url and not (helped or is_shell or plain.error):
+            outcome, helped = await self._try_if_worthwhile(request, response, plain, part)
+        if "#" in request.url and not (helped or _is_shell(plain) or plain.error):
             return self._follow(request, response, request.url.partition("#")[0])  # It was a mere anchor.
         return outcome
+
+    async def _try_if_worthwhile(
+        self, request: Request, response: Response, plain: Parsed, part: Part
+    ) -> tuple[Request | Response, bool]:
+        async with part.turn() as is_wanted:
+            if is_wanted:
+                outcome, helped = await self._try(request, response, plain, is_needed=part.is_shell or part.is_proven)
+                # A shell that failed has not shown that there is nothing to gain.
+                part.learn(helped=helped or bool(part.is_shell and request.meta[PARSED].error))
+                return outcome, helped
+        if part.is_shell:  # Those like it were finished as they came, so its few words are its content.
+            request.meta[PARSED] = await self._parser.parse(response.replace(flags=[RENDERED]))
+        return response, False
 
     async def _try(
         self, request: Request, response: Response, plain: Parsed, *, is_needed: bool
@@ -110,7 +114,8 @@ class RenderingMiddleware:
         self._crawler.stats.inc_value("render/pages")
         target = page_url(result.url) or request.url
         if result.html is None:
-            return await self._follow_script(request, response, target), True
+            hop = await self._follow_script(request, response, target)
+            return (hop.replace(cookies=result.cookies) if origin_of(hop.url) == origin_of(request.url) else hop), True
         rendered = _finished(response, result.html)
         lease: Lease = request.meta[LEASE]
         is_renamed = identity(target) not in map(identity, [lease.entry.url, *lease.hops])
@@ -119,9 +124,11 @@ class RenderingMiddleware:
             hop.meta[_RENAMED] = rendered.replace(url=target)
             return hop, True
         parsed = request.meta[PARSED] = await self._parser.parse(rendered)
-        if parsed.gap and result.failure and not parsed.error:
+        helped = adds_something(plain, parsed, request.url)
+        is_empty = _is_shell(parsed) or (_is_shell(plain) and not helped)
+        if is_empty and result.failure and not parsed.error:
             parsed.error = f"scripts left the page empty: {result.failure}"
-        return rendered, adds_something(plain, parsed, request.url)
+        return rendered, helped
 
     async def _render(self, request: Request, response: Response, plain: Parsed) -> "Result":
         from crawler.render.renderer import NoRendererError, Visit
@@ -168,6 +175,10 @@ class RenderingMiddleware:
         renderer = choose_renderer(self._crawler)
         self._crawler.signals.connect(renderer.close, signals.spider_closed)
         return renderer
+
+
+def _is_shell(parsed: Parsed) -> bool:
+    return bool(parsed.gap and parsed.gap.is_whole_page)
 
 
 def _finished(response: Response, html: str) -> HtmlResponse:

@@ -211,10 +211,11 @@
   // `pending` and `ended` are the URLs of the requests under way, and of those that ended since the last call.
   // `limits` has `known`, the length of the text that needed no script, `time` in ms, and `size`.
   function poll(pending, ended, limits) {
+    if (isOver) return false; // The tab's next page has yet to take over.
     ended.map(requestKey).forEach(ran);
     if (isDirty) measure();
     if (now() - started > limits.time) return finish(limits.size);
-    if (!isReady || scroll.frames) return false;
+    if (!(isReady || document.readyState === "complete") || scroll.frames) return false;
     var state = stateOf(limits.known);
     if (state === "full") fullAt = fullAt || now();
     var isRestless = now() - changedAt > PATIENCE[state] || (fullAt && now() - fullAt > LONGEST_GROWTH);

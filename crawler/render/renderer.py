@@ -43,6 +43,7 @@ class Result(msgspec.Struct):
     url: str  # Where the page's scripts have taken it.
     html: str | None = None  # None if they have left for another document, which is yet to be fetched.
     failure: str | None = None  # The first of their requests that failed.
+    cookies: dict[str, str] = {}  # What the browser would have sent for that other document.
 
 
 class Renderer(Protocol):

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Headers
 
 from crawler.errors import FetchError
@@ -102,8 +102,8 @@ class Subrequests:
                 download = asyncio.ensure_future(self._crawler.engine.download_async(request))
                 await asyncio.wait([download], timeout=_LONGEST_TURN)
             response = await download
-        except IgnoreRequest as error:
-            raise FetchError(str(error)) from None
+        except (IgnoreRequest, DownloadCancelledError, ValueError) as error:
+            raise FetchError(str(error) if isinstance(error, IgnoreRequest) else "not sent") from None
         finally:
             if download:
                 download.cancel()

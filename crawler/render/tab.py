@@ -33,7 +33,7 @@ _NOT_FOR_THE_BROWSER = frozenset(
 class _Load:
     visit: Visit
     times_served: int = 0
-    left_for: str | None = None
+    left_for: Result | None = None
     requests: int = 0
     pending: list[str] = field(default_factory=list)
     ended: list[str] = field(default_factory=list)
@@ -102,7 +102,7 @@ class Tab:
             if (value := await self._poll(load)) and not load.left_for:
                 return read_result(value, visit, load.failure)
         self.is_reusable = False  # Its scripts are still running.
-        return Result(load.left_for)
+        return load.left_for
 
     async def _poll(self, load: _Load) -> Any:
         arguments = json.dumps([load.pending, load.ended, load.visit.limits])
@@ -158,7 +158,7 @@ class Tab:
         finally:
             load.pending.remove(url)
             load.ended.append(url)
-        if failure and event["resourceType"] != "Stylesheet":
+        if failure and event["resourceType"] not in {"Stylesheet", "Other"}:
             load.failure = load.failure or f"{url.partition('?')[0][:200]}: {failure}"
         return answer
 
@@ -173,7 +173,9 @@ def _navigate(load: _Load, request: dict[str, Any]) -> Answer | None:
         headers["Content-Type"] = visit.content_type
         return Answer(200, headers, visit.response.body)
     if target and target != web_url(visit.url) and request["method"] == "GET" and not is_binary_file(target):
-        load.left_for = load.left_for or target + request.get("urlFragment", "")
+        pairs = (cookie.partition("=") for cookie in request["headers"].get("Cookie", "").split("; "))
+        cookies = {name: value for name, _, value in pairs if name}
+        load.left_for = load.left_for or Result(target + request.get("urlFragment", ""), cookies=cookies)
     return Answer(204, Headers(), b"")  # On this a browser stays where it is.
 
 

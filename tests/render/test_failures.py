@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import pytest
+from scrapy.settings import Settings
 
 from tests.render.shells import filled, shell, show, shows
 from tests.support.crawl import wait_until
@@ -79,12 +80,13 @@ def test_a_killed_browser_is_replaced_and_a_killed_crawl_leaves_none(crawl, site
 
 
 def test_without_a_browser_shells_are_errors_and_the_summary_says_what_to_do(crawl, site, chromium, tmp_path):
-    site.page("/", ["/a", "/b"])
-    site.route("/a|/b", filled("App"))
+    shells = [f"/{letter}" for letter in "abcdefghijkl"]
+    site.page("/", shells)
+    site.route("/[a-l]", filled("App"))
 
     run = crawl(site, CHROMIUM_PATH=tmp_path / "missing")
 
-    assert run.failed == ["/a", "/b"]
+    assert run.failed == shells
     assert run["/a"]["error"] == "needs a browser, and Chromium was not found"
     assert not any(run["/b"][key] for key in ("article", "rendered", "duplicate_of", "content_hash"))
     assert run.stderr.count("-m playwright install") == 1
@@ -98,6 +100,15 @@ def test_a_static_crawl_imports_no_browser(crawl, site):
 
     assert "crawler.render.experience" in run.stderr
     assert not any(name in run.stderr for name in ("playwright", "splash", "crawler.render.renderer"))
+
+
+@pytest.mark.parametrize(("user", "has_sandbox"), [(0, False), (1000, True)])
+def test_the_sandbox_is_on_unless_the_user_is_root(chromium, monkeypatch, user, has_sandbox):
+    from crawler.render.launch import provider_for
+
+    monkeypatch.setattr(os, "geteuid", lambda: user)
+
+    assert provider_for(Settings(), 1).config.launch_options["chromium_sandbox"] is has_sandbox
 
 
 def test_a_bad_splash_url_is_refused(crawl, site):

@@ -64,7 +64,9 @@ def test_scripts_use_the_proxy_and_credentials_stay_home(crawl, proxy, renderer,
 
 def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, chromium):
     secure = new_site(tls=True)
-    site.page("/", ["/socket"])
+    site.page("/", ["/socket", "/gate"])
+    site.add("/gate", shell("document.cookie = 'agreed=yes'; location.href = '/inside';"))
+    site.page("/inside")
     site.add("/socket", shell("new WebSocket(`ws://${location.host}/feed`).onmessage = (event) => show(event.data);"))
     site.add("/feed", socket_saying(content("Pushed")))
     secure.add("/", Reply(headers={"Set-Cookie": "server=1"}, body=shell("""
@@ -76,6 +78,7 @@ def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, 
     run = crawl(site, secure, headers='{"X-Key": "1"}')
 
     assert shows(run["/socket"], "Pushed")
+    assert site.requests_for("/inside")[0].headers["Cookie"] == "agreed=yes"
     assert shows(run[secure.url()], "Posted")
     [query] = secure.requests_for("/query")
     assert (query.body.decode(), query.headers["Authorization"]) == ("é=1", "Bearer own")
