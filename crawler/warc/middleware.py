@@ -15,7 +15,7 @@ from crawler.extract.parsed import RENDERED
 from crawler.fetch.redirects import location_of, script_redirected
 from crawler.frontier.assets import Content, keepers
 from crawler.frontier.job import Job
-from crawler.frontier.lease import lease_of
+from crawler.frontier.lease import LEASE, lease_of
 from crawler.options import Options
 from crawler.outcome import Outcome, first_seed_fetched
 from crawler.pool import Pool
@@ -64,13 +64,19 @@ class WarcMiddleware:
     async def _keep(self, response: Response, content: Content | None) -> None:
         """A URL's last response is written as it is settled, so that a resumed job holds it once."""
         assert response.request is not None
-        if not location_of(response):
+        is_seed = response.meta[LEASE].entry.is_seed
+        if content and "#" in response.url and not is_seed:
+            # Replay ignores fragments, so as a response an app's route would take the place of its home page.
+            await self._add("conversion_record", response.url, content.body)
+        elif not location_of(response):
             await self._archive(response.request, response, content)
 
     async def _archive(self, request: Request, response: Response, content: Content | None = None) -> None:
-        records = await self._in_worker("exchange_records", self._exchange(request, response, content))
+        await self._add("exchange_records", self._exchange(request, response, content))
+
+    async def _add(self, function: str, *arguments: object) -> None:
+        records = await self._in_worker(function, *arguments)
         self._held.append(records)
-        self._crawler.stats.inc_value("warc/responses")
         if self._outcome.seed_fetched:
             await self._write()
 

@@ -31,6 +31,14 @@ def exchange_records(exchange: Exchange) -> bytes:
     return _member(response) + _member(_record("request", exchange, exchange.request, tie))
 
 
+def conversion_record(url: str, html: bytes) -> bytes:
+    """A page that exists only in a browser. Replay tools pass over it."""
+    record = _writer(BytesIO()).create_warc_record(
+        url, "conversion", BytesIO(html), len(html), warc_content_type="text/html; charset=utf-8"
+    )
+    return _member(record)
+
+
 def _record(kind: str, exchange: Exchange, message: Message, fields: dict[str, str]) -> Any:
     return _writer(BytesIO()).create_warc_record(
         exchange.url,

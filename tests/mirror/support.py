@@ -7,6 +7,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import lxml.html
 
+from tests.render.shells import content, shell
 from tests.report.support import chromium
 from tests.support.crawl import read_records
 from tests.support.server import Reply
@@ -31,6 +32,16 @@ def script(text):
 
 def serve_images(site, pattern=r".*\.png(\?.*)?"):
     site.route(pattern, lambda request: image(request.target))
+
+
+def serve_app(site):
+    """An app at /app/ that empties its page as it starts. Its links lead to a script's redirect, and to a route."""
+    start = """show(''); var route = location.hash === '#/route';
+        if (location.pathname === '/app/leaves') location.replace('/app/');
+        else get(route ? '/route-data' : '/data', show);"""
+    site.route("/app/.*", shell(start))
+    site.add("/data", content("App", ["/app/leaves", "#/route"]) + "<img src=/late.png>")
+    site.add("/route-data", content("Route", ["#/"]))
 
 
 def values(file, path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.mirror.support import browser_tab, css, image, script, visit
+from tests.mirror.support import browser_tab, css, image, script, serve_app, serve_images, visit
 from tests.support.needs import require
 from tests.support.pages import html
 from tests.support.server import Reply
@@ -79,3 +79,20 @@ def test_what_a_file_on_disk_lacks_is_made_up_for(site, crawl, tab):
     assert tab.inner_text("body").endswith("скрипт")
     assert tab.evaluate("getComputedStyle(document.querySelector('h1'), '::after').content") == '"мир"'
     assert tab.evaluate("[...document.images].map(image => image.naturalWidth)") == [1, 1, 7]
+
+
+def test_a_rendered_app_shows_its_content_from_disk(site, crawl, tab):
+    serve_app(site)
+    serve_images(site)
+    run = crawl(site.url("/app/"), mirror=crawl.folder / "mirror")
+    site.stop()
+    home = (crawl.folder / "mirror" / run["/app/"]["file"]).as_uri()
+
+    assert visit(tab, home) == set()
+    assert tab.inner_text("h1") == "App"
+    assert tab.evaluate("document.images[0].naturalWidth") == 1
+    redirecting, route = tab.evaluate("[...document.links].map(link => link.href)")
+    assert redirecting == home
+    assert visit(tab, route) == set()
+    assert tab.inner_text("h1") == "Route"
+    assert tab.evaluate("document.links[0].href") == home

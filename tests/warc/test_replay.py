@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 
-from tests.mirror.support import browser_tab, css, serve_images, visit
+from tests.mirror.support import browser_tab, css, serve_app, serve_images, visit
 from tests.support.crawl import wait_until
 from tests.support.needs import require
 
@@ -39,12 +39,13 @@ def replaying(warc):
             os.killpg(server.pid, signal.SIGKILL)
 
 
-def test_pywb_replays_pages_with_their_assets_and_redirects(proxy, crawl):
+def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl):
     site, cdn = proxy.site("shop.test"), proxy.site("cdn.test")
-    site.page("/", ["/old"], head="<link rel=stylesheet href=/s.css>", footer=f"<img src={cdn.url('/a.png')}>")
+    site.page("/", ["/old", "/app/"], head="<link rel=stylesheet href=/s.css>", footer=f"<img src={cdn.url('/a.png')}>")
     site.add("/s.css", css("h1 { color: rgb(1, 2, 3); background: url(b.png) }"))
     site.redirect("/old", "/new", 301)
     site.page("/new", title="Café")
+    serve_app(site)
     serve_images(site)
     serve_images(cdn)
     crawl(site, warc=crawl.folder / "site.warc.gz", DOWNLOAD_DELAY=0)
@@ -57,4 +58,7 @@ def test_pywb_replays_pages_with_their_assets_and_redirects(proxy, crawl):
         tab.click("nav a")
         tab.wait_for_url("**/new")
         assert tab.inner_text("h1") == "Café"
+        tab.goto(archive + site.url("/app/leaves"))
+        tab.wait_for_url("**/app/")
+        assert tab.inner_text("h1") == "App"
     assert (len(site.requests), len(cdn.requests)) == requests
