@@ -66,8 +66,7 @@ class WarcMiddleware:
         assert response.request is not None
         is_seed = response.meta[LEASE].entry.is_seed
         if content and "#" in response.url and not is_seed:
-            # Replay ignores fragments, so as a response an app's route would take the place of its home page.
-            await self._add("conversion_record", response.url, content.body)
+            await self._add("route_record", response.url, content.body)
         elif not location_of(response):
             await self._archive(response.request, response, content)
 

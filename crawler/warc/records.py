@@ -31,10 +31,10 @@ def exchange_records(exchange: Exchange) -> bytes:
     return _member(response) + _member(_record("request", exchange, exchange.request, tie))
 
 
-def conversion_record(url: str, html: bytes) -> bytes:
-    """A page that exists only in a browser. Replay tools pass over it."""
+def route_record(url: str, html: bytes) -> bytes:
+    """Replay tools ignore fragments, so under its own URL an app's route would take the place of its home page."""
     record = _writer(BytesIO()).create_warc_record(
-        url, "conversion", BytesIO(html), len(html), warc_content_type="text/html; charset=utf-8"
+        f"urn:route:{url}", "resource", BytesIO(html), len(html), warc_content_type="text/html; charset=utf-8"
     )
     return _member(record)
 

@@ -16,6 +16,7 @@ from tests.support.site import NOT_FOUND
 
 MANUAL = Path("/usr/share/doc/python3.11-doc/html")
 MANUAL_PAGES = int(os.environ.get("MIRROR_PAGES", "5"))  # 0 is all of them
+BY_XHR = {"glossary.json"}  # search.html asks for it, which no page on disk may do
 # Two screenshots of one page can differ in a pixel's shade, so this stands in for them.
 APPEARANCE = """JSON.stringify([document.body.innerText, ...[...document.body.querySelectorAll("*")].map(element => {
     const style = getComputedStyle(element), box = element.getBoundingClientRect();
@@ -54,7 +55,7 @@ def test_the_python_manual_looks_the_same_from_disk(site, crawl, tab):
     for page in pages:
         failed, appearance = look(tab, (moved / page["file"]).as_uri())
         failed_online, appearance_online = online[page["url"]]
-        assert (failed - failed_online, appearance) == (set(), appearance_online), page["url"]
+        assert (failed - failed_online - BY_XHR, appearance) == (set(), appearance_online), page["url"]
 
 
 def test_what_a_file_on_disk_lacks_is_made_up_for(site, crawl, tab):
