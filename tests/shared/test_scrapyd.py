@@ -45,10 +45,9 @@ def test_the_egg_holds_all_the_project_and_is_all_that_a_node_has(nodes):
 def test_a_job_takes_arguments_and_settings_and_its_report_comes_from_the_egg(nodes, site):
     node = nodes[0]
     site.tree(9)
-    # With no markup to go by, it takes the model to find this article.
-    site.add(
-        "/p1", "<title>Divs</title>" + "".join(f"<div><div>{prose(number, 60)}</div></div>" for number in range(6))
-    )
+    # So many class names send a page to the article model.
+    parts = (f"<div class=part{number}><p>{prose(number, 60)}</p></div>" for number in range(12))
+    site.add("/p1", f"<title>Templated</title>{''.join(parts)}")
 
     items, log = node.finish(node.schedule(seed=site.url(), text_format="plain", setting="DEPTH_LIMIT=1"))
 

@@ -6,6 +6,9 @@
 -- A worker numbers its calls. A gap shows that it was taken for dead, that Redis came back from an older state,
 -- or that an answer was lost. The two may then disagree on what it holds, so all of that goes back to the queue.
 
+local ALL_KEYS = 'crawl urls queue held hosts linked levels lowest skips totals blocked passing '
+  .. 'notes stakes robots turns'
+
 local call_number, timeout, calls = tonumber(ARGV[2]), tonumber(ARGV[3]), cjson.decode(ARGV[4])
 local is_member = true
 
@@ -17,9 +20,7 @@ end
 -- A crawl that never fetched a seed leaves nothing behind, so that its name is free for another try.
 local function forget_if_failed()
   if operations.is_started() or run('EXISTS', 'workers') == 1 then return end
-  for name in ('crawl urls queue held hosts linked levels lowest skips totals blocked passing notes stakes robots turns'):gmatch('%S+') do
-    run('UNLINK', name)
-  end
+  for name in ALL_KEYS:gmatch('%S+') do run('UNLINK', name) end
 end
 
 function operations.dismiss_dead()
