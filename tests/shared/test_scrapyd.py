@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.extract.test_article import news_page
 from tests.support.crawl import read_records, wait_until, without_proxies
 from tests.support.daemons import Scrapyd
 from tests.support.needs import ROOT
-from tests.support.pages import prose
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +45,7 @@ def test_the_egg_holds_all_the_project_and_is_all_that_a_node_has(nodes):
 def test_a_job_takes_arguments_and_settings_and_its_report_comes_from_the_egg(nodes, site):
     node = nodes[0]
     site.tree(9)
-    # So many class names send a page to the article model.
-    parts = (f"<div class=part{number}><p>{prose(number, 60)}</p></div>" for number in range(12))
-    site.add("/p1", f"<title>Templated</title>{''.join(parts)}")
+    site.add("/p1", news_page())  # This one needs the article model.
 
     items, log = node.finish(node.schedule(seed=site.url(), text_format="plain", setting="DEPTH_LIMIT=1"))
 
