@@ -42,10 +42,9 @@ for case in (case for name in SETS for case in load(name)):
     start = time.process_time()
     text = trafilatura.extract(case["html"], url=case["url"], include_comments=False)
     middle = time.process_time()
-    found = trafilatura.bare_extraction(case["html"], url=case["url"], include_comments=False, with_metadata=True)
-    answers[case["id"]] = {"text": text, "seconds": time.process_time() - middle, "text_seconds": middle - start}
-    if found:
-        answers[case["id"]] |= {"title": found.title, "author": found.author, "published": found.date}
+    found = trafilatura.extract_metadata(case["html"], default_url=case["url"])
+    answers[case["id"]] = {"text": text, "title": found.title, "author": found.author, "published": found.date,
+                           "seconds": time.process_time() - start, "text_seconds": middle - start}
 json.dump(answers, sys.stdout)
 """
 

@@ -26,6 +26,7 @@ def extract_article(
     """This changes the tree, so call it last. `model` replaces the packaged one, for cross-validation."""
     declared = Declared(document, url)
     self_contained = rules.is_self_contained(document)
+    scripts = len(document.select("script"))
     body = document.select_one("body") or Element("body")  # a frameset has none
     remove_unseen(body)
 
@@ -36,7 +37,7 @@ def extract_article(
         author, published = find_author(declared, byline), find_date(declared, byline, url)
 
     remove_landmarks(body)
-    if self_contained or rules.is_plain(body):
+    if self_contained or rules.is_plain(body, scripts):
         root = rules.find_content(body)
     else:
         root = _find_content_by_model(body, declared, model)

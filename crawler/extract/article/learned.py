@@ -10,7 +10,7 @@ from crawler.extract.article.tables import holds_data
 from crawler.extract.html import Element
 
 # The chance that a block needs on a page of which the model is sure.
-_STRICTNESS = 0.72
+_STRICTNESS = 0.66
 
 
 def prune(body: Element, declared: Declared, model: Model | None) -> None:

@@ -8,6 +8,7 @@ from crawler.extract.article.words import name_words, squeeze
 from crawler.extract.html import Document, Element
 
 _MOST_PLAIN_CLASSES = 8
+_MOST_PLAIN_SCRIPTS = 5
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
 
@@ -35,14 +36,15 @@ def is_self_contained(document: Document) -> bool:
     return not document.select_one("script") or document.select_one(MAIN) is not None
 
 
-def is_plain(body: Element) -> bool:
-    """Templates that bring clutter also bring many class names. A huge page is not worth a walk either."""
+def is_plain(body: Element, scripts: int) -> bool:
+    """Templates that bring clutter also bring many class names or scripts. A huge page is not worth a walk."""
     classes = set()
     for element in body.iter_elements(_CONTAINERS):
         classes.add(element.attr("class"))
         if len(classes) > _MOST_PLAIN_CLASSES:
             break
-    if len(classes) <= _MOST_PLAIN_CLASSES and not body.select_one(_LAYOUT_WITHOUT_NAMES):
+    few_scripts = scripts <= _MOST_PLAIN_SCRIPTS or body.select_one(f"{MAIN}, article")
+    if len(classes) <= _MOST_PLAIN_CLASSES and few_scripts and not body.select_one(_LAYOUT_WITHOUT_NAMES):
         return True
     if len(body.text) > _LONGEST_TEXT_FOR_MODEL:
         return True
