@@ -7,13 +7,13 @@ from itertools import chain, islice
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element, Node, Text
 
-_NEAR, _FAR = 48, 600
+# How far to look: so many nodes, and so many lines of prose.
+_NEAR, _FAR = (48, 3), (600, 20)
 _ABOUT_OTHER_PAGES = re.compile(
     r"(?<!has-)(?<!with-)(?:comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent)",
     re.IGNORECASE,
 )
 _LONGEST_LABEL = 80
-_MOST_PROSE_LINES = 20
 _DATE_LIKE = re.compile(r"\d\d[\d./]\d")
 _MOST_MARKED = 60
 
@@ -21,7 +21,7 @@ _MOST_MARKED = 60
 class Byline:
     def __init__(self, body: Element, heading: Element | None, *, near: bool) -> None:
         """`near` is for plain pages, which have no share buttons or pictures between headline and byline."""
-        self._reach = _NEAR if near else _FAR
+        self._reach, self._most_prose = _NEAR if near else _FAR
         self._body = body
         self._heading = heading
         self._around_heading: dict[Node, int] = {
@@ -62,7 +62,7 @@ class Byline:
         for node in nodes:
             if type(node) is Text and (text := node.data.strip()):
                 prose += len(text) > _LONGEST_LABEL
-                if prose > _MOST_PROSE_LINES:
+                if prose > self._most_prose:
                     return
                 if not (_DATE_LIKE.search(text, 0, _LONGEST_LABEL) and self._is_data(node)):
                     yield squeeze(text[: 2 * _LONGEST_LABEL])
