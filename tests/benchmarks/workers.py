@@ -49,6 +49,7 @@ def share(workers, hosts):
         raise CommandError(f"{pages} pages gave {len(web.times)} requests and {len(urls)} records")
     wall = max(cost.wall for cost in costs)
     speed = {"workers": workers, "pages": pages, "wall, s": wall, "pages/s": pages / wall}
+    speed |= {"steady pages/s": web.rate(0.1, 0.9), "workers' CPU, s": sum(cost.cpu for cost in costs)}
     per_page = {"workers": workers, **{name: value / pages for name, value in used.items()}}
     return speed, per_page | {"pages/s that fill one Redis core": 1000 / per_page["Redis CPU, ms"]}
 
@@ -67,13 +68,14 @@ def hold(count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", nargs="+", type=int, default=[1, 4])
-    parser.add_argument("--hosts", type=int, default=120)
+    parser.add_argument("--hosts", type=int, default=144)
     parser.add_argument("--urls", type=int, default=200_000)
     arguments = parser.parse_args()
     speeds, costs = zip(*(share(workers, arguments.hosts) for workers in arguments.workers), strict=True)
     print_table(
         f"{__doc__} {arguments.hosts} hosts answer in {LATENCY * 1000:.0f} ms, at the pace of public hosts, and each "
-        f"worker has {IN_FLIGHT} requests in flight. The time includes start-up.",
+        f"worker has {IN_FLIGHT} requests in flight. The time includes start-up; the steady rate leaves out the "
+        "first and last tenth of the pages.",
         [speed | {"times the first": speed["pages/s"] / speeds[0]["pages/s"]} for speed in speeds],
     )
     print_table("What each page cost a Redis with no persistence. Commands include those of the script.", costs)
