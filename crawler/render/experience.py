@@ -1,8 +1,9 @@
-"""Learns, for each part of a site, whether rendering its doubtful pages is worth it."""
+"""What a crawl learns as it renders: which parts of a site are worth it, and which requests not to wait for."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from crawler.urls import host_of, path_of
 # How many renderings in a row may add nothing.
 _TRIES, _TRIES_FOR_SHELLS, _TRIES_ONCE_PROVEN = 2, 8, 20
 _FEWEST_NEW_WORDS = 10
+_WAITS_IN_VAIN, _MOST_LONG_POLLS = 3, 1_000
+_TIMESTAMP = re.compile(r"(?<=[?=])[\d.]{10,}")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -60,6 +63,24 @@ class Experience:
         if key not in self._parts:
             self._parts[key] = Part(gap.is_whole_page)
         return self._parts[key]
+
+
+class LongPolls:
+    """Requests that page after page has waited for in vain."""
+
+    def __init__(self) -> None:
+        self._waits: Counter[str] = Counter()
+
+    def __contains__(self, url: str) -> bool:
+        return self._waits[_TIMESTAMP.sub("", url)] >= _WAITS_IN_VAIN
+
+    def outlasted_page(self, urls: Iterable[str]) -> None:
+        if len(self._waits) > _MOST_LONG_POLLS:
+            self._waits.clear()
+        self._waits.update({_TIMESTAMP.sub("", url) for url in urls})
+
+    def answered(self, url: str) -> None:
+        del self._waits[_TIMESTAMP.sub("", url)]
 
 
 def adds_something(plain: Parsed, rendered: Parsed, url: str) -> bool:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 # Meta key: a page that its scripts renamed, on its way through the frontier's rules under the new URL.
 _RENAMED = "renamed_page"
-_WAITING_PER_TAB = 8
+_WAITING_PER_TAB = 4
 # These describe the HTML that the server sent. By its validators a recrawl would take new content for unchanged.
 _OF_THE_SOURCE = ("ETag", "Last-Modified", "Content-Length", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest")
 
@@ -66,7 +66,7 @@ class RenderingMiddleware:
         parsed: Parsed | None = request.meta.get(PARSED)
         if parsed is None or not (parsed.gap or self._is_forced or "#" in request.url) or RENDERED in response.flags:
             return response
-        is_candidate = parsed.is_html and request.method == "GET" and LEASE in request.meta
+        is_candidate = parsed.is_html and response.body and request.method == "GET" and LEASE in request.meta
         if not is_candidate or not (parsed.gap or parsed.fingerprints or (self._is_forced and not parsed.error)):
             return response
         self._waiting += 1
@@ -74,7 +74,7 @@ class RenderingMiddleware:
             result = await self._choose(request, response, parsed)
         finally:
             self._waiting -= 1
-        if result is response and _is_shell(parsed):
+        if result is response and parsed.gap:
             response.headers = _without_validators(response)
         return result
 

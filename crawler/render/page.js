@@ -7,9 +7,9 @@
   // How long nothing must happen, in ms: the less there is to read, the likelier it is that more will come.
   var QUIET = { full: 50, thin: 250, blank: 1000 };
   // How long timers and requests may go on while the content stays the same.
-  var PATIENCE = { full: 2500, thin: 10000, blank: Infinity };
-  var LONGEST_TIMER = { full: 2500, thin: 3000, blank: 10000 };
-  var LONGEST_GROWTH = 5000; // of a page that is full already, such as a ticker
+  var PATIENCE = { full: 5000, thin: 10000, blank: Infinity };
+  var LONGEST_TIMER = { full: 3000, thin: 3000, blank: 10000 };
+  var LONGEST_GROWTH = 6000; // of a page that is full already, such as a ticker
   var FULL_AT = 150; // characters that scripts have added
   var IDLE_RUNS = 3; // after so many with no effect, a timer or a request is a heartbeat
   var MOST_SCROLL_STEPS = 60, MOST_SCROLL_LOADS = 10;
@@ -76,7 +76,7 @@
       Object.keys(waits).some(function (id) {
         var wait = waits[id];
         var runs = state === "blank" && wait.runs > 1 ? 30 : wait.runs;
-        return wait.delay <= LONGEST_TIMER[state] && (idleRuns[wait.key] || 0) < runs;
+        return wait.delay <= LONGEST_TIMER[showsPlaceholder ? "blank" : state] && (idleRuns[wait.key] || 0) < runs;
       });
   }
 

@@ -20,6 +20,7 @@ from crawler.fetch.credentials import SCRIPTED_BY
 from crawler.frontier.intake import admission
 from crawler.frontier.lanes import Lanes
 from crawler.reasons import Skip
+from crawler.render.experience import LongPolls
 from crawler.services import service
 from crawler.urls import host_of, web_url
 
@@ -53,6 +54,7 @@ class Subrequests:
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
         self._code: OrderedDict[str, Answer] = OrderedDict()
         self._code_bytes = 0
+        self.long_polls = LongPolls()
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def fetch(self, asked: Subrequest) -> Answer:

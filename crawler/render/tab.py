@@ -100,12 +100,14 @@ class Tab:
         while not load.left_for:
             await asyncio.sleep(POLL_INTERVAL)
             if (value := await self._poll(load)) and not load.left_for:
+                self._subrequests.long_polls.outlasted_page(load.pending)
                 return read_result(value, visit, load.failure)
         self.is_reusable = False  # Its scripts are still running.
         return load.left_for
 
     async def _poll(self, load: _Load) -> Any:
-        arguments = json.dumps([load.pending, load.ended, load.visit.limits])
+        awaited = [url for url in load.pending if url not in self._subrequests.long_polls]
+        arguments = json.dumps([awaited, load.ended, load.visit.limits])
         load.ended = []
         call = {"expression": f"__siteCrawler.poll(...{arguments})", "returnByValue": True}
         try:
@@ -152,6 +154,7 @@ class Tab:
         load.pending.append(url)
         try:
             answer = await self._subrequests.fetch(asked)
+            self._subrequests.long_polls.answered(url)
             failure = f"HTTP {answer.status}" if answer.status >= 400 else None
         except FetchError as error:
             failure = str(error)

@@ -68,7 +68,7 @@ def compare(caption, pages, one_in, names):
             with scratch() as folder:
                 cost, texts = run(site.url(targets[0]), folder)
             whole = sum(prose(target_of(url)) in text for url, text in texts.items())
-            rows.append({"crawler": label, "whole articles": whole, "wall, s": cost.wall, "CPU, s": cost.cpu})
+            rows.append({"crawler": label, "whole articles": whole, "wall, s": cost.wall})
             rows[-1] |= {"pages/s": len(texts) / cost.wall, "time, to ours": cost.wall / rows[0]["wall, s"]}
             if name in {"auto", "always"} and whole != pages:
                 raise CommandError(f"{label} gave {whole} of {pages} articles")
@@ -79,7 +79,7 @@ def compare(caption, pages, one_in, names):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mixed", type=int, default=400, help="pages of the site where one in ten needs scripts")
+    parser.add_argument("--mixed", type=int, default=600, help="pages of the site where one in ten needs scripts")
     parser.add_argument("--shells", type=int, default=100, help="pages of the site where all do")
     parser.add_argument("--peers", nargs="*", choices=list(CONTESTANTS)[1:], default=list(CONTESTANTS)[1:])
     options = parser.parse_args()
