@@ -15,6 +15,7 @@ _FEW_WORDS, _FEW_LINKS = 150, 3
 _MOST_FRAME_WORDS = 25
 _MOST_HEADING_WORDS = 8
 _LONGEST_PLACEHOLDER = 100
+_LONGEST_YEAR_SNIPPET, _LONGEST_TRACKER_SNIPPET = 150, 1_000
 
 _APP_ROOTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #swagger-ui, "
@@ -38,11 +39,13 @@ _TRACKER = re.compile(
     r"|cloudflareinsights|disqus|recaptcha|cookielaw|cookiebot",
     re.IGNORECASE,
 )
+_TRACKER_FILE = re.compile(rf"//.*(?:{_TRACKER.pattern})|(?:^|/)(?:{_TRACKER.pattern})\.js", re.IGNORECASE)
+_WRITES_TEXT = re.compile(r"(?:inner|outer)HTML|innerText|textContent|insertAdjacent|attachShadow|replaceChildren")
 _WRITES = re.compile(
-    r"innerHTML|innerText|textContent|insertAdjacent|document\.write|attachShadow|replaceChildren|\bimport\b"
-    r"|\.(?:append|prepend|appendChild|insertBefore|html|text|load|mount|render)\(|new Vue\b"
+    rf"{_WRITES_TEXT.pattern}|document\.write|\bimport\b|new Vue\b"
+    r"|\.(?:append|prepend|appendChild|insertBefore|replaceWith|html|text|load|mount|render)\("
 )
-_WRITES_ANYWHERE = re.compile(r"document\.write|document\.body|attachShadow")
+_WRITES_ANYWHERE = re.compile(r"document\.write|document\.body|attachShadow|innerHTML|insertAdjacentHTML|appendChild")
 _CUSTOM_ELEMENT = re.compile(rb"></([a-z]++-[a-z-]++)>")
 _LEAVES = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\(")
 _PLACEHOLDER = re.compile(
@@ -92,6 +95,8 @@ def _gap_in(body: Element, content: MainContent, code: str, *, links: int, loads
         if hole := hole or (_likely_hole(body, content.words, links) if loads_code else None):
             is_bare = content.words <= _MOST_HEADING_WORDS and not body.select_one(_MEDIA)
             return Gap(hole, is_whole_page=is_bare or (is_blank(content) and bool(content.words)))
+        if content.words <= _MOST_HEADING_WORDS and body.select_one(_APP_ROOTS):
+            return Gap("app")  # Its few words may be a placeholder in another language.
     if writes and _WRITES_ANYWHERE.search(code):
         return Gap("body")
     if not links and content.words <= _MOST_FRAME_WORDS and _LEAVES.search(code):
@@ -102,10 +107,16 @@ def _gap_in(body: Element, content: MainContent, code: str, *, links: int, loads
 def _scripts(document: Document) -> tuple[list[str], str]:
     """The names, less their numbers, of the scripts that the page loads, and the code that it holds. No trackers."""
     scripts = [script for script in document.select("script") if _SCRIPT_TYPES.fullmatch(script.attr("type") or "")]
-    sources = (src for script in scripts if (src := script.attr("src")) and not _TRACKER.search(src))
-    # A tracker's snippet is short; a long script that names one does other things too.
-    inline = (code for script in scripts if len(code := script.text) > 1_000 or not _TRACKER.search(code))
+    sources = (src for script in scripts if (src := script.attr("src")) and not _TRACKER_FILE.search(src))
+    inline = (script.text for script in scripts if not _is_snippet(script.text))
     return [_VARYING.sub("", source) for source in sources], "\n".join(inline).strip()
+
+
+def _is_snippet(code: str) -> bool:
+    """Whether the code only loads a tracker, or writes the year of a copyright line."""
+    if len(code) <= _LONGEST_YEAR_SNIPPET and "getFullYear" in code:
+        return True
+    return len(code) <= _LONGEST_TRACKER_SNIPPET and bool(_TRACKER.search(code)) and not _WRITES_TEXT.search(code)
 
 
 def _named_hole(body: Element, code: str) -> str | None:

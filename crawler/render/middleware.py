@@ -123,7 +123,10 @@ class RenderingMiddleware:
             hop = await self._follow_script(request, response, target)
             hop.meta[_RENAMED] = rendered.replace(url=target)
             return hop, True
-        parsed = request.meta[PARSED] = await self._parser.parse(rendered)
+        parsed = await self._parser.parse(rendered)
+        if plain.article and _is_shell(parsed):  # The scripts broke a page that had content.
+            return response, False
+        request.meta[PARSED] = parsed
         helped = adds_something(plain, parsed, request.url)
         is_empty = _is_shell(parsed) or (_is_shell(plain) and not helped)
         if is_empty and result.failure and not parsed.error:

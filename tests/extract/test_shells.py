@@ -25,6 +25,8 @@ def parse(markup, **source):
         f"<nav><a href=/a>A</a></nav><div class=spinner>Please wait</div>{BUNDLE}",
         "<ul class=list></ul><script>document.querySelector('.list').innerHTML = items</script>",
         "<script>location.replace('/elsewhere')</script>",
+        "<div id=root></div><script src=/analytics-dashboard.js></script>",
+        "<div id=x></div><script>fetch('/beacon'); document.getElementById('x').innerHTML = text</script>",
     ],
 )
 def test_a_shell_has_no_article_and_is_no_copy(markup):
@@ -41,6 +43,8 @@ def test_a_shell_has_no_article_and_is_no_copy(markup):
         html("Long", LINKS, text=prose(2, 900), footer=f"<div id=app></div>{BUNDLE}"),
         html("Quotes", LINKS, text=prose(3, 20), footer="<script>document.write(quotes)</script>"),
         html("Widget", LINKS, text=prose(4, 40), footer=f"<price-table></price-table>{BUNDLE}"),
+        f"<div id=root>Laster inn</div>{BUNDLE}",
+        html("Start", LINKS, text=prose(9, 30), footer="<script>article.innerHTML += rest</script>"),
         f"<x-card><template shadowrootmode=open><p>{prose(5)}</p></template></x-card>",
     ],
 )
@@ -52,6 +56,7 @@ def test_a_page_with_a_gap_is_in_doubt(markup):
     "markup",
     [
         "<title>Empty</title>",
+        html("Dated", text=prose(10, 30), footer="© <script>document.write(new Date().getFullYear())</script>"),
         "<div id=root></div>",
         f"<p>Hello</p>{BUNDLE}",
         f"<img src=photo.jpg><div class=clear></div>{BUNDLE}",

@@ -76,7 +76,8 @@ def test_react_and_vue_apps(crawl, new_site, chromium):
 
 
 def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
-    site.add("/", filled("Home", ["/lazy", "/endless", "/shadow", "/anchors#/top", "/menu"]))
+    site.add("/", filled("Home", ["/lazy", "/endless", "/shadow", "/anchors#/top", "/menu", "/wiped"]))
+    site.page("/wiped", footer="<script>document.body.innerHTML = ''</script>")
     tall = "<div style='height:3000px'></div>"
     site.add("/lazy", filled("Lazy", body=f"{tall}<p id=more></p>{tall}", code="""
         new IntersectionObserver(([seen]) => {
@@ -99,8 +100,9 @@ def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
     run = crawl(site)
 
     assert run.targets == sorted(
-        ["/", "/lazy", "/deep", "/endless", "/shadow", "/inner", "/anchors", "/menu", "/in-menu"]
+        ["/", "/lazy", "/deep", "/endless", "/shadow", "/inner", "/anchors", "/menu", "/in-menu", "/wiped"]
     )
+    assert run["/wiped"]["article"], "a page keeps the content that its scripts destroy"
     assert 5 <= len(run["/endless"]["links"]) <= 12
     assert shows(run["/shadow"], "Shadow")
     assert prose("Slotted", 8) in run["/shadow"]["article"]["text"]

@@ -2,7 +2,7 @@
 
 import gzip
 
-from tests.render.shells import content, shell, shows
+from tests.render.shells import content, filled, shell, shows
 from tests.support.pages import prose
 from tests.support.server import Reply
 
@@ -31,3 +31,16 @@ def test_a_shell_that_is_the_same_may_show_something_new(crawl, site, chromium, 
     assert route.name in home.read_text(), "the link leads to the route's own file"
     archive = gzip.decompress(copies["warc"].read_bytes()).decode()
     assert f"<p>{prose('Route')}</p></article></main></div>" in archive
+
+
+def test_a_shared_crawl_follows_the_redirects_of_scripts(crawl, site, chromium, redis):
+    site.add("/", filled("Home", ["/moves", "/renamed"]))
+    site.add("/moves", shell("location.replace('/moved');"))
+    site.add("/moved", filled("Moved"))
+    site.add("/renamed", filled("Renamed", code="history.replaceState(null, '', '#/new');"))
+
+    run = crawl(site, crawl_id="rendered", REDIS_URL=redis.url)
+
+    assert run.targets == ["/", "/moved", "/renamed#/new"]
+    assert shows(run["/moved"], "Moved")
+    assert shows(run["/renamed#/new"], "Renamed")
