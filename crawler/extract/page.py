@@ -5,7 +5,7 @@ from crawler.extract.decoding import parse_document
 from crawler.extract.documents import UnreadableError, read_document
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.html import Document
-from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, find_routes, resolve_links
+from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, find_routes
 from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Gap, Parsed, Source
 from crawler.extract.shells import find_gap, is_blank, lacks_main_part
 from crawler.extract.signs import is_challenge, is_soft_404
@@ -38,7 +38,7 @@ def _read_file(source: Source, media_type: str) -> tuple[Parsed, MainContent | N
     if not source.ok:
         return Parsed(), None
     content, links = read_document(source.body, media_type, source.charset, source.url, source.text_format)
-    return Parsed(title=content.title, links=resolve_links(links, source.url)), content
+    return Parsed(title=content.title, links=links), content
 
 
 def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:

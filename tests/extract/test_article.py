@@ -173,3 +173,9 @@ def test_manuals_are_kept_without_their_navigation(path, kept, dropped):
     assert kept in text
     assert dropped in html
     assert dropped not in text
+
+
+def test_the_model_keeps_a_products_price():
+    page = news_page().replace("</h1>", '</h1><div class="buy"><span class="price">$19.99</span></div>', 1)
+
+    assert "$19.99" in extract(page).plain

@@ -1,5 +1,7 @@
 """Find the content of a cluttered page with the model. Importing this loads numpy."""
 
+import re
+
 import numpy as np
 
 from crawler.extract.article.blocks import Layout, cut, keep_only
@@ -11,13 +13,19 @@ from crawler.extract.html import Element
 
 # The chance that a block needs on a page of which the model is sure.
 _STRICTNESS = 0.66
+_CURRENCY = r"(?:[$€£¥₹₽₩₺]|\b(?:USD|EUR|GBP|CHF|SEK|kr|zł|Kč|Rs)\b\.?|[円元])"
+_PRICE = re.compile(rf"{_CURRENCY} ?\d|\d ?{_CURRENCY}")
+_LONGEST_PRICE_LINE = 80
+_BLOCKS_NEAR_HEADLINE = 30
 
 
 def prune(body: Element, declared: Declared, model: Model | None) -> None:
     layout = cut(body)
     if layout.blocks:
         outline = Outline(layout, declared)
-        keep_only(layout, choose(layout, outline.length, (model or packaged_model()).chances(outline)))
+        keep = choose(layout, outline.length, (model or packaged_model()).chances(outline))
+        _keep_price(layout, keep, declared)
+        keep_only(layout, keep)
 
 
 def choose(layout: Layout, length: Floats, chances: Floats) -> list[bool]:
@@ -37,3 +45,23 @@ def choose(layout: Layout, length: Floats, chances: Floats) -> list[bool]:
             keep[part] = in_running_text or length[part][keep[part]].sum() >= size / 2
     chosen: list[bool] = keep.tolist()
     return chosen
+
+
+def _keep_price(layout: Layout, keep: list[bool], declared: Declared) -> None:
+    """A price is too short for the model to be sure of, but it is what people watch a page for."""
+    blocks = layout.blocks
+    headline = next((box.start for box in layout.boxes if box.tag == "h1" and box.start < box.end), len(blocks))
+    near = range(headline + 1, min(headline + _BLOCKS_NEAR_HEADLINE, len(blocks)))
+    is_product = bool(declared.of_type("Product", "ProductGroup"))
+    found = False
+    for number in near:
+        block = blocks[number]
+        if len(block.text) <= _LONGEST_PRICE_LINE and not block.link_length and _PRICE.search(block.text):
+            elements = (layout.boxes[block.box].element, *block.inlines)
+            is_named = any(
+                "price" in f"{e.attr('class')} {e.attr('id')} {e.attr('itemprop')}".lower() for e in elements
+            )
+            if is_product or is_named or keep[number - 1]:
+                keep[number] = found = True
+        elif found:  # Old and new prices stand together; later ones are other products'.
+            return
