@@ -18,7 +18,8 @@ MANUAL = Path("/usr/share/doc/python3.11-doc/html")
 MANUAL_PAGES = int(os.environ.get("MIRROR_PAGES", "5"))  # 0 is all of them
 BY_XHR = {"glossary.json"}  # search.html asks for it, which no page on disk may do
 # Two screenshots of one page can differ in a pixel's shade, so this stands in for them.
-APPEARANCE = """JSON.stringify([document.body.innerText, ...[...document.querySelectorAll("body *")].flatMap(element => {
+APPEARANCE = """JSON.stringify([document.body.innerText,
+  ...[...document.querySelectorAll("body *")].flatMap(element => {
     if (!element.checkVisibility()) return [];
     const style = getComputedStyle(element), box = element.getBoundingClientRect();
     return [box.x, box.y, box.width, box.height, style.color, style.backgroundColor, style.font, element.naturalWidth];
