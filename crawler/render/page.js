@@ -1,5 +1,6 @@
 // Runs before a page's own scripts, tells when its content has settled, and hands over the finished DOM.
-// The crawler calls `__siteCrawler.poll` for as long as that returns false. ES5, for Splash's old WebKit.
+// The crawler calls `__siteCrawler.poll` for as long as that returns a number: the ms for which a call is of no use.
+// ES5, for Splash's old WebKit.
 (function () {
   "use strict";
   if (window !== window.top || window.__siteCrawler) return;
@@ -11,7 +12,7 @@
   var LONGEST_TIMER = { full: 3000, thin: 3000, blank: 10000 };
   var LONGEST_GROWTH = 6000; // of a page that is full already, such as a ticker
   var FULL_AT = 150; // characters that scripts have added
-  var IDLE_RUNS = 3; // after so many with no effect, a timer or a request is a heartbeat
+  var IDLE_RUNS = 3, IDLE_RUNS_WHEN_BLANK = 30; // after so many with no effect, a timer or a request is a heartbeat
   var MOST_SCROLL_STEPS = 60, MOST_SCROLL_LOADS = 10;
   var PLACEHOLDER = /^\W*(\w+ ){0,2}(loading|please wait|wird geladen|chargement|cargando)\b[\w ]{0,20}\W*$/i;
 
@@ -45,7 +46,8 @@
         callback.apply(this, arguments);
       };
       var id = set.apply(window, args);
-      waits[family + id] = { key: key, delay: +delay || 0, runs: repeats && delay >= 500 ? 1 : IDLE_RUNS };
+      var ms = +delay || 0;
+      waits[family + id] = { key: key, delay: ms, due: now() + ms, runs: repeats && ms >= 500 ? 1 : IDLE_RUNS };
       return id;
     };
     window[clearName] = function (id) {
@@ -58,7 +60,7 @@
     window.WebSocket = new Proxy(Socket, {
       construct: function (target, args, subclass) {
         var socket = Reflect.construct(target, args, subclass), id = "socket" + sockets.push(socket);
-        waits[id] = { key: id, delay: 0, runs: IDLE_RUNS };
+        waits[id] = { key: id, delay: 0, due: 0, runs: IDLE_RUNS };
         socket.addEventListener("message", function () { ran(id); });
         socket.addEventListener("close", function () { delete waits[id]; });
         return socket;
@@ -70,14 +72,15 @@
     return url.replace(/\?.*/, function (query) { return query.replace(/[\d.]+/g, ""); });
   }
 
-  function isWaiting(pending, state) {
-    function matters(key, runs) { return state === "blank" || (idleRuns[key] || 0) < runs; }
-    return pending.some(function (url) { return matters(requestKey(url), IDLE_RUNS); }) ||
-      Object.keys(waits).some(function (id) {
-        var wait = waits[id];
-        var runs = state === "blank" && wait.runs > 1 ? 30 : wait.runs;
-        return wait.delay <= LONGEST_TIMER[showsPlaceholder ? "blank" : state] && (idleRuns[wait.key] || 0) < runs;
-      });
+  // How long the page is sure to wait, in ms; 0 if it waits for nothing.
+  function waitingTime(pending, state) {
+    var isBlank = state === "blank", longestTimer = LONGEST_TIMER[showsPlaceholder ? "blank" : state];
+    var hasRequest = pending.some(function (url) { return isBlank || (idleRuns[requestKey(url)] || 0) < IDLE_RUNS; });
+    return Object.keys(waits).reduce(function (time, id) {
+      var wait = waits[id], runs = isBlank && wait.runs > 1 ? IDLE_RUNS_WHEN_BLANK : wait.runs;
+      var matters = wait.delay <= longestTimer && (idleRuns[wait.key] || 0) < runs;
+      return matters ? Math.max(time, wait.due - now(), 1) : time;
+    }, hasRequest ? 1 : 0);
   }
 
   // What the page shows
@@ -211,24 +214,25 @@
   // `pending` and `ended` are the URLs of the requests under way, and of those that ended since the last call.
   // `limits` has `known`, the length of the text that needed no script, `time` in ms, and `size`.
   function poll(pending, ended, limits) {
-    if (isOver) return false; // The tab's next page has yet to take over.
+    if (isOver) return 0; // The tab's next page has yet to take over.
     ended.map(requestKey).forEach(ran);
     if (isDirty) measure();
     if (now() - started > limits.time) return finish(limits.size);
-    if (!(isReady || document.readyState === "complete") || scroll.frames) return false;
+    if (!(isReady || document.readyState === "complete") || scroll.frames) return 0;
     var state = stateOf(limits.known);
     if (state === "full") fullAt = fullAt || now();
     var isRestless = now() - changedAt > PATIENCE[state] || (fullAt && now() - fullAt > LONGEST_GROWTH);
     if (!isRestless) {
-      if (isWaiting(pending, state)) activeAt = now();
+      var waiting = waitingTime(pending, state);
+      if (waiting) activeAt = now();
       // On a busy machine time passes while the page gets no turn; between two calls it has had one.
       var quiet = now() - activeAt;
       quietPolls = quiet > 5 ? quietPolls + 1 : 0;
-      if (quiet < QUIET[state] || quietPolls < 2) return false;
+      if (quiet < QUIET[state] || quietPolls < 2) return waiting;
     }
     // A page that never rests would cost its full patience at each step.
     if (isRestless) PATIENCE.full = 500;
-    return scrollOn() ? false : finish(limits.size);
+    return scrollOn() ? 0 : finish(limits.size);
   }
 
   watchTimers("setTimeout", "clearTimeout", "timer", false);

@@ -10,7 +10,8 @@ from scrapy.http import Response
 
 from crawler.errors import FetchError
 
-POLL_INTERVAL = 0.03
+# Seconds between two looks at a page. A timer that it waits for may yet be cancelled.
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.03, 0.3
 TIMED_OUT = "rendering timed out"
 
 

@@ -84,6 +84,7 @@ function main(splash, args)
     end
     -- Once the page has been left, the tab shows WebKit's own error page.
     page = not left_for and poll(keys(pending), news, args.limits)
+    if type(page) == "number" then page = nil end
   end
   assert(not fault, fault)
   return { page = page, left_for = left_for, unknown = keys(unknown), failure = failure }

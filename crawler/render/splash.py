@@ -15,7 +15,7 @@ from crawler.fetch.handler import HttpHandler
 from crawler.frontier.records import header
 from crawler.options import Options
 from crawler.policy.addresses import AddressGuard
-from crawler.render.renderer import POLL_INTERVAL, TIMED_OUT, NoRendererError, Result, Visit, read_result, script
+from crawler.render.renderer import SHORTEST_PAUSE, TIMED_OUT, NoRendererError, Result, Visit, read_result, script
 from crawler.render.routes import Proxy, Routes
 from crawler.services import service
 from crawler.urls import origin_of, web_url, without_passwords
@@ -94,7 +94,7 @@ class Splash:
             "origins": routes,
             "user_agent": self._crawler.settings["USER_AGENT"],
             "limits": visit.limits,
-            "interval": POLL_INTERVAL,
+            "interval": SHORTEST_PAUSE,
             "timeout": visit.timeout,
         }
         request = SplashRequest(

@@ -17,7 +17,7 @@ from scrapy.http import Headers
 
 from crawler.errors import FetchError
 from crawler.media import is_binary_file
-from crawler.render.renderer import POLL_INTERVAL, Result, Visit, read_result, script
+from crawler.render.renderer import LONGEST_PAUSE, SHORTEST_PAUSE, Result, Visit, read_result, script
 from crawler.render.subrequests import Answer, Subrequest, Subrequests
 from crawler.urls import web_url
 
@@ -97,24 +97,32 @@ class Tab:
         if "errorText" in navigation and not load.left_for:
             raise FetchError(f"the browser refused the page: {navigation['errorText']}")
         self.has_loaded = True
+        pause = 0.0
         while not load.left_for:
-            await asyncio.sleep(POLL_INTERVAL)
-            if (value := await self._poll(load)) and not load.left_for:
+            await asyncio.sleep(min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE))
+            if self._awaited(load) and self._answering:
+                await asyncio.wait(self._answering, timeout=LONGEST_PAUSE)
+            value = await self._poll(load)
+            if isinstance(value, int | float):
+                pause = value / 1000
+            elif not load.left_for:
                 self._subrequests.long_polls.outlasted_page(load.pending)
                 return read_result(value, visit, load.failure)
         self.is_reusable = False  # Its scripts are still running.
         return load.left_for
 
+    def _awaited(self, load: _Load) -> list[str]:
+        return [url for url in load.pending if url not in self._subrequests.long_polls]
+
     async def _poll(self, load: _Load) -> Any:
-        awaited = [url for url in load.pending if url not in self._subrequests.long_polls]
-        arguments = json.dumps([awaited, load.ended, load.visit.limits])
+        arguments = json.dumps([self._awaited(load), load.ended, load.visit.limits])
         load.ended = []
         call = {"expression": f"__siteCrawler.poll(...{arguments})", "returnByValue": True}
         try:
             reply = await self._session.send("Runtime.evaluate", call)
         except Error as error:
             if "context" in error.message and "closed" not in error.message:
-                return None  # The page is reloading.
+                return 0  # The page is reloading.
             raise
         if "exceptionDetails" in reply:
             raise FetchError("rendering failed")

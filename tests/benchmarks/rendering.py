@@ -79,7 +79,7 @@ def compare(caption, pages, one_in, names):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mixed", type=int, default=600, help="pages of the site where one in ten needs scripts")
+    parser.add_argument("--mixed", type=int, default=1000, help="pages of the site where one in ten needs scripts")
     parser.add_argument("--shells", type=int, default=100, help="pages of the site where all do")
     parser.add_argument("--peers", nargs="*", choices=list(CONTESTANTS)[1:], default=list(CONTESTANTS)[1:])
     options = parser.parse_args()
