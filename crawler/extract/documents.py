@@ -17,7 +17,7 @@ _FRONT_MATTER = re.compile(r"---\n(\w+:.*\n(?:.*\n){0,100}?)---\n")
 _FIELD = re.compile(r"^(title|author|date):(.*)", re.MULTILINE)
 _BARE_URL = re.compile(r"""https?://(?:[^\s<>"()\[\]`]++|\([^\s<>"()]*+\))++""")
 _LAID_OUT = re.compile(r"^[ \t]+\S|\S(?:   |\t)", re.MULTILINE)
-_PARAGRAPH_BREAK = re.compile(r"\n\n+")
+_PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _LONGEST_TITLE = 200
 
 

@@ -93,3 +93,7 @@ def test_no_text_is_asked_for_but_the_content_is_still_known(body, media_type):
     content, _ = read(body, media_type, text_format="none")
 
     assert (content.text, content.plain) == ("", "a b")
+
+
+def test_a_line_of_white_space_parts_paragraphs():
+    assert read(b"One\n \nTwo\n\x0c\nThree", "text/plain")[0].text == "One\n\nTwo\n\nThree"

@@ -140,3 +140,19 @@ def test_a_layout_table_becomes_blocks():
 
 def test_definition_lists_keep_each_term_before_its_definition():
     assert markdown("<dl><dt>a<dd>b<dt>c<dd><p>d<pre>e</pre></dl>") == "a\n\nb\n\nc\n\nd\n\n```\ne\n```"
+
+
+@pytest.mark.parametrize("block", ["<pre>{}</pre>", "<div style='white-space: pre'>{}</div>"])
+def test_a_carriage_return_does_not_end_nested_code(block):
+    tree = rendered(f"<blockquote>{block.format('a&#13;&lt;b>b&#13;&#10;c')}</blockquote>")
+
+    assert tags(tree) == ["blockquote", "pre", "code"]
+    assert tree.findtext(".//code") == "a <b>b\nc\n"
+
+
+def test_kept_white_space_within_a_sentence_is_not_code():
+    assert markdown("<p>One <span style='white-space:pre'>and</span> two") == "One and two"
+
+
+def test_an_image_with_only_a_srcset_takes_its_first_url():
+    assert rendered("<p>a<img srcset='/w,1.png, /b.png 2x'>").xpath("//img/@src") == ["https://gazette.test/w,1.png"]

@@ -6,12 +6,17 @@ from itertools import islice
 from crawler.extract.article.content import TextFormat
 from crawler.extract.article.tables import simplify_tables
 from crawler.extract.html import Element, Markdown, PlainText, Text
+from crawler.extract.images import LAZY_SOURCES, srcset_candidates
 from crawler.urls import resolve
 
 _PLAIN = PlainText(layout="strict", bullet="")
 _MARKDOWN = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 
-_KEEPS_LINES = "[style*=pre-wrap], [style*=pre-line], [style*=break-spaces], table [style*=white-space]"
+# turbohtml writes whatever keeps its white space as a code block. Only a block that never wraps is likely to be one.
+_KEEPS_LINES = (
+    "[style*=pre-wrap], [style*=pre-line], [style*=break-spaces], "
+    "table [style*=white-space], [style*=white-space]:not(div, p)"
+)
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b", "\uf0c1"})
 _LINE_NUMBERS = ".linenos, .lineno, .line-numbers-rows, td.gutter, .lnt"
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]+)")
@@ -19,7 +24,6 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({"default", "none", "plaintext", "undefined", "container", "wrapper"})
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:()%-]+", re.ASCII)
-_IMAGE_SOURCES = ("data-src", "data-lazy-src", "data-original", "src")
 
 
 def write(root: Element, base_url: str, text_format: TextFormat) -> tuple[str, str]:
@@ -59,9 +63,12 @@ def _to_markdown(root: Element, base_url: str) -> str:
     _lift_links_out_of_code(root)
     _push_links_into_headings(root)
     for wrapped in root.select(_KEEPS_LINES):
-        del wrapped.attrs["style"]  # it would be written as code
+        del wrapped.attrs["style"]
     root.strip_tags(":is(b, strong) :is(b, strong)")
-    return _with_asterisks(root.to_markdown(_MARKDOWN), root)
+    markdown = root.to_markdown(_MARKDOWN)
+    if "\r" in markdown:  # A browser shows a space. Markdown would end the line, and with it a nested code block.
+        markdown = markdown.replace("\r\n", "\n").replace("\r", " ")
+    return _with_asterisks(markdown, root)
 
 
 def _with_asterisks(markdown: str, root: Element) -> str:
@@ -88,7 +95,8 @@ def _language_class(code: Element) -> str:
 def _resolve_images(root: Element, base_url: str) -> None:
     for image in root.select("img"):
         # A lazily loaded image has only a placeholder as its `src`.
-        sources = [image.attr(name) for name in _IMAGE_SOURCES] + (image.attr("srcset") or "").split()[:1]
+        sources = [image.attr(name) for name in (*LAZY_SOURCES, "src")]
+        sources += [url for url, _ in srcset_candidates(image.attr("srcset") or "")]
         urls = (resolve(source, base_url) for source in sources if source and not source.startswith("data:"))
         url = next(urls, None)
         if url and url.startswith(("http:", "https:")) and image.attr("width") not in ("0", "1"):
