@@ -7,7 +7,12 @@ from crawler.urls import path_of
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 PAGE_TYPES = HTML_TYPES | {"application/pdf", "text/plain", "text/markdown"}
 
-_ALIASES = {"text/x-markdown": "text/markdown", "application/x-pdf": "application/pdf"}
+_ALIASES = {
+    "text/x-markdown": "text/markdown",
+    "application/x-pdf": "application/pdf",
+    "application/javascript": "text/javascript",
+    "application/x-javascript": "text/javascript",
+}
 _BY_EXTENSION = {"pdf": "application/pdf", "md": "text/markdown", "markdown": "text/markdown"}
 _UNLABELLED = frozenset({"application/octet-stream", "binary/octet-stream", "application/download"})
 _UNKNOWN = frozenset({"", "unknown/unknown", "application/unknown", "*/*"})

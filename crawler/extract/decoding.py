@@ -8,15 +8,19 @@ XHTML = "application/xhtml+xml"
 
 _XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding\s*=\s*[\"']([\w.:-]+)")
 _VOID_TAGS = rb"area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
-_SELF_CLOSED = re.compile(rb"<(?!(?:%s)\b)([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>" % _VOID_TAGS)
+_SELF_CLOSED = re.compile(rb"<(?!(?:%s)\b)([a-zA-Z][\w:-]*+)([^<>]*)/>" % _VOID_TAGS)
+
+
+def as_html(body: bytes, media_type: str | None) -> bytes:
+    """In XML `<script/>` is empty; in HTML it would swallow the rest of the page. An end tag suits both."""
+    return _SELF_CLOSED.sub(rb"<\1\2></\1>", body) if media_type == XHTML else body
 
 
 def parse_document(body: bytes, media_type: str | None, charset: str | None) -> Document:
     if media_type == XHTML:
         declared = _XML_ENCODING.match(body)
         charset = charset or (declared[1].decode() if declared else None)
-        # In XML `<script/>` is empty; in HTML it would swallow the rest of the page.
-        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+    body = as_html(body, media_type)
     try:
         return parse(body, encoding=charset, detect_encoding=True, positions=False)
     except LookupError:  # A browser ignores a charset that it doesn't know.

@@ -112,15 +112,19 @@ class AssetsMiddleware:
                 self._fail(entry, response.status, str(error))
             return None
         depth = entry.depth + 1 if entry.kind is Kind.ASSET else 1
-        if content.template and depth <= _DEEPEST_IMPORT:
-            self._offer(self._wanted(lease, content.template), lease.url, depth)
+        needs = self._wanted(lease, content.template) if content.template else []
+        if depth <= _DEEPEST_IMPORT:
+            self._offer(needs, lease.url, depth)
+        elif any(role != Role.GUESS for _, role in needs):
+            self._fail(entry, response.status, f"kept without what it needs: more than {_DEEPEST_IMPORT} imports deep")
         return content
 
     async def _read_page(self, response: Response) -> Content:
         source = _source(response)
         parsed: Parsed = response.meta.get(PARSED) or Parsed()
         if not parsed.is_html and source.media_type not in HTML_TYPES:
-            return await self._read(source)
+            # A linked script may be some page's module too, and both are saved in one file.
+            return await self._read(source, is_module=True)
         if parsed.error:
             raise FetchError(parsed.error)
         source.media_type = source.media_type or "text/html"

@@ -2,6 +2,7 @@
 
 import re
 
+import lxml.etree
 import pytest
 
 from crawler.extract.parsed import Source
@@ -122,3 +123,11 @@ def test_a_rendered_page_loses_its_code_and_keeps_its_data():
     data = "<script type=application/ld+json>{}</script><p>é"
     page = f"<body onload=wipe()><script>wipe()</script><script type=module src=a></script><link rel=modulepreload href=a>{data}"
     assert without_scripts(Source(SITE, page.encode(), charset="utf-8")).decode("utf-8-sig") == f"<body>{data}"
+
+
+def test_an_empty_element_in_xhtml_hides_nothing_and_stays_well_formed():
+    page = '<html><head><title/><script src="a"/></head><body><iframe src="b" /><img src="c"/><br/></body></html>'
+
+    tree = lxml.etree.fromstring(shown(page, "application/xhtml+xml"))
+
+    assert tree.xpath("//@src") == ["[a]", "[b]", "[c]"]

@@ -128,7 +128,7 @@ def test_linked_files_and_frames_are_kept_beyond_the_scope_and_endless_imports_e
     assert site.fetched.count("/in/get?id=1") == 1
     assert follow(home, scan) == mirror / run["/in/scan.pdf"]["file"]
     assert [too_large, other] == [site.url("/in/get?id=2"), site.url("/other/page")]
-    assert list(failures(mirror)) == ["/in/get"]
+    assert list(failures(mirror)) == ["/15.css", "/in/get"]
     frame = follow(home, *values(home, "//iframe/@src"))
     assert follow(frame, *values(frame, "//img/@src")).name == "framed.png"
     assert sum(target.endswith(".css") for target in site.fetched) == 16
@@ -248,3 +248,14 @@ def test_a_file_that_cannot_be_written_stops_the_crawl_with_its_cause(site, craw
     site.page("/blocked")
 
     assert f"cannot write {mirror}: Is a directory" in crawl.start(site, mirror=mirror).fails().stderr
+
+
+def test_a_link_to_a_module_leaves_its_imports_rewritten(site, crawl, mirror):
+    site.page("/", ["/about"], head="<script type=module src=/app.js></script>")
+    site.page("/about", ["/app.js"])
+    site.add("/app.js", Reply('import "/lib.js"', content_type="application/javascript"))
+    site.add("/lib.js", script(""))
+
+    run = crawl(site, mirror=mirror)
+
+    assert (mirror / run["/app.js"]["file"]).read_text() == 'import "./lib.js"'

@@ -21,7 +21,7 @@ def page_template(document: Document, base: str, source: Source) -> Template:
     """For `Source.extras`."""
     slots = Slots(source.url, base, document.encoding or "utf-8")
     try:
-        html = mark_html(decode(source.body, document), slots, document)
+        html = mark_html(decode(source, document), slots, document)
     except ValueError:  # Nested too deep to stream. The tree has flattened it, as a browser would.
         html = mark_html(document.serialize(), slots, document)
     return slots.template(as_utf8(html))
@@ -45,7 +45,7 @@ def file_template(source: Source, is_module: bool) -> Template:
 def without_scripts(source: Source) -> bytes:
     """A rendered page, in UTF-8. Its scripts have done their work, and a second run would undo it."""
     document = parse_document(source.body, source.media_type, source.charset)
-    return as_utf8(strip_scripts(decode(source.body, document))).encode()
+    return as_utf8(strip_scripts(decode(source, document))).encode()
 
 
 def _decode_code(body: bytes, charset: str | None) -> str:

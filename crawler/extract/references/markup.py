@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable
 
+from crawler.extract.decoding import as_html
 from crawler.extract.html import Document, Tag, decode_as, rewrite
+from crawler.extract.images import LAZY_SOURCES, srcset_candidates
+from crawler.extract.parsed import Source
 from crawler.extract.references.css import mark_css
 from crawler.extract.references.javascript import mark_import_map, mark_inline_module
 from crawler.extract.references.slots import Slots
@@ -22,8 +25,7 @@ _URL_ATTRIBUTES: dict[str, dict[str, Role]] = {
     "embed": {"src": Role.OBJECT},
     "object": {"data": Role.OBJECT},
 }
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
-_LAZY = (*_LAZY_SOURCES, "data-bg", "data-background", "data-background-image", "data-poster")
+_LAZY = (*LAZY_SOURCES, "data-bg", "data-background", "data-background-image", "data-poster")
 _SRCSETS = ("srcset", "imagesrcset", "data-srcset", "data-lazy-srcset")
 _RELATIONS = {
     "stylesheet": Role.STYLE,
@@ -42,16 +44,14 @@ _OTHERS = ", ".join(
 )
 _WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
 
-# The HTML standard's rule: a URL runs to the next space, less its last commas, so it may hold commas itself.
-_CANDIDATE = re.compile(r"[\s,]*+(?:(\S*[^\s,]),++(?=\s|$)|(\S+)((?:[^,(]|\([^)]*+\)?)*+))", re.ASCII)
 _IMAGE_NAME = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)(?:$|[?#])", re.IGNORECASE)
 _XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])[\w.:-]+""")
 _DECLARES_UTF8 = re.compile(r"""<meta [^<>]*charset=["']?utf-8""", re.IGNORECASE)
 _DEEPEST_NESTING = 3
 
 
-def decode(body: bytes, document: Document) -> str:
-    text = decode_as(body, document.encoding or "utf-8")
+def decode(source: Source, document: Document) -> str:
+    text = decode_as(as_html(source.body, source.media_type), document.encoding or "utf-8")
     return text.removeprefix("\ufeff").replace(MARK, "\ufffd")
 
 
@@ -123,7 +123,7 @@ class _Marker:
                 tag.remove_attribute("href")
             case "img" if (tag.get("src") or "data:").startswith("data:"):
                 # The script that would fill it in may not run from disk.
-                if lazy := next(filter(None, map(tag.get, _LAZY_SOURCES)), None):
+                if lazy := next(filter(None, map(tag.get, LAZY_SOURCES)), None):
                     tag.set_attribute("src", lazy)
             case "script" | "link" if self._slots.encoding != "UTF-8" and {Role.SCRIPT, Role.STYLE} & {*roles.values()}:
                 # They are read in the page's encoding unless told otherwise, and the page is now UTF-8.
@@ -147,7 +147,7 @@ class _Marker:
         if name == "style" or (name in _LAZY and value.startswith("url(")):
             return mark_css(value, self._slots, Form.IN_MARKUP)
         # Elsewhere these attributes hold anything, such as a colour or a tooltip.
-        if name in _LAZY and ((name in _LAZY_SOURCES and "src" in roles) or _IMAGE_NAME.search(value)):
+        if name in _LAZY and ((name in LAZY_SOURCES and "src" in roles) or _IMAGE_NAME.search(value)):
             return self._slots.mark(value, roles.get("src", Role.MEDIA), Form.IN_MARKUP)
         if name == "srcdoc":
             return self._nested(value)
@@ -157,8 +157,8 @@ class _Marker:
     def _srcset(self, value: str) -> str:
         # The space ends the URL even where no descriptor follows.
         return ", ".join(
-            f"{self._slots.mark(bare or url, Role.MEDIA, Form.IN_MARKUP)} {descriptor.strip()}"
-            for bare, url, descriptor in _CANDIDATE.findall(value.rstrip(", \t\n\f\r"))
+            f"{self._slots.mark(url, Role.MEDIA, Form.IN_MARKUP)} {descriptor}"
+            for url, descriptor in srcset_candidates(value)
         )
 
     def _meta(self, tag: Tag) -> None:
