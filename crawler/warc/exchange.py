@@ -26,7 +26,11 @@ _SECRET = frozenset(
     {"set-cookie", "set-cookie2", "cookie", "authorization", "authentication-info"}
     | {"proxy-authorization", "proxy-authentication-info"}
 )
-_OF_THE_TRANSFER = frozenset({"content-length", "content-encoding", "transfer-encoding", "trailer"})
+# They describe the bytes as they were sent, which unpacking or rendering changes.
+_OF_THE_TRANSFER = frozenset(
+    {"content-length", "content-encoding", "transfer-encoding", "trailer"}
+    | {"content-md5", "content-digest", "repr-digest", "digest"}
+)
 _WITH_URLS = frozenset({"location", "content-location", "link", "refresh"})
 
 

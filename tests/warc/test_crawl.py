@@ -50,7 +50,7 @@ def warc(crawl):
 def test_every_exchange_is_archived_with_headers_that_fit_its_payload(site, crawl, warc):
     page = html("Packed").encode()
     site.page("/", ["/packed", "/chunked", "/old", "/away", "/flaky", "/gone"], head="<link rel=stylesheet href=s.css>")
-    site.add("/packed", Reply(gzip.compress(page), headers={"Content-Encoding": "gzip"}))
+    site.add("/packed", Reply(gzip.compress(page), headers={"Content-Encoding": "gzip", "Content-MD5": "of-gzip"}))
     site.add("/chunked", Reply([page[:50], page[50:]]))
     site.redirect("/old", site.url("/café"), 301)
     site.redirect("/away", "http://elsewhere.test/")
@@ -73,7 +73,7 @@ def test_every_exchange_is_archived_with_headers_that_fit_its_payload(site, craw
     assert responses["/a.png"].payload.startswith(PIXEL)
     for record in responses.values():
         assert record.head["Content-Length"] == str(len(record.payload))
-        assert record.head["Content-Encoding"] is record.head["Transfer-Encoding"] is None
+        assert record.head["Content-Encoding"] is record.head["Transfer-Encoding"] is record.head["Content-MD5"] is None
     assert {
         target: (record.fields["WARC-Concurrent-To"], record.head.statusline) for target, record in found["request"]
     } == {target: (record.fields["WARC-Record-ID"], f"{target} HTTP/1.1") for target, record in responses.items()}
