@@ -6,6 +6,7 @@ import io
 import os
 import tempfile
 import threading
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -39,6 +40,19 @@ def write_atomically(path: Path, data: bytes, *, staging: Path | None = None) ->
     except OSError:
         partial.unlink(missing_ok=True)
         raise
+
+
+def drop_torn_record(file: BinaryIO) -> None:
+    """Cut JSON Lines or CSV back to its last whole record. A line that ends inside a quoted cell ends no row."""
+    file.seek(0)
+    is_csv = not file.readline().removeprefix(BOM_UTF8).startswith(b"{")
+    file.seek(0)
+    length = quotes = 0
+    for line in file:
+        quotes += line.count(b'"') if is_csv else 0
+        if line.endswith(b"\n") and quotes % 2 == 0:
+            length = file.tell()
+    file.truncate(length)
 
 
 class OutputFile(io.BufferedIOBase):

@@ -17,7 +17,9 @@ from crawler.outcome import Outcome, first_seed_fetched
 from crawler.services import service
 from crawler.urls import without_passwords
 
-_CONTINUABLE_FORMATS = frozenset({"jsonlines", "jsonl", "jl", "csv", "pickle", "marshal"})
+_TEXT_FORMATS = frozenset({"jsonlines", "jsonl", "jl", "csv"})
+# A job knows where its last whole record ends. A worker must find that in the file.
+_CONTINUABLE_FORMATS = {"JOBDIR": _TEXT_FORMATS | {"pickle", "marshal"}, "REDIS_URL": _TEXT_FORMATS}
 
 
 class FileStorage(feedexport.FileFeedStorage):
@@ -111,7 +113,7 @@ def _check_continuable(uri: str, options: dict[str, Any], setting: str) -> None:
     format_name = options.get("format") or Path(uri).suffix.removeprefix(".")
     if (
         not is_local
-        or format_name not in _CONTINUABLE_FORMATS
+        or format_name not in _CONTINUABLE_FORMATS[setting]
         or options.get("postprocessing")
         or options["batch_item_count"]
     ):

@@ -1,7 +1,6 @@
 """A worker's part of a shared crawl. A checkpoint saves its output files, then commits their pages in Redis."""
 
 import fcntl
-import mmap
 import os
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +9,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from crawler.errors import CrawlError
+from crawler.files import drop_torn_record
 from crawler.frontier.job import Job
 from crawler.frontier.store import Store
 from crawler.notes import note_key
@@ -80,8 +80,8 @@ class SharedJob(Job):
             except BlockingIOError:
                 raise CrawlError(f"another worker is writing {name}: give each worker a file of its own") from None
             is_ours = self.store.notes.get([self._mark(name)]) != [None]
-            if is_ours and path.suffix in {".jsonl", ".jl", ".csv"}:
-                _drop_torn_line(file)
+            if is_ours:
+                drop_torn_record(file)
         return is_ours
 
     def _commit(self, *, running: bool) -> None:
@@ -106,10 +106,3 @@ class SharedJob(Job):
     def _unlock(self) -> None:
         for file in self._locked.values():
             file.close()
-
-
-def _drop_torn_line(file: BinaryIO) -> None:
-    if os.fstat(file.fileno()).st_size:
-        with mmap.mmap(file.fileno(), 0) as content:
-            length = content.rfind(b"\n") + 1
-        file.truncate(length)

@@ -76,6 +76,7 @@ def test_a_second_worker_keeps_off_the_feed_and_lost_keys_stop_the_first(site, w
         ({"REDIS_URL": ""}, "crawl_id needs"),
         ({"REDIS_URL": "redis://:hunter2@127.0.0.1:{port}"}, "cannot use Redis at 127.0.0.1:"),
         ({"REDIS_URL": "redis://:hunter2/x@127.0.0.1:{port}"}, "bad REDIS_URL"),
+        ({"output": "out.pickle"}, "could not be continued"),
     ],
 )
 def test_what_cannot_be_shared_is_refused_at_the_start(site, worker, tmp_path, options, cause):
