@@ -29,7 +29,7 @@ class Command(ScrapyCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.report.build import write_report
-        from crawler.report.wording import counted
+        from crawler.wording import counted
 
         if len(args) != 1:
             raise UsageError("give one index or JSON Lines feed")

@@ -27,6 +27,7 @@ from crawler.pool import Pool
 from crawler.reasons import Skip
 from crawler.services import service
 from crawler.urls import resolve, route_of
+from crawler.wording import counted
 
 _FILE = "mirror_file"
 _ASSET_REFUSALS = (
@@ -142,12 +143,12 @@ class MirrorPipeline:
             if entry.kind is Kind.ASSET and entry.rule != Role.GUESS
         )
         failures = self._folder.list_failures(refused)
-        line = f"Mirror: {self._folder.manifest.count_files():,} files in {self._root}"
+        line = f"Mirror: {counted(self._folder.manifest.count_files(), 'file')} in {self._root}"
         if start := next(filter(None, (self._folder.file_of(seed.url) for seed in self._options.seeds)), None):
             line += f"; open {self._root / start}"
         self._crawler.stats.set_value("advice/mirror", line)
         if failures:
-            line = f"  {failures:,} asset{'s' * (failures != 1)} failed or turned away: see {self._root / FAILURES}"
+            line = f"  {counted(failures, 'asset')} failed or turned away: see {self._root / FAILURES}"
             self._crawler.stats.set_value("advice/mirror failures", line)
 
     @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crawler.reasons import Skip
+from crawler.wording import counted
 
 _PATTERNS_LISTED = 3
 
@@ -26,7 +27,7 @@ def summary(
         if stats.get(key)
     ]
     details = f": {', '.join(counts)}" if counts else ""
-    yield f"{pages:,} page{'s' * (pages != 1)} in {seconds:.1f} s ({pages / seconds:,.1f} pages/s){details}"
+    yield f"{counted(pages, 'page')} in {seconds:.1f} s ({pages / seconds:,.1f} pages/s){details}"
     if extras := [
         f"{count:,} {key.removeprefix('fetched/')}" for key, count in stats.items() if key.startswith("fetched/")
     ]:

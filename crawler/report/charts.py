@@ -12,7 +12,7 @@ from markupsafe import Markup
 from pygal.etree import etree
 
 from crawler.report.survey import Record
-from crawler.report.wording import duration, short_count
+from crawler.wording import duration, short_count
 
 _MOST_BARS = 8
 _MILLISECONDS = [10, 30, 100, 300, 1000, 3000]

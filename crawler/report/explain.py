@@ -13,9 +13,9 @@ from crawler.reasons import Skip
 from crawler.report.findings import follow
 from crawler.report.index import interruption, last_crawl
 from crawler.report.refusals import Refusal, particulars, wording_of
-from crawler.report.wording import counted, moment
 from crawler.seeds import parse_seed
 from crawler.urls import host_of, identity, origin_of, without_passwords
+from crawler.wording import counted, moment
 
 _LISTED = 3
 _LONGEST_TRAIL = 12
@@ -138,6 +138,9 @@ class _Explainer:
         return [row["url"] for row in rows if url in map(identity, json.loads(row["links"]))]
 
     def _twin(self, url: str) -> str | None:
+        address, hash_sign, _ = url.partition("#")
+        if hash_sign and not self._row("SELECT 1 FROM pages WHERE instr(identity, ?) = 1", f"{address}#"):
+            url = address  # The page is no app, so what looks like a route is a mere fragment.
         wanted = _loosely(url)
         return next((known for (known,) in self._index.execute(_KNOWN_URLS) if _loosely(known) == wanted), None)
 

@@ -7,7 +7,7 @@ import msgspec
 
 from crawler.errors import CrawlError
 from crawler.report.survey import Record, Survey
-from crawler.report.wording import counted
+from crawler.wording import counted
 
 _PAGE_KEYS = frozenset({"url", "depth", "fetched_at"})
 # With brackets and commas, since `-O out.json` also writes one item a line.

@@ -9,7 +9,7 @@ from crawler.errors import CrawlError
 from crawler.index.schema import open_index
 from crawler.report.refusals import Refusal
 from crawler.report.survey import Record, Survey
-from crawler.report.wording import counted
+from crawler.wording import counted
 
 _JSON_COLUMNS = {
     field.name: msgspec.json.Decoder(field.type).decode

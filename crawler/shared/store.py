@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from crawler import wording
 from crawler.errors import CrawlError
 from crawler.frontier.entry import Entry, Kind, State, split_level
 from crawler.frontier.store import Offered, Tally
@@ -141,7 +142,7 @@ class RedisStore:
         if cause == "format":
             return f"is in format {detail}, from another release; this one reads {FORMAT_VERSION}"
         if cause == "finished":
-            pages = f"{detail:,} page{'s' * (detail != 1)}"
+            pages = wording.counted(detail, "page")
             return f"has finished, with {pages}: give another crawl_id, or remove the keys {self._link.prefix}*"
         known = json.loads(detail)
         names = (name for name in {**known, **identity} if known.get(name) != identity.get(name))

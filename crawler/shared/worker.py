@@ -22,6 +22,7 @@ from crawler.shared.job import SharedJob
 from crawler.shared.lanes import SharedLanes
 from crawler.shared.link import EVERY_HOST, Link
 from crawler.shared.shelf import SharedShelf
+from crawler.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ class Worker:
                 # After an outage the others need time to show that they live.
                 is_settled = time.monotonic() > self._link.back_since + self._timeout / 2
                 if is_settled and (dead := self._link.call("dismiss_dead")):
-                    logger.warning("Taking over from %d silent worker%s", dead, "s" * (dead > 1))
+                    logger.warning("Taking over from %s", counted(dead, "silent worker"))
                 if not service(self._crawler, Leases).open:  # In case that the news has stopped without a sign.
                     self._lanes.wake(self._job.store.hosts())
                     self._lanes.on_due(time.monotonic())

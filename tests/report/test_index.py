@@ -112,6 +112,7 @@ def test_a_url_is_explained(shop, target, lines):
     [
         ("/a", "Duplicated by /copy"),
         ("/old", "It is a seed"),
+        ("/a#!top", "The index knows it as /a"),
         ("/sold", "Crawled: HTTP 404 (gone)"),
         ("/sold", "Linked from /"),
         ("/shaky", "The last check failed: HTTP 500"),
