@@ -88,6 +88,7 @@ ITEM_PIPELINES = {
 EXTENSIONS = {
     "crawler.output.feeds.FeedExporter": 0,
     "crawler.frontier.limits.CloseSpider": 0,
+    "crawler.frontier.state.SpiderState": 0,
     "crawler.output.progress.Progress": 900,
 }
 # Stock components whose job is done by the ones above. Setting one to None would still import it.
@@ -106,6 +107,7 @@ REPLACED_COMPONENTS = [
     "scrapy.extensions.feedexport.FeedExporter",
     "scrapy.extensions.logstats.LogStats",
     "scrapy.extensions.remote_control.RemoteControl",
+    "scrapy.extensions.spiderstate.SpiderState",
     "scrapy.extensions.telnet.TelnetConsole",
     "scrapy.extensions.throttle.AutoThrottle",
     "scrapy.spidermiddlewares.depth.DepthMiddleware",

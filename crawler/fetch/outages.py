@@ -39,7 +39,7 @@ class Outages:
 
     def page_worked(self, lane: Lane, url: str, *, is_seed: bool) -> None:
         if is_seed:
-            self._seed_hosts.add(lane.host)
+            self._notes.put(note_key("seed host", lane.host), "yes")  # It may be one that a seed moved to.
         if lane.health.canary is None:
             self._notes.put(note_key("canary", lane.host), url)
         lane.health.canary = url  # The latest is the most like those that follow; a home page may be cached.
@@ -59,7 +59,7 @@ class Outages:
         lane.health.given_up = cause
         if lane.health.has_answered:
             logger.warning("Giving up on %s: %s", lane.host, cause)
-            if lane.host in self._seed_hosts:
+            if lane.host in self._seed_hosts or self._notes.get([note_key("seed host", lane.host)])[0]:
                 self._outcome.fail(f"gave up on {lane.host} with pages still waiting: {cause}")
         self._lanes.plan(lane)
 

@@ -46,6 +46,8 @@ class Hops:
                 return False
             if state is State.DONE:
                 self._intake.offer([entry])  # This may be the shorter way there.
+                if lease.entry.is_seed:  # A resumed job may fetch the target before the seed that led to it.
+                    self._intake.move_seed(lease.entry.url, lease.url)
                 raise Skipped
             lease.claims.append(entry.key)
         lease.needs_claim = False

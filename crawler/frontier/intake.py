@@ -24,6 +24,7 @@ from crawler.services import service
 from crawler.urls import identity
 
 _BATCH = 2_000
+_FROM_START = "start"  # Stands in a move for the seed that moved.
 
 
 def admission(crawler: Crawler) -> Admission:
@@ -125,6 +126,12 @@ class Intake:
         self._catch_up()
         return self._admission.refusal(url)
 
+    def add_seed(self, url: str) -> None:
+        """A seed of a subclass's own `start`. A resumed job needs it before `start` has come to it again."""
+        if self._store.notes.first([note_key("own seed", url)], "yes") == [None]:
+            self.move_seed(_FROM_START, url)
+        self._catch_up()
+
     def move_seed(self, seed: str, target: str) -> None:
         """A seed's redirect target joins the scope, for good."""
         is_taken = True
@@ -158,7 +165,11 @@ class Intake:
         while move := self._store.notes.get([self._next_move()])[0]:
             seed, target = move.split()
             self._has_widened |= target not in self._admission.scope
-            self._admission.scope.move(seed, target)
+            if seed == _FROM_START:
+                self._admission.scope.add(target)
+                self._admission.guard.add_seed(target)
+            else:
+                self._admission.scope.move(seed, target)
             self._known_moves += 1
         return self._known_moves > known
 

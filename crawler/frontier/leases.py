@@ -41,6 +41,8 @@ class Leases:
 
     def lease(self, host: str) -> Lease | None:
         lowest = self._store.lowest_level() if self._goes_by_level else None
+        if lowest is not None and self._level is not None:
+            self._level = min(self._level, lowest)  # A late seed lowers it, and its end must free the other hosts.
         below = sys.maxsize if lowest is None else lowest + 1
         entry = self._store.lease(host, Tier.LINKED.level if self.awaited else below)
         if entry is None:

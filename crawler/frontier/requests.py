@@ -62,12 +62,12 @@ class UserRequests:
         request = self._shelf.take(entry.request)
         if request is None:
             raise Skipped(Skip.IGNORED)
-        return request.replace(url=entry.url, meta={**request.meta, "verbatim_url": True})
+        errback = request.errback or getattr(self._crawler.spider, "default_errback", None)
+        return request.replace(url=entry.url, errback=errback, meta={**request.meta, "verbatim_url": True})
 
     def _judge(self, entry: Entry, request: Request, *, is_start: bool) -> None:
         if is_start and request.meta.get("is_start_request"):
-            self._admission.scope.add(entry.url)
-            self._admission.guard.add_seed(entry.url)
+            self._intake.add_seed(entry.url)
             return
         self._intake.judge(entry)
         if entry.skip is Skip.SCOPE and (request.dont_filter or request.meta.get("allow_offsite")):

@@ -20,9 +20,12 @@ class Scope:
         self._seed_paths[self._site(seed)].add(path_of(seed))
 
     def move(self, seed: str, target: str) -> None:
-        """A seed redirected. When `/docs` turns out to be `/docs/`, that is its folder, not `/`."""
-        if path_of(target) == path_of(seed) + "/":
-            self._seed_paths[self._site(seed)].discard(path_of(seed))
+        """A seed redirected. When `/docs` leads to `/docs/` or `/docs/intro`, its folder is `/docs/`, not `/`."""
+        folder = path_of(seed) + "/"
+        if path_of(target).startswith(folder):
+            paths = self._seed_paths[self._site(seed)]
+            paths.discard(path_of(seed))
+            paths.add(folder)
         self.add(target)
 
     def __contains__(self, url: str) -> bool:

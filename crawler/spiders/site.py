@@ -1,6 +1,9 @@
 """The spider: its rules say which links are followed, and its callbacks turn pages into records."""
 
+import logging
 from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 from scrapy import Request
@@ -18,7 +21,7 @@ from crawler.errors import CrawlError
 from crawler.frontier.entry import SEED_RULE, Entry, Kind
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import LEASE
-from crawler.frontier.records import failure_record, page_record
+from crawler.frontier.records import cause_of, failure_record, page_record
 from crawler.frontier.scheduler import request_makers
 from crawler.items import Page
 from crawler.options import PARSERS, parse_options
@@ -26,6 +29,8 @@ from crawler.pool import Pool
 from crawler.rules import PageLinks, is_plain
 from crawler.services import provide, service
 from crawler.urls import identity, origin_of
+
+logger = logging.getLogger(__name__)
 
 P = TypeVar("P", bound=Page)
 
@@ -38,12 +43,10 @@ class SiteSpider(CrawlSpider):
         # A subclass declares its own arguments as class attributes; scrapyd's begin with an underscore.
         own = {key: arguments.pop(key) for key in list(arguments) if self._is_own_argument(key)}
         super().__init__(name, **own)
-        declared = {key: getattr(self, key) for key in PARSERS if getattr(self, key, None) is not None}
-        seeds = {} if "seeds_file" in arguments else {"seed": self.start_urls}
-        self.options = parse_options({**seeds, **declared, **arguments})
-        if not self.options.seeds and type(self).start is SiteSpider.start:
-            raise CrawlError("no seed: give -a seed=URL or -a seeds_file=FILE")
-        self._has_plain_rules = all(map(is_plain, self.rules))
+        attributes = {key: getattr(self, key, None) for key in PARSERS}
+        # A method called `index` or `articles` is a callback, not an argument.
+        declared = {key: value for key, value in attributes.items() if value is not None and not callable(value)}
+        self.options = parse_options({**declared, **arguments})
 
     @property
     def needs_bodies(self) -> bool:
@@ -61,6 +64,7 @@ class SiteSpider(CrawlSpider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._agree_on_seeds()
         apply_defaults(crawler.settings)
         check_settings(crawler.settings)
         enable_features(crawler.settings, spider.options)
@@ -90,6 +94,37 @@ class SiteSpider(CrawlSpider):
             yield self.page(failure.value.response)
         elif not isinstance(failure.value, IgnoreRequest):
             yield failure_record(cast("Any", failure).request, failure.value)
+
+    def default_errback(self, failure: Failure) -> Iterator[Page]:
+        """For a request or rule that names no errback. What would have been a page record is one still."""
+        request: Request = cast("Any", failure).request
+        if request.callback == self._callback:
+            is_page = self._rules[request.meta["rule"]].callback == self.parse_page
+        else:
+            is_page = request.callback in (None, self.parse_page)
+        if is_page:
+            yield from self.parse_failure(failure)
+        elif isinstance(failure.value, HttpError):
+            logger.warning("%s failed: %s", request.url, cause_of(failure.value.response))
+        elif not isinstance(failure.value, IgnoreRequest):
+            logger.warning("%s failed: %s", request.url, cause_of(None, failure.value))
+
+    @cached_property
+    def _has_plain_rules(self) -> bool:
+        return all(map(is_plain, self.rules))
+
+    def _agree_on_seeds(self) -> None:
+        """This waits for a subclass's `__init__`, which may set `start_urls` after calling ours."""
+        if not self.options.seeds:
+            self.options = replace(self.options, seeds=parse_options({"seed": self.start_urls}).seeds)
+        if not self.options.seeds and type(self).start is SiteSpider.start:
+            raise CrawlError("no seed: give -a seed=URL or -a seeds_file=FILE")
+        self.start_urls = [seed.url for seed in self.options.seeds]
+
+    def _compile_rules(self) -> None:
+        super()._compile_rules()
+        for rule in self._rules:
+            rule.errback = rule.errback or self.default_errback
 
     def _requests_to_follow(self, response: Response) -> Iterator[Request | None]:
         if not self._has_plain_rules:

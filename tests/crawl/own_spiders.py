@@ -1,5 +1,8 @@
 """Subclasses as a user would write them, for test_subclassing.py."""
 
+import asyncio
+
+from scrapy import Request
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import Rule
 
@@ -30,3 +33,30 @@ class ReviewSpider(SiteSpider):
 
     def parse_reviews(self, response, price):
         yield {"reviews": response.url, "price": price}
+
+
+class LateSpider(SiteSpider):
+    name = "late"
+
+    def __init__(self, home, **arguments):
+        super().__init__(**arguments)
+        self.start_urls = [home]
+        self.rules = (
+            Rule(LinkExtractor(allow="/product/"), callback="parse_page"),
+            Rule(LinkExtractor(), callback="articles"),
+        )
+        self._compile_rules()
+
+    def articles(self, response):
+        yield response.follow("/lost", self.parse_page)
+
+
+class SlowStartSpider(SiteSpider):
+    name = "slow-start"
+    home = None
+
+    async def start(self):
+        self.state["runs"] = self.state.get("runs", 0) + 1
+        if self.state["runs"] > 1:
+            await asyncio.sleep(1)
+        yield Request(self.home)

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import threading
 import time
 
 import pytest
@@ -138,3 +139,19 @@ def test_job_in_use_or_of_other_seeds_is_refused(site, new_site, crawl, job):
     assert "seed" in crawl.start(other, **job).fails().stderr
     assert other.requests == []
     assert first.output.read_bytes() == output
+
+
+def test_a_seed_killed_in_the_middle_of_its_move_keeps_its_new_host(proxy, crawl, job):
+    other, old, new = (proxy.site(f"{name}.test") for name in ("other", "old", "new"))
+    everything = new.hub(2)
+    released = threading.Event()
+    new.hold("/", released)
+    old.redirect("/", new.url())
+    other.add("/", lambda request: wait_until(lambda: new.fetched) or html("Other"))
+    run = crawl.start(other, old, **job)
+    run.reaches(lambda: run.output.exists() and run.output.stat().st_size and other.requests_for("/sitemap.xml"))
+    run.kill()
+    released.set()
+    old.delay = 0.3
+
+    assert crawl(other, old, **job).urls == [*map(new.url, everything), other.url()]

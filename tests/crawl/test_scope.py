@@ -59,3 +59,12 @@ def test_allow_and_deny_filter_links_but_not_the_seed(site, crawl):
     assert run.targets == sorted(site.fetched) == ["/", "/blog/2024,four", "/blog/one"]
     assert run.skipped == {"denied": 2}
     assert run["/"]["links"] == [site.url(link) for link in links]
+
+
+def test_a_seed_that_leads_into_its_own_folder_stays_there(site, crawl):
+    site.redirect("/docs", "/docs/")
+    site.redirect("/docs/", "/docs/en/intro")
+    site.page("/docs/en/intro", ["/docs/faq", "/blog"])
+    site.pages("/docs/faq", "/blog")
+
+    assert crawl(site.url("/docs"), scope="path").targets == ["/docs/en/intro", "/docs/faq"]

@@ -1,5 +1,7 @@
 """A subclass with its own rules and callbacks works as in any Scrapy project."""
 
+import pickle
+
 import pytest
 
 from tests.support.pages import anchors
@@ -36,3 +38,22 @@ def test_own_requests_keep_their_headers_callback_and_arguments(shop, crawl):
     ]
     assert shop.fetched == ["/", "/product/1", "/product/1/reviews"]
     assert shop.requests_for("/product/1")[0].headers["X-Marked"] == "yes"
+
+
+def test_seeds_and_rules_set_in_init_count_and_failures_need_no_errback(site, crawl):
+    site.page("/", ["/product/gone", "/list", "/missing"])
+    site.page("/list")
+
+    run = crawl(spider="late", home=site.url(), **OWN_SPIDERS)
+
+    assert run.column("status") == {"/": 200, "/product/gone": 404, "/lost": 404}
+    assert f"{site.url('/missing')} failed: HTTP 404" in run.stderr
+
+
+def test_a_resumed_job_knows_the_seeds_of_its_own_start_before_start_gives_them(site, crawl):
+    everything = site.tree(12)
+    options = {"spider": "slow-start", "home": site.url(), "JOBDIR": crawl.folder / "job", **OWN_SPIDERS}
+    crawl(CLOSESPIDER_PAGECOUNT=2, **options)
+
+    assert crawl(**options).targets == everything
+    assert pickle.loads((crawl.folder / "job/spider.state").read_bytes())["runs"] == 2
