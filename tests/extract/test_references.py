@@ -121,7 +121,8 @@ def test_images_that_a_script_names_are_looked_for_beside_it():
 
 def test_a_rendered_page_loses_its_code_and_keeps_its_data():
     data = "<script type=application/ld+json>{}</script><p>é"
-    page = f"<body onload=wipe()><script>wipe()</script><script type=module src=a></script><link rel=modulepreload href=a>{data}"
+    code = "<script>wipe()</script><script type=module src=a></script><link rel=modulepreload href=a>"
+    page = f"<body onload=wipe()>{code}{data}"
     assert without_scripts(Source(SITE, page.encode(), charset="utf-8")).decode("utf-8-sig") == f"<body>{data}"
 
 
@@ -131,3 +132,9 @@ def test_an_empty_element_in_xhtml_hides_nothing_and_stays_well_formed():
     tree = lxml.etree.fromstring(shown(page, "application/xhtml+xml"))
 
     assert tree.xpath("//@src") == ["[a]", "[b]", "[c]"]
+
+
+def test_a_url_is_read_in_the_charset_that_its_stylesheet_declares():
+    sheet = '@charset "iso-8859-1"; a { background: url(é.png) }'.encode("latin-1")
+
+    assert needs(sheet, "text/css", None) == "%C3%A9.png"

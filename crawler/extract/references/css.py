@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
+from crawler.extract.html import decode_as
 from crawler.extract.references.slots import Slots, splice
 from crawler.extract.template import Role
 
 _MAY_HAVE_URL = re.compile(r"url\(|@import|image-set\(", re.IGNORECASE)
+_CHARSET = re.compile(r'@charset "([\w.:-]+)";')
+_KEPT_BYTE = re.compile(r"[\udc80-\udcff]")
 _NEWLINE = re.compile(r"\r\n?|\f")
 # The tokenizer says where a token starts, but not where it ends.
 _EXTENT = {
@@ -30,11 +34,20 @@ def mark_css(css: str, slots: Slots, form: int = 0) -> str:
     line_starts = [0, *accumulate(len(line) + 1 for line in css.split("\n"))]
     edits = []
     for token, role in _references(tinycss2.parse_component_value_list(css, skip_comments=True), 0):
-        mark = slots.mark(token.value, role, form)
+        href = _as_declared(token.value, css)
+        mark = slots.mark(href, role, form)
         start = line_starts[token.source_line - 1] + token.source_column - 1
-        if mark != token.value and (extent := _EXTENT[token.type].match(css, start)):
+        if mark != href and (extent := _EXTENT[token.type].match(css, start)):
             edits.append((start, extent.end(), f'"{mark}"' if token.type == "string" else f'url("{mark}")'))
     return splice(css, edits)
+
+
+def _as_declared(href: str, css: str) -> str:
+    """A sheet keeps the bytes that are not UTF-8. In a URL they mean what its `@charset` says."""
+    if _KEPT_BYTE.search(href) and (declared := _CHARSET.match(css)):
+        with suppress(LookupError):
+            return decode_as(href.encode(errors="surrogateescape"), declared[1])
+    return href
 
 
 def _references(tokens: list[Any], depth: int, *, takes_strings: bool = False) -> Iterator[tuple[Any, Role]]:
