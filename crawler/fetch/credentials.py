@@ -1,7 +1,9 @@
 """Adds cookies and the user's credentials, afresh for every hop, to the requests that may carry them."""
 
 import re
+from copy import copy
 from functools import cached_property
+from http.cookiejar import Cookie
 from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
@@ -31,7 +33,7 @@ class CredentialsMiddleware:
         self._keeps_cookies = crawler.settings.getbool("COOKIES_ENABLED")
         self._has_cookies = bool(self._options.cookies)
         for cookie in self._options.cookies:
-            self._cookies.jars[_LOGIN_JAR].set_cookie(cookie)
+            self._cookies.jars[_LOGIN_JAR].set_cookie(_for_jar(cookie))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -96,6 +98,14 @@ class CredentialsMiddleware:
         middleware = CookiesMiddleware()
         middleware.crawler = self._crawler
         return middleware
+
+
+def _for_jar(cookie: Cookie) -> Cookie:
+    """Python's jar knows a host of one label, such as `localhost`, only as `localhost.local`."""
+    cookie, name = copy(cookie), cookie.domain.lstrip(".")
+    if "." not in name:
+        cookie.domain = f"{name}.local"
+    return cookie
 
 
 def _merge_cookies(older: str, newer: str) -> str:

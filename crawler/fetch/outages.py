@@ -4,24 +4,40 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 
 from crawler.errors import FetchError
 from crawler.frontier.job import Job
 from crawler.frontier.lanes import Lane, Lanes
+from crawler.frontier.records import header
 from crawler.notes import note_key
 from crawler.options import Options
 from crawler.outcome import Outcome
+from crawler.policy.pace import retry_after
 from crawler.services import service
 from crawler.urls import host_of
 
 logger = logging.getLogger(__name__)
 
+THROTTLES = frozenset({429, 503})
+
+_PAUSE_AFTER_429 = 1.0
+_PAUSE_WORTH_A_WORD = 10.0
 _LONGEST_PAUSE = 30.0
 _PROBE_TIMEOUT = 15.0
+
+
+def asked_wait(response: Response) -> float:
+    """The seconds for which the response asks us to leave its host alone."""
+    if response.status not in THROTTLES:
+        return 0.0
+    asked = retry_after(header(response, b"Retry-After"), header(response, b"Date"), datetime.now(UTC))
+    return asked if asked is not None else _PAUSE_AFTER_429 if response.status == 429 else 0.0
 
 
 class Outages:
@@ -55,6 +71,16 @@ class Outages:
             probe.add_done_callback(self._probes.discard)
         return lane.is_probing
 
+    def pause(self, lane: Lane, wait: float) -> None:
+        """Leave the host alone for as long as it asks, or give it up if that is too long."""
+        now = time.monotonic()
+        if wait > self.limit:
+            lane.health.has_answered = True
+            self.give_up(lane, f"it asks us to stay away for {wait:,.0f} s")
+        elif wait >= _PAUSE_WORTH_A_WORD and lane.paused_until < now:
+            logger.info("%s asks us to wait for %d s", lane.host, wait)
+        lane.paused_until = max(lane.paused_until, now + wait)
+
     def give_up(self, lane: Lane, cause: str) -> None:
         lane.health.given_up = cause
         if lane.health.has_answered:
@@ -70,12 +96,13 @@ class Outages:
             lane.health.was_up()
         else:
             logger.warning("%s is down; trying it again for up to %d s", lane.host, self.limit)
-            while True:
-                left = started + self.limit - time.monotonic()
+            while not lane.health.given_up:
+                now = time.monotonic()
+                left, asked = started + self.limit - now, lane.paused_until - now
                 if left <= 0:
                     self.give_up(lane, f"down for {self.limit:g} s")
                     break
-                await asyncio.sleep(max(min(pause, left), lane.pace.delay))
+                await asyncio.sleep(max(min(pause, left), lane.pace.delay, asked))
                 pause = min(pause * 1.5, _LONGEST_PAUSE)
                 if await self._is_up(lane):
                     logger.info("%s is back", lane.host)
@@ -96,6 +123,7 @@ class Outages:
             if self._crawler.engine.running:
                 async with self._lanes.side_turn(lane):
                     response = await self._crawler.engine.download_async(Request(lane.health.canary, meta=meta))
+                self.pause(lane, asked_wait(response))
                 return response.status not in self._failing_statuses
         return False
 

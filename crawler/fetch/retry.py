@@ -1,10 +1,8 @@
 """Teaches each host's pace what its answers say, and retries what may work on another try."""
 
 import asyncio
-import logging
 import math
 import time
-from datetime import UTC, datetime
 from typing import Self
 
 from scrapy import Request
@@ -12,22 +10,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.errors import FetchError, TransientError, UnreachableError
-from crawler.fetch.outages import Outages
+from crawler.fetch.outages import THROTTLES, Outages, asked_wait
 from crawler.frontier.entry import Kind
 from crawler.frontier.lanes import TURN, Lane, Turn
 from crawler.frontier.lease import Lease, lease_of
-from crawler.frontier.records import header
-from crawler.policy.pace import retry_after
 from crawler.services import service
 
-logger = logging.getLogger(__name__)
-
-_THROTTLES = frozenset({429, 503})
 _LONGEST_BACKOFF = 4.0
-_PAUSE_AFTER_429 = 1.0
 # A 429 is about our pace and not about the URL, so it deserves more tries.
 _MORE_TRIES_AFTER_429 = 3
-_PAUSE_WORTH_A_WORD = 10.0
 
 
 class RetryMiddleware:
@@ -50,9 +41,10 @@ class RetryMiddleware:
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         turn: Turn | None = request.meta.get(TURN)
-        wait = _asked_wait(response) if response.status in _THROTTLES else 0.0
-        if turn and response.status in _THROTTLES:
-            self._slow_down(turn, wait)
+        wait = asked_wait(response)
+        if turn and response.status in THROTTLES:
+            turn.lane.pace.throttled(time.monotonic(), turn.start)
+            self._outages.pause(turn.lane, wait)
         if response.status not in self._statuses or b"cf-mitigated" in response.headers:
             if turn and "download_latency" in request.meta:
                 self._note_answer(turn.lane, request, response)
@@ -75,16 +67,6 @@ class RetryMiddleware:
         lease = lease_of(request)
         if lease and lease.entry.kind is Kind.PAGE and response.status in {200, 304} and request.method == "GET":
             self._outages.page_worked(lane, request.url, is_seed=lease.entry.is_seed)
-
-    def _slow_down(self, turn: Turn, wait: float) -> None:
-        lane, now = turn.lane, time.monotonic()
-        lane.pace.throttled(now, turn.start)
-        if wait > self._outages.limit:
-            lane.health.has_answered = True
-            self._outages.give_up(lane, f"it asks us to stay away for {wait:,.0f} s")
-        elif wait >= _PAUSE_WORTH_A_WORD and lane.paused_until < now:
-            logger.info("%s asks us to wait for %d s", lane.host, wait)
-        lane.paused_until = max(lane.paused_until, now + wait)
 
     async def _retry(
         self, request: Request, *, status: int | None = None, wait: float = 0.0, unreachable: bool = False
@@ -115,8 +97,3 @@ class RetryMiddleware:
             lease.not_before = time.monotonic() + seconds
         else:
             await asyncio.sleep(seconds)
-
-
-def _asked_wait(response: Response) -> float:
-    asked = retry_after(header(response, b"Retry-After"), header(response, b"Date"), datetime.now(UTC))
-    return asked if asked is not None else _PAUSE_AFTER_429 if response.status == 429 else 0.0

@@ -30,7 +30,11 @@ class Hops:
         # A redirect that sets a cookie may do something else next time, so it is never taken as known.
         lease.got_cookie |= sets_cookie
         self._store.notes.put(self._move_key(lease), "" if lease.got_cookie else target)
-        self._step(lease, target, status)
+        try:
+            self._step(lease, target, status)
+        except FetchError:
+            self.arrive(lease)  # Chains that run into one loop give one record, too.
+            raise
         lease.needs_claim = hop_entry(lease).key not in [lease.entry.key, *lease.claims]
 
     def known_target(self, lease: Lease) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import count
+from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -15,7 +16,6 @@ from crawler.configuration import is_set_by_user
 from crawler.policy.addresses import is_loopback
 from crawler.policy.health import Health
 from crawler.policy.pace import Pace
-from crawler.urls import hostname_of
 
 TURN = "turn"
 
@@ -76,7 +76,7 @@ class Lanes:
 
     def __getitem__(self, host: str) -> Lane:
         if host not in self._lanes:
-            hostname = hostname_of(f"http://{host}/")
+            hostname = urlsplit(f"//{host}").hostname or ""  # Less its `www.`, a host may be no valid name.
             slot = self._slots.get(hostname) or self._slots.get(f"www.{hostname}") or {}
             delay = slot.get("delay", self._loopback_delay if is_loopback(hostname) else self._delay)
             self._lanes[host] = Lane(host, Pace(delay, slot.get("concurrency", self._concurrency)))

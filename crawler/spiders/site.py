@@ -119,6 +119,8 @@ class SiteSpider(CrawlSpider):
             self.options = replace(self.options, seeds=parse_options({"seed": self.start_urls}).seeds)
         if not self.options.seeds and type(self).start is SiteSpider.start:
             raise CrawlError("no seed: give -a seed=URL or -a seeds_file=FILE")
+        if not self.options.seeds and self.options.has_credentials:
+            raise CrawlError("headers and cookies go only to the seeds' sites: give -a seed=URL or set start_urls")
         self.start_urls = [seed.url for seed in self.options.seeds]
 
     def _compile_rules(self) -> None:

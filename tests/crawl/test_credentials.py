@@ -89,3 +89,13 @@ def test_log_out_links_are_not_followed(site, crawl):
     assert sorted(site.fetched) == sorted(["/", *harmless])
     assert {request.headers["Cookie"] for request in site.page_requests} == {"login=1"}
     assert run.skipped == {"logout": len(exits)}
+
+
+def test_cookies_reach_a_host_of_one_label(site, crawl):
+    site.page("/")
+    jar = crawl.folder / "cookies.txt"
+    jar.write_text("localhost\tFALSE\t/\tFALSE\t0\tlogin\t1\n")
+
+    crawl(f"http://localhost:{site.port}/", cookies=jar)
+
+    assert site.requests_for("/")[0].headers["Cookie"] == "login=1"

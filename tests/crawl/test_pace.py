@@ -84,6 +84,17 @@ def test_retry_after_pauses_the_whole_host(new_site, crawl):
         assert site.requests[refused + 1].time - site.requests[refused].time >= 0.95
 
 
+def test_retry_after_binds_the_probes_of_a_host_that_is_down(site, crawl):
+    home = html("Home", [f"/p{number}" for number in range(5)])
+    site.route(r"/p\d", lambda request: html(request.path) if len(site.requests_for("/")) > 2 else Reply(status=500))
+    site.add("/", home, Reply(status=503, headers={"Retry-After": "1"}), home)
+
+    assert crawl(site, RETRY_BACKOFF=0.05, RETRY_TIMES=5).failed == []
+
+    _, refused, accepted = site.requests_for("/")
+    assert accepted.time - refused.time >= 0.95
+
+
 def test_rate_limited_site_is_crawled_whole_with_few_refusals(site, crawl):
     served, lock = [], threading.Lock()
 

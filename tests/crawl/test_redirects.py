@@ -3,13 +3,14 @@ from tests.support.server import Reply, redirect
 
 
 def test_chains_loops_and_shared_targets(site, crawl):
-    site.page("/", ["/301", "/loop-a", "/self", "/one", "/two", "/home", "/endless/0", "/to-missing"])
+    site.page("/", ["/301", "/loop-a", "/self", "/one", "/two", "/home", "/endless/0", "/to-missing", "/to-self"])
     statuses = [301, 302, 303, 307, 308]
     for status, following in zip(statuses, [*statuses[1:], "end#part"], strict=True):
         site.redirect(f"/{status}", f"/{following}", status)
     site.redirect("/loop-a", "/loop-b")
     site.redirect("/loop-b", "/loop-a")
     site.redirect("/self", "/self")
+    site.redirect("/to-self", "/self")
     site.redirect("/one", "/shared")
     site.redirect("/two", "/shared")
     site.redirect("/home", "/")

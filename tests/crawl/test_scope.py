@@ -68,3 +68,11 @@ def test_a_seed_that_leads_into_its_own_folder_stays_there(site, crawl):
     site.pages("/docs/faq", "/blog")
 
     assert crawl(site.url("/docs"), scope="path").targets == ["/docs/en/intro", "/docs/faq"]
+
+
+def test_a_link_to_half_a_host_name_costs_no_other(proxy, crawl):
+    site = proxy.site("shop.test")
+    site.page("/", ["http://www./", "http://www.:81/", "/a"])
+    site.page("/a")
+
+    assert crawl(site, scope="any", DOWNLOAD_DELAY=0).targets == ["/", "/a"]
