@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
 from crawler.frontier.intake import admission
 from crawler.frontier.records import header
@@ -31,6 +31,10 @@ class CredentialsMiddleware:
         self._options = service(crawler, Options)
         self._credentials = service(crawler, admission).credentials
         self._keeps_cookies = crawler.settings.getbool("COOKIES_ENABLED")
+        settings = crawler.settings
+        self._usual_headers = Headers(
+            {"User-Agent": settings["USER_AGENT"], **settings.getdict("DEFAULT_REQUEST_HEADERS")}
+        )
         self._has_cookies = bool(self._options.cookies)
         for cookie in self._options.cookies:
             self._cookies.jars[_LOGIN_JAR].set_cookie(_for_jar(cookie))
@@ -79,6 +83,8 @@ class CredentialsMiddleware:
     def _choose_jar(self, request: Request) -> None:
         for name in ("Authorization", *self._options.headers):
             request.headers.pop(name, None)
+            if usual := self._usual_headers.get(name):  # Other sites still get our own User-Agent.
+                request.headers[name] = usual
         if request.meta.get("cookiejar") in {None, _LOGIN_JAR}:
             request.meta["cookiejar"] = _LOGIN_JAR if self._credentials.cover(request.url) else None
 

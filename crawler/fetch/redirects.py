@@ -38,7 +38,7 @@ class RedirectMiddleware:
         lease = lease_of(request)
         if not (lease and request.method == "GET" and (target := self._hops.known_target(lease))):
             return None
-        self._hops.redirect(lease, target, HTTPStatus.FOUND.value, sets_cookie=False)
+        self._hops.redirect(lease, target, HTTPStatus.FOUND.value, changes_state=False)
         return next_hop(request, target, HTTPStatus.FOUND)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -53,7 +53,8 @@ class RedirectMiddleware:
             raise FetchError("redirect to a URL that is not http(s)", status=response.status)
         if lease:
             target += route_of(request.url)  # As in a browser, a hash route outlives the redirect.
-            self._hops.redirect(lease, target, response.status, sets_cookie=b"Set-Cookie" in response.headers)
+            changes_state = b"Set-Cookie" in response.headers or request.method not in {"GET", "HEAD"}
+            self._hops.redirect(lease, target, response.status, changes_state=changes_state)
         elif len(request.meta.get("redirect_urls", ())) >= self._most_hops:
             raise FetchError("too many redirects", status=response.status)
         self._crawler.stats.inc_value("fetched/redirects")

@@ -25,11 +25,11 @@ class Hops:
         self._admission = service(crawler, admission)
         self._most_hops = crawler.settings.getint("REDIRECT_MAX_TIMES")
 
-    def redirect(self, lease: Lease, target: str, status: int, *, sets_cookie: bool) -> None:
+    def redirect(self, lease: Lease, target: str, status: int, *, changes_state: bool) -> None:
         """Move the lease on to `target`."""
-        # A redirect that sets a cookie may do something else next time, so it is never taken as known.
-        lease.got_cookie |= sets_cookie
-        self._store.notes.put(self._move_key(lease), "" if lease.got_cookie else target)
+        # After a new cookie or a posted form, a URL may answer otherwise, so such a redirect is never taken as known.
+        lease.has_changed_state |= changes_state
+        self._store.notes.put(self._move_key(lease), "" if lease.has_changed_state else target)
         try:
             self._step(lease, target, status)
         except FetchError:
@@ -39,7 +39,9 @@ class Hops:
 
     def known_target(self, lease: Lease) -> str | None:
         """Where the lease's hop leads, if another chain has been that way."""
-        return self._store.notes.get([self._move_key(lease)])[0] if lease.hops and not lease.got_cookie else None
+        if not lease.hops or lease.has_changed_state:
+            return None
+        return self._store.notes.get([self._move_key(lease)])[0]
 
     def claim(self, lease: Lease) -> bool:
         """False if another lease holds the URL: what that one finds decides, so ask again later."""
@@ -67,7 +69,7 @@ class Hops:
 
     def _step(self, lease: Lease, target: str, status: int) -> None:
         visits = [lease.entry.url, *lease.hops].count(target)
-        if visits > (2 if lease.got_cookie else 0):
+        if visits > (2 if lease.has_changed_state else 0):
             raise FetchError("redirect loop", status=status)
         if len(lease.hops) >= self._most_hops:
             raise FetchError("too many redirects", status=status)

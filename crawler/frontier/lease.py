@@ -19,7 +19,7 @@ class Lease:
     hops: list[str] = field(default_factory=list)  # Every URL that redirects led to, in order.
     claims: list[str] = field(default_factory=list)  # The keys of those that this lease holds.
     needs_claim: bool = False
-    got_cookie: bool = False
+    has_changed_state: bool = False
     is_cleared: bool = False  # Whether the trap rules have let it through.
     not_before: float = 0.0
     # Known once the response has arrived.

@@ -161,7 +161,7 @@ class RenderingMiddleware:
     def _follow(self, request: Request, response: Response, target: str) -> Request:
         """A script's redirect meets the same rules as the server's. Like one that sets a cookie, it may not recur."""
         lease: Lease = request.meta[LEASE]
-        service(self._crawler, Hops).redirect(lease, target, response.status, sets_cookie=True)
+        service(self._crawler, Hops).redirect(lease, target, response.status, changes_state=True)
         self._crawler.stats.inc_value("fetched/redirects")
         request.meta.pop(PARSED, None)
         return next_hop(request, lease.url, 302)

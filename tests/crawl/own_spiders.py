@@ -60,3 +60,13 @@ class SlowStartSpider(SiteSpider):
         if self.state["runs"] > 1:
             await asyncio.sleep(1)
         yield Request(self.home)
+
+
+class FormSpider(SiteSpider):
+    name = "form"
+
+    def parse_start_url(self, response):
+        yield Request(response.url, self.parse_answer, method="POST", body="agree=1")
+
+    def parse_answer(self, response):
+        yield {"answer": response.css("title::text").get()}

@@ -99,3 +99,15 @@ def test_cookies_reach_a_host_of_one_label(site, crawl):
     crawl(f"http://localhost:{site.port}/", cookies=jar)
 
     assert site.requests_for("/")[0].headers["Cookie"] == "login=1"
+
+
+def test_other_sites_get_the_usual_value_of_a_header_that_the_user_replaced(proxy, crawl):
+    own, other = proxy.site("own.test"), proxy.site("other.test")
+    own.page("/", ["/away", other.url("/linked")])
+    own.redirect("/away", other.url())
+    other.pages("/", "/linked")
+
+    crawl(own, scope="any", headers='{"User-Agent": "member"}', DOWNLOAD_DELAY=0)
+
+    assert {request.headers["User-Agent"] for request in own.requests} == {"member"}
+    assert {request.headers["User-Agent"].partition("/")[0] for request in other.requests} == {"site-crawler"}

@@ -4,7 +4,8 @@ import pickle
 
 import pytest
 
-from tests.support.pages import anchors
+from tests.support.pages import anchors, html
+from tests.support.server import redirect
 
 OWN_SPIDERS = {"SPIDER_MODULES": "tests.crawl.own_spiders"}
 
@@ -57,3 +58,9 @@ def test_a_resumed_job_knows_the_seeds_of_its_own_start_before_start_gives_them(
 
     assert crawl(**options).targets == everything
     assert pickle.loads((crawl.folder / "job/spider.state").read_bytes())["runs"] == 2
+
+
+def test_a_form_that_redirects_to_its_own_page_is_no_loop(site, crawl):
+    site.add("/", html("Form"), redirect("/", 303), html("Thanks"))
+
+    assert crawl(site, spider="form", **OWN_SPIDERS).records == [{"answer": "Thanks"}]
