@@ -94,7 +94,11 @@ class OtherSpiders:
 def quieten(settings: BaseSettings) -> None:
     """Scrapy's own chatter shows only when a log level is asked for."""
     if not is_set_by_user(settings, "LOG_LEVEL"):
-        settings.set("LOG_LEVELS", {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **settings.getdict("LOG_LEVELS")}, "cmdline")
+        settings.set(
+            "LOG_LEVELS",
+            {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **settings.getdict("LOG_LEVELS")},
+            "cmdline",
+        )
 
 
 def check_settings(settings: BaseSettings) -> None:

@@ -28,6 +28,7 @@ _MOST_WORKERS = 4
 # Enough to keep a worker busy while the engine works through a batch of responses.
 _TASKS_PER_WORKER = 16
 _BACKLOG_FOR_ANOTHER = 4
+_HEAVY_BACKLOG = 2**20
 _FULL_AT_BYTES = 16 * 2**20
 
 
@@ -98,6 +99,7 @@ class _Worker(asyncio.Protocol):
 class Pool:
     def __init__(self, crawler: Crawler) -> None:
         self._size = service(crawler, Options).workers or min(_usable_cores(), _MOST_WORKERS)
+        self._spare_cores = service(crawler, Options).workers or _usable_cores() - 1
         self._timeout = crawler.settings.getfloat("PARSE_TIMEOUT")
         self._workers = [_Worker(self, self._timeout)]  # The others start when there is work for them.
         self._backlog: deque[_Task] = deque()
@@ -143,12 +145,17 @@ class Pool:
     def _dispatch(self) -> None:
         while self._backlog and not self._is_closed:
             worker = min(self._workers, key=lambda worker: len(worker.tasks), default=None)
-            if worker is None or (len(worker.tasks) >= _BACKLOG_FOR_ANOTHER and len(self._workers) < self._size):
+            if worker is None or self._needs_another(worker):
                 worker = _Worker(self, self._timeout)
                 self._workers.append(worker)
             if len(worker.tasks) >= _TASKS_PER_WORKER:
                 return
             worker.send(self._backlog.popleft())
+
+    def _needs_another(self, least_busy: _Worker) -> bool:
+        # On light pages the engine is what limits the crawl, and should not have to share its core.
+        has_room = len(self._workers) < self._spare_cores or self._bytes > _HEAVY_BACKLOG
+        return has_room and len(self._workers) < self._size and len(least_busy.tasks) >= _BACKLOG_FOR_ANOTHER
 
 
 def _usable_cores() -> int:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
 from crawler.urls import origin_of
 
-_SIGNED_CHARACTERS = 100_000
+_SIGNED_CHARACTERS = 15_000
 _FEWEST_SHINGLES = 10
 _SHORT_TEXT = 300
 _GIST_LINES = 16

@@ -61,6 +61,13 @@ class SettlingMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        """The job of Scrapy's `StartSpiderMiddleware`, which would also wrap every page's output."""
+        async for item_or_request in start:
+            if isinstance(item_or_request, Request):
+                item_or_request.meta.setdefault("is_start_request", True)
+            yield item_or_request
+
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         failure = _failure.get()
         _failure.set(None)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +49,10 @@ class _Database:
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from error
 
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> int:
+        """Returns how many rows were changed."""
         try:
-            self.connection.executemany(sql, rows)
+            return self.connection.executemany(sql, rows).rowcount if rows else 0
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from error
 
@@ -80,15 +81,20 @@ class _Notes:
         self._database.run("REPLACE INTO notes VALUES (?, ?)", (key, value))
 
     def first(self, keys: Sequence[int], value: str) -> list[str | None]:
+        # Most keys are new, and then one statement does it.
+        rows = [(key, value) for key in keys]
+        if len(keys) == 1 and self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", rows):
+            return [None]
         held = self.get(keys)
-        new = [(key, value) for key, old in zip(keys, held, strict=True) if old is None]
+        new = [row for row, old in zip(rows, held, strict=True) if old is None]
         self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", new)
         return held
 
     def add(self, key: int, amount: int) -> int:
-        total = int(self.get([key])[0] or 0) + amount
-        self.put(key, str(total))
-        return total
+        [held] = self.first([key], str(amount))
+        if held is not None:
+            self.put(key, str(int(held) + amount))
+        return int(held or 0) + amount
 
 
 class SqliteStore:

@@ -22,12 +22,16 @@ def test_encodings_are_found_as_in_a_browser():
     def codec(label):
         return codecs.lookup(label).name
 
-    wrong = [case["id"] for case in cases("encodings") if codec(parse(case["html"]).encoding) != codec(case["encoding"])]
+    wrong = [
+        case["id"] for case in cases("encodings") if codec(parse(case["html"]).encoding) != codec(case["encoding"])
+    ]
     assert wrong == []
 
 
 @settings(derandomize=True, max_examples=500)
-@given(st.lists(st.sampled_from(["http:", "/", "?", "#", " ", "\t", "..", ".", "x", "\\", "\0"]), max_size=5).map("".join))
+@given(
+    st.lists(st.sampled_from(["http:", "/", "?", "#", " ", "\t", "..", ".", "x", "\\", "\0"]), max_size=5).map("".join)
+)
 def test_the_link_cache_changes_no_result(href):
     for base in (URL, "http://a.test/dir/other"):
         assert resolve_links([href], base) == [url for url in [web_url(href, base)] if url]
