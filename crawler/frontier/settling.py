@@ -25,6 +25,8 @@ from crawler.services import service
 
 Errback = Callable[[Failure], Any]
 
+_OWN_ERRBACK = "own_errback"
+
 # Scrapy shows a middleware the output of an errback, but not the failure; both run in one task.
 _failure: ContextVar[Failure | None] = ContextVar("failure", default=None)
 
@@ -47,6 +49,7 @@ def watch_failure(errback: Errback | None) -> Errback:
         _failure.set(failure)
         return output(failure)
 
+    vars(watching)[_OWN_ERRBACK] = errback
     return watching
 
 
@@ -110,6 +113,7 @@ class SettlingMiddleware:
         if isinstance(output, Request):
             for key in (LEASE, TURN, PARSED):  # Callbacks often copy the whole meta.
                 output.meta.pop(key, None)
+            output.errback = getattr(output.errback, _OWN_ERRBACK, output.errback)  # Or the whole request.
             output.meta[PARENT] = lease
             engine.crawl(output)
         elif output is not None:

@@ -7,11 +7,9 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.utils.request import request_from_dict
 
 from crawler.frontier.shelf import Shelf
-from crawler.options import Options
 from crawler.outcome import Outcome
 from crawler.services import service
 from crawler.urls import without_passwords
@@ -21,13 +19,6 @@ _PASSWORD_FIELD = re.compile(rb"""(?:pass(?:word|wd)|secret|api_?key|access_toke
 
 
 class SharedShelf(Shelf):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        options = service(crawler, Options)
-        # Each worker adds these by itself, from its own arguments, cookie jar and proxy.
-        self._own_headers = ["Cookie", "Proxy-Authorization", *options.headers]
-        self._own_headers += ["Authorization"] if options.has_credentials else []
-
     def put(self, request: Request) -> bytes:
         try:
             return msgspec.msgpack.encode(_plain(self._as_data(request)))
@@ -46,7 +37,7 @@ class SharedShelf(Shelf):
 
     def _as_data(self, request: Request) -> dict[str, Any]:
         headers = request.headers.copy()
-        for name in self._own_headers:
+        for name in ("Cookie", "Proxy-Authorization"):  # Each worker has its own cookie jar and proxy.
             headers.pop(name, None)
         proxy, form = request.meta.get("proxy") or "", unquote_to_bytes(request.body)
         has_login = request.cookies or "http_pass" in request.meta or "@" in proxy

@@ -70,3 +70,10 @@ class FormSpider(SiteSpider):
 
     def parse_answer(self, response):
         yield {"answer": response.css("title::text").get()}
+
+
+class CopyingSpider(SiteSpider):
+    name = "copying"
+
+    def parse_start_url(self, response):
+        yield response.request.replace(url=response.urljoin("/next"), callback=self.parse_page)

@@ -64,3 +64,19 @@ def test_a_form_that_redirects_to_its_own_page_is_no_loop(site, crawl):
     site.add("/", html("Form"), redirect("/", 303), html("Thanks"))
 
     assert crawl(site, spider="form", **OWN_SPIDERS).records == [{"answer": "Thanks"}]
+
+
+def test_a_copy_of_a_sent_request_outlives_its_run_and_stores_no_secret(proxy, crawl):
+    site = proxy.site("members.test")
+    site.pages("/", "/next")
+    crawl.env["http_proxy"] = proxy.url.replace("//", "//me:pw@")
+    job = crawl.folder / "job"
+    options = {"spider": "copying", "headers": '{"X-Key": "header-secret"}', "JOBDIR": job, **OWN_SPIDERS}
+    crawl(site, CLOSESPIDER_PAGECOUNT=1, **options)
+    stored = (job / "job.db").read_bytes()
+
+    assert crawl(site, **options).targets == ["/next"]
+    sent = site.requests_for("/next")[0].headers
+    assert sent["X-Key"] == "header-secret"
+    assert b"header-secret" not in stored
+    assert sent["Proxy-Authorization"].encode() not in stored
