@@ -38,7 +38,6 @@ class UserRequests:
         if url is None:
             logger.warning("Only http(s) URLs are fetched, not %s", request)
             return False
-        self._drop_secrets(request)
         is_repeatable = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
         entry = self._intake.child(parent, identity(url), SEED_RULE) if parent else Entry(identity(url))
         entry.tag = self._tag(request, is_repeatable=is_repeatable and parent is not None)
@@ -65,16 +64,6 @@ class UserRequests:
             raise Skipped(Skip.IGNORED)
         errback = request.errback or getattr(self._crawler.spider, "default_errback", None)
         return request.replace(url=entry.url, errback=errback, meta={**request.meta, "verbatim_url": True})
-
-    def _drop_secrets(self, request: Request) -> None:
-        """A copy of a sent request holds them, and may be stored. They are added afresh when it is sent."""
-        options = self._admission.options
-        names = ["Authorization", "Cookie", *options.headers] if options.has_credentials else []
-        if request.meta.pop("_scheme_proxy", False):  # The environment's proxy.
-            request.meta.pop("proxy", None)
-            names.append("Proxy-Authorization")
-        for name in names:
-            request.headers.pop(name, None)
 
     def _judge(self, entry: Entry, request: Request, *, is_start: bool) -> None:
         if is_start and request.meta.get("is_start_request"):

@@ -21,7 +21,7 @@ _PASSWORD_FIELD = re.compile(rb"""(?:pass(?:word|wd)|secret|api_?key|access_toke
 class SharedShelf(Shelf):
     def put(self, request: Request) -> bytes:
         try:
-            return msgspec.msgpack.encode(_plain(self._as_data(request)))
+            return msgspec.msgpack.encode(_plain(self._as_data(self._without_secrets(request))))
         except (ValueError, OverflowError) as error:
             cause = f"the request for {without_passwords(request.url)} cannot be shared through Redis: {error}"
             raise service(self._crawler, Outcome).abort(cause) from None
