@@ -25,7 +25,9 @@ class Spider(CrawlSpider):
     def parse_page(self, response):
         item = {"url": response.url}
         if with_articles and isinstance(response, HtmlResponse):
-            item["text"] = trafilatura.extract(response.text, url=response.url, output_format="markdown")
+            item["text"] = trafilatura.extract(
+                response.text, url=response.url, output_format="markdown", with_metadata=True
+            )
         yield item
 
 
