@@ -1,5 +1,6 @@
 """Scrapy's exporters, made fast (JSON Lines) and safe (CSV, XML)."""
 
+import csv
 import json
 import re
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ import msgspec
 from itemadapter import ItemAdapter
 from scrapy import exporters
 
+from crawler.files import OutputFile
 from crawler.items import Article, Page
 
 _encode = msgspec.json.Encoder().encode
@@ -46,15 +48,21 @@ class JsonLinesExporter(exporters.JsonLinesItemExporter):
 
 
 class CsvExporter(exporters.CsvItemExporter):
-    def __init__(self, file: BytesIO, **kwargs: Any) -> None:
-        # Rows that are added to a file go under the titles that it has.
-        kwargs.setdefault("include_headers_line", not getattr(file, "has_content", False))
-        super().__init__(file, **kwargs)
+    def __init__(self, file: Any, **kwargs: Any) -> None:
+        has_titles = isinstance(file, OutputFile) and file.has_content and kwargs.get("include_headers_line", True)
+        super().__init__(file, **kwargs | ({"include_headers_line": False} if has_titles else {}))
+        self._titles: list[str] = []
+        if has_titles and not self.fields_to_export:
+            # Rows that are added to a file go under the titles that it has.
+            with file.path.open(encoding=self.encoding, errors="replace", newline="") as existing:
+                titles = next(csv.reader(existing, self.csv_writer.dialect))
+            self._titles = [title.removeprefix("\ufeff") for title in titles]
 
     def export_item(self, item: Any) -> None:
-        self.fields_to_export = self.fields_to_export or (
-            None if self.include_headers_line else list(ItemAdapter(item).field_names())
-        )
+        if not self.fields_to_export and not self.include_headers_line:
+            names = list(ItemAdapter(item).field_names())
+            # Under a foreign file's titles, every cell would be empty.
+            self.fields_to_export = names if set(names).isdisjoint(self._titles) else self._titles
         super().export_item(item)
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:

@@ -139,7 +139,11 @@ class Scheduler(BaseScheduler):
 
     def _make_request(self, lease: Lease) -> Request:
         entry = lease.entry
-        request = self._user_requests.take(entry) if entry.request else self._makers[entry.kind](entry)
+        try:
+            request = self._user_requests.take(entry) if entry.request else self._makers[entry.kind](entry)
+        except (ValueError, LookupError, AttributeError, ImportError) as error:
+            # Stopping keeps the URL, for a run with the rule or callback put back.
+            raise self._outcome.abort(f"the spider has changed since {entry.url} was stored: {error}") from error
         request.meta.update({LEASE: lease, "depth": entry.depth})
         request.errback = watch_failure(request.errback)
         return request

@@ -171,3 +171,13 @@ def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
     assert sorted(record["url"] for record in records) == sorted(map(site.url, site.fetched))
     assert [record["error"] for record in records] == [None] * len(records)
     assert len(records) < 100
+
+
+def test_rows_added_to_a_csv_file_go_under_its_titles(site, crawl):
+    site.page("/")
+    earlier = crawl.folder / "earlier.csv"
+    earlier.write_text("status,url\n200,http://a.test/\n")
+
+    crawl(site, output=None, flags=["-o", earlier])
+
+    assert earlier.read_text().splitlines()[1:] == ["200,http://a.test/", f"200,{site.url()}"]

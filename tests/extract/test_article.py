@@ -179,3 +179,7 @@ def test_the_model_keeps_a_products_price():
     page = news_page().replace("</h1>", '</h1><div class="buy"><span class="price">$19.99</span></div>', 1)
 
     assert "$19.99" in extract(page).plain
+
+
+def test_an_exponent_stays_apart_from_its_number():
+    assert extract("<p>About 10<sup>2</sup> on the 3<sup>rd</sup>.").plain == "About 10^2 on the 3rd."

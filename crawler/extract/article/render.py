@@ -18,6 +18,7 @@ _KEEPS_LINES = (
     "table [style*=white-space], [style*=white-space]:not(div, p)"
 )
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b", "\uf0c1"})
+_EXPONENT = re.compile(r"[-−]?\d+")
 _LINE_NUMBERS = ".linenos, .lineno, .line-numbers-rows, td.gutter, .lnt"
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]+)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
@@ -42,6 +43,10 @@ def _tidy(root: Element) -> None:
             link.decompose()
     for tab in root.select("button[role=tab]"):
         tab.tag = "div"
+    for power in root.select("sup"):  # Or 10² would read 102.
+        base = power.previous_sibling
+        if isinstance(base, Text) and base.data[-1:].isdecimal() and _EXPONENT.fullmatch(power.text):
+            power.insert(0, Text("^"))
     if root.select_one("pre"):
         root.remove(_LINE_NUMBERS)
     for code in root.select("pre:not(pre pre)"):
