@@ -50,7 +50,9 @@ class JsonLinesExporter(exporters.JsonLinesItemExporter):
 class CsvExporter(exporters.CsvItemExporter):
     def __init__(self, file: Any, **kwargs: Any) -> None:
         has_titles = isinstance(file, OutputFile) and file.has_content and kwargs.get("include_headers_line", True)
-        super().__init__(file, **kwargs | ({"include_headers_line": False} if has_titles else {}))
+        if has_titles:
+            kwargs["include_headers_line"] = False
+        super().__init__(file, **kwargs)
         self._titles: list[str] = []
         if has_titles and not self.fields_to_export:
             # Rows that are added to a file go under the titles that it has.

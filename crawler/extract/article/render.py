@@ -43,10 +43,7 @@ def _tidy(root: Element) -> None:
             link.decompose()
     for tab in root.select("button[role=tab]"):
         tab.tag = "div"
-    for power in root.select("sup"):  # Or 10² would read 102.
-        base = power.previous_sibling
-        if isinstance(base, Text) and base.data[-1:].isdecimal() and _EXPONENT.fullmatch(power.text):
-            power.insert(0, Text("^"))
+    _mark_exponents(root)
     if root.select_one("pre"):
         root.remove(_LINE_NUMBERS)
     for code in root.select("pre:not(pre pre)"):
@@ -58,6 +55,14 @@ def _tidy(root: Element) -> None:
         code.attrs["class"] = _language_class(code)
         code.text = code.text
     simplify_tables(root)
+
+
+def _mark_exponents(root: Element) -> None:
+    """Or 10² would read 102."""
+    for power in root.select("sup"):
+        base = power.previous_sibling
+        if isinstance(base, Text) and base.data[-1:].isdecimal() and _EXPONENT.fullmatch(power.text):
+            power.insert(0, Text("^"))
 
 
 def _to_markdown(root: Element, base_url: str) -> str:
