@@ -53,6 +53,7 @@ class Job:
         self._files: dict[str, OutputFile] = {}
         self._lengths: dict[str, int] = {}
         self._open_steps = 0
+        self._is_closed = False
         self._interval = _SHORTEST_INTERVAL
         self._timer: asyncio.TimerHandle | None = None
         self._checkpoint_taken: asyncio.Event | None = None
@@ -100,6 +101,7 @@ class Job:
 
     def close(self) -> None:
         """The last checkpoint."""
+        self._is_closed = True
         if self._timer:
             self._timer.cancel()
         self._checkpoint(running=False)
@@ -130,7 +132,7 @@ class Job:
         return True
 
     def _plan_checkpoint(self) -> None:
-        if self._timer is None:
+        if self._timer is None and not self._is_closed:
             self._timer = asyncio.get_running_loop().call_later(self._interval, self._take_checkpoint)
 
     def _take_checkpoint(self) -> None:
