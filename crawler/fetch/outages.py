@@ -48,7 +48,7 @@ class Outages:
         self._outcome = service(crawler, Outcome)
         self._seed_hosts = {host_of(seed.url) for seed in service(crawler, Options).seeds}
         self._first_pause = crawler.settings.getfloat("RETRY_BACKOFF")
-        self._failing_statuses = set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
+        self.failing_statuses = set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
         self._probes: set[asyncio.Task[None]] = set()
         self.limit = crawler.settings.getfloat("HOST_OUTAGE_LIMIT")
         crawler.signals.connect(self._stop, signals.spider_closed)
@@ -124,7 +124,7 @@ class Outages:
                 async with self._lanes.side_turn(lane):
                     response = await self._crawler.engine.download_async(Request(lane.health.canary, meta=meta))
                 self.pause(lane, asked_wait(response))
-                return response.status not in self._failing_statuses
+                return response.status not in self.failing_statuses
         return False
 
     def _stop(self) -> None:

@@ -27,7 +27,6 @@ class RetryMiddleware:
         self._stats = crawler.stats
         self._outages = service(crawler, Outages)
         self._retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
-        self._statuses = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._backoff = settings.getfloat("RETRY_BACKOFF")
 
     @classmethod
@@ -45,7 +44,7 @@ class RetryMiddleware:
         if turn and response.status in THROTTLES:
             turn.lane.pace.throttled(time.monotonic(), turn.start)
             self._outages.pause(turn.lane, wait)
-        if response.status not in self._statuses or b"cf-mitigated" in response.headers:
+        if response.status not in self._outages.failing_statuses or b"cf-mitigated" in response.headers:
             if turn and "download_latency" in request.meta:
                 self._note_answer(turn.lane, request, response)
             return response

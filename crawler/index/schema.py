@@ -3,16 +3,14 @@
 import os
 import sqlite3
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from crawler.errors import CrawlError
-from crawler.items import Article, Page
+from crawler.items import Page
 
 APPLICATION_ID = int.from_bytes(b"SCix")
 FORMAT_VERSION = 1
@@ -141,16 +139,6 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         raise CrawlError(f"cannot read {path}: {error}") from None
-
-
-def page_of(row: Mapping[str, Any] | sqlite3.Row) -> Page:
-    """The record in a row of `records`."""
-    values = {key: row[key] for key in RECORD_KEYS}
-    values["redirects"], values["links"] = msgspec.json.decode(row["redirects"]), msgspec.json.decode(row["links"])
-    values["article"] = msgspec.json.decode(row["article"], type=Article) if row["article"] else None
-    values["noindex"] = None if row["noindex"] is None else bool(row["noindex"])
-    values["rendered"] = bool(row["rendered"])
-    return Page(**values)
 
 
 def _header(path: Path) -> tuple[Any, ...]:
