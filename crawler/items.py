@@ -42,6 +42,7 @@ class Page:
     change: str | None = None
     file: str | None = None
     rendered: bool = False
+    kind: str | None = None
 
     def __post_init__(self) -> None:
         # For pipelines. It is no field, so feeds leave it out.

@@ -55,13 +55,13 @@ FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_STORAGES = dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage")
 FEED_EXPORTERS = {
-    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.exporters.JsonLinesExporter"),
-    "csv": "crawler.exporters.CsvExporter",
-    "xml": "crawler.exporters.XmlExporter",
+    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.output.exporters.JsonLinesExporter"),
+    "csv": "crawler.output.exporters.CsvExporter",
+    "xml": "crawler.output.exporters.XmlExporter",
 }
 
 # Components
-ADDONS = {"crawler.configuration.OtherSpiders": 0}
+ADDONS = {"crawler.config.settings.OtherSpiders": 0}
 SCHEDULER = "crawler.frontier.scheduler.Scheduler"
 DUPEFILTER_CLASS = "crawler.frontier.visited.VisitedFilter"
 DOWNLOADER = "crawler.fetch.downloader.PacedDownloader"

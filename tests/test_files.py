@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.files import drop_torn_record
+from crawler.output.files import drop_torn_record
 
 
 @pytest.mark.parametrize(

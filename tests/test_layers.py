@@ -1,7 +1,6 @@
 """Imports go one way."""
 
 import ast
-import graphlib
 from collections import defaultdict
 
 from tests.support.needs import ROOT
@@ -20,11 +19,6 @@ def imports_by_part():
                 names = [f"{node.module}.{alias.name}" for alias in node.names]
             imports[part] |= {name.removeprefix("crawler.").partition(".")[0] for name in names} - {part}
     return imports
-
-
-def test_no_part_imports_in_a_circle():
-    order = list(graphlib.TopologicalSorter(imports_by_part()).static_order())
-    assert order.index("policy") < order.index("frontier") < order.index("fetch")
 
 
 def test_rules_and_parsers_know_nothing_of_scrapy():

@@ -1,7 +1,7 @@
 import pytest
 
-from crawler.errors import CrawlError
-from crawler.seeds import parse_seed, read_seeds
+from crawler.config.seeds import parse_seed, read_seeds
+from crawler.core.errors import CrawlError
 
 A, B = "https://a.test/", "https://b.test/x"
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.urls import host_of, hostname_of, identity, origin_of, path_of, refresh_target, resolve, web_url
+from crawler.core.urls import host_of, hostname_of, identity, origin_of, path_of, refresh_target, resolve, web_url
 from tests.support.standards import cases
 
 PIECES = ["http://", "https://", "//", "/", "\\", "..", "a.test", "ü", "@", ":", ":80", "?", "#", "&", ";", " ", "%"]

@@ -9,8 +9,8 @@ from typing import Any, cast
 
 from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, crawl
 
-from crawler.errors import CrawlError
-from crawler.outcome import Outcome
+from crawler.core.errors import CrawlError
+from crawler.run.outcome import Outcome
 from crawler.services import service
 
 

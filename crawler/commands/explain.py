@@ -9,8 +9,8 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.commands.crawl import fail
-from crawler.errors import CrawlError
-from crawler.terminal import printable
+from crawler.core.errors import CrawlError
+from crawler.core.terminal import printable
 
 
 class Command(ScrapyCommand):

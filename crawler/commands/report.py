@@ -8,8 +8,8 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.commands.crawl import fail
-from crawler.errors import CrawlError
-from crawler.terminal import printable
+from crawler.core.errors import CrawlError
+from crawler.core.terminal import printable
 
 
 class Command(ScrapyCommand):
@@ -28,8 +28,8 @@ class Command(ScrapyCommand):
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.core.wording import counted
         from crawler.report.build import write_report
-        from crawler.wording import counted
 
         if len(args) != 1:
             raise UsageError("give one index or JSON Lines feed")

@@ -11,11 +11,11 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.commands.crawl import fail
-from crawler.errors import CrawlError
-from crawler.terminal import printable
+from crawler.core.errors import CrawlError
+from crawler.core.terminal import printable
 
 if TYPE_CHECKING:
-    from crawler.index.search import Hit
+    from crawler.addons.index.search import Hit
 
 _BOLD, _PLAIN = "\x1b[1m", "\x1b[0m"
 _MOST_HITS = 10**9
@@ -45,8 +45,8 @@ class Command(ScrapyCommand):
             raise UsageError("give an index and a query")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.index.schema import open_index
-        from crawler.index.search import search
+        from crawler.addons.index.schema import open_index
+        from crawler.addons.index.search import search
 
         try:
             if not (opts.limit.isdecimal() and int(opts.limit)):

@@ -7,8 +7,8 @@ from urllib.parse import unquote, unquote_plus
 from rensa import RMinHash
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from crawler.core.urls import origin_of
 from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
-from crawler.urls import origin_of
 
 _SIGNED_CHARACTERS = 15_000
 _FEWEST_SHINGLES = 10

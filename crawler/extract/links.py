@@ -7,19 +7,14 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
 
+from crawler.core.urls import refresh_target, resolve, route_of, web_url
 from crawler.extract.html import Document, Element
-from crawler.urls import refresh_target, resolve, route_of, web_url
 
 MAX_LINKS = 100_000
 
 _LINK_ELEMENTS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv=refresh i]"
 # Such a link does not depend on its page's own name or query, as `?page=2` and `http:` do.
 _NAMES_A_PATH = re.compile(r"[\w./%-]++(?:$|[?#]|://)")
-_LOGOUT_TEXT = re.compile(
-    r"(?:log|sign)[ -]?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen"
-    r"|выйти|ログアウト",
-    re.IGNORECASE,
-)
 
 
 def base_url(document: Document, url: str) -> str:
@@ -42,13 +37,6 @@ def find_routes(document: Document, base: str, *, rendered: bool) -> list[str]:
             may_be_app = rendered or (link != page and link.split("/")[2:3] == page.split("/")[2:3])
             links[link + route_of(resolve(href, base) or "") if may_be_app and "#" in href else link] = None
     return list(links)
-
-
-def find_logout_links(document: Document, base: str) -> list[str]:
-    """The links whose text says that they end the session."""
-    anchors = (a for a in document.select("a[href]") if _LOGOUT_TEXT.fullmatch(a.text.strip()))
-    hrefs = (a.attr("href") or "" for a in anchors)
-    return resolve_links((href for href in hrefs if href.partition("#")[0]), base)
 
 
 def resolve_links(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:

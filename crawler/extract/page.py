@@ -1,18 +1,20 @@
 """The one parse of a page: its bytes become everything that the rest of the crawler needs."""
 
+from crawler.core.media import HTML_TYPES, sniff
+from crawler.core.urls import web_url
+from crawler.extract.actions import find_action_links
 from crawler.extract.article import MainContent, extract_article
+from crawler.extract.article.selection import Selection
 from crawler.extract.decoding import parse_document
 from crawler.extract.documents import UnreadableError, read_document
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.html import Document
-from crawler.extract.links import MAX_LINKS, base_url, find_links, find_logout_links, find_routes
+from crawler.extract.links import MAX_LINKS, base_url, find_links, find_routes
 from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Gap, Parsed, Source
 from crawler.extract.shells import find_gap, is_blank, lacks_main_part
 from crawler.extract.signs import is_challenge, is_soft_404
-from crawler.extract.worker import named_function
 from crawler.items import Article
-from crawler.media import HTML_TYPES, sniff
-from crawler.urls import web_url
+from crawler.workers.worker import named_function
 
 MAX_TAGS = 1_000_000
 MAX_LABEL = 2_000
@@ -51,15 +53,16 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         parsed.links = find_routes(document, base, rendered=source.rendered)
     else:
         parsed.links = find_links(document, base)
-    if source.logged_in:
-        parsed.logout_links = find_logout_links(document, base)
+    parsed.action_links = find_action_links(document, base, logged_in=source.logged_in)
     if is_challenge(document, parsed.title, len(source.body)):
         parsed.error, parsed.links = BOT_CHALLENGE, []
     if parsed.error or not source.ok:
         return parsed, None
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     lacks_part = lacks_main_part(document)
-    content = extract_article(document, source.url, base, source.text_format)
+    selection = Selection(source.select, source.drop)
+    content = extract_article(document, source.url, base, source.text_format, selection=selection)
+    parsed.select_missed = content.select_missed
     if source.rendered:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
     else:
@@ -98,6 +101,7 @@ def _label(text: str | None) -> str | None:
 
 def _describe(parsed: Parsed, content: MainContent, url: str) -> None:
     parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain)
+    parsed.kind = content.kind if content.plain else None
     if parsed.gap and parsed.gap.is_whole_page:
         parsed.fingerprints.copy_hash = None  # Shells look alike, but none is a copy of another.
     elif content.text and not parsed.error:

@@ -35,6 +35,8 @@ class Source(msgspec.Struct, array_like=True):
     may_render: bool = False  # Only a crawl that can run scripts has a use for hash routes.
     rendered: bool = False  # The body is the DOM that the page's scripts left.
     keeps_text: bool = False
+    select: str | None = None
+    drop: str | None = None
 
 
 class Gap(msgspec.Struct, array_like=True, frozen=True):
@@ -59,6 +61,8 @@ class Fingerprints(msgspec.Struct, array_like=True):
 
 
 class Parsed(msgspec.Struct, array_like=True):
+    """The index stores this and its `Fingerprints` by position, so new fields go last and have defaults."""
+
     error: str | None = None
     is_html: bool = False
     encoding: str | None = None
@@ -70,12 +74,14 @@ class Parsed(msgspec.Struct, array_like=True):
     nofollow: bool = False
     links: list[str] = []
     links_cut: bool = False
-    logout_links: list[str] = []
+    action_links: list[str] = []  # Those whose markup or text says that they change something.
     article: Article | None = None
     fingerprints: Fingerprints | None = None
     gap: Gap | None = None
     text: str = ""  # The main content as plain text, if `Source.keeps_text`.
     extras: dict[str, Any] = {}  # The results, by the names in `Source.extras`.
+    kind: str | None = None
+    select_missed: bool = False
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

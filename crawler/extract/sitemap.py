@@ -9,8 +9,8 @@ from itertools import islice
 
 from lxml import etree
 
+from crawler.core.urls import WEB_SCHEMES, web_url
 from crawler.extract.parsed import Listing
-from crawler.urls import WEB_SCHEMES, web_url
 
 # The protocol allows 50 MiB and 50,000 URLs; real files go past both.
 MAX_BYTES = 64 * 2**20

@@ -10,9 +10,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
+from crawler.config.options import Options
 from crawler.frontier.intake import admission
 from crawler.frontier.records import header
-from crawler.options import Options
 from crawler.services import service
 
 if TYPE_CHECKING:

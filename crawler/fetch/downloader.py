@@ -13,8 +13,8 @@ from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
 from crawler.frontier.lanes import TURN
-from crawler.pool import Pool
 from crawler.services import service
+from crawler.workers.pool import Pool
 
 
 def brakes(crawler: Crawler) -> list[Callable[[], bool]]:

@@ -7,7 +7,7 @@ import aiohttp
 from aiohttp.http_exceptions import ContentEncodingError
 from scrapy import exceptions
 
-from crawler.errors import FetchError, TransientError, UnreachableError
+from crawler.core.errors import FetchError, TransientError, UnreachableError
 
 
 # Each is also Scrapy's own exception for the case, which is what a user's errback checks for.

@@ -26,15 +26,15 @@ from scrapy.http import Headers, Response
 from twisted.python.failure import Failure
 from yarl import URL
 
-from crawler.errors import FetchError
+from crawler.core.errors import FetchError
+from crawler.core.media import may_be_page, parse_content_type
+from crawler.core.reasons import Skip
+from crawler.core.urls import web_url
 from crawler.fetch.failures import explain
 from crawler.frontier.intake import admission
 from crawler.frontier.lease import Skipped
-from crawler.media import may_be_page, parse_content_type
 from crawler.policy.addresses import AddressGuard
-from crawler.reasons import Skip
 from crawler.services import service
-from crawler.urls import web_url
 
 _CONNECT_TIMEOUT = 10.0
 _DRIP_GRACE, _SLOWEST_RATE = 10.0, 512

@@ -11,16 +11,16 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.errors import FetchError
+from crawler.config.options import Options
+from crawler.core.errors import FetchError
+from crawler.core.notes import note_key
+from crawler.core.urls import host_of
 from crawler.frontier.job import Job
 from crawler.frontier.lanes import Lane, Lanes
 from crawler.frontier.records import header
-from crawler.notes import note_key
-from crawler.options import Options
-from crawler.outcome import Outcome
 from crawler.policy.pace import retry_after
+from crawler.run.outcome import Outcome
 from crawler.services import service
-from crawler.urls import host_of
 
 logger = logging.getLogger(__name__)
 

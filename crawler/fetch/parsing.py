@@ -10,17 +10,17 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
-from crawler.configuration import robots_agent
-from crawler.errors import FetchError
+from crawler.config.options import Options
+from crawler.config.settings import robots_agent
+from crawler.core.errors import FetchError
+from crawler.core.media import effective_type, may_be_page, parse_content_type
+from crawler.core.urls import refresh_target, web_url
 from crawler.extract.parsed import BOT_CHALLENGE, PARSED, RENDERED, RESTORED, Parsed, Source
 from crawler.frontier.entry import Kind
 from crawler.frontier.lease import lease_of
 from crawler.frontier.records import header
-from crawler.media import effective_type, may_be_page, parse_content_type
-from crawler.options import Options
-from crawler.pool import Pool
 from crawler.services import service
-from crawler.urls import refresh_target, web_url
+from crawler.workers.pool import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +76,8 @@ class ParsingMiddleware:
                 may_render=self._options.render != "never",
                 rendered=RENDERED in response.flags,
                 keeps_text=self._options.index is not None,
+                select=self._options.select,
+                drop=self._options.drop,
             )
             try:
                 parsed = await self._pool.run("crawler.extract.page:parse_page", source)

@@ -10,11 +10,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from crawler.errors import FetchError
+from crawler.core.errors import FetchError
+from crawler.core.urls import origin_of, route_of, web_url
 from crawler.frontier.hops import Hops
 from crawler.frontier.lease import lease_of
 from crawler.services import service
-from crawler.urls import origin_of, route_of, web_url
 
 # A signal, with the `request`, the server's `response` and the `target` to which the page's scripts went on.
 script_redirected = object()

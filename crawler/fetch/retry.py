@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.errors import FetchError, TransientError, UnreachableError
+from crawler.core.errors import FetchError, TransientError, UnreachableError
 from crawler.fetch.outages import THROTTLES, Outages, asked_wait
 from crawler.frontier.entry import Kind
 from crawler.frontier.lanes import TURN, Lane, Turn

@@ -9,15 +9,15 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 
-from crawler.configuration import is_set_by_user, robots_agent
-from crawler.errors import FetchError
+from crawler.config.settings import is_set_by_user, robots_agent
+from crawler.core.errors import FetchError
+from crawler.core.urls import origin_of
 from crawler.fetch.outages import Outages
 from crawler.frontier.lanes import TURN, Lane, Turn
 from crawler.frontier.lease import Skipped, lease_of
 from crawler.frontier.robots_cache import CachedRobots, RobotsCache
 from crawler.policy.robots import MAX_BYTES, Robots
 from crawler.services import service
-from crawler.urls import origin_of
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,10 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from crawler.errors import FetchError
+from crawler.core.errors import FetchError
+from crawler.core.media import HTML_TYPES, effective_type, is_binary_file, parse_content_type
+from crawler.core.reasons import Skip
+from crawler.core.urls import host_of, identity, origin_of, path_of
 from crawler.extract.parsed import PARSED, RENDERED, Parsed, Source
 from crawler.extract.template import Role, Template
 from crawler.frontier.entry import Entry, Kind, Tier
@@ -20,11 +23,8 @@ from crawler.frontier.lease import LEASE, Lease, lease_of
 from crawler.frontier.records import cause_of, header
 from crawler.frontier.scheduler import request_makers
 from crawler.frontier.visited import Grade, Visited
-from crawler.media import HTML_TYPES, effective_type, is_binary_file, parse_content_type
-from crawler.pool import Pool
-from crawler.reasons import Skip
 from crawler.services import service
-from crawler.urls import host_of, identity, origin_of, path_of
+from crawler.workers.pool import Pool
 
 PAGE_TEMPLATE = "crawler.extract.references:page_template"
 NOT_THE_FILE = "a web page instead of the file"

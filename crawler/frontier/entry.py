@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import msgspec
 
-from crawler.reasons import Skip
-from crawler.urls import host_of
+from crawler.core.reasons import Skip
+from crawler.core.urls import host_of
 
 SEED_RULE = -1
 _DEPTHS = 2**24

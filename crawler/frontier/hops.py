@@ -7,15 +7,15 @@ chains with one end give one record.
 import msgspec
 from scrapy.crawler import Crawler
 
-from crawler.errors import FetchError
+from crawler.core.errors import FetchError
+from crawler.core.notes import note_key
+from crawler.core.reasons import Skip
+from crawler.core.urls import host_of, identity
 from crawler.frontier.entry import Entry, Kind, State
 from crawler.frontier.intake import Intake, admission
 from crawler.frontier.job import Job
 from crawler.frontier.lease import Lease, Skipped
-from crawler.notes import note_key
-from crawler.reasons import Skip
 from crawler.services import service
-from crawler.urls import host_of, identity
 
 
 class Hops:

@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterable, Sequence
 import msgspec
 from scrapy.crawler import Crawler
 
-from crawler.errors import CrawlError
+from crawler.config.options import Options
+from crawler.core.errors import CrawlError
+from crawler.core.media import is_binary_file
+from crawler.core.notes import note_key
+from crawler.core.reasons import Skip
+from crawler.core.urls import identity
 from crawler.frontier.entry import Entry, Tier, split_level
 from crawler.frontier.job import Job
 from crawler.frontier.lease import Lease
 from crawler.frontier.visited import Grade, Visited
-from crawler.media import is_binary_file
-from crawler.notes import note_key
-from crawler.options import Options
 from crawler.policy.addresses import AddressGuard
 from crawler.policy.admission import Admission
 from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
 from crawler.policy.traps import Traps
-from crawler.reasons import Skip
 from crawler.services import service
-from crawler.urls import identity
 
 _BATCH = 2_000
 _FROM_START = "start"  # Stands in a move for the seed that moved.

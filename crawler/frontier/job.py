@@ -20,14 +20,14 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from xxhash import xxh3_128_hexdigest
 
-from crawler.errors import CrawlError
-from crawler.files import OutputFile, check_writable
-from crawler.frontier.sqlite import SqliteStore
+from crawler.config.options import Options
+from crawler.core.errors import CrawlError
+from crawler.core.notes import note_key
+from crawler.frontier.backends.sqlite import SqliteStore
 from crawler.frontier.store import Store
-from crawler.notes import note_key
-from crawler.options import Options
-from crawler.outcome import Outcome
+from crawler.output.files import OutputFile, check_writable
 from crawler.policy.traps import Stakes
+from crawler.run.outcome import Outcome
 from crawler.services import service
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawler.configuration import is_set_by_user
+from crawler.config.settings import is_set_by_user
 from crawler.policy.addresses import is_loopback
 from crawler.policy.health import Health
 from crawler.policy.pace import Pace

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
+from crawler.core.reasons import Skip
 from crawler.frontier.entry import Entry
 from crawler.policy.traps import Trial
-from crawler.reasons import Skip
 
 LEASE = "lease"
 

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable
 
 from scrapy.crawler import Crawler
 
+from crawler.core.reasons import PASSING_REASONS, Skip
+from crawler.core.urls import identity
 from crawler.extract.parsed import Parsed
 from crawler.frontier.entry import Kind, Tier, split_level
 from crawler.frontier.hops import hop_entry
 from crawler.frontier.intake import Intake, admission, pack_leads
 from crawler.frontier.job import Job
 from crawler.frontier.lease import Lease
-from crawler.outcome import Outcome
 from crawler.policy.traps import Traps
-from crawler.reasons import PASSING_REASONS, Skip
+from crawler.run.outcome import Outcome
 from crawler.services import service
-from crawler.urls import identity
 
 
 class Leases:
@@ -57,8 +57,8 @@ class Leases:
         """What has been learnt against a URL since it was offered."""
         if lease.is_cleared or lease.entry.is_seed:
             return None
-        if lease.entry.url in self._admission.logout_links:
-            return Skip.LOGOUT
+        if lease.entry.url in self._admission.action_links:
+            return self._admission.action(lease.entry.url)
         reason = self._traps.refusal(lease.trial) if lease.trial else None
         if reason is Skip.BARREN_PATTERN and lease.trial:
             self.trap_patterns[str(lease.trial.pattern)] += 1
@@ -83,7 +83,7 @@ class Leases:
             return
         if is_moved_seed:
             self._intake.move_seed(entry.url, lease.url)
-        self._admission.logout_links.update(map(identity, parsed.logout_links))
+        self._admission.action_links.update(map(identity, parsed.action_links))
         lease.nofollow = parsed.nofollow and self._obeys_nofollow
         if lease.trial and parsed.fingerprints:
             lease.is_barren = self._traps.judge(lease.trial, parsed)

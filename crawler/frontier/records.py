@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.errors import FetchError
+from crawler.core.errors import FetchError
+from crawler.core.media import parse_content_type
 from crawler.extract.parsed import PARSED, RENDERED, Parsed
 from crawler.frontier.lease import lease_of
 from crawler.items import Page, timestamp
-from crawler.media import parse_content_type
 
 P = TypeVar("P", bound=Page)
 
@@ -42,6 +42,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         noindex=parsed.noindex,
         links=parsed.links,
         rendered=RENDERED in response.flags,
+        kind=None if error else parsed.kind,
         article=None if parsed.noindex or error else parsed.article,
         content_hash=parsed.fingerprints.content_hash if parsed.fingerprints and not error else None,
         **own_fields,

@@ -9,14 +9,14 @@ from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.misc import build_from_crawler, load_object
 
+from crawler.core.reasons import Skip
+from crawler.core.urls import identity, web_url
 from crawler.frontier.entry import SEED_RULE, Entry
 from crawler.frontier.intake import Intake, admission
 from crawler.frontier.lease import Lease, Skipped
 from crawler.frontier.shelf import Shelf
 from crawler.frontier.visited import ENTRY
-from crawler.reasons import Skip
 from crawler.services import service
-from crawler.urls import identity, web_url
 
 logger = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from scrapy.crawler import Crawler
 
+from crawler.core.reasons import Skip
+from crawler.core.urls import origin_of
 from crawler.policy.robots import Robots
-from crawler.reasons import Skip
-from crawler.urls import origin_of
 
 _MOST_ORIGINS = 10_000
 

@@ -10,7 +10,9 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
+from crawler.core.reasons import Skip
+from crawler.core.urls import host_of
 from crawler.frontier.entry import Entry, Kind
 from crawler.frontier.hops import Hops
 from crawler.frontier.intake import Intake
@@ -21,10 +23,8 @@ from crawler.frontier.leases import Leases
 from crawler.frontier.requests import UserRequests
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.settling import watch_failure
-from crawler.outcome import Outcome
-from crawler.reasons import Skip
+from crawler.run.outcome import Outcome
 from crawler.services import service
-from crawler.urls import host_of
 
 _RECHECK_DELAY = 0.02
 # Turning URLs away takes no turn, so a long run of them must not starve the event loop.

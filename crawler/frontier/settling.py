@@ -12,6 +12,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.misc import arg_to_iter
 from twisted.python.failure import Failure
 
+from crawler.core.reasons import Skip
 from crawler.extract.parsed import BOT_CHALLENGE, PARSED, Parsed
 from crawler.frontier.job import Job
 from crawler.frontier.lanes import TURN
@@ -19,8 +20,7 @@ from crawler.frontier.lease import LEASE, Lease, Skipped, lease_of
 from crawler.frontier.leases import Leases
 from crawler.frontier.records import cause_of
 from crawler.frontier.requests import PARENT
-from crawler.outcome import Outcome
-from crawler.reasons import Skip
+from crawler.run.outcome import Outcome
 from crawler.services import service
 
 Errback = Callable[[Failure], Any]

@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.utils.request import request_from_dict
 
-from crawler.options import Options
+from crawler.config.options import Options
 from crawler.services import service
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from crawler.errors import FetchError
+from crawler.config.options import Options
+from crawler.core.errors import FetchError
+from crawler.core.urls import origin_of
 from crawler.extract.parsed import Listing
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.intake import Intake, admission
@@ -17,12 +19,10 @@ from crawler.frontier.lease import Lease, lease_of
 from crawler.frontier.leases import Leases
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.scheduler import request_makers
-from crawler.options import Options
 from crawler.policy.robots import Robots
-from crawler.pool import Pool
 from crawler.rules import PageLinks, rule_for
 from crawler.services import service
-from crawler.urls import origin_of
+from crawler.workers.pool import Pool
 
 logger = logging.getLogger(__name__)
 

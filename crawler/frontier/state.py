@@ -7,9 +7,9 @@ from pathlib import Path
 from scrapy import Spider
 from scrapy.extensions import spiderstate
 
-from crawler.errors import CrawlError
-from crawler.files import write_atomically
-from crawler.outcome import Outcome
+from crawler.core.errors import CrawlError
+from crawler.output.files import write_atomically
+from crawler.run.outcome import Outcome
 from crawler.services import service
 
 

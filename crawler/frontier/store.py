@@ -8,9 +8,9 @@ it is committed; if its process dies before that, it waits again.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from crawler.core.notes import Notes
+from crawler.core.reasons import Skip
 from crawler.frontier.entry import Entry, State
-from crawler.notes import Notes
-from crawler.reasons import Skip
 
 
 class Offered(NamedTuple):

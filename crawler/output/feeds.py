@@ -11,11 +11,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
+from crawler.core.urls import without_passwords
 from crawler.frontier.job import Job
-from crawler.outcome import Outcome, first_seed_fetched
+from crawler.run.outcome import Outcome, first_seed_fetched
 from crawler.services import service
-from crawler.urls import without_passwords
 
 _TEXT_FORMATS = frozenset({"jsonlines", "jsonl", "jl", "csv"})
 # A job knows where its last whole record ends. A worker must find that in the file.

@@ -15,9 +15,9 @@ from scrapy.exceptions import CloseSpider
 
 from crawler.frontier.job import Job
 from crawler.frontier.leases import Leases
-from crawler.outcome import Outcome
 from crawler.output.summary import summary
 from crawler.pipelines.pages import PagesPipeline
+from crawler.run.outcome import Outcome
 from crawler.services import service
 
 logger = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from crawler.reasons import Skip
-from crawler.wording import counted
+from crawler.core.reasons import Skip
+from crawler.core.wording import counted
 
 _PATTERNS_LISTED = 3
 

@@ -11,12 +11,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from xxhash import xxh3_64_hexdigest
 
-from crawler.exporters import json_line
-from crawler.files import check_writable, write_atomically
+from crawler.config.options import Options
 from crawler.frontier.job import Job
 from crawler.items import Page
-from crawler.options import Options
-from crawler.outcome import Outcome, first_seed_fetched
+from crawler.output.exporters import json_line
+from crawler.output.files import check_writable, write_atomically
+from crawler.run.outcome import Outcome, first_seed_fetched
 from crawler.services import service
 
 _NAME_BYTES = 120

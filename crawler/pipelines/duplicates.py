@@ -4,10 +4,10 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
+from crawler.core.notes import Notes, note_key
 from crawler.extract.parsed import PARSED, Fingerprints, similarity
 from crawler.frontier.job import Job
 from crawler.items import Page
-from crawler.notes import Notes, note_key
 from crawler.services import service
 
 SIMILAR = 0.8

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
-from crawler.reasons import Skip
-from crawler.urls import host_of, hostname_of
+from crawler.core.reasons import Skip
+from crawler.core.urls import host_of, hostname_of
 
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network

@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from crawler.options import Options
+from crawler.config.options import Options
+from crawler.core.reasons import Skip
+from crawler.core.urls import hostname_of
+from crawler.policy.actions import action_reason
 from crawler.policy.addresses import AddressGuard
-from crawler.policy.credentials import Credentials, is_logout
+from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
 from crawler.policy.shapes import repeats
-from crawler.reasons import Skip
-from crawler.urls import hostname_of
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Admission:
     max_url_length: int = 0
     traps_enabled: bool = True
     allowed_domains: Collection[str] = ()
-    logout_links: set[str] = field(default_factory=set)
+    action_links: set[str] = field(default_factory=set)
 
     def refusal(self, url: str) -> Skip | None:
         """Judge a page that a link, a redirect or a sitemap leads to."""
@@ -39,9 +40,15 @@ class Admission:
         """The rules that hold for every request, in scope or not."""
         if 0 < self.max_url_length < len(url):
             return Skip.LONG_URL
-        if self.credentials.is_own_host(url) and (url in self.logout_links or is_logout(url)):
-            return Skip.LOGOUT
-        return self.guard.refusal(url)
+        return self.action(url) or self.guard.refusal(url)
+
+    def action(self, url: str) -> Skip | None:
+        reason = action_reason(url, logged_in=self.credentials.is_own_host(url))
+        reason = reason or (Skip.ACTION if url in self.action_links else None)
+        return None if reason and self.is_forced(url) else reason
+
+    def is_forced(self, url: str) -> bool:
+        return bool(self.options.force and self.options.force.search(url))
 
     def _in_scope(self, url: str) -> bool:
         if not self.allowed_domains:

@@ -1,16 +1,9 @@
 """Where the user's credentials may go."""
 
 import base64
-import re
-from urllib.parse import unquote
 
-from crawler.options import Options
-from crawler.urls import host_of, origin_of
-
-_LOGOUT = re.compile(
-    r"(?:(?<![a-z])(?i:log|sign)|Log|Sign)[-_/]?(?i:out|off)(?![a-z]|-\w+-)"
-    r"|(?i:(?<![a-z])(?:abmelden|ausloggen|deconnexion|(?:end|destroy)[-_]?session|sessions?/destroy)(?![a-z]))"
-)
+from crawler.config.options import Options
+from crawler.core.urls import host_of
 
 
 class Credentials:
@@ -38,7 +31,3 @@ class Credentials:
         login = self._logins.get(host_of(url))
         basic = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
         return {**basic, **self._headers}
-
-
-def is_logout(url: str) -> bool:
-    return bool(_LOGOUT.search(unquote(url[len(origin_of(url)) :])))

@@ -5,8 +5,8 @@ import re
 from protego import Protego
 from protego._utils import _quote_path
 
-from crawler.reasons import Skip
-from crawler.urls import web_url
+from crawler.core.reasons import Skip
+from crawler.core.urls import web_url
 
 # The RFC asks for at least 500 KiB.
 MAX_BYTES = 512 * 1024

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Any
 
-from crawler.options import ScopeName
-from crawler.urls import host_of, hostname_of, path_of
+from crawler.config.options import ScopeName
+from crawler.core.urls import host_of, hostname_of, path_of
 
 
 class Scope:

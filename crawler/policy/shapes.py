@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from crawler.urls import host_of, origin_of
+from crawler.core.urls import host_of, origin_of
 
 _MOST_SEGMENTS = 24
 _MOST_REPEATS = 2

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+from crawler.core.notes import Notes, note_key
+from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints, Parsed
-from crawler.notes import Notes, note_key
 from crawler.policy.shapes import Pattern, Shape, pattern_of, without_token
-from crawler.reasons import Skip
 
 # How many barren suspects in a row use up a pattern's budget. Plain pages that differ only in their
 # numbers may well be a real catalogue.

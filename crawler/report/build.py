@@ -3,9 +3,9 @@
 import gc
 from pathlib import Path
 
-from crawler.errors import CrawlError
-from crawler.files import check_writable, write_atomically
-from crawler.index.schema import is_database
+from crawler.addons.index.schema import is_database
+from crawler.core.errors import CrawlError
+from crawler.output.files import check_writable, write_atomically
 from crawler.report.feed import read_feed
 from crawler.report.index import read_index
 from crawler.report.page import render

@@ -11,8 +11,8 @@ import pygal
 from markupsafe import Markup
 from pygal.etree import etree
 
+from crawler.core.wording import duration, short_count
 from crawler.report.survey import Record
-from crawler.wording import duration, short_count
 
 _MOST_BARS = 8
 _MILLISECONDS = [10, 30, 100, 300, 1000, 3000]

@@ -7,15 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
-from crawler.errors import CrawlError
-from crawler.index.schema import open_index
-from crawler.reasons import Skip
+from crawler.addons.index.schema import open_index
+from crawler.config.seeds import parse_seed
+from crawler.core.errors import CrawlError
+from crawler.core.reasons import Skip
+from crawler.core.urls import host_of, identity, origin_of, without_passwords
+from crawler.core.wording import counted, moment
 from crawler.report.findings import follow
 from crawler.report.index import interruption, last_crawl
 from crawler.report.refusals import Refusal, particulars, wording_of
-from crawler.seeds import parse_seed
-from crawler.urls import host_of, identity, origin_of, without_passwords
-from crawler.wording import counted, moment
 
 _LISTED = 3
 _LONGEST_TRAIL = 12

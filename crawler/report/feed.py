@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
+from crawler.core.wording import counted
 from crawler.report.survey import Record, Survey
-from crawler.wording import counted
 
 _PAGE_KEYS = frozenset({"url", "depth", "fetched_at"})
 # With brackets and commas, since `-O out.json` also writes one item a line.

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from crawler.core.urls import identity
 from crawler.report.survey import Record, Survey
-from crawler.urls import identity
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from crawler.errors import CrawlError
-from crawler.index.schema import open_index
+from crawler.addons.index.schema import open_index
+from crawler.core.errors import CrawlError
+from crawler.core.wording import counted
 from crawler.report.refusals import Refusal
 from crawler.report.survey import Record, Survey
-from crawler.wording import counted
 
 _JSON_COLUMNS = {
     field.name: msgspec.json.Decoder(field.type).decode

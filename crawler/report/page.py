@@ -13,8 +13,9 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from crawler import __version__, wording
-from crawler.exporters import FORMULA
+from crawler import __version__
+from crawler.core import wording
+from crawler.output.exporters import FORMULA
 from crawler.report import charts, sections
 from crawler.report.survey import Record, Survey
 from crawler.report.tables import Table, tables

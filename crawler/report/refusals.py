@@ -6,12 +6,12 @@ from typing import Any, get_args
 
 import msgspec
 
-from crawler.index.schema import UNFINISHED
-from crawler.options import ScopeName
+from crawler.addons.index.schema import UNFINISHED
+from crawler.config.options import ScopeName
+from crawler.core.reasons import Skip
+from crawler.core.urls import hostname_of
 from crawler.policy.addresses import literal
 from crawler.policy.scope import Scope
-from crawler.reasons import Skip
-from crawler.urls import hostname_of
 
 _WORDING: dict[str, tuple[str, str]] = {
     **{reason: (reason.meaning, reason.remedy) for reason in Skip},

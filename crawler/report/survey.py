@@ -9,8 +9,8 @@ from typing import Annotated
 
 import msgspec
 
+from crawler.core.urls import identity
 from crawler.report.refusals import Refusal
-from crawler.urls import identity
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from crawler.core.urls import identity
 from crawler.report import findings
 from crawler.report.refusals import Refusal, wording_of
 from crawler.report.survey import Record, Survey
-from crawler.urls import identity
 
 _EXTREMES = 100
 _CHANGES = ("gone", "changed", "new")

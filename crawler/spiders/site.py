@@ -16,19 +16,19 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
-from crawler.configuration import apply_defaults, check_settings, enable_features, quieten
-from crawler.errors import CrawlError
+from crawler.config.options import PARSERS, parse_options
+from crawler.config.settings import apply_defaults, check_settings, enable_features, quieten
+from crawler.core.errors import CrawlError
+from crawler.core.urls import identity, origin_of
 from crawler.frontier.entry import SEED_RULE, Entry, Kind
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import LEASE
 from crawler.frontier.records import cause_of, failure_record, page_record
 from crawler.frontier.scheduler import request_makers
 from crawler.items import Page
-from crawler.options import PARSERS, parse_options
-from crawler.pool import Pool
 from crawler.rules import PageLinks, is_plain
 from crawler.services import provide, service
-from crawler.urls import identity, origin_of
+from crawler.workers.pool import Pool
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ import random
 import statistics
 import time
 
+from crawler.addons.index.schema import open_index
+from crawler.addons.index.search import search
+from crawler.addons.index.writer import Batch, Writer
 from crawler.extract.parsed import Parsed
-from crawler.index.schema import open_index
-from crawler.index.search import search
-from crawler.index.writer import Batch, Writer
 from tests.benchmarks import nginx
 from tests.benchmarks.contestants import crawl, in_flight
 from tests.benchmarks.measure import scratch

@@ -7,10 +7,10 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-from crawler.exporters import json_line
-from crawler.index.schema import RECORD_KEYS, SCHEMA
-from crawler.index.writer import as_json
+from crawler.addons.index.schema import RECORD_KEYS, SCHEMA
+from crawler.addons.index.writer import as_json
 from crawler.items import Article, Page
+from crawler.output.exporters import json_line
 from tests.benchmarks.measure import measure, scratch
 from tests.benchmarks.report import print_table
 from tests.report.support import chromium

@@ -4,9 +4,9 @@ import argparse
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from crawler.frontier.backends.redis.link import Link
+from crawler.frontier.backends.redis.store import RedisStore
 from crawler.frontier.entry import Entry
-from crawler.shared.link import Link
-from crawler.shared.store import RedisStore
 from tests.benchmarks import generated
 from tests.benchmarks.contestants import crawl
 from tests.benchmarks.measure import CommandError, scratch

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.core.urls import web_url
 from crawler.extract.links import resolve_links
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Parsed, Source, similarity
-from crawler.urls import web_url
 from tests.support.pages import prose
 from tests.support.standards import cases
 

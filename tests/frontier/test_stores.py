@@ -8,10 +8,10 @@ from uuid import uuid4
 import pytest
 from msgspec.structs import replace
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
+from crawler.core.reasons import Skip
+from crawler.frontier.backends.sqlite import SqliteStore
 from crawler.frontier.entry import Entry, Kind, State, Tier
-from crawler.frontier.sqlite import SqliteStore
-from crawler.reasons import Skip
 from tests.support.crawl import wait_until
 
 ANY_LEVEL = sys.maxsize
@@ -36,8 +36,8 @@ class Stores:
 
     def __call__(self, timeout=60, **options):
         if self._redis:
-            from crawler.shared.link import Link  # These need the redis extra.
-            from crawler.shared.store import RedisStore
+            from crawler.frontier.backends.redis.link import Link  # These need the redis extra.
+            from crawler.frontier.backends.redis.store import RedisStore
 
             self.link = Link(self._redis.url, self._name, worker_timeout=timeout, outage_limit=0)
             self._opened.append(RedisStore(self.link, {}, **options))

@@ -3,10 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.errors import CrawlError
-from crawler.index.changes import Change, is_fresh, modified_at, next_interval
+from crawler.addons.index.changes import Change, is_fresh, modified_at, next_interval
+from crawler.config.options import parse_options
+from crawler.core.errors import CrawlError
 from crawler.items import timestamp
-from crawler.options import parse_options
 
 NOW = datetime(2030, 6, 15, 12, tzinfo=UTC)
 HOUR, DAY = 3600, 86400

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.index import search as searching
-from crawler.index.schema import open_index
+from crawler.addons.index import search as searching
+from crawler.addons.index.schema import open_index
 from tests.index.support import run_search
 from tests.support.crawl import Crawl
 from tests.support.pages import prose

@@ -3,9 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.addons.mirror.linking import Place, relink, write_linked
 from crawler.extract.parsed import Source
 from crawler.extract.references import file_template
-from crawler.mirror.linking import Place, relink, write_linked
 
 PAGE = b"""<a href='a?b&c#d'></a><a href="it's"></a><a href=#/route></a><img srcset='e,f, g?h&i 2x'>
     <p style='background: url(j?k&l)'><style>@import 'm?n&o';</style><script type=module>import "./p?q&r"</script>

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.mirror.manifest import Manifest
-from crawler.mirror.names import file_for, likely_file
-from crawler.urls import web_url
+from crawler.addons.mirror.manifest import Manifest
+from crawler.addons.mirror.names import file_for, likely_file
+from crawler.core.urls import web_url
 
 HTML = "text/html"
 

@@ -2,9 +2,9 @@ from ipaddress import ip_network
 
 import pytest
 
+from crawler.core.reasons import Skip
+from crawler.core.urls import web_url
 from crawler.policy.addresses import AddressGuard
-from crawler.reasons import Skip
-from crawler.urls import web_url
 
 PUBLIC = "93.184.216.34"
 PRIVATE_HOSTS = [

@@ -1,8 +1,9 @@
 import pytest
 
-from crawler.media import is_binary_file
-from crawler.options import parse_options
-from crawler.policy.credentials import Credentials, is_logout
+from crawler.config.options import parse_options
+from crawler.core.media import is_binary_file
+from crawler.policy.actions import action_reason
+from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
 from crawler.policy.shapes import Shape, pattern_of, repeats, without_token
 
@@ -47,7 +48,7 @@ def test_binary_files():
 def test_logout_links():
     ending = ["/logout", "/a/Sign-Out.aspx", "/?action=logoff", "/users/sign_out", "/doLogout"]
     harmless = ["/blog/outside", "/catalog-out", "/design-office", "/sign-outdoor", "/blog/out"]
-    assert [target for target in ending + harmless if is_logout(SITE + target)] == ending
+    assert [target for target in ending + harmless if action_reason(SITE + target, logged_in=True)] == ending
 
 
 def test_credentials_stay_with_their_seed():

@@ -1,7 +1,7 @@
 import pytest
 
+from crawler.core.reasons import Skip
 from crawler.policy.robots import MAX_BYTES, Robots, product_token
-from crawler.reasons import Skip
 from tests.support.standards import cases
 
 # The suite predates RFC 9309, which decides these the other way; its README says how.

@@ -1,6 +1,6 @@
 import asyncio
 
-from crawler.render.experience import LongPolls, Part
+from crawler.addons.render.experience import LongPolls, Part
 
 
 def rendered_among(part, helps):

@@ -98,13 +98,13 @@ def test_a_static_crawl_imports_no_browser(crawl, site):
 
     run = crawl(site)
 
-    assert "crawler.render.experience" in run.stderr
-    assert not any(name in run.stderr for name in ("playwright", "splash", "crawler.render.renderer"))
+    assert "crawler.addons.render.experience" in run.stderr
+    assert not any(name in run.stderr for name in ("playwright", "splash", "crawler.addons.render.renderer"))
 
 
 @pytest.mark.parametrize(("user", "has_sandbox"), [(0, False), (1000, True)])
 def test_the_sandbox_is_on_unless_the_user_is_root(chromium, monkeypatch, user, has_sandbox):
-    from crawler.render.launch import provider_for
+    from crawler.addons.render.launch import provider_for
 
     monkeypatch.setattr(os, "geteuid", lambda: user)
 

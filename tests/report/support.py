@@ -4,8 +4,8 @@ import contextlib
 import shutil
 import subprocess
 
-from crawler.exporters import json_line
 from crawler.items import Page
+from crawler.output.exporters import json_line
 from tests.support.crawl import SCRAPY, TIMEOUT
 from tests.support.needs import ROOT, require
 

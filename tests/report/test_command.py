@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
 from crawler.report.build import write_report
 from tests.report.support import line, scrapy
 

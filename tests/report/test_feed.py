@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
 from crawler.report.feed import read_feed
 from tests.report.support import HOME, line
 

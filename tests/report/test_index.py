@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.errors import CrawlError
+from crawler.core.errors import CrawlError
 from crawler.report.build import write_report
 from crawler.report.explain import explain
 from crawler.report.index import read_index

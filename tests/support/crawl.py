@@ -167,6 +167,7 @@ class Crawl:
     def __init__(self, folder):
         self.folder = folder
         self.env = without_proxies()
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each crawl would compile the whole package again.
         self._runs = []
 
     def __call__(self, *seeds, **options):

@@ -10,6 +10,7 @@ from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
+from crawler.extract.article.selection import Selection
 from crawler.extract.article.titles import find_title
 from crawler.extract.article.words import count_words
 from crawler.extract.html import Document, Element
@@ -21,7 +22,12 @@ __all__ = ["MainContent", "TextFormat", "extract_article"]
 
 
 def extract_article(
-    document: Document, url: str, base_url: str, text_format: TextFormat, model: "Model | None" = None
+    document: Document,
+    url: str,
+    base_url: str,
+    text_format: TextFormat,
+    model: "Model | None" = None,
+    selection: Selection | None = None,
 ) -> MainContent:
     """This changes the tree, so call it last. `model` replaces the packaged one, for cross-validation."""
     declared = Declared(document, url)
@@ -42,8 +48,9 @@ def extract_article(
     else:
         root = _find_content_by_model(body, declared, model)
 
+    pictures = [picture.attr("src") or "" for picture in root.select("img[src]")]
     text, plain = render.write(root, base_url, text_format)
-    return MainContent(title, author, published, text, plain, count_words(plain))
+    return MainContent(title, author, published, text, plain, count_words(plain), pictures=pictures)
 
 
 def _find_content_by_model(body: Element, declared: Declared, model: "Model | None") -> Element:

@@ -17,3 +17,9 @@ class MainContent(msgspec.Struct):
     plain: str
     """The same for every format; empty if the page has no content."""
     words: int
+    kind: str = "article"
+    """Or `listing`, `product` or `forum`."""
+    select_missed: bool = False
+    """The user's `select` matched nothing, so the extractor decided."""
+    pictures: list[str] = []
+    """The URLs of the content's pictures, in order."""

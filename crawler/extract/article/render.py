@@ -3,11 +3,11 @@
 import re
 from itertools import islice
 
+from crawler.core.urls import resolve
 from crawler.extract.article.content import TextFormat
 from crawler.extract.article.tables import simplify_tables
 from crawler.extract.html import Element, Markdown, PlainText, Text
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
-from crawler.urls import resolve
 
 _PLAIN = PlainText(layout="strict", bullet="")
 _MARKDOWN = Markdown(tables=Markdown.Tables(cell_blocks="text"))

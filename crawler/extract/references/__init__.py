@@ -3,6 +3,7 @@
 import codecs
 from contextlib import suppress
 
+from crawler.core.media import HTML_TYPES
 from crawler.extract.decoding import parse_document
 from crawler.extract.html import Document, decode_as
 from crawler.extract.links import base_url
@@ -12,7 +13,6 @@ from crawler.extract.references.javascript import guess_images, mark_module
 from crawler.extract.references.markup import as_utf8, decode, mark_html, strip_scripts
 from crawler.extract.references.slots import Slots
 from crawler.extract.template import MARK, Template
-from crawler.media import HTML_TYPES
 
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from crawler.core.urls import refresh_target
 from crawler.extract.decoding import as_html
 from crawler.extract.html import Document, Tag, decode_as, rewrite
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
@@ -11,7 +12,6 @@ from crawler.extract.references.css import mark_css
 from crawler.extract.references.javascript import mark_import_map, mark_inline_module
 from crawler.extract.references.slots import Slots
 from crawler.extract.template import MARK, Form, Role
-from crawler.urls import refresh_target
 
 _HREFS = ("href", "xlink:href")
 _URL_ATTRIBUTES: dict[str, dict[str, Role]] = {

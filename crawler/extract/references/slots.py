@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
+from crawler.core.media import is_binary_file
+from crawler.core.urls import path_of, resolve, route_of
 from crawler.extract.links import resolver, without_fragment
 from crawler.extract.template import MARK, Form, Role, Template
-from crawler.media import is_binary_file
-from crawler.urls import path_of, resolve, route_of
 
 _LINK = Role.LINK  # Looking up an enum's member is slow, and this is done for every link.
 _ROUTE_STARTS = ("/", "!")

@@ -1,0 +1,167 @@
+"""A crawl's hold on its index: the checks at the start, its row in `crawls`, and the batches on their way."""
+
+import asyncio
+import fcntl
+import sqlite3
+import weakref
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+from uuid import uuid4
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from crawler import __version__
+from crawler.addons.index.reader import Reader
+from crawler.addons.index.writer import Batch, Writer, as_json, exists
+from crawler.config.options import Options
+from crawler.config.settings import robots_agent
+from crawler.core.errors import CrawlError
+from crawler.core.notes import note_key
+from crawler.frontier.job import Job
+from crawler.items import timestamp
+from crawler.output.files import check_writable
+from crawler.run.outcome import Outcome
+from crawler.services import service
+
+_BATCH_PAGES, _BATCH_CHARACTERS, _BATCH_SECONDS = 500, 3_000_000, 1.0
+_MOST_BATCHES_WAITING = 2
+_TOKEN = note_key("index token")
+
+
+class Index:
+    def __init__(self, crawler: Crawler) -> None:
+        options, job = service(crawler, Options), service(crawler, Job)
+        assert options.index is not None
+        self.path = options.index
+        self._outcome = service(crawler, Outcome)
+        real_path = self.path.resolve()
+        with self._outcome.writing(self.path):
+            check_writable(self.path)
+            self.is_new = not exists(self.path)
+            self.reader = Reader(None if self.is_new else self.path, self._outcome.abort)
+            # At the latest on exit: if another component refuses to start, no signal says so.
+            self._release = weakref.finalize(self, _release, self.reader, _lock(real_path))
+        token = job.remember(_TOKEN, uuid4().hex)
+        number = self.reader.crawl_number(token)
+        if self._outcome.seed_fetched and number is None:
+            raise CrawlError(
+                f"{self.path} is not the index that the job in {job.folder} began: "
+                "put the file back, or remove the job folder to start again"
+            )
+        self.crawl = number or self.reader.last_crawl_number() + 1
+        self.started_at = timestamp(datetime.now(UTC))
+        self.seeds = as_json(sorted({seed.url for seed in options.seeds}))
+        # A stored record answers for a page only in a crawl that would have made the same record.
+        login = "logged-in" if options.has_credentials else "anonymous"
+        self.recipe = f"{__version__} {options.text_format} {options.render} {robots_agent(crawler.settings)} {login}"
+        self.batch = Batch()
+        self.has_news = False  # Whether to write even though no seed was fetched.
+        row = {"id": self.crawl, "token": token, "started_at": self.started_at, "seeds": self.seeds}
+        self.writer = Writer(real_path, {**row, "options": as_json(_options(crawler))}, durably=bool(job.folder))
+        self._thread = ThreadPoolExecutor(1, "index")
+        self._writes: deque[Future[None]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self._failure: Exception | None = None
+        if job.folder:
+            job.before_commit.append(self.commit)
+        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    @property
+    def may_write(self) -> bool:
+        return (self._outcome.seed_fetched or self.has_news) and not self._outcome.aborted
+
+    async def send_if_due(self) -> None:
+        """Call this after adding to `batch`. It holds the crawl back while the writer is behind."""
+        batch = self.batch
+        if len(batch.pages) + len(batch.failures) >= _BATCH_PAGES or batch.characters >= _BATCH_CHARACTERS:
+            await self.send(_MOST_BATCHES_WAITING)
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._send_late)
+
+    async def send(self, backlog: int = 0) -> None:
+        """Hand the batch over, and wait until no more than `backlog` are unwritten."""
+        self._send()
+        if len(self._writes) > backlog:
+            await asyncio.shield(asyncio.wrap_future(self._writes[-1 - backlog]))
+        self._check()
+
+    def commit(self) -> None:
+        """Block until everything is in the file."""
+        self._send()
+        if self._writes:
+            self._writes[-1].result()
+        self._check()
+
+    def run(self, write: Callable[..., None], *arguments: Any) -> None:
+        """Queue one of the writer's methods."""
+        if self.may_write:
+            self._writes.append(self._thread.submit(self._attempt, write, *arguments))
+
+    def _attempt(self, write: Callable[..., None], *arguments: Any) -> None:
+        try:
+            if self._failure is None:
+                write(*arguments)
+        except (sqlite3.Error, OSError, ValueError, CrawlError) as error:
+            self._failure = error
+
+    def _send(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if self.may_write:
+            self.run(self.writer.write, self.batch)
+            self.batch = Batch()
+
+    def _send_late(self) -> None:
+        with suppress(CrawlError):  # It has stopped the crawl already.
+            self._send()
+            self._check()
+
+    def _check(self) -> None:
+        while self._writes and self._writes[0].done():
+            self._writes.popleft().result()
+        if self._failure:
+            cause = getattr(self._failure, "strerror", None) or self._failure
+            raise self._outcome.abort(f"cannot write {self.path}: {cause}")
+
+    def _close(self) -> None:
+        self._thread.shutdown()
+        self.writer.close()
+        self._release()
+
+
+def _release(reader: Reader, lock: BinaryIO) -> None:
+    reader.close()
+    Path(lock.name).unlink(missing_ok=True)
+    lock.close()
+
+
+def _lock(path: Path) -> BinaryIO:
+    """SQLite's own lock would keep readers out too. The system lifts this one however the process ends."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = Path(f"{path}-lock").open("ab")  # noqa: SIM115
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        raise CrawlError(f"{path} is in use by another crawl") from None
+    return file
+
+
+def _options(crawler: Crawler) -> dict[str, Any]:
+    """Listed by name, so that no credential can slip in."""
+    options, settings = service(crawler, Options), crawler.settings
+    arguments = ("scope", "order", "text_format", "sitemaps", "render", "revisit_after")
+    return {
+        **{name: getattr(options, name) for name in arguments},
+        "allow": options.allow and options.allow.pattern,
+        "deny": options.deny and options.deny.pattern,
+        **{name: settings.getint(name) for name in ("CLOSESPIDER_PAGECOUNT", "DEPTH_LIMIT", "URLLENGTH_LIMIT")},
+        **{name: settings.getbool(name) for name in ("NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")},
+    }

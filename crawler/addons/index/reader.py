@@ -1,0 +1,90 @@
+"""What a crawl asks of its index. Each answer is a look-up by key, which costs less than a change of thread."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crawler.addons.index.changes import Known
+from crawler.addons.index.schema import connect
+from crawler.core.errors import CrawlError
+from crawler.core.urls import identity
+from crawler.extract.parsed import Parsed
+from crawler.items import Article
+
+_KNOWN = f"SELECT {', '.join(Known.__struct_fields__)} FROM pages"
+_BATCH = 1_000
+
+
+class Reader:
+    def __init__(self, path: Path | None, on_failure: Callable[[str], CrawlError]) -> None:
+        """With no path it knows nothing, as befits a new index."""
+        self._path = path
+        self._on_failure = on_failure
+        self._connection = connect(path) if path else None
+
+    def crawl_number(self, token: str) -> int | None:
+        number: int | None = self._value("SELECT id FROM crawls WHERE token = ?", token)
+        return number
+
+    def last_crawl_number(self) -> int:
+        return self._value("SELECT max(id) FROM crawls") or 0
+
+    def known(self, url: str) -> Known | None:
+        rows = self._rows(f"{_KNOWN} WHERE identity = ?", identity(url)) if self._connection else None
+        return Known(**rows[0]) if rows else None
+
+    def parsed(self, known: Known) -> Parsed | None:
+        """The page as it was last parsed, but for its plain text."""
+        for parse, links, article in self._rows("SELECT parse, links, article FROM contents WHERE page = ?", known.id):
+            try:
+                parsed = msgspec.msgpack.decode(parse, type=Parsed)
+            except msgspec.DecodeError:  # Another release's.
+                return None
+            parsed.links = msgspec.json.decode(links)
+            parsed.article = msgspec.json.decode(article, type=Article) if article else None
+            return parsed
+        return None
+
+    def redirect(self, url: str) -> tuple[str, str] | None:
+        """The next hop and the end of the chain."""
+        rows = self._rows("SELECT location, target FROM redirects WHERE url = ?", identity(url))
+        return tuple(rows[0]) if rows else None
+
+    def modified_at(self, url: str) -> str | None:
+        moment: str | None = self._value("SELECT modified_at FROM lastmods WHERE url = ?", identity(url))
+        return moment
+
+    def look_alikes(self, copy_hash: str, bands: Sequence[int], before_crawl: int) -> list[str]:
+        """A few older pages that have this text, or may have nearly this text."""
+        alike = self._rows(f"SELECT copy_hash FROM bands WHERE key IN ({', '.join('?' * len(bands))})", *bands)
+        select = "SELECT url FROM pages WHERE copy_hash = ? AND first_crawl < ? AND NOT noindex LIMIT 3"
+        hashes = dict.fromkeys([copy_hash, *(row[0] for row in alike)])
+        return [url for each in hashes for (url,) in self._rows(select, each, before_crawl)]
+
+    def pages_to_check(self, crawl: int) -> Iterator[list[sqlite3.Row]]:
+        """In batches: the pages that worked, and those of this crawl, which a crash may have taken from its job."""
+        select = f"""
+            SELECT pages.id, identity, depth, referrer, seeds FROM pages JOIN crawls ON crawls.id = crawl
+            WHERE pages.id > ? AND (error ISNULL OR crawl = ?) ORDER BY pages.id LIMIT {_BATCH}
+        """
+        last = 0
+        while rows := self._rows(select, last, crawl):
+            last = rows[-1]["id"]
+            yield rows
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def _value(self, sql: str, *values: object) -> Any:
+        rows = self._rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def _rows(self, sql: str, *values: object) -> list[Any]:
+        try:
+            return self._connection.execute(sql, values).fetchall() if self._connection else []
+        except sqlite3.DatabaseError as error:
+            raise self._on_failure(f"cannot read {self._path}: {error}") from error

@@ -1,0 +1,157 @@
+"""Answers from the index for a page that is still fresh, or that its server says is not modified."""
+
+import time
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.addons.index.changes import Known, is_fresh, modified_at
+from crawler.addons.index.index import Index
+from crawler.addons.index.trail import Trail
+from crawler.config.options import Options
+from crawler.core.urls import identity
+from crawler.extract.parsed import PARSED, RENDERED, RESTORED, Listing, Parsed
+from crawler.frontier.entry import Kind
+from crawler.frontier.lease import Lease, lease_of
+from crawler.frontier.leases import Leases
+from crawler.frontier.records import header
+from crawler.frontier.sitemaps import SitemapMiddleware, sitemap_read
+from crawler.services import service
+
+FRESH = "fresh"  # The flag of a restored response for which no server was asked.
+
+_ASKED = "index_asked"
+_SITEMAP_WAIT = 0.05
+
+
+class RecrawlMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        options = service(crawler, Options)
+        self._crawler = crawler
+        self._index = service(crawler, Index)
+        self._reader = self._index.reader
+        self._trail = service(crawler, Trail)
+        self._leases = service(crawler, Leases)
+        self._always_renders = options.render == "always"
+        self._revisit_after = options.revisit_after
+        # The index keeps records, not bodies.
+        needs_bodies = options.mirror or options.warc or getattr(crawler.spider, "needs_bodies", True)
+        self._may_answer = not (self._index.is_new or needs_bodies)
+        crawler.signals.connect(self._note_lastmods, sitemap_read)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> Request | Response | None:
+        if request.meta.pop(_ASKED, None):  # A redirect has brought along the conditions for another URL.
+            request.headers.pop("If-None-Match", None)
+            request.headers.pop("If-Modified-Since", None)
+        lease = lease_of(request)
+        if not (self._may_answer and lease and lease.entry.kind is Kind.PAGE and lease.entry.request is None):
+            return None
+        if self._awaits_sitemaps(lease):
+            lease.not_before = time.monotonic() + _SITEMAP_WAIT
+            return request.copy()
+        if self._revisit_after and (redirect := self._reader.redirect(request.url)):
+            return self._replay(request, *redirect)
+        known = self._usable(request.url)
+        parsed = known and self._reader.parsed(known)
+        if not (known and parsed):
+            return None
+        if parsed.is_html and not known.rendered and (self._always_renders or "#" in request.url):
+            return None  # The browser failed last time, and needs the body to try again.
+        if self._is_fresh(known):
+            return _restored(request, known, parsed, None)
+        if conditions := _conditions(known):
+            request.headers.update(conditions)
+            request.meta[_ASKED] = known, parsed
+        return None
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if response.status == 304 and _ASKED in request.meta:
+            known, parsed = request.meta[_ASKED]
+            return _restored(request, known, parsed, response)
+        if response.status in {301, 308} and self._reader.known(request.url):
+            self._trail.moved_for_good.add(identity(request.url))
+        return response
+
+    def _usable(self, url: str) -> Known | None:
+        known = self._reader.known(url)
+        return known if known and known.error is None and known.recipe == self._index.recipe else None
+
+    def _is_fresh(self, known: Known) -> bool:
+        if not self._revisit_after:
+            return False
+        modified = self._reader.modified_at(known.url) if self._revisit_after == "auto" else None
+        return is_fresh(known, self._revisit_after, datetime.now(UTC), modified)
+
+    def _replay(self, request: Request, location: str, target: str) -> Response | None:
+        """A redirect is checked again in the crawl that checks its target."""
+        known = self._usable(target)
+        if known and known.fetched_at < self._index.started_at and self._is_fresh(known):
+            return Response(request.url, 302, {"Location": location}, flags=[FRESH], request=request)
+        return None
+
+    def _awaits_sitemaps(self, lease: Lease) -> bool:
+        """Their dates decide what is fresh, so they go before the pages."""
+        if self._sitemaps is None:
+            return False
+        self._sitemaps.go_first = True
+        if self._usable(lease.url):
+            self._sitemaps.discover(lease)
+        return bool(self._leases.awaited)
+
+    @cached_property
+    def _sitemaps(self) -> SitemapMiddleware | None:
+        return self._crawler.get_spider_middleware(SitemapMiddleware) if self._revisit_after == "auto" else None
+
+    async def _note_lastmods(self, listing: Listing) -> None:
+        now = datetime.now(UTC)
+        for url, lastmod in listing.modified.items():
+            if moment := modified_at(lastmod, now):
+                self._index.batch.lastmods.append((identity(url), lastmod, moment))
+        if listing.modified:
+            self._index.has_news |= self._may_answer  # Sitemaps may come before the seeds, which go by them too.
+            await self._index.send()
+
+
+def validators_of(response: Response) -> tuple[str | None, str | None]:
+    """The ETag and Last-Modified, where they can be relied on and sent back."""
+    etag, modified = header(response, b"ETag"), header(response, b"Last-Modified")
+    if modified == header(response, b"Date"):  # The page may change again within this second.
+        modified = ""
+    return _sendable(etag), _sendable(modified)
+
+
+def _sendable(value: str) -> str | None:
+    return value if value and value.isascii() and value.isprintable() else None
+
+
+def _conditions(known: Known) -> dict[str, str]:
+    conditions = {}
+    if etag := known.etag:
+        # Apache adds this suffix when it compresses, and then fails to recognise its own tag.
+        conditions["If-None-Match"] = f"{etag}, {etag.replace('-gzip', '')}" if etag.endswith('-gzip"') else etag
+    if known.last_modified:
+        conditions["If-Modified-Since"] = known.last_modified
+    return conditions
+
+
+def _restored(request: Request, known: Known, parsed: Parsed, answer: Response | None) -> Response:
+    """The stored response, as if its download had been stopped at the headers."""
+    etag, modified = validators_of(answer) if answer else (None, None)
+    headers = {
+        "Content-Type": known.content_type,
+        "Content-Length": known.size,
+        "ETag": etag or known.etag,
+        "Last-Modified": modified or known.last_modified,
+    }
+    flags = [RESTORED, "download_stopped", *[FRESH] * (answer is None), *[RENDERED] * known.rendered]
+    request.meta[PARSED] = parsed
+    present = {name: str(value) for name, value in headers.items() if value is not None}
+    return Response(request.url, known.status or 200, present, flags=flags, request=request)

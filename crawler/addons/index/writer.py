@@ -1,0 +1,185 @@
+"""Writes to the index, in a thread of its own.
+
+After each statement the thread must win the interpreter back from the engine, and FTS5 writes a segment.
+So a batch is a few statements of many rows each.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crawler.addons.index.schema import SCHEMA, connect
+from crawler.addons.index.text import to_searchable
+from crawler.extract.parsed import Parsed
+from crawler.output.files import write_atomically
+
+Row = Sequence[Any]
+
+_MOST_VALUES = 30_000
+_AMONG = "(SELECT value FROM json_each(?))"
+_IS_SEARCHABLE = "(error ISNULL AND NOT noindex AND duplicate_of ISNULL)"
+_SYNC_SEARCH = f"""
+UPDATE contents SET searchable = NOT searchable
+WHERE page IN (SELECT id FROM pages JOIN contents ON page = id WHERE searchable != {_IS_SEARCHABLE} {{}})
+"""
+_PUT_CONTENTS = f"""
+INSERT INTO contents SELECT id, {_IS_SEARCHABLE}, column2, column3, column4, column5, column6
+FROM ({{}}) CROSS JOIN pages ON identity = column1 WHERE true
+ON CONFLICT DO UPDATE SET (searchable, parse, links, article, title, text) =
+    (excluded.searchable, excluded.parse, excluded.links, excluded.article, excluded.title, excluded.text)
+"""
+_PUT_FAILURES = """
+UPDATE pages SET (crawl, failed_status, failed_error) = (column2, column3, column4),
+    change = iif(change = 'gone', change, NULL)
+FROM ({}) WHERE identity = column1
+"""
+# A lastmod that differs from the last is news, whatever date it gives.
+_PUT_LASTMODS = """
+INSERT INTO lastmods {} ON CONFLICT DO UPDATE
+SET lastmod = excluded.lastmod, modified_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE lastmod != excluded.lastmod
+"""
+# Pages that the crawl did not reach may name an original that has changed or gone.
+_ELECT_ORIGINALS = """
+WITH elected AS (
+    SELECT id, url, noindex, duplicate_of, first_value(iif(noindex, NULL, url)) OVER (
+        PARTITION BY copy_hash ORDER BY noindex, duplicate_of NOTNULL, crawl DESC, id
+    ) AS original
+    FROM pages WHERE copy_hash NOTNULL
+)
+UPDATE pages SET duplicate_of = nullif(original, elected.url), similar_to = NULL FROM elected
+WHERE pages.id = elected.id AND elected.duplicate_of IS NOT nullif(original, elected.url)
+    AND NOT (elected.noindex AND elected.duplicate_of ISNULL)
+"""
+_FORGET_LIKENESSES = (
+    "UPDATE pages SET similar_to = NULL WHERE similar_to NOTNULL"
+    " AND similar_to NOT IN (SELECT url FROM pages WHERE copy_hash NOTNULL)",
+    "DELETE FROM bands WHERE NOT EXISTS (SELECT 1 FROM pages WHERE pages.copy_hash = bands.copy_hash)",
+)
+
+
+@dataclass
+class Batch:
+    """What one transaction writes. Pages go by their identity."""
+
+    pages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    contents: dict[str, Parsed] = field(default_factory=dict)
+    moved: list[str] = field(default_factory=list)
+    failures: list[Row] = field(default_factory=list)
+    bands: list[Row] = field(default_factory=list)
+    redirects: list[Row] = field(default_factory=list)
+    lastmods: list[Row] = field(default_factory=list)
+    skipped: list[Row] = field(default_factory=list)
+    characters: int = 0
+
+
+class Writer:
+    def __init__(self, path: Path, crawl: Mapping[str, Any], *, durably: bool) -> None:
+        """`crawl` is this crawl's row of `crawls`. Nothing is touched before the first write."""
+        self._path = path
+        self._crawl = crawl
+        self._durably = durably
+
+    def write(self, batch: Batch) -> None:
+        with self._transaction() as database:
+            if batch.moved:
+                moved = [as_json(batch.moved)]
+                database.execute(
+                    f"DELETE FROM contents WHERE page IN (SELECT id FROM pages WHERE identity IN {_AMONG})", moved
+                )
+                database.execute(f"DELETE FROM pages WHERE identity IN {_AMONG}", moved)
+            self._put("REPLACE INTO redirects {}", batch.redirects)
+            if batch.pages:
+                self._put_pages(batch)
+            self._put(_PUT_FAILURES, batch.failures)
+            self._put("REPLACE INTO bands {}", batch.bands)
+            self._put(_PUT_LASTMODS, batch.lastmods)
+            self._put("REPLACE INTO skipped {}", batch.skipped)
+
+    def forget_skipped(self) -> None:
+        self._database.execute("DELETE FROM skipped")
+
+    def finish(self, finished_at: str, reason: str) -> None:
+        with self._transaction() as database:
+            if self._crawl["id"] > 1:
+                for statement in (_ELECT_ORIGINALS, *_FORGET_LIKENESSES, _SYNC_SEARCH.format("")):
+                    database.execute(statement)
+            update = "UPDATE crawls SET finished_at = ?, finish_reason = ? WHERE id = ?"
+            database.execute(update, (finished_at, reason, self._crawl["id"]))
+
+    def close(self) -> None:
+        if "_database" in vars(self):
+            self._database.close()
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        if not exists(self._path):  # It appears whole, so a crash leaves no file that the next run would refuse.
+            with closing(sqlite3.connect(":memory:")) as empty:
+                empty.executescript(SCHEMA)
+                write_atomically(self._path, empty.serialize())
+        database = connect(self._path, writable=True)
+        database.executescript(
+            f"PRAGMA journal_mode = WAL; PRAGMA synchronous = {'FULL' if self._durably else 'NORMAL'}; "
+            "PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 8192; PRAGMA temp_store = FILE"
+        )
+        database.execute(
+            "INSERT INTO crawls (id, token, started_at, seeds, options) VALUES (:id, :token, :started_at, :seeds, "
+            ":options) ON CONFLICT DO UPDATE SET options = :options, finished_at = NULL, finish_reason = NULL",
+            self._crawl,
+        )
+        return database
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._database as database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+
+    def _put_pages(self, batch: Batch) -> None:
+        columns = list(next(iter(batch.pages.values())))
+        updates = ", ".join(f"{column} = excluded.{column}" for column in columns if column != "first_crawl")
+        self._put(
+            f"INSERT INTO pages (identity, {', '.join(columns)}) {{}} ON CONFLICT DO UPDATE SET {updates}",
+            [(key, *row.values()) for key, row in batch.pages.items()],
+        )
+        self._put(_PUT_CONTENTS, [_contents_row(key, parsed) for key, parsed in batch.contents.items()])
+        keys = [as_json(list(batch.pages))]
+        self._database.execute(_SYNC_SEARCH.format(f"AND identity IN {_AMONG}"), keys)
+        self._database.execute(f"DELETE FROM redirects WHERE url IN {_AMONG}", keys)
+
+    def _put(self, statement: str, rows: Sequence[Row]) -> None:
+        """Run a statement with the rows in place of its `{}`."""
+        width = len(rows[0]) if rows else 1
+        for start in range(0, len(rows), _MOST_VALUES // width):
+            part = rows[start : start + _MOST_VALUES // width]
+            values = ",".join([f"({','.join('?' * width)})"] * len(part))
+            self._database.execute(statement.format(f"VALUES {values}"), list(chain.from_iterable(part)))
+
+
+def exists(path: Path) -> bool:
+    """An empty file, such as `mktemp` makes, is a place for an index."""
+    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
+
+
+def _contents_row(key: str, parsed: Parsed) -> Row:
+    rest = msgspec.structs.replace(parsed, links=[], article=None, text="", gap=None)
+    article = parsed.article and as_json(parsed.article)
+    title = parsed.title or (parsed.article and parsed.article.title) or ""
+    return (
+        key,
+        msgspec.msgpack.encode(rest),
+        as_json(parsed.links),
+        article,
+        to_searchable(title),
+        to_searchable(parsed.text),
+    )
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,133 @@
+"""Renders with a Splash server. splash.lua is what runs there."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import scrapy.utils.url
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import TextResponse
+from w3lib.url import canonicalize_url
+
+from crawler.addons.render.renderer import (
+    SHORTEST_PAUSE,
+    TIMED_OUT,
+    NoRendererError,
+    Result,
+    Visit,
+    read_result,
+    script,
+)
+from crawler.addons.render.routes import Proxy, Routes
+from crawler.config.options import Options
+from crawler.core.errors import FetchError, UnreachableError
+from crawler.core.urls import origin_of, web_url, without_passwords
+from crawler.fetch.handler import HttpHandler
+from crawler.frontier.records import header
+from crawler.policy.addresses import AddressGuard
+from crawler.services import service
+
+# scrapy-splash imports this from where Scrapy no longer has it.
+vars(scrapy.utils.url).setdefault("canonicalize_url", canonicalize_url)
+
+from scrapy_splash import SlotPolicy, SplashMiddleware, SplashRequest  # noqa: E402
+
+# Each round lets in the origins that the last one asked for.
+_MOST_ROUNDS = 5
+_MOST_ORIGINS = 100
+# These connect without asking the Lua script.
+_WITHOUT_SOCKETS = "window.WebSocket = window.Worker = window.SharedWorker = undefined;\n"
+
+
+class _SplashHandler(HttpHandler):
+    """Its only connections are to the server that the user named, which may well be private."""
+
+    def __init__(self, crawler: Crawler, url: str) -> None:
+        super().__init__(crawler)
+        self._guard = AddressGuard([url])
+
+
+class Splash:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._url = str(web_url(crawler.settings["SPLASH_URL"])).rstrip("/") + "/"
+        self._middleware = SplashMiddleware.from_crawler(crawler)
+        self._handler = _SplashHandler(crawler, self._url)
+        self._routes = Routes(crawler)
+        self._secret_headers = {"Cookie", "Authorization", *service(crawler, Options).headers}
+        self._origins_used: defaultdict[str, set[str]] = defaultdict(set)  # by the pages of each origin
+
+    async def render(self, visit: Visit) -> Result:
+        own = origin_of(visit.url)
+        others = self._origins_used[own]
+        for _ in range(_MOST_ROUNDS):
+            routes = {origin: await self._route(origin, visit) for origin in {own, *others}}
+            reply = await self._execute(visit, routes)
+            unknown = {origin_of(url) for origin in reply["unknown"] if (url := web_url(origin))} - routes.keys()
+            others.update(list(unknown)[: _MOST_ORIGINS - len(others)])
+            if reply.get("left_for"):
+                if not web_url(reply["left_for"]):
+                    raise FetchError("a script left for a URL that is not http(s)")
+                return Result(reply["left_for"])
+            if reply.get("page") and (not unknown or len(others) >= _MOST_ORIGINS):
+                break
+        return read_result(reply.get("page"), visit, reply.get("failure"))
+
+    async def close(self) -> None:
+        await self._handler.close()
+
+    async def _route(self, origin: str, visit: Visit) -> dict[str, Any] | bool:
+        """How Splash may reach an origin; False if it may not."""
+        try:
+            route = await self._routes.to(f"{origin}/")
+        except FetchError:
+            return False
+        request = visit.response.request
+        assert request is not None
+        # The page's own request has passed the rules for credentials, so they hold for its origin.
+        names = self._secret_headers if origin == origin_of(visit.url) else ()
+        headers = {name: value for name in names if (value := header(request, name.encode()))}
+        if not isinstance(route, Proxy):
+            return {"headers": headers}
+        login = {"username": route.user, "password": route.password} if route.user else {}
+        return {"headers": headers, "proxy": {"host": route.host, "port": route.port, **login}}
+
+    async def _execute(self, visit: Visit, routes: dict[str, Any]) -> dict[str, Any]:
+        assert isinstance(visit.response, TextResponse)
+        arguments = {
+            "lua_source": script("splash.lua"),
+            "script": _WITHOUT_SOCKETS + script("page.js"),
+            "html": visit.response.text,
+            "origins": routes,
+            "user_agent": self._crawler.settings["USER_AGENT"],
+            "limits": visit.limits,
+            "interval": SHORTEST_PAUSE,
+            "timeout": visit.timeout,
+        }
+        request = SplashRequest(
+            visit.url,
+            args=arguments,
+            endpoint="execute",
+            splash_url=self._url,
+            slot_policy=SlotPolicy.SCRAPY_DEFAULT,
+            dont_send_headers=True,
+            meta={"download_timeout": visit.timeout},
+        )
+        return await self._send(self._middleware.process_request(request, self._crawler.spider))
+
+    async def _send(self, call: Request) -> dict[str, Any]:
+        where = without_passwords(self._url)
+        try:
+            response = await self._handler.download_request(call)
+        except UnreachableError as error:
+            advice = f"Some pages need a browser, and Splash at {where} cannot be reached: {error}"
+            raise NoRendererError("needs a browser, and Splash cannot be reached", advice) from None
+        except FetchError as error:
+            raise FetchError(TIMED_OUT if "timed out" in str(error) else f"Splash failed: {error}") from None
+        if response.status != 200:
+            raise FetchError(TIMED_OUT if response.status == 504 else f"Splash answered HTTP {response.status}")
+        try:
+            return {"unknown": [], **json.loads(response.body)}
+        except (ValueError, TypeError):
+            raise NoRendererError("needs a browser, and Splash cannot be reached", f"{where} is not Splash") from None

@@ -1,0 +1,111 @@
+"""Fetches what a page's scripts ask for through Scrapy's downloader.
+
+So the address guard, the proxy, the trusted certificates, the size limit and the rules for credentials are the
+crawl's own. Redirects go back to the browser, which asks again for each hop.
+"""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.http import Headers
+
+from crawler.addons.render.experience import LongPolls
+from crawler.core.errors import FetchError
+from crawler.core.urls import host_of, web_url
+from crawler.fetch.credentials import SCRIPTED_BY
+from crawler.frontier.intake import admission
+from crawler.frontier.lanes import Lanes
+from crawler.services import service
+
+_CACHE_BYTES = 64 * 2**20
+_ENTRY_BYTES = 2_000
+# A request that takes longer may be a long poll, and no longer holds up others.
+_LONGEST_TURN = 1.0
+
+
+class Subrequest(NamedTuple):
+    url: str
+    method: str
+    headers: Mapping[str, str]
+    body: bytes
+    page: str
+    is_code: bool  # A script or a stylesheet, which the site's pages share.
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: Headers
+    body: bytes
+
+
+class Subrequests:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._admission = service(crawler, admission)
+        self._lanes = service(crawler, Lanes)
+        self._per_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._code: OrderedDict[str, Answer] = OrderedDict()
+        self._code_bytes = 0
+        self.long_polls = LongPolls()
+        self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def fetch(self, asked: Subrequest) -> Answer:
+        """Raises FetchError."""
+        if not asked.is_code:
+            return await self._download(asked)
+        # What one site's pages were given, perhaps under a login, is not for another's.
+        key = f"{host_of(asked.page)} {asked.headers.get('Origin')} {asked.url}"
+        async with self._loading.setdefault(key, asyncio.Lock()):
+            if key in self._code:
+                self._code.move_to_end(key)
+                return self._code[key]
+            answer = await self._download(asked)
+            if answer.status in {200, 404} and b"no-store" not in (answer.headers.get("Cache-Control") or b""):
+                self._keep(key, answer)
+            return answer
+
+    def _keep(self, key: str, answer: Answer) -> None:
+        # The browser need not even ask again, and keeps the compiled code.
+        answer.headers["Cache-Control"] = "max-age=86400"
+        for name in ("Vary", "Pragma"):
+            answer.headers.pop(name, None)
+        self._code[key] = answer
+        self._code_bytes += len(answer.body) + _ENTRY_BYTES
+        while self._code_bytes > _CACHE_BYTES:
+            self._code_bytes -= len(self._code.popitem(last=False)[1].body) + _ENTRY_BYTES
+
+    async def _download(self, asked: Subrequest) -> Answer:
+        url = web_url(asked.url)
+        if url is None:
+            raise FetchError("invalid URL")
+        if reason := self._admission.action(url):
+            raise FetchError(reason.meaning)
+        is_worth_retries = asked.method == "GET" and host_of(url) == host_of(asked.page)
+        meta = {
+            "verbatim_url": True,
+            "dont_redirect": True,
+            "dont_retry": not is_worth_retries,
+            SCRIPTED_BY: asked.page,
+        }
+        request = Request(url, method=asked.method, headers=dict(asked.headers), body=asked.body, meta=meta)
+        self._crawler.stats.inc_value("fetched/for scripts")
+        turns = self._turns.setdefault(host_of(url), asyncio.Semaphore(self._per_host))
+        download = None
+        try:
+            async with turns, self._lanes.script_turn(host_of(url)):
+                download = asyncio.ensure_future(self._crawler.engine.download_async(request))
+                await asyncio.wait([download], timeout=_LONGEST_TURN)
+            response = await download
+        except (IgnoreRequest, DownloadCancelledError, ValueError) as error:
+            raise FetchError(str(error) if isinstance(error, IgnoreRequest) else "not sent") from None
+        finally:
+            if download:
+                download.cancel()
+        return Answer(response.status, response.headers, response.body)

@@ -1,0 +1,210 @@
+"""One tab, whose every request the crawler answers.
+
+It speaks the DevTools protocol, because Playwright's routes miss the hops of a redirect and switch off the
+cache that keeps a site's compiled scripts from one page to the next.
+"""
+
+import asyncio
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from scrapy.http import Headers
+
+from crawler.addons.render.renderer import LONGEST_PAUSE, SHORTEST_PAUSE, Result, Visit, read_result, script
+from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests
+from crawler.core.errors import FetchError
+from crawler.core.media import is_binary_file
+from crawler.core.urls import web_url
+
+_WANTED_TYPES = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"})
+_MOST_REQUESTS = 1_000
+_MOST_RELOADS = 2
+_NOT_FOR_THE_BROWSER = frozenset(
+    {b"content-length", b"content-encoding", b"transfer-encoding", b"content-disposition", b"refresh", b"alt-svc"}
+)
+
+
+@dataclass
+class _Load:
+    visit: Visit
+    times_served: int = 0
+    left_for: Result | None = None
+    requests: int = 0
+    pending: list[str] = field(default_factory=list)
+    ended: list[str] = field(default_factory=list)
+    failure: str | None = None
+
+
+class Tab:
+    def __init__(self, page: Page, session: CDPSession, frame_id: str, subrequests: Subrequests) -> None:
+        self._page = page
+        self._session = session
+        self._frame_id = frame_id
+        self._subrequests = subrequests
+        self._load: _Load | None = None
+        self._answering: set[asyncio.Task[None]] = set()
+        self._crash: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self.pages = 0
+        self.has_loaded = False  # Whether the current page got as far as to run.
+        self.is_reusable = True
+        session.on("Fetch.requestPaused", self._on_request)
+        page.once("crash", lambda _: self._crash.set_result(None))
+        page.on("popup", _close_quietly)
+
+    @classmethod
+    async def open(cls, context: BrowserContext, subrequests: Subrequests) -> Self:
+        """The tab owns the context, which gives it a window: behind another tab it would get one frame a second."""
+        page = await context.new_page()
+        await page.add_init_script(script("page.js"))
+        session = await context.new_cdp_session(page)
+        tree = await session.send("Page.getFrameTree")
+        tab = cls(page, session, tree["frameTree"]["frame"]["id"], subrequests)
+        await session.send("Fetch.enable")
+        return tab
+
+    @property
+    def has_crashed(self) -> bool:
+        return self._crash.done()
+
+    async def render(self, visit: Visit) -> Result:
+        self.pages += 1
+        self.has_loaded = self.pages == 1
+        running = asyncio.ensure_future(self._run(visit))
+        try:
+            # A crashed page answers no call.
+            await asyncio.wait([running, self._crash], return_when=asyncio.FIRST_COMPLETED)
+            if not running.done():
+                raise Error("the page crashed")
+            return running.result()
+        finally:
+            self._load = None
+            for task in (running, *self._answering):
+                task.cancel()
+
+    async def close(self) -> None:
+        await self._page.context.close()
+
+    async def _run(self, visit: Visit) -> Result:
+        if "#" in visit.url and self.pages > 1:  # Or the browser might only move within the last document.
+            await self._page.goto("about:blank")
+        load = self._load = _Load(visit)
+        navigation = await self._session.send("Page.navigate", {"url": visit.url})
+        if "errorText" in navigation and not load.left_for:
+            raise FetchError(f"the browser refused the page: {navigation['errorText']}")
+        self.has_loaded = True
+        pause = 0.0
+        while not load.left_for:
+            await asyncio.sleep(min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE))
+            if self._awaited(load) and self._answering:
+                await asyncio.wait(self._answering, timeout=LONGEST_PAUSE)
+            value = await self._poll(load)
+            if isinstance(value, int | float):
+                pause = value / 1000
+            elif not load.left_for:
+                self._subrequests.long_polls.outlasted_page(load.pending)
+                return read_result(value, visit, load.failure)
+        self.is_reusable = False  # Its scripts are still running.
+        return load.left_for
+
+    def _awaited(self, load: _Load) -> list[str]:
+        return [url for url in load.pending if url not in self._subrequests.long_polls]
+
+    async def _poll(self, load: _Load) -> Any:
+        arguments = json.dumps([self._awaited(load), load.ended, load.visit.limits])
+        load.ended = []
+        call = {"expression": f"__siteCrawler.poll(...{arguments})", "returnByValue": True}
+        try:
+            reply = await self._session.send("Runtime.evaluate", call)
+        except Error as error:
+            if "context" in error.message and "closed" not in error.message:
+                return 0  # The page is reloading.
+            raise
+        if "exceptionDetails" in reply:
+            raise FetchError("rendering failed")
+        return reply["result"].get("value")
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        task = asyncio.create_task(self._answer(event, self._load))
+        self._answering.add(task)
+        task.add_done_callback(self._answering.discard)
+
+    async def _answer(self, event: dict[str, Any], load: _Load | None) -> None:
+        answer = None
+        if load and event["resourceType"] == "Document":
+            # A frame is a page: the crawl follows it as a link, by its rules for pages.
+            answer = _navigate(load, event["request"]) if event["frameId"] == self._frame_id else None
+        elif load and load.times_served and event["resourceType"] in _WANTED_TYPES:
+            answer = await self._fetch(load, event)
+        with suppress(Exception):  # The page has dropped the request, or is gone.
+            if answer is None:
+                await self._session.send(
+                    "Fetch.failRequest", {"requestId": event["requestId"], "errorReason": "Aborted"}
+                )
+            else:
+                await self._session.send("Fetch.fulfillRequest", {"requestId": event["requestId"], **_wire(answer)})
+
+    async def _fetch(self, load: _Load, event: dict[str, Any]) -> Answer | None:
+        request = event["request"]
+        url, accepted = request["url"], request["headers"].get("Accept", "")
+        is_prefetch = "prefetch" in request["headers"].get("Sec-Purpose", "")
+        load.requests += 1
+        if load.requests > _MOST_REQUESTS or is_prefetch or accepted.startswith(("image/", "text/event-stream")):
+            return None
+        body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+        is_code = event["resourceType"] in {"Script", "Stylesheet"}
+        asked = Subrequest(url, request["method"], request["headers"], body, load.visit.url, is_code)
+        answer, failure = None, None
+        load.pending.append(url)
+        try:
+            answer = await self._subrequests.fetch(asked)
+            self._subrequests.long_polls.answered(url)
+            failure = f"HTTP {answer.status}" if answer.status >= 400 else None
+        except FetchError as error:
+            failure = str(error)
+        finally:
+            load.pending.remove(url)
+            load.ended.append(url)
+        if failure and event["resourceType"] not in {"Stylesheet", "Other"}:
+            load.failure = load.failure or f"{url.partition('?')[0][:200]}: {failure}"
+        return answer
+
+
+def _navigate(load: _Load, request: dict[str, Any]) -> Answer | None:
+    """Serve the visit's page, and note where its scripts send the browser from there."""
+    visit = load.visit
+    target = web_url(request["url"])
+    if not load.times_served or (target == web_url(visit.url) and load.times_served <= _MOST_RELOADS):
+        load.times_served += 1
+        headers = visit.response.headers.copy()
+        headers["Content-Type"] = visit.content_type
+        return Answer(200, headers, visit.response.body)
+    if target and target != web_url(visit.url) and request["method"] == "GET" and not is_binary_file(target):
+        pairs = (cookie.partition("=") for cookie in request["headers"].get("Cookie", "").split("; "))
+        cookies = {name: value for name, _, value in pairs if name}
+        load.left_for = load.left_for or Result(target + request.get("urlFragment", ""), cookies=cookies)
+    return Answer(204, Headers(), b"")  # On this a browser stays where it is.
+
+
+def _wire(answer: Answer) -> dict[str, Any]:
+    lines: Iterable[bytes] = (
+        name + b": " + value
+        for name, values in answer.headers.items()
+        for value in values
+        if name.lower() not in _NOT_FOR_THE_BROWSER
+    )
+    return {
+        "responseCode": answer.status,
+        "responsePhrase": "Status",
+        "binaryResponseHeaders": b64encode(b"\0".join(lines)).decode(),
+        "body": b64encode(answer.body).decode(),
+    }
+
+
+async def _close_quietly(page: Page) -> None:
+    with suppress(Error):
+        await page.close()

@@ -1,0 +1,1 @@
+"""What the user asked for: arguments, seeds and settings, each checked before anything is fetched."""

@@ -1,0 +1,1 @@
+"""The vocabulary that every part shares: URLs, media types, reasons, errors and signals."""

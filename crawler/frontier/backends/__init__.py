@@ -1,0 +1,1 @@
+"""Where a frontier is kept: in SQLite for one machine, or in Redis for many."""

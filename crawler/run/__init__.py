@@ -1,0 +1,1 @@
+"""One crawl as a whole: the root object, a page's step, checkpoints and the outcome."""

@@ -1,0 +1,1 @@
+"""The processes that parse pages, away from the engine."""

@@ -1,0 +1,174 @@
+"""The parse workers. One that crashes, hangs or bloats is replaced, and costs only the page that it had.
+
+Each worker has a socket of its own on the event loop. That leaves no thread to contend with the engine,
+and no shared lock for a killed worker to take with it.
+"""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from crawler.config.options import Options
+from crawler.core.errors import FetchError
+from crawler.services import service
+from crawler.workers.worker import LENGTH
+
+# One engine cannot keep more busy.
+_MOST_WORKERS = 4
+# Enough to keep a worker busy while the engine works through a batch of responses.
+_TASKS_PER_WORKER = 16
+_BACKLOG_FOR_ANOTHER = 4
+_HEAVY_BACKLOG = 2**20
+_FULL_AT_BYTES = 16 * 2**20
+
+
+@dataclass(eq=False, slots=True)
+class _Task:
+    message: bytes
+    result: asyncio.Future[Any]
+
+
+class _Worker(asyncio.Protocol):
+    def __init__(self, pool: "Pool", timeout: float) -> None:
+        self.tasks: deque[_Task] = deque()
+        self._pool = pool
+        self._timeout = timeout
+        self._loop = asyncio.get_running_loop()
+        self._transport: asyncio.Transport | None = None
+        self._received = bytearray()
+        self._last_progress = 0.0
+        self._watchdog: asyncio.TimerHandle | None = None
+        self._is_hung = False
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self.process = _spawn(theirs)
+        self._connecting = self._loop.create_task(self._loop.create_unix_connection(lambda: self, sock=ours))
+
+    def send(self, task: _Task) -> None:
+        if not self.tasks:
+            self._last_progress = self._loop.time()
+        self.tasks.append(task)
+        self._watchdog = self._watchdog or self._loop.call_later(self._timeout, self._watch)
+        if self._transport and not self._transport.is_closing():
+            self._transport.write(task.message)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        if self._watchdog:
+            self._watchdog.cancel()
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+        for task in self.tasks:
+            transport.write(task.message)
+
+    def data_received(self, data: bytes) -> None:
+        self._received += data
+        while len(self._received) >= LENGTH.size:
+            end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
+            if len(self._received) < end:
+                break
+            error, value = pickle.loads(self._received[LENGTH.size : end])
+            del self._received[:end]
+            self._last_progress = self._loop.time()
+            self._pool.finish(self.tasks.popleft(), value, error and f"parse failed: {error}")
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self.stop()
+        self._pool.replace(self, "parse timed out" if self._is_hung else "parse worker died")
+
+    def _watch(self) -> None:
+        left = self._last_progress + self._timeout - self._loop.time()
+        self._watchdog = self._loop.call_later(left, self._watch) if self.tasks and left > 0 else None
+        if self.tasks and left <= 0:
+            self._is_hung = True
+            self.process.kill()
+
+
+class Pool:
+    def __init__(self, crawler: Crawler) -> None:
+        self._size = service(crawler, Options).workers or min(_usable_cores(), _MOST_WORKERS)
+        self._spare_cores = service(crawler, Options).workers or _usable_cores() - 1
+        self._timeout = crawler.settings.getfloat("PARSE_TIMEOUT")
+        self._workers = [_Worker(self, self._timeout)]  # The others start when there is work for them.
+        self._backlog: deque[_Task] = deque()
+        self._bytes = 0
+        self._is_closed = False
+        crawler.signals.connect(self.close, signals.spider_closed)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether downloads should wait for the workers."""
+        return bool(self._backlog) or self._bytes > _FULL_AT_BYTES
+
+    def run(self, function: str, *arguments: Any) -> asyncio.Future[Any]:
+        """Call `module:function` in a worker. The result raises FetchError if the call or the worker fails."""
+        payload = pickle.dumps((function, arguments))
+        task = _Task(LENGTH.pack(len(payload)) + payload, asyncio.get_running_loop().create_future())
+        self._bytes += len(task.message)
+        self._backlog.append(task)
+        self._dispatch()
+        return task.result
+
+    def finish(self, task: _Task, value: Any, error: str | None) -> None:
+        self._bytes -= len(task.message)
+        if not task.result.cancelled():
+            if error:
+                task.result.set_exception(FetchError(error))
+            else:
+                task.result.set_result(value)
+        self._dispatch()
+
+    def replace(self, worker: _Worker, cause: str) -> None:
+        self._workers.remove(worker)
+        if worker.tasks:
+            current = worker.tasks.popleft()
+            self._backlog.extendleft(reversed(worker.tasks))
+            self.finish(current, None, cause)
+
+    def close(self) -> None:
+        self._is_closed = True
+        for worker in self._workers:
+            worker.stop()
+
+    def _dispatch(self) -> None:
+        while self._backlog and not self._is_closed:
+            worker = min(self._workers, key=lambda worker: len(worker.tasks), default=None)
+            if worker is None or self._needs_another(worker):
+                worker = _Worker(self, self._timeout)
+                self._workers.append(worker)
+            if len(worker.tasks) >= _TASKS_PER_WORKER:
+                return
+            worker.send(self._backlog.popleft())
+
+    def _needs_another(self, least_busy: _Worker) -> bool:
+        # On light pages the engine is what limits the crawl, and should not have to share its core.
+        has_room = len(self._workers) < self._spare_cores or self._bytes > _HEAVY_BACKLOG
+        return has_room and len(self._workers) < self._size and len(least_busy.tasks) >= _BACKLOG_FOR_ANOTHER
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _spawn(connection: socket.socket) -> subprocess.Popen[bytes]:
+    # Our own path, which under scrapyd leads into the egg.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    # A worker inherits the mask, so Ctrl-C reaches only the engine, which finishes what is in flight.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        command = [sys.executable, "-P", "-m", "crawler.workers.worker"]
+        return subprocess.Popen(command, stdin=connection.fileno(), stdout=subprocess.DEVNULL, env=environment)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
