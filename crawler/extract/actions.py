@@ -1,21 +1,117 @@
 """Links whose markup or text says that following them changes something."""
 
 import re
+from urllib.parse import unquote
 
-from crawler.extract.html import Document
-from crawler.extract.links import resolve_links
+from crawler.core.urls import origin_of
+from crawler.extract.html import Document, Element
+from crawler.extract.links import resolver, without_fragment
 
-_LOGOUT_TEXT = re.compile(
-    r"(?:log|sign)[ -]?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen"
-    r"|выйти|ログアウト",
-    re.IGNORECASE,
+_METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-ajax-method", "data-http-method", "up-method")
+_WRITING_METHODS = frozenset({"post", "put", "patch", "delete"})
+_ACTION_ATTRIBUTE = re.compile(
+    r"(?:data-|hx-|up-|ic-|ng-|wire:)(?:[\w-]+-)?confirm(?:ation|-[\w-]+)?"
+    r"|(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)(?:-to|-from)?|data-(?:csrf[\w-]*|request)"
 )
+_HANDLERS = frozenset({"onclick", "@click", "x-on:click"})
+_ACTION_SCRIPT = re.compile(r"confirm\w*\s*\(|\.(?:request)?submit\s*\(|\$\.post\s*\(|__doPostBack", re.IGNORECASE)
+_ACTION_CLASSES = frozenset({"submitdelete", "confirm", "js-confirm", "ajax_add_to_cart", "link-action"})
+_USUAL_ATTRIBUTES = frozenset({"href", "class", "title", "id", "rel", "target", "style"})
+
+_LOGOUT = (
+    r"(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen|afmelden"
+    r"|sair|esci|wyloguj(?: się)?|logga ut|çıkış(?: yap)?|выйти|выход|ログアウト|退出(?:登录)?|登出|注销|로그아웃"
+)
+_ENGLISH_VERBS = (
+    r"delete|remove|destroy|erase|purge|trash|discard|revert|roll ?back|undo|restore|(?:un)?approve|reject|ban|revoke"
+    r"|(?:de)?activate|disable|enable|(?:un)?publish|(?:un)?subscribe|(?:un)?follow|(?:un)?like|(?:un)?lock|(?:un)?pin"
+    r"|(?:up|down)?vote|un(?:watch|star|block|archive)|dismiss|reset|empty|clear|reopen|edit|accept|decline|suspend"
+)
+_ENGLISH_OBJECTS = (
+    r"account|all|article|cache|cart|comment|down|entry|file|forever|forum|image|issue|it|item|member|message|now|order"
+    r"|page|permanently|photo|post|project|record|request|subscription|task|thread|topic|up|user|#?\d+(?: edits?)?"
+)
+_OTHER_VERBS = (
+    r"löschen|entfernen|abbestellen|freigeben|sperren|supprimer|effacer|retirer|se désabonner|désactiver|approuver"
+    r"|eliminar|borrar|quitar|darse de baja|aprobar|excluir|apagar|remover|elimina|cancella|rimuovi|verwijder(?:en)?"
+    r"|usuń|smazat|odstranit|radera|ta bort|slett?|poista|törlés|șterge|sil|hapus|xóa|διαγραφή|удалить|видалити"
+    r"|отписаться|откатить|حذف|מחק|हटाएं|ลบ|삭제(?:하기)?"
+)
+_ACTION_TEXT = re.compile(
+    rf"{_LOGOUT}|(?:{_ENGLISH_VERBS})(?: (?:this|my|the|from|to|{_ENGLISH_OBJECTS})s?){{0,3}}"
+    rf"|(?:cancel|close|archive|block|watch|flag|report|leave|hide)(?: this| my)? (?:{_ENGLISH_OBJECTS})"
+    r"|(?:add|move) to (?:my )?(?:cart|basket|bag|wish ?list|favou?rites|trash|bin)|buy now"
+    r"|mark (?:\w+ ){0,3}(?:read|unread|spam|done|completed?|solved|resolved|patrolled)"
+    rf"|(?:\w+ )?(?:{_OTHER_VERBS})(?: \w+){{0,2}}|in den (?:warenkorb|papierkorb)|ajouter au panier|añadir al carrito"
+    r"|в корзину|\w{0,5}(?:削除|删除|刪除|移除)\w{0,3}|取消(?:订阅|关注)|加入购物车|カートに入れる"
+)
+_LONGEST_LABEL = 50
+_SIGNS_AT_THE_ENDS = re.compile(r"^\W+|\W+$")
+_DOCUMENT_NAME = re.compile(r"[^\d?][^?]*\.html?")
+_RECORD_NUMBER = re.compile(r"[/=]\d+(?:[/&]|$)")
 
 
 def find_action_links(document: Document, base: str, *, logged_in: bool) -> list[str]:
-    """The links whose text says that they end the session."""
-    if not logged_in:
+    """Markup counts for every visitor, and a link's text only with a login."""
+    anchors = document.select("a[href]")
+    suspects = [a for a in anchors if _has_action_markup(a) or (logged_in and _has_action_text(a))]
+    if not suspects:
         return []
-    anchors = (a for a in document.select("a[href]") if _LOGOUT_TEXT.fullmatch(a.text.strip()))
-    hrefs = (a.attr("href") or "" for a in anchors)
-    return resolve_links((href for href in hrefs if href.partition("#")[0]), base)
+    resolve = resolver(base, document.encoding or "utf-8")
+
+    def target(anchor: Element) -> str | None:
+        href = anchor.attr("href") or ""
+        return resolve(without_fragment(href)) if href.partition("#")[0] else None
+
+    links = {link: None for a in suspects if (link := target(a)) and not _is_title_of(link, a)}
+    # Rails deletes a post at the post's own URL. If an ordinary link leads there too, fetching it only reads.
+    for anchor in anchors:
+        if links and (link := target(anchor)) in links and _is_ordinary(anchor):
+            del links[link]
+    return list(links)
+
+
+def _has_action_markup(anchor: Element) -> bool:
+    for name in anchor.attrs:
+        if name == "class":
+            acts = not _ACTION_CLASSES.isdisjoint((anchor.attr(name) or "").split())
+        elif name in _USUAL_ATTRIBUTES:
+            continue
+        elif name in _METHOD_ATTRIBUTES:
+            acts = (anchor.attr(name) or "").strip().lower() in _WRITING_METHODS
+        elif name in _HANDLERS:
+            acts = _ACTION_SCRIPT.search(anchor.attr(name) or "") is not None
+        else:
+            acts = _ACTION_ATTRIBUTE.fullmatch(name) is not None
+        if acts:
+            return True
+    return False
+
+
+def _label(anchor: Element) -> str:
+    """The link's text or, for an icon, its name."""
+    text = anchor.text.strip()
+    if len(text) < 2:
+        icon = anchor.select_one("[alt], [title]")
+        icon_name = icon and (icon.attr("alt") or icon.attr("title"))
+        text = anchor.attr("aria-label") or anchor.attr("title") or icon_name or text
+    return _SIGNS_AT_THE_ENDS.sub("", " ".join(text.split())[: _LONGEST_LABEL + 1]).lower()
+
+
+def _has_action_text(anchor: Element) -> bool:
+    return _ACTION_TEXT.fullmatch(_label(anchor)) is not None
+
+
+def _is_ordinary(anchor: Element) -> bool:
+    return len(anchor.text.strip()) > 1 and not _has_action_markup(anchor) and not _has_action_text(anchor)
+
+
+def _is_title_of(link: str, anchor: Element) -> bool:
+    """As when "DELETE" leads to `/sql-delete.html`. The rule for URLs tells such a page from a command."""
+    label, target = _label(anchor), unquote(link[len(origin_of(link)) :]).lower()
+    if _has_action_markup(anchor) or re.fullmatch(_LOGOUT, label) or "&" in target:
+        return False
+    name = target.rstrip("/").rpartition("/")[2]
+    if _DOCUMENT_NAME.fullmatch(name):
+        return True
+    return label.split()[0] in name and not _RECORD_NUMBER.search(target)
