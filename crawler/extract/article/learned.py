@@ -1,7 +1,5 @@
 """Find the content of a cluttered page with the model. Importing this loads numpy."""
 
-import re
-
 import numpy as np
 
 from crawler.extract.article.blocks import Layout, cut, keep_only
@@ -9,12 +7,11 @@ from crawler.extract.article.declared import Declared
 from crawler.extract.article.features import Floats, Outline
 from crawler.extract.article.model import Model, packaged_model
 from crawler.extract.article.tables import holds_data
+from crawler.extract.article.words import PRICE
 from crawler.extract.html import Element
 
 # The chance that a block needs on a page of which the model is sure.
 _STRICTNESS = 0.66
-_CURRENCY = r"(?:[$€£¥₹₽₩₺]|\b(?:USD|EUR|GBP|CHF|SEK|kr|zł|Kč|Rs)\b\.?|[円元])"
-_PRICE = re.compile(rf"{_CURRENCY} ?\d|\d ?{_CURRENCY}")
 _LONGEST_PRICE_LINE = 80
 _BLOCKS_NEAR_HEADLINE = 30
 
@@ -56,7 +53,7 @@ def _keep_price(layout: Layout, keep: list[bool], declared: Declared) -> None:
     found = False
     for number in near:
         block = blocks[number]
-        if len(block.text) <= _LONGEST_PRICE_LINE and not block.link_length and _PRICE.search(block.text):
+        if len(block.text) <= _LONGEST_PRICE_LINE and not block.link_length and PRICE.search(block.text):
             elements = (layout.boxes[block.box].element, *block.inlines)
             is_named = any(
                 "price" in f"{e.attr('class')} {e.attr('id')} {e.attr('itemprop')}".lower() for e in elements

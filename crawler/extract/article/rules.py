@@ -1,145 +1,125 @@
-"""Find the content of a plainly built page from its landmarks and names, with no walk of the tree."""
+"""Decide whether a page marks its content plainly enough to do without the model, and if so, take it."""
 
-from functools import lru_cache
-from itertools import islice
+import re
+from itertools import islice, takewhile
 
-from crawler.extract.article.cleanup import HIDDEN, MAIN, is_attached
-from crawler.extract.article.words import name_words, squeeze
-from crawler.extract.html import Document, Element
+from crawler.extract.article import marks
+from crawler.extract.article.furniture import CONTAINERS, LONG_TEXT, remove_furniture
+from crawler.extract.article.words import PRICE, length_of, link_length, prose_length
+from crawler.extract.html import Element, Text
 
-_MOST_PLAIN_CLASSES = 8
-_MOST_PLAIN_SCRIPTS = 5
+# How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
+_FEW_BOXES, _BOXES_IN_A_POST, _BOXES_IN_A_MANUAL = 8, 12, 40
+_LONGEST_OPENING, _LONGEST_BYLINE = 300, 100  # in nodes, and in characters
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
 
-_FROM_THE_WEB = 'script[src*="//"], script[src^="/"], link[rel=stylesheet][href*="//"], meta[property^="og:"]'
+# Boxes that an author puts in the text.
+_AUTHORS_BOX = re.compile(
+    r"highlight|language-|admonition|footnote|callout|wp-block-(?!query|post|latest|group|button)|wp-caption|^has-"
+)
 _LAYOUT_WITHOUT_NAMES = "font, center, td table"
-_CONTAINERS = ("div", "section", "aside", "header", "ul", "ol", "p", "table", "td", "form", "time")
-_NAMED_CONTENT = "article, #content, #main, #main-content, .content, .main, .post, .article"
-_BUTTONS = "button:not([role=tab], [aria-expanded])"
-_FURNITURE = frozenset({
-    "nav", "navbar", "navigation", "navheader", "navfooter", "topnav", "sidenav", "menu", "menubar", "mainmenu",
-    "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "sidebar", "footer", "foot", "cookie", "cookies",
-    "consent", "share", "sharing", "social", "newsletter", "subscribe", "related", "comments", "ad", "ads", "advert",
-    "advertisement", "promo", "popup", "modal", "skip", "clock", "csrf", "token",
-})  # fmt: skip
-_MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "masthead", "banner", "topbar"})
-_CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition"})
-_STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
-_LONG_TEXT = 300
+_NAMED_CONTENT = "#content, #main, #main-content, #page-content, .content, .main, .post, .article"
+_MANUALS_PARTS = "pre, section[id] > h2, dl > dt[id]"
+_POSTS_PARTS = "time, article article, div[class*=comment], div[class*=author]"
 
 
-def is_self_contained(document: Document) -> bool:
-    """True of manuals and hand-written pages, which have no scripts, or only their own and a main landmark."""
-    if document.select_one(_FROM_THE_WEB):
-        return False
-    return not document.select_one("script") or document.select_one(MAIN) is not None
+def find_content(body: Element, classes: set[str]) -> Element | None:
+    """The content, less its furniture. None leaves the page to the model, unchanged."""
+    root = marks.generated_content(body, classes) or _marked_content(body, classes)
+    if root is None:
+        if not _is_huge(body):
+            return None
+        root = marks.main_landmark(body) or body
+    if root == body:
+        return _unmarked_content(body)
+    headline = marks.headline_before(root, body)
+    remove_furniture(root)
+    if headline:
+        root.insert(0, headline)
+    return root
 
 
-def is_plain(body: Element, scripts: int) -> bool:
-    """Templates that bring clutter also bring many class names or scripts. A huge page is not worth a walk."""
-    classes = set()
-    for element in body.iter_elements(_CONTAINERS):
-        classes.add(element.attr("class"))
-        if len(classes) > _MOST_PLAIN_CLASSES:
-            break
-    few_scripts = scripts <= _MOST_PLAIN_SCRIPTS or body.select_one(f"{MAIN}, article")
-    if len(classes) <= _MOST_PLAIN_CLASSES and few_scripts and not body.select_one(_LAYOUT_WITHOUT_NAMES):
-        return True
-    if len(body.text) > _LONGEST_TEXT_FOR_MODEL:
-        return True
-    return next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None) is not None
-
-
-def find_content(body: Element) -> Element:
-    mains = [main for main in body.select(MAIN) if main.attr("hidden") is None and main.text.strip()]
-    root = mains[0] if mains else body
-    root.remove(f"{HIDDEN}, {_BUTTONS}")
-    _remove_furniture(root)
-    if mains:
+def _marked_content(body: Element, classes: set[str]) -> Element | None:
+    post = marks.post_body(body, classes)
+    if post and _has_few_boxes(post, _BOXES_IN_A_POST):
+        is_the_page = body.has_class("single-post") or _dominates(post, body)
+        if is_the_page and _takes_its_opening(post, body):
+            return post
+    main = marks.main_landmark(body)
+    sections = marks.anchored_sections(main or body)
+    if sections and (sections.select_one("pre") or _has_few_boxes(sections, _BOXES_IN_A_MANUAL)):
+        return sections
+    root = main or body
+    if not main and body.select_one(_LAYOUT_WITHOUT_NAMES):
+        return None
+    if _has_few_boxes(body, _FEW_BOXES):
         return root
+    is_plain = _has_few_boxes(root, _FEW_BOXES) or _is_manual(root)
+    return root if is_plain and _dominates(root, body) else None
+
+
+def _has_few_boxes(root: Element, most: int) -> bool:
+    kinds: set[str | None] = {None}
+    for element in root.iter_elements(CONTAINERS):
+        if (kind := element.attr("class")) not in kinds and not _AUTHORS_BOX.search(kind or ""):
+            kinds.add(kind)
+            if len(kinds) > most + 1:
+                return False
+    return True
+
+
+def _is_manual(root: Element) -> bool:
+    """Forums and blogs have code too, but also dated posts and comments."""
+    has_parts = _has_few_boxes(root, _BOXES_IN_A_MANUAL) and root.select_one(_MANUALS_PARTS)
+    return bool(has_parts and not root.select_one(_POSTS_PARTS))
+
+
+def _dominates(element: Element, body: Element) -> bool:
+    return 2 * prose_length(element) > prose_length(body)
+
+
+def _is_huge(body: Element) -> bool:
+    if next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None):
+        return True
+    return len(body.text) > _LONGEST_TEXT_FOR_MODEL
+
+
+def _takes_its_opening(post: Element, body: Element) -> bool:
+    """Move the post's picture into it. False if a summary or a price stands there, which the mark would lose."""
+    headline = marks.headline_before(post, body)
+    between = list(islice(takewhile(post.__ne__, headline.following), _LONGEST_OPENING)) if headline else []
+    if any(
+        type(node) is Text and (len(node.data.strip()) > _LONGEST_BYLINE or PRICE.search(node.data)) for node in between
+    ):
+        return False
+    for node in between:
+        if isinstance(node, Element) and node.has_class("wp-post-image"):
+            post.insert(0, Element("p", None, [node.extract()]))
+            break
+    return True
+
+
+def _unmarked_content(body: Element) -> Element:
+    remove_furniture(body)
     root = _named_content(body) or body
     _remove_unnamed_menus(root)
     return root
 
 
-def _remove_furniture(root: Element) -> None:
-    furniture, mastheads = [], []
-    for element in root.iter_elements(_CONTAINERS):
-        kind = _kind(element.tag, element.attr("class"), element.attr("id"))
-        if kind == "furniture":
-            furniture.append(element)
-        elif kind == "masthead":
-            mastheads.append(element)
-    total = len(root.text) if furniture or mastheads else 0
-    # Only the first header can be the site's; later ones head the page's own parts.
-    if mastheads and not mastheads[0].closest(f"{MAIN}, article, section") and not _holds_the_page(mastheads[0], total):
-        _remove_masthead(mastheads[0], root)
-    for element in furniture:
-        if not is_attached(element) or element.closest("pre") or _links_to_itself(element):
-            continue
-        has_the_headline = element.select_one("h1") and _count(root, "h1") == 1
-        if not has_the_headline and not _holds_the_page(element, total):
-            element.decompose()
-
-
-def _remove_masthead(masthead: Element, root: Element) -> None:
-    """Its heading stays if the page has no other of that rank, unless it is a link, as a site's name is."""
-    heading = masthead.select_one("h1, h2")
-    if heading and not heading.select_one("a") and _count(root, heading.tag) == 1:
-        masthead.insert_before(heading)
-    masthead.decompose()
-
-
-@lru_cache(maxsize=4096)
-def _kind(tag: str, classes: str | None, id_: str | None) -> str | None:
-    names = [name_words(name) for name in (classes or "")[:200].split()]
-    # Longer ids are made from headings and say what a section is about, not what it is.
-    if id_ and not id_.isupper() and len(id_words := name_words(id_[:200])) <= 2:
-        names.append(id_words)
-    words = {word for name in names if _STATES.isdisjoint(name[:1]) for word in name}
-    if not _CONTENT.isdisjoint(words):
-        return None
-    if tag == "aside" or not _FURNITURE.isdisjoint(words):
-        return "furniture"
-    return "masthead" if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
-
-
-def _count(root: Element, tag: str) -> int:
-    """None, one, or two for more."""
-    return len(root.find_all(tag, limit=2))
-
-
-def _links_to_itself(element: Element) -> bool:
-    """As a manual's section does, though it be about cookies or comments."""
-    anchor = f"#{element.attr('id')}"
-    heading = element.select_one("h1, h2, h3, h4, h5, h6")
-    return heading is not None and any(link.attr("href") == anchor for link in heading.iter_elements("a"))
-
-
-def _holds_the_page(element: Element, total: int) -> bool:
-    """Its name then describes the layout, as in `sidebar-left`, or the subject."""
-    if element.tag == "aside" or len(element.text) < 0.9 * total:
-        return False
-    return _length(element) - _link_length(element) > _LONG_TEXT
-
-
 def _named_content(body: Element) -> Element | None:
     """The one element that is named as the content and has the headline or most of the text."""
-    candidates = body.select("article") or body.select(_NAMED_CONTENT)
-    if not candidates:
+    named = marks.outermost(body.select("article") or body.select(_NAMED_CONTENT))
+    if named is None:
         return None
-    outer, last = candidates[0], candidates[-1]
-    if outer != last and outer not in last.ancestors:
-        return None
-    headline = outer.select_one("h1")
-    if headline and _length(outer) > _length(headline):
-        return outer
-    if 2 * _length(outer) < _length(body) - _link_length(body):
+    headline = named.select_one("h1")
+    if headline and length_of(named) > length_of(headline):
+        return named
+    if 2 * length_of(named) < prose_length(body):
         return None
     if headline := body.select_one("h1"):
-        outer.insert(0, headline)
-    return outer
+        named.insert(0, headline)
+    return named
 
 
 def _remove_unnamed_menus(root: Element) -> None:
@@ -149,21 +129,13 @@ def _remove_unnamed_menus(root: Element) -> None:
         siblings = [peer for peer in node.previous_siblings if isinstance(peer, Element)]
         if node.tag in ("div", "td", "tr", "table") and node.select_one("p"):
             later = [peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)]
-            if later and _length(node) > _LONG_TEXT:
+            if later and length_of(node) > LONG_TEXT:
                 siblings += later
         for sibling in siblings:
-            if 0 < 0.6 * _length(sibling) <= _link_length(sibling):
+            if 0 < 0.6 * length_of(sibling) <= link_length(sibling):
                 sibling.decompose()
         node = parent
 
 
 def _is_like(one: Element, other: Element) -> bool:
     return one.attr("class") is not None and one.attr("class") == other.attr("class")
-
-
-def _length(element: Element) -> int:
-    return len(squeeze(element.text))
-
-
-def _link_length(element: Element) -> int:
-    return sum(map(_length, element.iter_elements("a", include_self=True)))

@@ -5,13 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler.extract.article.declared import Declared, names_site, tidy
-from crawler.extract.article.words import key_of, names_of
+from crawler.extract.article.marks import is_logo
+from crawler.extract.article.words import key_of
 from crawler.extract.html import Element
 
 _SEPARATOR = re.compile(r"( (?:[-–—·•»«›>/~:⋆*]|::|--|//|>>) |\s*[|｜]+\s*|: |(?<=[\u3000-\uffef])[_-])")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
-_LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|brand", re.IGNORECASE)
 _MOST_HEADINGS = 10
 
 
@@ -26,7 +25,7 @@ def find_title(body: Element, declared: Declared) -> tuple[str | None, Element |
     headlines = declared.names([work.get("headline") for work in declared.works[:1]])
     stated = [*islice(declared.meta("og:title", "twitter:title"), 2), *headlines[:1], declared.title]
     first_level = _headings(body, "h1")
-    sites = declared.site_keys | {heading.key for heading in first_level if _is_logo(heading.element)}
+    sites = declared.site_keys | {heading.key for heading in first_level if is_logo(heading.element)}
     claims = [_without_site(claim, sites) for claim in dict.fromkeys(stated) if claim]
     claims.sort(key=lambda claim: key_of(claim) in sites)
     first_level = [heading for heading in first_level if heading.key not in sites] or ([] if claims else first_level)
@@ -46,11 +45,6 @@ def find_title(body: Element, declared: Declared) -> tuple[str | None, Element |
 def _headings(body: Element, tag: str) -> list[Heading]:
     texts = ((tidy(element.to_text()), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS))
     return [Heading(text.removesuffix("¶").strip(), key, element) for text, element in texts if (key := key_of(text))]
-
-
-def _is_logo(heading: Element) -> bool:
-    link = heading.select_one("a") or heading.closest("a")
-    return bool((link and _HOME_PAGE.fullmatch(link.attr("href") or "")) or _LOGO.search(names_of(heading)))
 
 
 def _agreed(headings: list[Heading], claims: list[str], least_share: float) -> Heading | None:

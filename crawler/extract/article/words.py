@@ -1,8 +1,13 @@
 """Words in any script, and the words in an element's names."""
 
 import re
+from typing import cast
 
 from crawler.extract.html import Element
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_CURRENCY = r"(?:[$€£¥₹₽₩₺]|\b(?:USD|EUR|GBP|CHF|SEK|kr|zł|Kč|Rs)\b\.?|[円元])"
+PRICE = re.compile(rf"{_CURRENCY} ?\d|\d ?{_CURRENCY}")
 
 # Han and kana are counted by the character, as word processors do.
 _IDEOGRAPHS = "\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -29,6 +34,23 @@ def count_words(text: str) -> int:
 
 def squeeze(text: str) -> str:
     return " ".join(text.split())
+
+
+def length_of(element: Element) -> int:
+    return len(squeeze(element.text))
+
+
+def link_length(element: Element) -> int:
+    return len(squeeze("".join([link.text for link in element.iter_elements("a", include_self=True)])))
+
+
+def prose_length(element: Element) -> int:
+    return length_of(element) - link_length(element)
+
+
+def class_names(body: Element) -> set[str]:
+    """Every class name in the page. To look one up here is far quicker than to search the tree for it."""
+    return set(" ".join(cast("list[str]", body.xpath("descendant-or-self::*/@class"))).split())
 
 
 def key_of(text: str) -> str:

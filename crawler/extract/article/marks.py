@@ -1,0 +1,152 @@
+"""Where a page says that its content is. A mark may know a generator or a CMS, never a site."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from crawler.extract.article.cleanup import MAIN
+from crawler.extract.article.words import HEADINGS, length_of, link_length, names_of, prose_length
+from crawler.extract.html import Element
+
+
+class Generator(NamedTuple):
+    signs: str
+    """Class names, any of which shows that it made the page."""
+    content: str
+    extras: str = ""
+    """What it adds to the content that the author did not write."""
+    opening: str = ""
+    """The part of the content that it sets apart, at the top."""
+
+
+_DOCBOOK = (
+    "book part chapter preface appendix article refentry reference sect1 sect2 section bibliography glossary index"
+)
+_GENERATORS = {
+    "MediaWiki": Generator(
+        "mw-parser-output mw-body-content",
+        "#mw-content-text",
+        ".mw-editsection, .printfooter, #toc, .navbox, .navbox-styles, .noprint, .mw-cite-backlink, .magnify, .ambox",
+    ),
+    "DokuWiki": Generator("dokuwiki", ".dokuwiki div.page", "#dw__toc, .secedit, .docInfo"),
+    "Material for MkDocs": Generator(
+        "md-content__inner", ".md-content__inner", ".md-content__button, .md-source-file, .md-feedback, .md-tags"
+    ),
+    "Docusaurus": Generator("theme-doc-markdown", ".theme-doc-markdown"),
+    "VitePress": Generator("vp-doc", "main .vp-doc"),
+    "VuePress": Generator("theme-default-content", ".theme-default-content"),
+    "Starlight": Generator("sl-markdown-content", ".sl-markdown-content", ".sl-anchor-link"),
+    "Docsy": Generator("td-content", ".td-content", ".td-page-meta__lastmod, .feedback--title, .feedback--response"),
+    "docsify and HonKit": Generator("markdown-section", ".markdown-section", ".docsify-pagination-container"),
+    "Antora": Generator("doc", "main.article article.doc"),
+    "mdBook": Generator("nav-chapters mobile-nav-chapters", "#content > main, #mdbook-content > main"),
+    "Just the Docs": Generator("main-content-wrap", ".main-content-wrap main, #main-content[role=main]"),
+    "Javadoc": Generator(
+        "flex-box contentContainer", "div.flex-box > .flex-content > main[role], main:has(> .contentContainer)"
+    ),
+    "rustdoc": Generator("rustdoc", "#main-content", "rustdoc-toolbar, .out-of-band, .sub-heading, .src, .hideme"),
+    "Doxygen": Generator("headertitle", "div.header + div.contents", ".permalink, .ttc", ".headertitle > .title"),
+    "AsciiDoc": Generator("sectionbody", "#header ~ #content", "#toc, #header > .details", "body > #header"),
+    "DocBook": Generator(
+        "titlepage refnamediv navheader", ", ".join(f"div.{part}" for part in _DOCBOOK.split()) + ", div.colophon"
+    ),
+    "Read the Docs": Generator("rst-content", ".rst-content [role=main]", ".viewcode-link"),
+    "Sphinx": Generator(
+        "sphinxsidebar bodywrapper bd-article article-container",
+        "div.body[role=main], .bodywrapper > div.body, article.bd-article, .article-container > article[role=main]",
+        ".viewcode-link",
+    ),
+}
+_SIGNS = {name: frozenset(generator.signs.split()) for name, generator in _GENERATORS.items()}
+_POST_BODIES = ("entry-content", "wp-block-post-content", "gh-content")
+_LISTING_PAGES = frozenset({"archive", "blog", "search-results"})
+_MOST_HEADINGS = 40
+_HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
+_LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|brand", re.IGNORECASE)
+
+
+def generated_content(body: Element, classes: set[str]) -> Element | None:
+    """The content of a page from a known maker of manuals or wikis, less what that adds."""
+    for name, generator in _GENERATORS.items():
+        if not _SIGNS[name].isdisjoint(classes) and (root := outermost(body.select(generator.content))):
+            if generator.opening and (opening := body.select_one(generator.opening)):
+                opening.tag = "div" if opening.select_one("h1") else "h1"
+                root.insert(0, opening)
+            return root.remove(generator.extras) if generator.extras else root
+    return None
+
+
+def is_generated(classes: set[str]) -> bool:
+    return any(not signs.isdisjoint(classes) for signs in _SIGNS.values())
+
+
+def post_body(body: Element, classes: set[str]) -> Element | None:
+    """The one post's text on a page from WordPress or Ghost."""
+    names = ", ".join(f".{name}" for name in _POST_BODIES if name in classes)
+    return outermost(body.select(names)) if names and not is_archive(body) else None
+
+
+def is_archive(body: Element) -> bool:
+    """WordPress says so of its lists of posts: by tag, category, author, date or search."""
+    names = set((body.attr("class") or "").split())
+    return not names.isdisjoint(_LISTING_PAGES) and names.isdisjoint(("single", "single-post"))
+
+
+def main_landmark(body: Element) -> Element | None:
+    """`<main>`, or the one `<article>` in it if that has the headline."""
+    main = next((main for main in body.select(MAIN) if main.attr("hidden") is None and main.text.strip()), None)
+    article = outermost((main or body).select("article"))
+    if article and article.select_one("h1") and 2 * length_of(article) > prose_length(main or body):
+        return article
+    return main
+
+
+def anchored_sections(area: Element) -> Element | None:
+    """The element around the headings that link to themselves, as a manual's do whatever made it."""
+    headings = list(filter(_is_anchored, islice(area.iter_elements(HEADINGS), _MOST_HEADINGS)))
+    if not headings:
+        return None
+    half = prose_length(area) / 2
+    around = [element for element in _around(headings[0], headings[-1]) if length_of(element) > half]
+    if not around:
+        return None
+    # What stands between the headline and the first section is content too, unless it is mostly menus.
+    headline = headline_before(around[0], area)
+    wider = _around(headline, around[0])[0] if headline else around[0]
+    adds_prose = 2 * (link_length(wider) - link_length(around[0])) < length_of(wider) - length_of(around[0])
+    return wider if adds_prose or area.tag != "body" else around[0]
+
+
+def headline_before(root: Element, area: Element) -> Element | None:
+    """Wikis and blogs put the headline outside the element that they mark."""
+    if next(root.iter_elements("h1"), None):
+        return None
+    headlines = [heading for heading in islice(area.iter_elements("h1"), _MOST_HEADINGS) if not is_logo(heading)]
+    return max(headlines, key=lambda heading: len(_around(heading, root)), default=None)
+
+
+def _around(one: Element, other: Element) -> list[Element]:
+    """The elements that hold both, from the innermost to the body."""
+    shared = set(other.ancestors)
+    return [node for node in one.ancestors if node in shared and isinstance(node, Element) and node.tag != "html"]
+
+
+def _is_anchored(heading: Element) -> bool:
+    for link in heading.iter_elements("a"):
+        href = link.attr("href") or ""
+        if href.startswith("#") and href != "#" and link.attr("aria-expanded") is None:
+            section = heading.parent.attr("id") if isinstance(heading.parent, Element) else None
+            return href[1:] in (heading.attr("id"), section, link.attr("id")) or link.text.strip() in ("¶", "#", "§")
+    return False
+
+
+def outermost(matches: list[Element]) -> Element | None:
+    """The match that holds all the others, if it has any text."""
+    if matches and (len(matches) == 1 or matches[0] in matches[-1].ancestors) and matches[0].text.strip():
+        return matches[0]
+    return None
+
+
+def is_logo(heading: Element) -> bool:
+    link = heading.select_one("a") or heading.closest("a")
+    return bool((link and _HOME_PAGE.fullmatch(link.attr("href") or "")) or _LOGO.search(names_of(heading)))
