@@ -1,10 +1,22 @@
 """The one module that imports turbohtml."""
 
-from turbohtml import Document, Element, Markdown, Node, PlainText, Text, parse
+from turbohtml import Comment, Document, Element, Markdown, Node, PlainText, Text, parse
 from turbohtml.rewrite import Element as Tag
 from turbohtml.rewrite import rewrite
 
-__all__ = ["Document", "Element", "Markdown", "Node", "PlainText", "Tag", "Text", "decode_as", "parse", "rewrite"]
+__all__ = [
+    "Comment",
+    "Document",
+    "Element",
+    "Markdown",
+    "Node",
+    "PlainText",
+    "Tag",
+    "Text",
+    "decode_as",
+    "parse",
+    "rewrite",
+]
 
 
 def decode_as(data: bytes, label: str) -> str:

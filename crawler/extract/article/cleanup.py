@@ -1,30 +1,22 @@
 """Remove what is never content, whichever way the content is then found."""
 
-from crawler.extract.article.words import squeeze
+from crawler.extract.article.forms import simplify
 from crawler.extract.html import Element
 
 MAIN = "main, [role=main]"
 HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
 
-_NOT_TEXT = (
-    "script, style, template, svg, iframe, object, embed, canvas, audio, video, map, select, datalist, "
-    "textarea, input, title, noembed, noframes, annotation, annotation-xml, rp, rt"
-)
-_OUT_OF_SIGHT = (
+OUT_OF_SIGHT = (
     '.sr-only, .visually-hidden, .screen-reader-text, span[hidden], span[style*="display:none"], '
     'span[style*="display: none"], [role=tooltip]'
 )
 _LANDMARKS = "nav, footer, dialog, [role]"
 _LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"})
-_LONGEST_NOTICE = 400
 
 
 def remove_unseen(body: Element) -> None:
-    body.remove(_NOT_TEXT)
-    for noscript in body.select("noscript"):
-        # Some forums serve the whole thread in here; anything short only asks for JavaScript.
-        if len(squeeze(noscript.text)) <= _LONGEST_NOTICE:
-            noscript.decompose()
+    """The first pass. It leaves formulas, footnotes, tabs and the like in the plain forms that `forms` describes."""
+    simplify(body)
 
 
 def remove_landmarks(body: Element) -> None:
@@ -34,7 +26,7 @@ def remove_landmarks(body: Element) -> None:
             credits_quote = element.tag == "footer" and element.closest("blockquote")
             if not credits_quote and is_attached(element) and not _swallowed_the_page(element):
                 element.decompose()
-    body.remove(_OUT_OF_SIGHT)
+    body.remove(OUT_OF_SIGHT)
 
 
 def is_attached(element: Element) -> bool:

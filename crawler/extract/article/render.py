@@ -1,73 +1,101 @@
 """Write the content as plain text or Markdown. turbohtml does the writing; this shapes the tree for it."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from crawler.core.urls import resolve
+from crawler.extract.article.cleanup import OUT_OF_SIGHT
 from crawler.extract.article.content import TextFormat
+from crawler.extract.article.forms.endnotes import list_notes
+from crawler.extract.article.forms.markup import CODE, FORM, HEADINGS, neighbour
 from crawler.extract.article.tables import simplify_tables
 from crawler.extract.html import Element, Markdown, PlainText, Text
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
 
 _PLAIN = PlainText(layout="strict", bullet="")
-_MARKDOWN = Markdown(tables=Markdown.Tables(cell_blocks="text"))
+# No page can have these tags, since in HTML a tag's name starts with a letter.
+_VERBATIM, _NOTE = "_verbatim", "_note"
+_MARKDOWN = Markdown(
+    tables=Markdown.Tables(cell_blocks="text"),
+    converters={
+        _VERBATIM: lambda element, _: element.text,
+        _NOTE: lambda note, text: f"[^{note.attr('id')}]: " + re.sub(r"\n(?=.)", "\n    ", text.strip()),
+    },
+)
 
 # turbohtml writes whatever keeps its white space as a code block. Only a block that never wraps is likely to be one.
 _KEEPS_LINES = (
     "[style*=pre-wrap], [style*=pre-line], [style*=break-spaces], "
     "table [style*=white-space], [style*=white-space]:not(div, p)"
 )
-_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b", "\uf0c1"})
-_EXPONENT = re.compile(r"[-−]?\d+")
-_LINE_NUMBERS = ".linenos, .lineno, .line-numbers-rows, td.gutter, .lnt"
-_LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#.-]+)")
+_SIGN = re.compile(r"\[[x ]\]|\[\^[A-Za-z0-9]+\]")
+# What a reader that knows no formulas would take for a tag, a link, a footnote or code. TeX ignores a space there.
+_MARKUP_IN_TEX = re.compile(r"<(?=[^\s\\])|\](?=[(:\[])|\[(?=\^)")
+# Readers that know formulas take a dollar sign to open one before text, and to close one after text.
+_DOLLAR_PAIR = re.compile(r"\$\$|\$[^\s$][^$\n]*+(?<!\s)\$(?!\d)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
-_NO_LANGUAGE = frozenset({"default", "none", "plaintext", "undefined", "container", "wrapper"})
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:()%-]+", re.ASCII)
 
 
 def write(root: Element, base_url: str, text_format: TextFormat) -> tuple[str, str]:
     """The text in that format, and the plain text."""
+    if root.tag in ("pre", "table", "math"):
+        root = Element("div", children=[root])
+    endnotes = _append_notes(root)
     _tidy(root)
     plain = root.to_text(_PLAIN).rstrip().lstrip("\n")
     if plain and text_format == "markdown":
-        return _to_markdown(root, base_url), plain
+        for label, note, opening in endnotes:
+            opening.decompose()
+            note.wrap_children(Element(_NOTE, {"id": label}))
+        return _to_markdown(root, base_url, plain), plain
     return "" if text_format == "none" else plain, plain
+
+
+def _append_notes(root: Element) -> list[tuple[str, Element, Text]]:
+    """Each note's label, its element, and the text that opens it in the plain format."""
+    endnotes = []
+    for label, note in list_notes(root):
+        note.remove(OUT_OF_SIGHT)
+        opening = Text(f"[^{label}]: ")
+        first = next((node for node in note.descendants if isinstance(node, Text) and node.data.strip()), None)
+        if first and not first.closest(f"{CODE}, math"):
+            first.insert_before(opening)
+        else:
+            note.insert(0, opening)
+        root.append(note)
+        endnotes.append((label, note, opening))
+    return endnotes
 
 
 def _tidy(root: Element) -> None:
     """Changes that both formats need."""
-    for link in root.select('a[href^="#"]'):
-        if link.text in _PERMALINK_SIGNS:
-            link.decompose()
-    for tab in root.select("button[role=tab]"):
-        tab.tag = "div"
-    _mark_exponents(root)
-    if root.select_one("pre"):
-        root.remove(_LINE_NUMBERS)
-    for code in root.select("pre:not(pre pre)"):
-        for line in code.select("br, div, p, li"):
-            if line.tag == "br":
-                line.replace_with(Text("\n"))
-            elif not line.select_one("div, p, li, br") and not line.text.endswith("\n"):
-                line.append(Text("\n"))
-        code.attrs["class"] = _language_class(code)
-        code.text = code.text
+    for element in root.select("pre, math[display=block], button[role=tab], [data-supplied]"):
+        if element.tag == "pre":
+            language = element.attr("data-language") or ""
+            element.attrs["class"] = f"language-{language}" if _LANGUAGE_NAME.fullmatch(language) else ""
+            element.text = element.text
+        elif element.tag == "math":
+            if not element.closest(f"{HEADINGS}, a, b, strong, i, em"):
+                element.wrap(Element("p"))
+        elif element.tag == "button":
+            element.tag = "div"
+        elif (callout := element.parent) and callout.text.strip() == element.text:  # Only its title is left.
+            element.decompose()
+            callout.unwrap()
     simplify_tables(root)
 
 
-def _mark_exponents(root: Element) -> None:
-    """Or 10² would read 102."""
-    for power in root.select("sup"):
-        base = power.previous_sibling
-        if isinstance(base, Text) and base.data[-1:].isdecimal() and _EXPONENT.fullmatch(power.text):
-            power.insert(0, Text("^"))
-
-
-def _to_markdown(root: Element, base_url: str) -> str:
+def _to_markdown(root: Element, base_url: str, plain: str) -> str:
+    if "$" in plain:
+        _escape_dollars(root, plain)
+    _keep_verbatim(root)
     for typed in root.select("tt"):
         typed.tag = "code"
+    for link in root.select(f':is({HEADINGS}) a[href^="#"]'):  # a heading that is its own permalink
+        link.tag = "span"
     _resolve_images(root, base_url)
     _resolve_links(root, base_url)
     _lift_links_out_of_code(root)
@@ -90,29 +118,65 @@ def _with_asterisks(markdown: str, root: Element) -> str:
     return markdown
 
 
-def _language_class(code: Element) -> str:
-    """Highlighters name the language on the code, on the `pre`, or on one of two wrappers."""
-    for element in (code.select_one("code"), code, *islice(code.ancestors, 2)):
-        if isinstance(element, Element):
-            named = _LANGUAGE.search(element.attr("class") or "")
-            language = element.attr("data-language") or element.attr("data-lang") or (named and named[1])
-            language = language or (element.attr("lang") if element == code else None)
-            if language and _LANGUAGE_NAME.fullmatch(language) and language not in _NO_LANGUAGE:
-                return f"language-{language}"
-    return ""
+def _escape_dollars(root: Element, plain: str) -> None:
+    """Prices stay as they are, unless a dollar sign on their line could be taken to close a formula."""
+    if not _DOLLAR_PAIR.search(plain):
+        return
+    holders = root.xpath('descendant-or-self::*[text()[contains(., "$")]]')
+    in_doubt: dict[Element, bool] = {}
+    for holder in holders if isinstance(holders, list) else ():
+        if not isinstance(holder, Element) or holder.closest(f"{CODE}, math"):
+            continue
+        block = holder.closest(f"p, li, td, th, dd, dt, div, {HEADINGS}") or root
+        if block not in in_doubt:
+            in_doubt[block] = _DOLLAR_PAIR.search(block.text.replace("\n", " ")) is not None
+        for node in holder.children if in_doubt[block] else ():
+            if isinstance(node, Text) and "$" in node.data:
+                first, *others = node.data.split("$")
+                escaped = (part for text in others for part in (Element(_VERBATIM, None, [Text("\\$")]), Text(text)))
+                node.replace_with(Text(first), *escaped)
+
+
+def _keep_verbatim(root: Element) -> None:
+    """Formulas, footnote markers and check boxes are written without escapes."""
+    for element in root.select(f"math, [{FORM}=reference], [{FORM}=task]"):
+        text, after = element.text, element.next_sibling
+        if element.closest(CODE):
+            continue
+        if element.tag == "math" and text.startswith("$"):
+            text = _MARKUP_IN_TEX.sub(r"\g<0> ", " ".join(text.split())).replace("`", "\\lq ")
+            text += " " if after and after.text[:1] in tuple("$0123456789") else ""
+        elif not _SIGN.fullmatch(text):
+            continue
+        elif isinstance(after, Text) and after.data.startswith("(" if _follows_text(element) else ("(", ":")):
+            # It would read as a link, or at the start of a line as a note.
+            text += "\\"
+        element.replace_with(Element(_VERBATIM, children=[Text(text)]))
+
+
+def _follows_text(element: Element) -> bool:
+    before = neighbour((element.closest("sup") or element).previous_siblings)
+    return before is not None and bool(before.text.strip())
 
 
 def _resolve_images(root: Element, base_url: str) -> None:
     for image in root.select("img"):
-        # A lazily loaded image has only a placeholder as its `src`.
-        sources = [image.attr(name) for name in (*LAZY_SOURCES, "src")]
-        sources += [url for url, _ in srcset_candidates(image.attr("srcset") or "")]
-        urls = (resolve(source, base_url) for source in sources if source and not source.startswith("data:"))
+        urls = (resolve(source, base_url) for source in _sources(image) if source and not source.startswith("data:"))
         url = next(urls, None)
         if url and url.startswith(("http:", "https:")) and image.attr("width") not in ("0", "1"):
             image.attrs["src"] = url
         else:
             image.decompose()
+
+
+def _sources(image: Element) -> Iterator[str | None]:
+    """The likeliest first. A lazily loaded image has only a placeholder as its `src`."""
+    yield from map(image.attr, (*LAZY_SOURCES, "src"))
+    alternatives = islice(image.previous_siblings, 20) if image.matches("picture > *") else ()
+    for element in (image, *alternatives):
+        if isinstance(element, Element):
+            srcset = element.attr("data-srcset") or element.attr("srcset") or ""
+            yield from (url for url, _ in srcset_candidates(srcset))
 
 
 def _resolve_links(root: Element, base_url: str) -> None:
@@ -146,7 +210,7 @@ def _lift_links_out_of_code(root: Element) -> None:
 
 def _push_links_into_headings(root: Element) -> None:
     """A link cannot hold blocks, so a teaser's heading takes over the link that wraps it."""
-    for heading in root.select("h1, h2, h3, h4, h5, h6"):
+    for heading in root.select(f"a[href] :is({HEADINGS})"):
         if link := heading.closest("a[href]"):
             heading.wrap_children(Element("a", {"href": link.attr("href")}))
             link.tag = "div"

@@ -16,6 +16,8 @@ def holds_data(table: Element) -> bool:
         return False
     if table.select_one("th"):
         return True
+    if table.has_class("ltx_eqn_table") or table.select_one("math[display=block]"):  # a formula and its number
+        return False
     cells = table.select("td")
     return len(cells) > 1 and all(len(cell.text) <= _LONGEST_CELL for cell in cells)
 

@@ -1,0 +1,65 @@
+"""Bring the many ways to mark up a construct to one plain form, before the content is chosen.
+
+| construct | plain form |
+|---|---|
+| Formula | `<math>$TeX$</math>`, or `<math display=block>$$TeX$$</math>`, with one text node |
+| Raised or lowered text | `<sup>^2</sup>`, `<sub>_2</sub>` |
+| Code, or a diagram's source | `<pre data-language=NAME>` with one text node, which may be inside a `<code>` |
+| API signature | Its own element, holding one `<code>` with one text node |
+| Callout | `<blockquote data-plain=callout>`, which opens with a label |
+| Tab | Its panel, no longer hidden, with `data-plain=panel`; it opens with a label |
+| Accordion, `<details>` | The same panel, or the `<details>`; its button or `<summary>` has `data-plain=label` |
+| Label | `<p data-plain=label><strong>` |
+| Footnote | The marker has `data-plain=marker` and carries a copy of the note |
+| Task | `<span data-plain=task>[x]</span>` at the start of its item |
+| Icon, masked address | Text |
+| Picture | `<img>` |
+| Permalink sign | Its link, emptied |
+
+Whoever chooses the content should keep or drop a `<pre>` or a callout whole, and a label with what follows it. Notes
+need no care: they stay where the page has them, and the writer lists those whose markers are left. Classes and ids
+stay, except inside code, signatures and formulas.
+"""
+
+from crawler.extract.article.forms.addresses import unmask_addresses
+from crawler.extract.article.forms.callouts import quote_callouts
+from crawler.extract.article.forms.code import flatten_code
+from crawler.extract.article.forms.footnotes import copy_notes, find_notes
+from crawler.extract.article.forms.formulas import read_formulas
+from crawler.extract.article.forms.icons import name_icons
+from crawler.extract.article.forms.markup import Markup
+from crawler.extract.article.forms.panels import open_panels
+from crawler.extract.article.forms.permalinks import empty_permalinks
+from crawler.extract.article.forms.pictures import reveal_pictures
+from crawler.extract.article.forms.raised import mark_raised_text
+from crawler.extract.article.forms.signatures import quote_signatures
+from crawler.extract.article.forms.streaming import place_segments
+from crawler.extract.article.forms.tasks import mark_tasks
+from crawler.extract.article.forms.written_tex import read_written_tex
+from crawler.extract.html import Element
+
+_NOT_TEXT = (
+    "script, style, template, svg, iframe, object, embed, canvas, audio, video, map, select, datalist, "
+    "textarea, input, title, noembed, noframes, annotation, annotation-xml, rp, rt"
+)
+
+
+def simplify(body: Element) -> None:
+    """Also removes the elements that hold no text, once what they say has been read."""
+    markup = Markup(body)
+    place_segments(markup)
+    unmask_addresses(markup)
+    reveal_pictures(markup)
+    read_formulas(markup)
+    empty_permalinks(markup)
+    name_icons(markup)
+    mark_tasks(markup)
+    body.remove(_NOT_TEXT)
+    open_panels(markup)
+    flatten_code(markup)
+    quote_signatures(markup)
+    read_written_tex(body)
+    quote_callouts(markup)
+    markers = find_notes(markup)
+    mark_raised_text(markup)
+    copy_notes(markers)

@@ -1,0 +1,26 @@
+"""Restore what Cloudflare took for an e-mail address and masked, as its script would."""
+
+from crawler.extract.article.forms.markup import Markup
+from crawler.extract.html import Text
+
+_MASKED_LINK = "/cdn-cgi/l/email-protection#"
+
+
+def unmask_addresses(markup: Markup) -> None:
+    for link in markup.fragment_links:
+        if address := _unmask((link.attr("href") or "").partition(_MASKED_LINK)[2]):
+            link.attrs["href"] = f"mailto:{address}"
+    for masked in markup.attributed("[data-cfemail]"):
+        if address := _unmask(masked.attr("data-cfemail") or ""):
+            masked.replace_with(Text(address))
+
+
+def _unmask(digits: str) -> str:
+    """The first byte is the key to the others."""
+    if not digits:
+        return ""
+    try:
+        data = bytes.fromhex(digits)
+        return bytes(byte ^ data[0] for byte in data[1:]).decode()
+    except ValueError:
+        return ""

@@ -1,0 +1,102 @@
+"""Make each note, tip or warning box a block quote that opens with its title in bold."""
+
+import re
+
+from crawler.extract.article.forms.markup import FORM, HEADINGS, Markup, class_names, label, neighbour, show
+from crawler.extract.html import Element, Text
+
+_BOXES = frozenset({
+    "admonition", "theme-admonition", "admonitionblock", "markdown-alert", "custom-block", "custom-container",
+    "starlight-aside", "callout", "alert", "notecard", "book-hint", "gdoc-hint", "notice", "notices", "hint",
+    "confluence-information-macro", "nextra-callout",
+})  # fmt: skip
+# These name a callout with no other class beside them.
+_PLAIN_KINDS = frozenset({"note", "tip", "warning", "warn", "caution", "important", "danger", "attention"})
+_KINDS = {
+    **{kind: kind.title() for kind in (*_PLAIN_KINDS, "info", "hint", "success", "error", "example", "question")},
+    "warn": "Warning",
+    "information": "Info",
+    "seealso": "See also",
+}
+# Shops and blogs give these names to advertisements and banners too.
+_VAGUE = frozenset({"callout", "alert", "notice", "hint"})
+_TITLE = (
+    "[class*=title i], [class*=heading i], [class*=header i], [class*=label], summary, dt, h3, h4, h5, h6, "
+    ":is(p, div):has(> :is(b, strong):only-child)"
+)
+_WRAPPERS = ("div", "table", "tbody", "tr", "td", "section", "header")
+_CONTAINERS = ("div", "aside", "section", "blockquote", "details", "p", "dl")
+_LAST_WORD = re.compile(r"[-_]")
+_LONGEST_TITLE = 120
+_DEEPEST_TITLE = 5
+
+
+def quote_callouts(markup: Markup) -> None:
+    for box in (*markup.named(_BOXES | _PLAIN_KINDS), *markup.attributed("[role=note]:is(aside, [aria-label])")):
+        if box.tag in _CONTAINERS and not box.attr(FORM) and not box.select_one("h1, form") and box.text.strip():
+            _quote(box)
+
+
+def _quote(box: Element) -> None:
+    names = class_names(box)
+    if box.matches(".footnote, [role=doc-footnote], [role=alert]:not(.alert, .admonition), .alert-dismissible"):
+        return
+    kind = _kind(box, names)
+    if box.has_class("admonitionblock"):  # Asciidoctor's cells: the kind, then the text
+        box.strip_tags(":scope > table, :scope > table > tbody, :scope > table > * > tr")
+        for cell in box.select(":scope > td"):
+            cell.tag = "div"
+    title = _title(box)
+    is_sure = not _VAGUE.issuperset(_BOXES.intersection(names))
+    if not (kind or is_sure or (title and box.has_class("callout"))):
+        return
+    if box.tag == "p":
+        box.wrap_children(Element("p"))
+    if title:
+        title.strip_tags(f"p, div, b, strong, {HEADINGS}")
+        box.insert(0, label(list(title.children)))
+        title.decompose()
+    elif kind and not _opens_with_bold(box):
+        supplied = label([Text(kind)])
+        supplied.attrs["data-supplied"] = ""
+        box.insert(0, supplied)
+    for folded in box.select(":scope > [class*=content]:is([hidden], [style*=none])"):
+        show(folded)
+    box.tag = "blockquote"
+    box.attrs[FORM] = "callout"
+
+
+def _kind(box: Element, names: list[str]) -> str | None:
+    """As in `warning`, `alert-warning` or `aside--warning`."""
+    given = [box.attr("data-callout") or "", box.attr("data-callout-type") or "", *names]
+    kinds = (_KINDS.get(_LAST_WORD.split(name.lower())[-1]) for name in given)
+    return next(filter(None, kinds), None) or (box.attr("aria-label") or "")[:_LONGEST_TITLE] or None
+
+
+def _title(box: Element) -> Element | None:
+    """The first thing in the box that has text, if it looks like a title."""
+    part: Element | Text | None = box
+    for _ in range(_DEEPEST_TITLE):
+        part = _first_with_text(part) if isinstance(part, Element) else None
+        if not isinstance(part, Element):
+            break
+        text = part.text.strip()
+        if part.matches(_TITLE) and len(text) <= _LONGEST_TITLE and not part.select_one("pre, ul, ol, table"):
+            bold = part.select_one(":scope > :is(b, strong)")
+            if bold is None or part.attr("class") or bold.text.strip() == text:
+                return part
+        if part.tag not in _WRAPPERS:
+            break
+    return None
+
+
+def _first_with_text(element: Element) -> Element | Text | None:
+    return neighbour(child for child in element if child.text.strip())
+
+
+def _opens_with_bold(box: Element) -> bool:
+    """As in "**Note:** take care", which needs no second title."""
+    first = _first_with_text(box)
+    if isinstance(first, Element) and first.tag in ("p", "div"):
+        first = _first_with_text(first)
+    return isinstance(first, Element) and first.tag in ("b", "strong") and first.text.strip(" :.!").lower() in _KINDS

@@ -1,0 +1,58 @@
+"""Replace an icon that carries meaning with its accessible name."""
+
+import re
+
+from crawler.extract.article.forms.markup import Markup
+from crawler.extract.html import Element, Text
+
+_NAMED = "svg[aria-label], svg > title, :is(i, span)[role=img]"
+_IN_CELL = (
+    "td :is(:is(i, span):is([title], [aria-label]):empty, i[class]:empty, img[alt], "
+    ".sr-only, .visually-hidden, .screen-reader-text)"
+)
+_EMOJI = ("emoji", "twemoji", "emojione", "gemoji", "wp-smiley")
+# In these an icon stands for an action, or the page itself says that it means nothing.
+_DECORATIVE = "a, button, label, summary, nav, [aria-hidden=true], [role=button], [role=presentation]:not(table)"
+_FONT_SIGNS = ((re.compile(r"-(?:check|checkmark|tick)\b"), "✓"), (re.compile(r"-(?:times|xmark|cross)\b"), "✗"))
+_LONGEST_NAME = 80
+_WIDEST_ICON = 32
+
+
+def name_icons(markup: Markup) -> None:
+    for emoji in markup.named(_EMOJI):
+        if emoji.tag == "img" and (sign := emoji.attr("alt")):
+            emoji.replace_with(Text(sign))
+    for found in markup.attributed(_NAMED):
+        icon = found.closest("svg") or found
+        name = icon.attr("aria-label") or (found.text if found.tag == "title" else icon.attr("title"))
+        shows_text = icon.tag != "svg" and icon.text.strip()
+        if not shows_text and icon.closest("p, li, td, th, dd, dt") and not icon.closest(_DECORATIVE):
+            _replace(icon, name)
+    if markup.has("table"):
+        _name_lone_icons(markup)
+
+
+def _name_lone_icons(markup: Markup) -> None:
+    """Whatever is alone in a cell is that cell's value."""
+    seen = set()
+    for icon in markup.select(_IN_CELL):
+        cell = icon.closest("td")
+        if cell and cell not in seen and (name := _name_in_cell(icon)) and not icon.closest("a, button"):
+            seen.add(cell)
+            if cell.text.strip() == icon.text.strip():
+                _replace(icon, name)
+
+
+def _name_in_cell(icon: Element) -> str | None:
+    if icon.tag == "img":
+        width = (icon.attr("width") or "")[:4]
+        is_small = width.isdecimal() and 1 < int(width) <= _WIDEST_ICON
+        return icon.attr("alt") if is_small or icon.matches("[class*=icon], [src*=icon]") else None
+    if name := icon.attr("aria-label") or icon.attr("title") or icon.text.strip():
+        return name
+    return next((sign for pattern, sign in _FONT_SIGNS if pattern.search(icon.attr("class") or "")), None)
+
+
+def _replace(icon: Element, name: str | None) -> None:
+    if name and len(name) <= _LONGEST_NAME:
+        icon.replace_with(Text(f" {name.strip()} "))

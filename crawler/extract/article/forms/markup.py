@@ -1,0 +1,94 @@
+"""Find the elements of every construct with a few passes over the tree. Most pages have none."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from crawler.extract.html import Element, Node, Text
+
+FORM = "data-plain"
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+CODE = "pre, code, kbd, samp, tt"
+
+_TAGS = (
+    "amp-img", "amp-anim", "d-math", "input", "math", "mjx-container", "noscript", "pre", "script", "sub", "summary",
+    "sup", "table", "template",
+)  # fmt: skip
+_ATTRIBUTES = (
+    "[role=tab], [role=tabpanel], [role=img], [role=note], [aria-controls], [hidden=until-found], [data-cfemail], "
+    'code[style*=white-space], svg[aria-label], svg > title, img[alt*="\\\\"], img[alt^="$"], img[src*="%5C" i], '
+    'a[href*="#"]'
+)
+_PLAIN_LINK = "a:not([role], [data-cfemail], [aria-controls])"
+_DEEPEST_NESTING = 6
+
+
+class Markup:
+    def __init__(self, body: Element) -> None:
+        self.body = body
+        classes = body.xpath(".//@class")
+        self.classes = set(" ".join(map(str, set(classes))).split()) if isinstance(classes, list) else set()
+        self._by_tag: defaultdict[str, list[Element]] = defaultdict(list)
+        for element in body.iter_elements(_TAGS):
+            self._by_tag[element.tag].append(element)
+        found = body.select(_ATTRIBUTES)
+        self.fragment_links = [element for element in found if element.tag == "a"]
+        self._by_attribute = [element for element in found if not element.matches(_PLAIN_LINK)]
+
+    def has(self, tag: str) -> bool:
+        return tag in self._by_tag
+
+    def tagged(self, tag: str, selector: str | None = None) -> Iterator[Element]:
+        """The tag must be one of `_TAGS`."""
+        elements = self._by_tag.get(tag, [])
+        return self.attached([element for element in elements if element.matches(selector)] if selector else elements)
+
+    def attributed(self, selector: str) -> Iterator[Element]:
+        """The selector must narrow `_ATTRIBUTES`."""
+        return self.attached([element for element in self._by_attribute if element.matches(selector)])
+
+    def named(self, names: Iterable[str]) -> Iterator[Element]:
+        """The elements that have one of these classes."""
+        present = sorted(self.classes.intersection(names))
+        return self.select(", ".join(f".{name}" for name in present)) if present else iter(())
+
+    def select(self, selector: str) -> Iterator[Element]:
+        """This costs a pass over the tree."""
+        return self.attached(self.body.select(selector))
+
+    def attached(self, elements: list[Element]) -> Iterator[Element]:
+        """Those still in the page when their turn comes. A deep nest would have its text read at every level."""
+        landmarks: set[Node] = {self.body, *elements}
+        for element in elements:
+            above = landmarks.intersection(element.ancestors)
+            if self.body in above and len(above) <= _DEEPEST_NESTING:
+                yield element
+
+    @cached_property
+    def ids(self) -> dict[str, Element]:
+        targets = reversed(self.body.select("[id], a[name]"))
+        return {name: target for target in targets for name in (target.attr("id"), target.attr("name")) if name}
+
+
+def label(children: Iterable[Node]) -> Element:
+    return Element("p", {FORM: "label"}, [Element("strong", children=children)])
+
+
+def show(panel: Element) -> None:
+    for name in ("hidden", "aria-hidden", "style"):
+        panel.attrs.pop(name, None)
+    if panel.has_class("hidden"):
+        panel.remove_class("hidden")
+    panel.attrs[FORM] = "panel"
+
+
+def class_names(element: Element) -> list[str]:
+    return (element.attr("class") or "").split()
+
+
+def neighbour(siblings: Iterable[Node]) -> Element | Text | None:
+    """The first that is an element, or text other than white space."""
+    for node in siblings:
+        if isinstance(node, Element) or (isinstance(node, Text) and node.data.strip()):
+            return node
+    return None

@@ -1,0 +1,109 @@
+"""Open tabs, accordions and `<details>`, each panel after its own label."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from crawler.extract.article.forms.markup import FORM, HEADINGS, Markup, label, show
+from crawler.extract.html import Element, Text
+
+_TAB_SETS = frozenset(
+    {"tabbed-set", "sd-tab-set", "tab-set", "vp-code-group", "tab-pane", "book-tabs", "tabs", "tabset"}
+)
+_TABS = (
+    "[role=tab], :is(.tabbed-labels, .tabbed-set, .sd-tab-set, .tab-set, .book-tabs, .tabs, .tabset) > label, "
+    ":is(.nav-tabs, .nav-pills) a, .tablist li.tab"
+)
+_PANELS = (
+    "[role=tabpanel], .tabbed-block, .tabbed-content:not(:has(> .tabbed-block)), .sd-tab-content, .tab-pane, "
+    ".tab-panel, .tabpanel, .book-tabs-content, .vp-code-group > .blocks > *, :is(.tab-set, .tabs) > .tab-content"
+)
+_MENUS = "nav, footer, dialog, [role=navigation], [role=banner], [role=dialog], [role=menu], [role=listbox]"
+_LONGEST_LABEL = 200
+
+
+def open_panels(markup: Markup) -> None:
+    for found in markup.attributed("[hidden=until-found]"):
+        show(found)
+    if next(markup.attributed("[role=tab], [role=tabpanel]"), None) or markup.classes & _TAB_SETS:
+        _open_tabs(markup)
+    opened = set()
+    for button in markup.attributed("[aria-controls][aria-expanded]:not([role=tab], [aria-haspopup])"):
+        panel = None if button.closest(_MENUS) else markup.ids.get(button.attr("aria-controls") or "")
+        if panel and panel not in opened:
+            opened.add(panel)
+            if button.text.strip() and _is_prose(panel):
+                show(panel)
+                _make_label(button)
+    for summary in markup.tagged("summary"):
+        _make_label(summary)
+
+
+def _open_tabs(markup: Markup) -> None:
+    parts = [part for part in markup.select(f"{_TABS}, {_PANELS}") if not part.closest("dialog, [role=dialog]")]
+    panels = dict.fromkeys(part for part in parts if part.matches(_PANELS) and not part.closest(_MENUS))
+    for tab, panel in list(_pairs(markup, parts, panels)):
+        if panel.attr(FORM) or panel in tab.ancestors or len(tab.text) > _LONGEST_LABEL:
+            continue
+        show(panel)
+        if tab.select_one(HEADINGS) or tab.closest(HEADINGS):  # an accordion, whose labels are in place
+            _make_label(tab)
+            continue
+        if (name := " ".join(tab.text.split())) and (panel.text.strip() or panel.select_one("img")):
+            if panel.tag == "pre" or panel.matches("[class*=language-]"):
+                panel.insert_before(label([Text(name)]))
+            else:
+                panel.insert(0, label([Text(name)]))
+        item = tab.parent if tab.matches("li > :only-child") else None
+        (item or tab).extract()
+    for panel in panels:
+        show(panel)
+
+
+def _pairs(markup: Markup, parts: list[Element], panels: dict[Element, None]) -> Iterator[tuple[Element, Element]]:
+    """A tab names its panel, or a row of tabs is followed by its panels in the same order."""
+    labelled = {panel.attr("aria-labelledby"): panel for panel in panels}
+    row: list[Element] = []
+    for part in parts:
+        if part in panels:
+            yield from _in_order(row, part, panels)
+            row = []
+        elif part.matches(_TABS) and not part.select_one("[role=tab]"):
+            target = part.attr("aria-controls") or part.attr("data-bs-target") or part.attr("href") or ""
+            panel = labelled.get(part.attr("id") or "") or markup.ids.get(target.removeprefix("#"))
+            if panel and not panel.closest(_MENUS):
+                yield part, panel
+            elif row and _row_of(row[0]) == _row_of(part):
+                row.append(part)
+            elif not target or target.startswith("#") or part.tag != "a":
+                row = [part]
+
+
+def _row_of(tab: Element) -> object:
+    return tab.closest("[role=tablist], ul") if tab.matches("[role=tablist] *, li > *") else tab.parent
+
+
+def _in_order(row: list[Element], first: Element, panels: dict[Element, None]) -> Iterator[tuple[Element, Element]]:
+    if row:
+        later = (node for node in islice(first.next_siblings, 4 * len(row)) if isinstance(node, Element))
+        group = [first, *(node for node in later if node in panels)]
+        if len(group) < len(row):  # Only the chosen tab's panel is in the page.
+            row = [tab for tab in row if tab.attr("aria-selected") == "true"][:1] if len(group) == 1 else []
+        yield from zip(row, group, strict=False)
+
+
+def _is_prose(panel: Element) -> bool:
+    """As opposed to a menu or a search box that folds away."""
+    if panel.closest(_MENUS) or panel.select_one("nav, form, main"):
+        return False
+    return 2 * sum(len(link.text.strip()) for link in panel.select("a, button, label")) < len(
+        "".join(panel.text.split())
+    )
+
+
+def _make_label(control: Element) -> None:
+    control.attrs[FORM] = "label"
+    if control.tag == "button":
+        control.tag = "span" if control.closest(f"{HEADINGS}, p") else "div"
+    is_short = 0 < len(control.text.strip()) <= _LONGEST_LABEL
+    if is_short and control.tag != "span" and not control.select_one(f"{HEADINGS}, p, div, pre, code"):
+        control.wrap_children(Element("strong"))

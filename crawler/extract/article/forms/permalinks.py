@@ -1,0 +1,19 @@
+"""Take the sign out of a link by which a heading or an entry points to itself."""
+
+from crawler.extract.article.forms.markup import HEADINGS, Markup
+
+_SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "◆", "\u200b", "\uf0c1"})
+_NAMES = ("headerlink", "header-anchor", "hash-link", "anchorjs-link", "permalink", "heading-anchor", "anchor-link")
+_WORDS = frozenset({"link", "permalink", "anchor", "permanent link", "link to heading", "link to this section"})
+
+
+def empty_permalinks(markup: Markup) -> None:
+    """The links stay, since they show that a section is part of a manual."""
+    for link in markup.fragment_links:
+        if link.text.strip() in _SIGNS and (link.matches('[href^="#"]') or link.closest(f"{HEADINGS}, dt")):
+            link.clear()
+    for link in markup.named((*_NAMES, "permalink-widget")):
+        text = link.text.strip()
+        heading = link.closest(HEADINGS)
+        if text and heading and (text.lower() in _WORDS or text in _SIGNS) and heading.text.strip() != text:
+            link.clear()
