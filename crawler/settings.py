@@ -66,7 +66,7 @@ SCHEDULER = "crawler.frontier.scheduler.Scheduler"
 DUPEFILTER_CLASS = "crawler.frontier.visited.VisitedFilter"
 DOWNLOADER = "crawler.fetch.downloader.PacedDownloader"
 DOWNLOAD_HANDLERS = {
-    **dict.fromkeys(["http", "https"], "crawler.fetch.handler.HttpHandler"),
+    **dict.fromkeys(["http", "https"], "crawler.fetch.transport.handler.HttpHandler"),
     **dict.fromkeys(["data", "file", "ftp", "s3"]),
 }
 DOWNLOADER_MIDDLEWARES = {
@@ -75,7 +75,11 @@ DOWNLOADER_MIDDLEWARES = {
     "crawler.fetch.redirects.RedirectMiddleware": 600,
     "crawler.fetch.retry.RetryMiddleware": 650,
     "crawler.fetch.credentials.CredentialsMiddleware": 700,
+    "crawler.fetch.decoding.DecodingMiddleware": 950,
+    "crawler.fetch.transfers.TransferMiddleware": 990,
 }
+# A body that turns out to be cut short as it is unpacked must reach the retries.
+DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
 SPIDER_MIDDLEWARES = {
     "crawler.frontier.settling.SettlingMiddleware": 1,
     "crawler.frontier.sitemaps.SitemapMiddleware": 100,

@@ -1,18 +1,11 @@
-"""Names what went wrong with a download, in words that hold nothing from the server."""
+"""What can go wrong with a download. Messages hold nothing from the server.
 
-import errno
-import ssl
+Each error is also Scrapy's own exception for the case, which is what a user's errback checks for.
+"""
 
-import aiohttp
-from aiohttp.http_exceptions import ContentEncodingError
 from scrapy import exceptions
 
 from crawler.core.errors import FetchError, TransientError, UnreachableError
-
-
-# Each is also Scrapy's own exception for the case, which is what a user's errback checks for.
-class TimedOutError(TransientError, exceptions.DownloadTimeoutError):
-    pass
 
 
 class NoAddressError(UnreachableError, exceptions.CannotResolveHostError):
@@ -23,39 +16,59 @@ class NoConnectionError(UnreachableError, exceptions.DownloadConnectionRefusedEr
     pass
 
 
+class ConnectTimeoutError(UnreachableError, exceptions.DownloadTimeoutError):
+    pass
+
+
+class HandshakeError(UnreachableError, exceptions.DownloadFailedError):
+    pass
+
+
+class BadCertificateError(FetchError, exceptions.DownloadFailedError):
+    pass
+
+
+class TimedOutError(TransientError, exceptions.DownloadTimeoutError):
+    """No answer began in time."""
+
+
+class SlowBodyError(FetchError, exceptions.DownloadTimeoutError):
+    """Not worth a retry: a body that took this long would take as long again."""
+
+
+class NoAnswerError(TransientError, exceptions.DownloadFailedError):
+    pass
+
+
 class BrokenOffError(TransientError, exceptions.ResponseDataLossError):
     pass
 
 
-def explain(error: Exception, status: int | None) -> FetchError:
-    """`status` is that of the response, if its headers had arrived."""
-    match error:
-        case aiohttp.ConnectionTimeoutError():
-            return NoConnectionError("connection timed out")
-        case TimeoutError():
-            # A body that took this long would take as long again.
-            return FetchError("timed out", status=status) if status else TimedOutError("timed out")
-        case aiohttp.ClientConnectorError():
-            return _explain_connection(error)
-        case aiohttp.ClientHttpProxyError():
-            return NoConnectionError(f"the proxy answered HTTP {error.status}")
-        case aiohttp.InvalidURL():
-            return FetchError("invalid URL")
-        case _ if isinstance(error, ContentEncodingError) or isinstance(error.__cause__, ContentEncodingError):
-            return FetchError("broken compression", status=status)
-        case aiohttp.ClientResponseError():
-            return TransientError("malformed response")
-    return BrokenOffError("transfer broke off" if status else "connection closed with no answer", status=status)
+class BrokenCompressionError(FetchError, exceptions.DecompressionError):
+    pass
 
 
-def _explain_connection(error: aiohttp.ClientConnectorError) -> FetchError:
+class TooLargeError(FetchError, exceptions.DownloadCancelledError):
+    pass
+
+
+def too_large(limit: int, status: int | None) -> TooLargeError:
+    return TooLargeError(f"too large: over the size limit of {limit:,} bytes", status=status)
+
+
+def name_foreign(error: Exception, *, size_limit: int, retried: tuple[type[Exception], ...]) -> FetchError | None:
+    """Our error for what another download handler raised, if there is one. `retried` is RETRY_EXCEPTIONS."""
     match error:
-        case aiohttp.ClientConnectorCertificateError():
-            return FetchError(f"bad TLS certificate: {getattr(error.certificate_error, 'verify_message', 'refused')}")
-        case aiohttp.ClientConnectorDNSError():
+        case exceptions.CannotResolveHostError():
             return NoAddressError("host name not found")
-        case aiohttp.ClientProxyConnectionError():
-            return NoConnectionError("cannot connect to the proxy")
-        case _ if isinstance(error.os_error, ssl.SSLError):
-            return NoConnectionError("TLS handshake failed")
-    return NoConnectionError("connection refused" if error.errno == errno.ECONNREFUSED else "cannot connect")
+        case exceptions.DownloadConnectionRefusedError() | ConnectionRefusedError():
+            return NoConnectionError("connection refused")
+        case exceptions.DownloadTimeoutError() | TimeoutError():
+            return TimedOutError("timed out")
+        case exceptions.ResponseDataLossError():
+            return BrokenOffError("transfer broke off")
+        case exceptions.DownloadCancelledError() if "max size" in str(error):
+            return too_large(size_limit, None)
+        case _ if "certificate verify failed" in str(error):
+            return BadCertificateError("bad TLS certificate")
+    return NoAnswerError(f"download failed: {type(error).__name__}") if isinstance(error, retried) else None

@@ -23,7 +23,7 @@ from crawler.addons.render.routes import Proxy, Routes
 from crawler.config.options import Options
 from crawler.core.errors import FetchError, UnreachableError
 from crawler.core.urls import origin_of, web_url, without_passwords
-from crawler.fetch.handler import HttpHandler
+from crawler.fetch.transport.handler import HttpHandler, new_client
 from crawler.frontier.records import header
 from crawler.policy.addresses import AddressGuard
 from crawler.services import service
@@ -40,20 +40,13 @@ _MOST_ORIGINS = 100
 _WITHOUT_SOCKETS = "window.WebSocket = window.Worker = window.SharedWorker = undefined;\n"
 
 
-class _SplashHandler(HttpHandler):
-    """Its only connections are to the server that the user named, which may well be private."""
-
-    def __init__(self, crawler: Crawler, url: str) -> None:
-        super().__init__(crawler)
-        self._guard = AddressGuard([url])
-
-
 class Splash:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._url = str(web_url(crawler.settings["SPLASH_URL"])).rstrip("/") + "/"
         self._middleware = SplashMiddleware.from_crawler(crawler)
-        self._handler = _SplashHandler(crawler, self._url)
+        # Its only connections are to the server that the user named, which may well be private.
+        self._handler = HttpHandler(new_client(crawler.settings, AddressGuard([self._url])))
         self._routes = Routes(crawler)
         self._secret_headers = {"Cookie", "Authorization", *service(crawler, Options).headers}
         self._origins_used: defaultdict[str, set[str]] = defaultdict(set)  # by the pages of each origin

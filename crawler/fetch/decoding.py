@@ -1,0 +1,88 @@
+"""Turns what a server sent into what the crawl reads, whichever download handler fetched it.
+
+A middleware that stands nearer the handler sees the packed bytes and the original headers.
+"""
+
+import logging
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, Response
+from scrapy.statscollectors import StatsCollector
+
+from crawler.core.content_type import content_type
+from crawler.fetch.codings import ACCEPTED, Unpacked, codings_of, unpack
+from crawler.fetch.failures import BrokenCompressionError, BrokenOffError, too_large
+from crawler.fetch.terms import Limits, cut_at
+
+logger = logging.getLogger(__name__)
+
+
+class DecodingMiddleware:
+    def __init__(self, limits: Limits, stats: StatsCollector, *, unpacks: bool) -> None:
+        self._limits = limits
+        self._stats = stats
+        self._unpacks = unpacks
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        settings = crawler.settings
+        return cls(Limits.from_settings(settings), crawler.stats, unpacks=settings.getbool("COMPRESSION_ENABLED"))
+
+    def process_request(self, request: Request) -> None:
+        if self._unpacks:
+            request.headers.setdefault(b"Accept-Encoding", ACCEPTED)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        limit = self._limits.max_size(request)
+        body, flags = response.body, response.flags
+        changes: dict[bytes, bytes | None] = {}
+        if body and self._unpacks and (lines := response.headers.getlist(b"Content-Encoding")):
+            body, flags = self._unpacked(request, response, codings_of(lines), limit)
+            changes = {b"Content-Encoding": None, b"Content-Length": None}
+        if len(body) > limit:
+            if not cut_at(request):
+                raise too_large(limit, response.status)
+            body = body[:limit]
+        elif len(body) > self._limits.warn_size(request):
+            logger.warning("%s has %s bytes, more than DOWNLOAD_WARNSIZE", request.url, f"{len(body):,}")
+        types = response.headers.getlist(b"Content-Type")
+        if types and [clean := content_type(types)] != types:
+            changes[b"Content-Type"] = clean
+        if not changes and body is response.body:
+            return response
+        decoded = response.replace(body=body, flags=flags, headers=None)
+        decoded.headers = _changed(response.headers, changes)
+        return decoded
+
+    def _unpacked(
+        self, request: Request, response: Response, codings: list[bytes], limit: int
+    ) -> tuple[bytes, list[str]]:
+        status, flags = response.status, response.flags
+        try:
+            result = unpack(response.body, codings, limit)
+        except ValueError:
+            if status < 300:
+                raise BrokenCompressionError("broken compression", status=status) from None
+            result = Unpacked(b"")  # The status of a redirect or an error says enough.
+        self._stats.inc_value("httpcompression/response_count")
+        self._stats.inc_value("httpcompression/response_bytes", len(result.body))
+        if result.is_too_large and not cut_at(request):
+            raise too_large(limit, status)
+        was_cut_by_us = result.is_too_large or len(response.body) >= (cut_at(request) or limit + 1)
+        if result.is_whole or was_cut_by_us or {"dataloss", "download_stopped"}.intersection(flags):
+            return result.body, flags
+        if status < 300 and self._limits.fails_on_data_loss(request):
+            raise BrokenOffError("transfer broke off: the compressed body is cut short", status=status)
+        return result.body, [*flags, "dataloss"]
+
+
+def _changed(original: Headers, changes: dict[bytes, bytes | None]) -> Headers:
+    headers = Headers()
+    # They are in Scrapy's form already, and its own `copy` is slow.
+    dict.update(headers, {name: values.copy() for name, values in dict.items(original) if name not in changes})
+    for name, value in changes.items():
+        if value:
+            headers[name] = value
+    return headers

@@ -1,0 +1,91 @@
+"""The terms on which a request is downloaded. The transport and its middlewares read our own meta keys only here.
+
+verbatim_url    the URL is already in the form that a browser sends
+pages_only      drop the body at its headers unless its type may be a page
+cut_at          keep this many bytes, and drop the rest without an error
+give_up_at      a `time.monotonic()` by which the download must end
+download_time   set once it has ended: how many seconds it took
+"""
+
+import math
+import sys
+import time
+from dataclasses import dataclass
+from typing import Self
+
+from scrapy import Request
+from scrapy.settings import BaseSettings
+
+from crawler.core.errors import FetchError
+from crawler.core.urls import web_url
+
+_STARTED_AT = "download_started_at"
+_NO_LIMIT = sys.maxsize - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """The crawl's limits, which Scrapy's meta keys override for one request."""
+
+    default_timeout: float
+    default_max_size: int
+    default_warn_size: int
+    default_fails_on_data_loss: bool
+
+    @classmethod
+    def from_settings(cls, settings: BaseSettings) -> Self:
+        return cls(
+            settings.getfloat("DOWNLOAD_TIMEOUT"),
+            settings.getint("DOWNLOAD_MAXSIZE"),
+            settings.getint("DOWNLOAD_WARNSIZE"),
+            settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS"),
+        )
+
+    def timeout(self, request: Request) -> float:
+        """Infinite if there is none."""
+        seconds = float(request.meta.get("download_timeout", self.default_timeout) or math.inf)
+        return min(seconds, float(request.meta.get("give_up_at", math.inf)) - time.monotonic())
+
+    def max_size(self, request: Request) -> int:
+        return cut_at(request) or request.meta.get("download_maxsize", self.default_max_size) or _NO_LIMIT
+
+    def warn_size(self, request: Request) -> int:
+        default = 0 if "download_maxsize" in request.meta else self.default_warn_size
+        return request.meta.get("download_warnsize", default) or _NO_LIMIT
+
+    def fails_on_data_loss(self, request: Request) -> bool:
+        return bool(request.meta.get("download_fail_on_dataloss", self.default_fails_on_data_loss))
+
+
+def url_to_send(request: Request) -> str:
+    url = request.url.partition("#")[0] if request.meta.get("verbatim_url") else web_url(request.url)
+    if url is None:
+        raise FetchError("invalid URL")
+    return url
+
+
+def cut_at(request: Request) -> int | None:
+    return request.meta.get("cut_at")
+
+
+def wants_pages_only(request: Request) -> bool:
+    return bool(request.meta.get("pages_only"))
+
+
+def start_clock(request: Request) -> None:
+    request.meta[_STARTED_AT] = time.monotonic()
+
+
+def excuse_wait(request: Request, seconds: float) -> None:
+    """Time that the request spent waiting for us counts neither against its deadline nor as the host's."""
+    for key in (_STARTED_AT, "give_up_at"):
+        if key in request.meta:
+            request.meta[key] += seconds
+
+
+def stop_clock(request: Request) -> bool:
+    """False if it was not running: the request never reached a download handler."""
+    started_at = request.meta.pop(_STARTED_AT, None)
+    if started_at is not None:
+        request.meta["download_time"] = time.monotonic() - started_at
+    return started_at is not None

@@ -1,0 +1,153 @@
+"""What holds for every download, whichever handler makes it: the address rule, the time-out, stats and error names."""
+
+import logging
+import math
+from collections.abc import Collection
+from http import HTTPStatus
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, Response
+from scrapy.settings import BaseSettings
+from scrapy.statscollectors import StatsCollector
+from scrapy.utils.misc import load_object
+
+from crawler.core.errors import FetchError
+from crawler.core.urls import WEB_SCHEMES
+from crawler.fetch.failures import TimedOutError, name_foreign
+from crawler.fetch.terms import Limits, start_clock, stop_clock, url_to_send
+from crawler.fetch.transport.handler import HttpHandler
+from crawler.frontier.intake import admission
+from crawler.frontier.lease import Skipped
+from crawler.policy.addresses import AddressGuard
+from crawler.services import service
+
+logger = logging.getLogger(__name__)
+
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class _Failed(Response):
+    """Carries an error from `process_exception` to `process_response`.
+
+    What the first raises skips the other middlewares, and so the retries. What the second raises reaches them.
+    """
+
+    error: FetchError
+
+
+class TransferMiddleware:
+    """It stands next to the download handler."""
+
+    def __init__(
+        self,
+        guard: AddressGuard,
+        limits: Limits,
+        stats: StatsCollector | None,
+        *,
+        foreign_handlers: Collection[str] = (),
+        retried: tuple[type[Exception], ...] = (),
+    ) -> None:
+        self._guard = guard
+        self._limits = limits
+        self._stats = stats
+        self._foreign_handlers = foreign_handlers
+        self._retried = retried
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        settings = crawler.settings
+        if foreign := _foreign_handlers(settings):
+            logger.warning(
+                "The download handler for %s is not the crawler's own, so the address guard judges only URLs there: "
+                "a public name that resolves to a private address will be fetched",
+                " and ".join(foreign),
+            )
+        return cls(
+            service(crawler, admission).guard,
+            Limits.from_settings(settings),
+            crawler.stats if settings.getbool("DOWNLOADER_STATS") else None,
+            foreign_handlers=foreign,
+            # Some are slow to import, and our own handler raises none of them.
+            retried=tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS"))) if foreign else (),
+        )
+
+    def process_request(self, request: Request) -> None:
+        meta, scheme = request.meta, request.url.partition(":")[0]
+        is_foreign = meta.get("download_handler", scheme) in self._foreign_handlers
+        if request.url.startswith(WEB_SCHEMES):
+            # Neither a proxy nor another handler shows us the address, so local names are refused too.
+            reason = self._guard.refusal(url_to_send(request), proxied=is_foreign or bool(meta.get("proxy")))
+            if reason:
+                raise Skipped(reason)
+        timeout = self._limits.timeout(request)
+        if timeout <= 0:
+            raise TimedOutError("timed out")
+        if is_foreign and timeout < math.inf:
+            meta["download_timeout"] = timeout
+        elif self._limits.default_timeout:
+            meta.setdefault("download_timeout", self._limits.default_timeout)
+        if stats := self._stats:
+            stats.inc_value("downloader/request_count")
+            stats.inc_value(f"downloader/request_method_count/{request.method}")
+            stats.inc_value("downloader/request_bytes", _request_size(request))
+        start_clock(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if isinstance(response, _Failed):
+            raise response.error
+        if stop_clock(request) and (stats := self._stats):
+            stats.inc_value("downloader/response_count")
+            stats.inc_value(f"downloader/response_status_count/{response.status}")
+            stats.inc_value("downloader/response_bytes", _response_size(response))
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Response | None:
+        if not stop_clock(request) or isinstance(exception, Skipped):
+            return None
+        if stats := self._stats:
+            stats.inc_value("downloader/exception_count")
+            stats.inc_value(f"downloader/exception_type_count/{_type_name(exception)}")
+        if isinstance(exception, FetchError):
+            return None
+        error = name_foreign(exception, size_limit=self._limits.max_size(request), retried=self._retried)
+        if error is None:
+            return None
+        error.__cause__ = exception
+        failed = _Failed(request.url)
+        failed.error = error
+        return failed
+
+
+def _foreign_handlers(settings: BaseSettings) -> list[str]:
+    """The schemes and names under which web pages are fetched by a handler that is not ours."""
+    by_scheme = settings.getwithbase("DOWNLOAD_HANDLERS")
+    handlers = {"http": by_scheme["http"], "https": by_scheme["https"], **settings.getdict("DOWNLOAD_HANDLERS_BY_NAME")}
+    classes = {name: load_object(handler) for name, handler in handlers.items() if handler}
+    return [name for name, cls in classes.items() if not (isinstance(cls, type) and issubclass(cls, HttpHandler))]
+
+
+def _type_name(exception: Exception) -> str:
+    """Our errors are counted under the Scrapy exception that they stand for."""
+    kind = type(exception)
+    kind = next((base for base in kind.__mro__ if base.__module__ == "scrapy.exceptions"), kind)
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def _request_size(request: Request) -> int:
+    """As HTTP/1.1 writes it, which is what Scrapy counts."""
+    url = request.url
+    host_and_target = len(url) - url.find("//") - 2
+    return (
+        len(request.method) + host_and_target + len("  HTTP/1.1\r\nHost: \r\n") + _size(request.headers, request.body)
+    )
+
+
+def _response_size(response: Response) -> int:
+    return len("HTTP/1.1 200 \r\n") + len(_PHRASES.get(response.status, "")) + _size(response.headers, response.body)
+
+
+def _size(headers: Headers, body: bytes) -> int:
+    lines = sum([len(name) + len(value) + 4 for name, values in dict.items(headers) for value in values])
+    return lines + len("\r\n") + len(body)

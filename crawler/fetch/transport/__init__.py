@@ -1,0 +1,1 @@
+"""Moves bytes: the http(s) download handler, on libcurl."""

@@ -1,0 +1,175 @@
+"""Makes one attempt at a request: finds the way, waits for a connection that we can afford, and transfers."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, closing
+from typing import Any
+
+import pycurl
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.core.errors import FetchError
+from crawler.core.reasons import Skip
+from crawler.core.urls import hostname_of, origin_of
+from crawler.fetch.terms import Limits, excuse_wait, url_to_send
+from crawler.fetch.transport.descriptors import OutOfDescriptorsError
+from crawler.fetch.transport.diagnosis import connection_error, is_our_shortage, transfer_error
+from crawler.fetch.transport.exchange import Exchange
+from crawler.fetch.transport.lenient import LenientExchange
+from crawler.fetch.transport.multi import Curl, CurlFailure, Multi
+from crawler.fetch.transport.proxies import proxy_of
+from crawler.fetch.transport.receiver import Listeners, Receiver
+from crawler.fetch.transport.recent import Recent
+from crawler.fetch.transport.resolver import Resolver
+from crawler.fetch.transport.route import Route, pin
+from crawler.fetch.transport.tls import Tls
+from crawler.frontier.lease import Skipped
+from crawler.policy.addresses import AddressGuard
+
+Options = Mapping[int, Any]
+BindAddress = str | tuple[str, int] | None
+
+_CONNECT_ONLY = {pycurl.CONNECT_ONLY: 1, pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1}
+_UNVERIFIED = {pycurl.SSL_VERIFYPEER: 0, pycurl.SSL_VERIFYHOST: 0, pycurl.OPT_CERTINFO: 1}
+
+
+class Client:
+    def __init__(
+        self,
+        guard: AddressGuard,
+        limits: Limits,
+        resolver: Resolver,
+        tls: Tls,
+        *,
+        most_connections: int,
+        keepalive: float = 120,
+        bind_address: BindAddress = None,
+        environment_proxies: Mapping[str, str] | None = None,
+    ) -> None:
+        self.guard = guard
+        self.tls = tls
+        self._limits = limits
+        self._resolver = resolver
+        self._most_connections = most_connections
+        self._keepalive = max(1, round(keepalive))
+        self._bind_address = bind_address
+        self._environment_proxies = environment_proxies or {}
+        self._slots = asyncio.Semaphore(most_connections)
+        # By origin: the addresses that were found, and those that the guard let through. Judging is slow.
+        self._judged: Recent[str, tuple[list[str], list[str]]] = Recent()
+        self._multi: Multi | None = None
+
+    async def send(self, request: Request, listeners: Listeners | None, options: Options) -> Response:
+        async with self._route(request, options) as route:
+            receiver = Receiver(request, self._limits, listeners)
+            with closing(route.new_handle()) as curl:
+                Exchange(curl, receiver, lambda address: self._may_talk_to(route, address))
+                with self._pool().running(curl) as transfer:
+                    failure = await transfer
+                if failure and not receiver.has_stopped:
+                    if receiver.address is None:
+                        raise _no_connection(failure, curl, route)
+                    receiver.fail(transfer_error(failure, receiver))
+            return receiver.response()
+
+    async def send_leniently(self, request: Request, listeners: Listeners | None, options: Options) -> Response:
+        async with self._route(request, {**options, **_CONNECT_ONLY}) as route:
+            receiver = Receiver(request, self._limits, listeners)
+            deadline = asyncio.get_running_loop().time() + min(route.timeout, 1e9)
+            async with self._connection(route) as curl:
+                receiver.address = curl.getinfo(pycurl.PRIMARY_IP)
+                try:
+                    async with asyncio.timeout_at(deadline):
+                        await LenientExchange(curl, receiver, route).run()
+                except TimeoutError:
+                    receiver.fail(transfer_error(CurlFailure(pycurl.E_OPERATION_TIMEDOUT, ""), receiver))
+                except pycurl.error:
+                    receiver.fail(transfer_error(CurlFailure(pycurl.E_RECV_ERROR, ""), receiver))
+                except FetchError as error:
+                    receiver.fail(error)
+            return receiver.response()
+
+    async def certificates(self, request: Request) -> bytes:
+        """What the request's server presents, unverified, as PEM. No request is sent."""
+        async with self._route(request, _CONNECT_ONLY | _UNVERIFIED) as route, self._connection(route) as curl:
+            chain = curl.getinfo_raw(pycurl.INFO_CERTINFO)
+            return b"\n".join(dict(fields).get(b"Cert", b"") for fields in chain)
+
+    def drop_idle_connections(self) -> None:
+        """libcurl can only drop all at once, so this waits for a moment when nothing is under way."""
+        if self._multi and self._multi.is_idle:
+            self._multi.close()
+            self._multi = None
+
+    def close(self) -> None:
+        if self._multi:
+            self._multi.close()
+            self._multi = None
+        self.tls.close()
+
+    def _pool(self) -> Multi:
+        if self._multi is None:
+            try:
+                self._multi = Multi(self._most_connections)
+            except pycurl.error:
+                raise OutOfDescriptorsError from None
+        return self._multi
+
+    @asynccontextmanager
+    async def _connection(self, route: Route) -> AsyncIterator[Curl]:
+        with closing(route.new_handle()) as curl, self._pool().running(curl) as connecting:
+            if failure := await connecting:
+                raise _no_connection(failure, curl, route)
+            if not self._may_talk_to(route, curl.getinfo(pycurl.PRIMARY_IP)):
+                raise Skipped(Skip.PRIVATE_ADDRESS)
+            yield curl
+
+    @asynccontextmanager
+    async def _route(self, request: Request, options: Options) -> AsyncIterator[Route]:
+        """Holds one of the connections that we can afford. The request's time starts once it has that."""
+        asked_at = time.monotonic()
+        route = Route(url_to_send(request), self._limits.timeout(request), proxy_of(request, self._environment_proxies))
+        await self._find_addresses(route)
+        route.options[pycurl.MAXAGE_CONN] = self._keepalive
+        if route.url.startswith("https:") or (route.proxy and route.proxy.scheme == "https"):
+            route.options |= self.tls.options
+            route.options[pycurl.PIPEWAIT] = 1  # Rather than open a second connection, see if the first is HTTP/2.
+        if address := request.meta.get("bindaddress") or self._bind_address:
+            host, port = (address, 0) if isinstance(address, str) else address
+            route.options |= {pycurl.INTERFACE: f"host!{host}", pycurl.LOCALPORT: port}
+        route.options |= options
+        async with self._slots:
+            excuse_wait(request, time.monotonic() - asked_at)
+            yield route
+
+    async def _find_addresses(self, route: Route) -> None:
+        if proxy := route.proxy:  # The user chose it, so it may well be private.
+            route.pins += pin(proxy.hostname, proxy.port, await self._resolver.addresses(proxy.hostname, route.timeout))
+            if proxy.scheme != "socks4":  # The one kind that cannot be given a name.
+                return
+        origin, hostname = origin_of(route.url), hostname_of(route.url)
+        found = await self._resolver.addresses(hostname, route.timeout)
+        judged, route.addresses = self._judged.get(origin, ([], []))
+        if judged != found:
+            route.addresses = self.guard.usable(route.url, found)
+            if not route.addresses:
+                raise Skipped(Skip.PRIVATE_ADDRESS)
+            self._judged[origin] = found, route.addresses
+        route.pins += pin(hostname, _port_of(origin), route.addresses)
+
+    def _may_talk_to(self, route: Route, address: str) -> bool:
+        """A connection that is reused may be to an address that the name no longer has."""
+        return bool(route.proxy or address in route.addresses or self.guard.usable(route.url, [address]))
+
+
+def _no_connection(failure: CurlFailure, curl: Curl, route: Route) -> Exception:
+    if is_our_shortage(failure, curl):
+        return OutOfDescriptorsError()
+    return connection_error(failure, curl, proxied=route.proxy is not None)
+
+
+def _port_of(origin: str) -> int:
+    port = origin.rpartition(":")[2]
+    return int(port) if port.isdecimal() else 443 if origin.startswith("https:") else 80

@@ -1,0 +1,103 @@
+"""Names libcurl's failures, in words that hold nothing from the server."""
+
+import errno
+import os
+
+import pycurl
+
+from crawler.core.errors import FetchError
+from crawler.fetch import failures
+from crawler.fetch.transport.descriptors import has_run_out
+from crawler.fetch.transport.multi import Curl, CurlFailure
+from crawler.fetch.transport.receiver import Receiver
+
+# pycurl has no names for these.
+_E_HTTP2_STREAM, _E_PROXY, _E_TOO_LARGE = 92, 97, 100
+_REFUSED_SYNTAX = {
+    pycurl.E_UNSUPPORTED_PROTOCOL,
+    pycurl.E_FTP_WEIRD_SERVER_REPLY,
+    pycurl.E_BAD_CONTENT_ENCODING,
+    _E_TOO_LARGE,
+}
+_SHORTAGES = (errno.EMFILE, errno.ENFILE)
+
+# OpenSSL's X509_V_ERR codes.
+_NO_ISSUER = {2, 20, 21}
+_TRUST_IT = "; to trust its authority, set SSL_CERT_FILE"
+_CERTIFICATE_FAULTS = {
+    9: "certificate is not yet valid",
+    10: "certificate has expired",
+    18: "self-signed certificate" + _TRUST_IT,
+    19: "self-signed certificate in certificate chain" + _TRUST_IT,
+    **dict.fromkeys(_NO_ISSUER, "unable to get local issuer certificate" + _TRUST_IT),
+}
+
+
+class RefusedSyntaxError(failures.NoAnswerError):
+    """libcurl would not read the response. A browser might."""
+
+
+class Http2Error(failures.NoAnswerError):
+    pass
+
+
+class UnknownIssuerError(failures.BadCertificateError):
+    """The server may have left an intermediate certificate out."""
+
+
+def is_our_shortage(failure: CurlFailure, curl: Curl) -> bool:
+    """For a transfer that got no connection."""
+    if curl.getinfo(pycurl.OS_ERRNO) in _SHORTAGES or any(os.strerror(code) in failure.message for code in _SHORTAGES):
+        return True
+    return failure.code != pycurl.E_OPERATION_TIMEDOUT and has_run_out()
+
+
+def connection_error(failure: CurlFailure, curl: Curl, *, proxied: bool) -> FetchError:
+    """Why there was no connection to send the request on."""
+    if (answer := curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
+        return failures.NoConnectionError(f"the proxy answered HTTP {answer}")
+    match failure.code:
+        case pycurl.E_OPERATION_TIMEDOUT:
+            return failures.ConnectTimeoutError("connection timed out")
+        case pycurl.E_URL_MALFORMAT:
+            return FetchError("invalid URL")
+        case pycurl.E_PEER_FAILED_VERIFICATION:
+            return _certificate_error(failure, curl)
+        case pycurl.E_SSL_CACERT_BADFILE:
+            return failures.BadCertificateError("no trusted certificates could be read: check SSL_CERT_FILE")
+        case pycurl.E_SSL_CIPHER:
+            return FetchError("DOWNLOADER_CLIENT_TLS_CIPHERS names no usable cipher")
+        case pycurl.E_INTERFACE_FAILED:
+            return FetchError("cannot bind to the local address")
+        case pycurl.E_SSL_CONNECT_ERROR:
+            return failures.HandshakeError("TLS handshake failed")
+    if proxied:
+        is_refusal = failure.code == _E_PROXY
+        return failures.NoConnectionError("the proxy refused" if is_refusal else "cannot connect to the proxy")
+    is_refusal = curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED
+    return failures.NoConnectionError("connection refused" if is_refusal else "cannot connect")
+
+
+def transfer_error(failure: CurlFailure, receiver: Receiver) -> FetchError:
+    """Why a request that was sent got no whole response."""
+    head = receiver.head
+    status = head.status if head else None
+    if failure.code == pycurl.E_OPERATION_TIMEDOUT:
+        return failures.SlowBodyError("timed out", status=status) if head else failures.TimedOutError("timed out")
+    if head is None and failure.code in {pycurl.E_HTTP2, _E_HTTP2_STREAM}:
+        return Http2Error("HTTP/2 failed")
+    # HTTP/1.0 has no chunks, whatever the header says.
+    has_false_chunks = head is not None and head.protocol == "HTTP/1.0" and b"Transfer-Encoding" in head.headers
+    if has_false_chunks or (head is None and failure.code in _REFUSED_SYNTAX):
+        return RefusedSyntaxError("malformed response")
+    if head:
+        return failures.BrokenOffError("transfer broke off", status=status)
+    return failures.NoAnswerError("connection closed with no answer")
+
+
+def _certificate_error(failure: CurlFailure, curl: Curl) -> FetchError:
+    code = curl.getinfo(pycurl.SSL_VERIFYRESULT)
+    fault = _CERTIFICATE_FAULTS.get(code) or (
+        "it is for another host" if "subject name" in failure.message else "refused"
+    )
+    return (UnknownIssuerError if code in _NO_ISSUER else failures.BadCertificateError)(f"bad TLS certificate: {fault}")

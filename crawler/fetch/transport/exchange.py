@@ -1,0 +1,70 @@
+"""One request and its response, spoken by libcurl in HTTP/1.1 or HTTP/2."""
+
+from collections.abc import Callable
+
+import pycurl
+
+from crawler.core.reasons import Skip
+from crawler.fetch.transport.messages import parse_head, request_lines
+from crawler.fetch.transport.multi import Curl
+from crawler.fetch.transport.receiver import Receiver
+from crawler.frontier.lease import Skipped
+
+_ABORT = -1
+# libcurl adds these unless it is given them with no value.
+_DEFAULT_HEADERS = (b"Accept", b"User-Agent", b"Content-Type", b"Expect")
+
+
+class Exchange:
+    """Sets a handle up for the receiver's request, and passes on what libcurl reads."""
+
+    def __init__(self, curl: Curl, receiver: Receiver, may_talk_to: Callable[[str], bool]) -> None:
+        self._receiver = receiver
+        self._may_talk_to = may_talk_to
+        self._lines: list[bytes] = []
+        request = receiver.request
+        # To libcurl, `Name;` is how to send a header that is empty.
+        lines = [
+            line if line.partition(b":")[2].strip() else line.replace(b":", b";") for line in request_lines(request)
+        ]
+        lines += [name + b":" for name in _DEFAULT_HEADERS if not dict.get(request.headers, name)]
+        curl.setopt(pycurl.HTTPHEADER, [line.rstrip() for line in lines])
+        curl.setopt(pycurl.PATH_AS_IS, 1)
+        if request.method == "HEAD":
+            curl.setopt(pycurl.NOBODY, 1)
+        elif request.method != "GET" or request.body:
+            curl.setopt(pycurl.CUSTOMREQUEST, request.method)
+            if request.body or request.method in {"POST", "PUT", "PATCH"}:
+                curl.setopt(pycurl.POSTFIELDS, request.body)
+        curl.setopt(pycurl.SOCKOPTFUNCTION, self._on_new_socket)
+        curl.setopt(pycurl.PREREQFUNCTION, self._on_connection)
+        curl.setopt(pycurl.HEADERFUNCTION, self._on_header)
+        curl.setopt(pycurl.WRITEFUNCTION, self._on_body)
+
+    def _on_new_socket(self, *_: object) -> int:
+        """libcurl starts over by itself when a connection that it reused turns out to be closed."""
+        self._receiver.address = None
+        return int(pycurl.SOCKOPT_OK)
+
+    def _on_connection(self, address: str, *_: object) -> int:
+        """Called before the request is sent, on a new connection and on a reused one alike."""
+        if not self._may_talk_to(address):
+            self._receiver.stop(Skipped(Skip.PRIVATE_ADDRESS))
+            return int(pycurl.PREREQFUNC_ABORT)
+        self._receiver.address = address
+        self._lines.clear()
+        return int(pycurl.PREREQFUNC_OK)
+
+    def _on_header(self, line: bytes) -> int | None:
+        if line not in {b"\r\n", b"\n"}:
+            self._lines.append(line)
+            return None
+        lines, self._lines = self._lines, []
+        # A proxy's answer to CONNECT comes this way too, before there is a connection. So do trailers.
+        if not lines or self._receiver.head or not self._receiver.address:
+            return None
+        head = parse_head(lines[0], lines[1:])
+        return None if head.is_interim or self._receiver.take_head(head) else _ABORT
+
+    def _on_body(self, chunk: bytes) -> int | None:
+        return None if self._receiver.head and self._receiver.take_body(chunk) else _ABORT

@@ -1,0 +1,79 @@
+"""The heads of HTTP messages: strict in what is sent, and as lenient as Chromium in what is read."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from scrapy import Request
+from scrapy.http import Headers
+
+from crawler.core.errors import FetchError
+
+_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+_LINE_BREAK = re.compile(rb"[\r\n\0]")
+_STATUS_LINE = re.compile(rb"http(?:/(\d(?:\.\d)?))?\S*\s*(\d{1,3})?", re.IGNORECASE)
+# The proxy's password must not go into the tunnel, and the transport frames the body itself.
+_NOT_FOR_THE_SERVER = frozenset({b"Proxy-Authorization", b"Content-Length", b"Transfer-Encoding"})
+
+
+class Head(NamedTuple):
+    protocol: str
+    status: int
+    headers: Headers
+
+    @property
+    def is_interim(self) -> bool:
+        return 100 <= self.status < 200 and self.status != 101
+
+    @property
+    def is_chunked(self) -> bool:
+        codings = b",".join(self.headers.getlist(b"Transfer-Encoding"))
+        return b"chunked" in codings.lower() and self.protocol != "HTTP/1.0"
+
+    @property
+    def length(self) -> int | None:
+        """What `Content-Length` says, if it counts."""
+        lines = dict.get(self.headers, b"Content-Length")
+        if not lines or (dict.get(self.headers, b"Transfer-Encoding") and self.is_chunked):
+            return None
+        first = lines[0].partition(b",")[0].strip()
+        return int(first) if first.isdigit() and len(first) < 20 else None
+
+
+def header_lines(headers: Headers, *, without: frozenset[bytes] = frozenset()) -> list[bytes]:
+    lines = []
+    for name, values in dict.items(headers):
+        for value in () if name in without else values:
+            if not _TOKEN.fullmatch(name) or _LINE_BREAK.search(value):
+                raise FetchError("invalid request header")
+            lines.append(b"%b: %b" % (name, value))
+    return lines
+
+
+def request_lines(request: Request) -> list[bytes]:
+    """The header lines for the server."""
+    if not _TOKEN.fullmatch(request.method.encode()):
+        raise FetchError("invalid request method")
+    return header_lines(request.headers, without=_NOT_FOR_THE_SERVER)
+
+
+def parse_head(status_line: bytes, lines: Iterable[bytes]) -> Head:
+    """A line that is no header is passed over."""
+    grouped: dict[bytes, list[bytes]] = {}
+    values: list[bytes] = []
+    for line in lines:
+        if line.startswith((b" ", b"\t")):
+            if values:
+                values[-1] += b" " + line.strip()
+            continue
+        name, colon, value = line.partition(b":")
+        if colon and _TOKEN.fullmatch(name := name.rstrip()):
+            values = grouped.setdefault(name.title(), [])
+            values.append(value.strip())
+        else:
+            values = []
+    headers = Headers()
+    dict.update(headers, grouped)  # They are in Scrapy's form already, and its own `update` is slow.
+    match = _STATUS_LINE.match(status_line)
+    version, status = match.groups() if match else (None, None)
+    return Head(f"HTTP/{(version or b'1.0').decode()}", int(status or 200), headers)

@@ -1,0 +1,51 @@
+"""The way to a server, as options for libcurl."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pycurl
+
+from crawler.fetch.transport.multi import Curl
+from crawler.fetch.transport.proxies import Proxy
+
+# Long enough for a server that takes half a minute to wake. It includes the proxy's tunnel and TLS.
+_CONNECT_TIMEOUT = 40.0
+_LONGEST_TIMEOUT = 24 * 24 * 3600.0  # In milliseconds, this still fits a C int.
+
+
+@dataclass(slots=True)
+class Route:
+    url: str
+    timeout: float
+    proxy: Proxy | None = None
+    addresses: list[str] = field(default_factory=list)  # The server's, as far as the guard lets them through.
+    pins: list[str] = field(default_factory=list)  # What `pin` gave, for each name that must be connected to.
+    options: dict[int, Any] = field(default_factory=dict)
+
+    def new_handle(self) -> Curl:
+        curl = pycurl.Curl()
+        curl.setopt(pycurl.URL, self.url.encode())
+        curl.setopt(pycurl.NOSIGNAL, 1)
+        curl.setopt(pycurl.TIMEOUT_MS, max(1, round(min(self.timeout, _LONGEST_TIMEOUT) * 1000)))
+        curl.setopt(pycurl.CONNECTTIMEOUT_MS, round(_CONNECT_TIMEOUT * 1000))
+        # Both are always set, or libcurl would read the environment and choose for itself.
+        curl.setopt(pycurl.PROXY, self.proxy.url if self.proxy else "")
+        curl.setopt(pycurl.NOPROXY, "")
+        if self.proxy and self.proxy.headers:
+            curl.setopt(pycurl.PROXYHEADER, self.proxy.headers)
+        if self.pins:
+            # A DNS cache for this transfer alone: pins in the common one would stay there for good.
+            cache = pycurl.CurlShare()
+            cache.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
+            curl.setopt(pycurl.SHARE, cache)
+            curl.setopt(pycurl.RESOLVE, self.pins)
+        for option, value in self.options.items():
+            curl.setopt(option, value)
+        return curl
+
+
+def pin(hostname: str, port: int, addresses: list[str]) -> list[str]:
+    """Makes libcurl use these addresses, and look nothing up."""
+    if addresses == [hostname]:
+        return []
+    return [f"{hostname}:{port}:" + ",".join(f"[{address}]" if ":" in address else address for address in addresses)]
