@@ -8,32 +8,21 @@ from crawler.core.urls import resolve
 from crawler.extract.article.cleanup import OUT_OF_SIGHT
 from crawler.extract.article.content import TextFormat
 from crawler.extract.article.forms.endnotes import list_notes
-from crawler.extract.article.forms.markup import CODE, FORM, HEADINGS, neighbour
+from crawler.extract.article.forms.markup import CODE, HEADINGS
 from crawler.extract.article.tables import simplify_tables
+from crawler.extract.article.verbatim import Verbatim
 from crawler.extract.html import Element, Markdown, PlainText, Text
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
 
 _PLAIN = PlainText(layout="strict", bullet="")
-# No page can have these tags, since in HTML a tag's name starts with a letter.
-_VERBATIM, _NOTE = "_verbatim", "_note"
-_MARKDOWN = Markdown(
-    tables=Markdown.Tables(cell_blocks="text"),
-    converters={
-        _VERBATIM: lambda element, _: element.text,
-        _NOTE: lambda note, text: f"[^{note.attr('id')}]: " + re.sub(r"\n(?=.)", "\n    ", text.strip()),
-    },
-)
+_MARKDOWN = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 
 # turbohtml writes whatever keeps its white space as a code block. Only a block that never wraps is likely to be one.
 _KEEPS_LINES = (
     "[style*=pre-wrap], [style*=pre-line], [style*=break-spaces], "
     "table [style*=white-space], [style*=white-space]:not(div, p)"
 )
-_SIGN = re.compile(r"\[[x ]\]|\[\^[A-Za-z0-9]+\]")
-# What a reader that knows no formulas would take for a tag, a link, a footnote or code. TeX ignores a space there.
-_MARKUP_IN_TEX = re.compile(r"<(?=[^\s\\])|\](?=[(:\[])|\[(?=\^)")
-# Readers that know formulas take a dollar sign to open one before text, and to close one after text.
-_DOLLAR_PAIR = re.compile(r"\$\$|\$[^\s$][^$\n]*+(?<!\s)\$(?!\d)")
+_LATER_LINE = re.compile(r"\n(?=.)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:()%-]+", re.ASCII)
@@ -47,15 +36,12 @@ def write(root: Element, base_url: str, text_format: TextFormat) -> tuple[str, s
     _tidy(root)
     plain = root.to_text(_PLAIN).rstrip().lstrip("\n")
     if plain and text_format == "markdown":
-        for label, note, opening in endnotes:
-            opening.decompose()
-            note.wrap_children(Element(_NOTE, {"id": label}))
-        return _to_markdown(root, base_url, plain), plain
+        return _to_markdown(root, endnotes, base_url, plain), plain
     return "" if text_format == "none" else plain, plain
 
 
-def _append_notes(root: Element) -> list[tuple[str, Element, Text]]:
-    """Each note's label, its element, and the text that opens it in the plain format."""
+def _append_notes(root: Element) -> list[tuple[Element, Text]]:
+    """Each note, with the label that opens it."""
     endnotes = []
     for label, note in list_notes(root):
         note.remove(OUT_OF_SIGHT)
@@ -66,7 +52,7 @@ def _append_notes(root: Element) -> list[tuple[str, Element, Text]]:
         else:
             note.insert(0, opening)
         root.append(note)
-        endnotes.append((label, note, opening))
+        endnotes.append((note, opening))
     return endnotes
 
 
@@ -88,10 +74,18 @@ def _tidy(root: Element) -> None:
     simplify_tables(root)
 
 
-def _to_markdown(root: Element, base_url: str, plain: str) -> str:
-    if "$" in plain:
-        _escape_dollars(root, plain)
-    _keep_verbatim(root)
+def _to_markdown(root: Element, endnotes: list[tuple[Element, Text]], base_url: str, plain: str) -> str:
+    verbatim = Verbatim(root, plain)
+    _shape_for_markdown(root, base_url)
+    notes = []
+    for note, opening in endnotes:
+        label = opening.data
+        opening.decompose()
+        notes.append(label + _LATER_LINE.sub("\n    ", _written(note.extract())))
+    return verbatim.restore("\n\n".join([_written(root), *notes]))
+
+
+def _shape_for_markdown(root: Element, base_url: str) -> None:
     for typed in root.select("tt"):
         typed.tag = "code"
     for link in root.select(f':is({HEADINGS}) a[href^="#"]'):  # a heading that is its own permalink
@@ -103,6 +97,9 @@ def _to_markdown(root: Element, base_url: str, plain: str) -> str:
     for wrapped in root.select(_KEEPS_LINES):
         del wrapped.attrs["style"]
     root.strip_tags(":is(b, strong) :is(b, strong)")
+
+
+def _written(root: Element) -> str:
     markdown = root.to_markdown(_MARKDOWN)
     if "\r" in markdown:  # A browser shows a space. Markdown would end the line, and with it a nested code block.
         markdown = markdown.replace("\r\n", "\n").replace("\r", " ")
@@ -116,47 +113,6 @@ def _with_asterisks(markdown: str, root: Element) -> str:
             emphasis = rf"<{tag}>(?<![^ \n\[]<{tag}>)(?!\s)([^*<\n]++)(?<![\s\\])</{tag}>(?![^ \n.,:;?)\]])"
             markdown = re.sub(emphasis, rf"{marker}\1{marker}", markdown)
     return markdown
-
-
-def _escape_dollars(root: Element, plain: str) -> None:
-    """Prices stay as they are, unless a dollar sign on their line could be taken to close a formula."""
-    if not _DOLLAR_PAIR.search(plain):
-        return
-    holders = root.xpath('descendant-or-self::*[text()[contains(., "$")]]')
-    in_doubt: dict[Element, bool] = {}
-    for holder in holders if isinstance(holders, list) else ():
-        if not isinstance(holder, Element) or holder.closest(f"{CODE}, math"):
-            continue
-        block = holder.closest(f"p, li, td, th, dd, dt, div, {HEADINGS}") or root
-        if block not in in_doubt:
-            in_doubt[block] = _DOLLAR_PAIR.search(block.text.replace("\n", " ")) is not None
-        for node in holder.children if in_doubt[block] else ():
-            if isinstance(node, Text) and "$" in node.data:
-                first, *others = node.data.split("$")
-                escaped = (part for text in others for part in (Element(_VERBATIM, None, [Text("\\$")]), Text(text)))
-                node.replace_with(Text(first), *escaped)
-
-
-def _keep_verbatim(root: Element) -> None:
-    """Formulas, footnote markers and check boxes are written without escapes."""
-    for element in root.select(f"math, [{FORM}=reference], [{FORM}=task]"):
-        text, after = element.text, element.next_sibling
-        if element.closest(CODE):
-            continue
-        if element.tag == "math" and text.startswith("$"):
-            text = _MARKUP_IN_TEX.sub(r"\g<0> ", " ".join(text.split())).replace("`", "\\lq ")
-            text += " " if after and after.text[:1] in tuple("$0123456789") else ""
-        elif not _SIGN.fullmatch(text):
-            continue
-        elif isinstance(after, Text) and after.data.startswith("(" if _follows_text(element) else ("(", ":")):
-            # It would read as a link, or at the start of a line as a note.
-            text += "\\"
-        element.replace_with(Element(_VERBATIM, children=[Text(text)]))
-
-
-def _follows_text(element: Element) -> bool:
-    before = neighbour((element.closest("sup") or element).previous_siblings)
-    return before is not None and bool(before.text.strip())
 
 
 def _resolve_images(root: Element, base_url: str) -> None:

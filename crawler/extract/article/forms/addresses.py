@@ -21,6 +21,7 @@ def _unmask(digits: str) -> str:
         return ""
     try:
         data = bytes.fromhex(digits)
-        return bytes(byte ^ data[0] for byte in data[1:]).decode()
+        address = bytes(byte ^ data[0] for byte in data[1:]).decode()
     except ValueError:
         return ""
+    return address if address.isprintable() else ""

@@ -79,11 +79,13 @@ def _make_pre(listing: Element) -> None:
 
 
 def _remove_gutter(pre: Element) -> None:
-    """Replace a table of line numbers beside code with the code."""
+    """Replace a table of line numbers beside code with the code, and its caption if it has one."""
     if (cell := pre.closest("td")) and (table := cell.closest("table")):
-        cells = list(islice(table.iter_elements(("td", "th")), 3))
-        if len(cells) == 2 and cells[1] == cell and _NUMBERS.fullmatch(cells[0].text):
-            table.replace_with(*cell.children)
+        cells = list(islice(table.iter_elements(("td", "th")), 4))
+        is_beside_numbers = cell.matches("td:first-child + td") and _NUMBERS.fullmatch(cells[-2].text)
+        if len(cells) <= 3 and cells[-1] == cell and is_beside_numbers:
+            titles = [Element("div", children=title.children) for title in cells[:-2]]
+            table.replace_with(*titles, *cell.children)
 
 
 def _flatten(pre: Element) -> None:

@@ -22,7 +22,7 @@ _DISPLAYED = (
 _SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "alttext")
 _DELIMITED = re.compile(r"\$\$(.+)\$\$|\\\[(.+)\\\]|\$(.+)\$|\\\((.+)\\\)|(\\begin\{.+\})", re.DOTALL)
 _STYLED = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
-_COMMENT = re.compile(r"(?<!\\)%.*\n")
+_COMMENT = re.compile(r"(?<!\\)%.*\n?")
 _TEX_IN_URL = re.compile(r"(?:[?&](?:latex|tex|chl|math|formula|eq)=|\?(?![a-z]+=)|/)([^&/?]*%5C[^&]*)", re.IGNORECASE)
 _FORMULA_SERVICE = re.compile(r"tex|math|formula|equation|cht=tx")
 _COMMAND = re.compile(r"\\[A-Za-z]{2,}")
@@ -31,7 +31,7 @@ _FILE_PATH = re.compile(r"[A-Za-z]:\\|\\\\\w+\\|\.(?:png|jpe?g|gif|svg|webp)$", 
 
 def formula(tex: str, *, displayed: bool) -> Element:
     """The plain form. It is on one line, so that it can stand in a cell, a heading or a quote."""
-    tex = " ".join(_COMMENT.sub(" ", tex).split())
+    tex = " ".join((_COMMENT.sub(" ", tex) if "\n" in tex.strip() else tex).replace("\0", "").split())
     if styled := _STYLED.fullmatch(tex):  # MediaWiki wraps every formula so
         tex = styled[1].strip()
     if tex.endswith("\\") and not tex.endswith("\\\\"):  # It was a TeX space, and would now escape the dollar sign.

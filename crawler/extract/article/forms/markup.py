@@ -1,8 +1,10 @@
 """Find the elements of every construct with a few passes over the tree. Most pages have none."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import cast
 
 from crawler.extract.html import Element, Node, Text
 
@@ -15,19 +17,19 @@ _TAGS = (
     "sup", "table", "template",
 )  # fmt: skip
 _ATTRIBUTES = (
-    "[role=tab], [role=tabpanel], [role=img], [role=note], [aria-controls], [hidden=until-found], [data-cfemail], "
-    'code[style*=white-space], svg[aria-label], svg > title, img[alt*="\\\\"], img[alt^="$"], img[src*="%5C" i], '
-    'a[href*="#"]'
+    "[role], [aria-controls], [hidden], [data-cfemail], code[style], svg[aria-label], title, "
+    'img:is([alt*="\\\\"], [alt^="$"], [src*="%5C"]), a[href*="#"]'
 )
 _PLAIN_LINK = "a:not([role], [data-cfemail], [aria-controls])"
+_FIRST_CLASS = re.compile(r"\.([\w-]+)")
 _DEEPEST_NESTING = 6
 
 
 class Markup:
     def __init__(self, body: Element) -> None:
         self.body = body
-        classes = body.xpath(".//@class")
-        self.classes = set(" ".join(map(str, set(classes))).split()) if isinstance(classes, list) else set()
+        classes = cast("list[str]", body.xpath("descendant::*/@class"))
+        self.classes = set(" ".join(set(classes)).split())
         self._by_tag: defaultdict[str, list[Element]] = defaultdict(list)
         for element in body.iter_elements(_TAGS):
             self._by_tag[element.tag].append(element)
@@ -47,6 +49,11 @@ class Markup:
         """The selector must narrow `_ATTRIBUTES`."""
         return self.attached([element for element in self._by_attribute if element.matches(selector)])
 
+    def possible(self, selectors: Iterable[str]) -> str:
+        """One selector, without those that start with a class that the page lacks. Each costs time."""
+        firsts = ((selector, _FIRST_CLASS.match(selector)) for selector in selectors)
+        return ", ".join(selector for selector, first in firsts if not first or first[1] in self.classes)
+
     def named(self, names: Iterable[str]) -> Iterator[Element]:
         """The elements that have one of these classes."""
         present = sorted(self.classes.intersection(names))
@@ -58,6 +65,8 @@ class Markup:
 
     def attached(self, elements: list[Element]) -> Iterator[Element]:
         """Those still in the page when their turn comes. A deep nest would have its text read at every level."""
+        if not elements:
+            return
         landmarks: set[Node] = {self.body, *elements}
         for element in elements:
             above = landmarks.intersection(element.ancestors)
@@ -80,6 +89,13 @@ def show(panel: Element) -> None:
     if panel.has_class("hidden"):
         panel.remove_class("hidden")
     panel.attrs[FORM] = "panel"
+
+
+def holders_of(root: Element, *signs: str) -> list[Element]:
+    """The elements with one of these signs in a text of their own, outside code and formulas."""
+    has_sign = " or ".join(f'contains(., "{sign}")' for sign in signs)
+    holders = cast("list[Element]", root.xpath(f"descendant-or-self::*[text()[{has_sign}]]"))
+    return [holder for holder in holders if not holder.closest(f"{CODE}, math")]
 
 
 def class_names(element: Element) -> list[str]:

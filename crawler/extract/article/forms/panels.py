@@ -6,17 +6,15 @@ from itertools import islice
 from crawler.extract.article.forms.markup import FORM, HEADINGS, Markup, label, show
 from crawler.extract.html import Element, Text
 
-_TAB_SETS = frozenset(
-    {"tabbed-set", "sd-tab-set", "tab-set", "vp-code-group", "tab-pane", "book-tabs", "tabs", "tabset"}
-)
 _TABS = (
-    "[role=tab], :is(.tabbed-labels, .tabbed-set, .sd-tab-set, .tab-set, .book-tabs, .tabs, .tabset) > label, "
-    ":is(.nav-tabs, .nav-pills) a, .tablist li.tab"
-)
+    "[role=tab]", ".tabbed-labels > label", ".tabbed-set > label", ".sd-tab-label", ".tab-set > label",
+    ".book-tabs > label", ".tabs > label", ".tabset > label", ".nav-tabs a", ".nav-pills a", ".tablist li.tab",
+)  # fmt: skip
 _PANELS = (
-    "[role=tabpanel], .tabbed-block, .tabbed-content:not(:has(> .tabbed-block)), .sd-tab-content, .tab-pane, "
-    ".tab-panel, .tabpanel, .book-tabs-content, .vp-code-group > .blocks > *, :is(.tab-set, .tabs) > .tab-content"
-)
+    "[role=tabpanel]", ".tabbed-block", ".tabbed-content:not(:has(> .tabbed-block))", ".sd-tab-content", ".tab-pane",
+    ".tab-panel", ".tabpanel", ".book-tabs-content", ".vp-code-group > .blocks > *", ".tab-set > .tab-content",
+    ".tabs > label + .tab-content",
+)  # fmt: skip
 _MENUS = "nav, footer, dialog, [role=navigation], [role=banner], [role=dialog], [role=menu], [role=listbox]"
 _LONGEST_LABEL = 200
 
@@ -24,8 +22,9 @@ _LONGEST_LABEL = 200
 def open_panels(markup: Markup) -> None:
     for found in markup.attributed("[hidden=until-found]"):
         show(found)
-    if next(markup.attributed("[role=tab], [role=tabpanel]"), None) or markup.classes & _TAB_SETS:
-        _open_tabs(markup)
+    tabs, panels = markup.possible(_TABS), markup.possible(_PANELS)
+    if panels != _PANELS[0] or next(markup.attributed(f"{tabs}, {panels}"), None):
+        _open_tabs(markup, tabs, panels)
     opened = set()
     for button in markup.attributed("[aria-controls][aria-expanded]:not([role=tab], [aria-haspopup])"):
         panel = None if button.closest(_MENUS) else markup.ids.get(button.attr("aria-controls") or "")
@@ -38,9 +37,10 @@ def open_panels(markup: Markup) -> None:
         _make_label(summary)
 
 
-def _open_tabs(markup: Markup) -> None:
-    parts = [part for part in markup.select(f"{_TABS}, {_PANELS}") if not part.closest("dialog, [role=dialog]")]
-    panels = dict.fromkeys(part for part in parts if part.matches(_PANELS) and not part.closest(_MENUS))
+def _open_tabs(markup: Markup, tab_selector: str, panel_selector: str) -> None:
+    found = markup.select(f"{tab_selector}, {panel_selector}")
+    parts = [part for part in found if not (part.matches(panel_selector) and part.closest(_MENUS))]
+    panels = {part for part in parts if part.matches(panel_selector)}
     for tab, panel in list(_pairs(markup, parts, panels)):
         if panel.attr(FORM) or panel in tab.ancestors or len(tab.text) > _LONGEST_LABEL:
             continue
@@ -59,15 +59,15 @@ def _open_tabs(markup: Markup) -> None:
         show(panel)
 
 
-def _pairs(markup: Markup, parts: list[Element], panels: dict[Element, None]) -> Iterator[tuple[Element, Element]]:
+def _pairs(markup: Markup, parts: list[Element], panels: set[Element]) -> Iterator[tuple[Element, Element]]:
     """A tab names its panel, or a row of tabs is followed by its panels in the same order."""
-    labelled = {panel.attr("aria-labelledby"): panel for panel in panels}
+    labelled = {panel.attr("aria-labelledby"): panel for panel in parts if panel in panels}
     row: list[Element] = []
     for part in parts:
         if part in panels:
             yield from _in_order(row, part, panels)
             row = []
-        elif part.matches(_TABS) and not part.select_one("[role=tab]"):
+        elif not part.select_one("[role=tab]"):
             target = part.attr("aria-controls") or part.attr("data-bs-target") or part.attr("href") or ""
             panel = labelled.get(part.attr("id") or "") or markup.ids.get(target.removeprefix("#"))
             if panel and not panel.closest(_MENUS):
@@ -82,7 +82,7 @@ def _row_of(tab: Element) -> object:
     return tab.closest("[role=tablist], ul") if tab.matches("[role=tablist] *, li > *") else tab.parent
 
 
-def _in_order(row: list[Element], first: Element, panels: dict[Element, None]) -> Iterator[tuple[Element, Element]]:
+def _in_order(row: list[Element], first: Element, panels: set[Element]) -> Iterator[tuple[Element, Element]]:
     if row:
         later = (node for node in islice(first.next_siblings, 4 * len(row)) if isinstance(node, Element))
         group = [first, *(node for node in later if node in panels)]

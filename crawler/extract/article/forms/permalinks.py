@@ -14,6 +14,6 @@ def empty_permalinks(markup: Markup) -> None:
             link.clear()
     for link in markup.named((*_NAMES, "permalink-widget")):
         text = link.text.strip()
-        heading = link.closest(HEADINGS)
-        if text and heading and (text.lower() in _WORDS or text in _SIGNS) and heading.text.strip() != text:
+        heading = link.closest(f"{HEADINGS}, dt")
+        if text and heading and (text.lower() in _WORDS or len(text) <= 2) and heading.text.strip() != text:
             link.clear()

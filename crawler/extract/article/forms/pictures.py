@@ -1,9 +1,12 @@
 """Make an `<img>` of each picture that only `<noscript>` or AMP gives."""
 
+import re
+
 from crawler.extract.article.forms.markup import Markup, neighbour
 from crawler.extract.html import Element
 from crawler.extract.images import LAZY_SOURCES
 
+_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|avif|svg)\b", re.IGNORECASE)
 _COUNTER = '[width="0"], [width="1"], [height="0"], [height="1"], [style*=none], [style*=hidden], [style*="-9999"]'
 # Some forums serve the whole thread in a `<noscript>`; anything short only asks for JavaScript.
 _LONGEST_NOTICE = 400
@@ -33,8 +36,10 @@ def _reveal(noscript: Element) -> None:
             if isinstance(twin, Element) and twin.tag == "img" and _stands_for(twin, pictures[0]):
                 twin.replace_with(pictures[0])
                 return
-    if pictures:
-        noscript.insert_before(*pictures)
+    for picture in pictures:
+        # Counters are pictures too, but have neither a size nor a picture's file name.
+        if picture.matches("[width], [srcset]") or _PICTURE_FILE.search(picture.attr("src") or ""):
+            noscript.insert_before(picture)
 
 
 def _stands_for(twin: Element, picture: Element) -> bool:

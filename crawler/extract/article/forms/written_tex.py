@@ -3,32 +3,34 @@
 import re
 
 from crawler.extract.article.forms.formulas import formula
-from crawler.extract.article.forms.markup import CODE
+from crawler.extract.article.forms.markup import holders_of
 from crawler.extract.html import Element, Node, Text
 
 # No part may hold its own opening sign, so that a page of those costs no more than its length.
-_FORMULA = re.compile(
-    r"""\$\$(?P<block>[^$]++)\$\$
-    | \\\[(?P<bracket>(?:[^\\]|\\[^\[\]])++)\\\]
-    | (?P<environment>\\begin\{(?P<name>equation|align|gather|eqnarray|multline|alignat)\*?\}
-        (?:(?!\\(?:begin|end)\{(?:equation|align\*?\}|gather\*?\}|eqnarray|multline|alignat)).)++\\end\{(?P=name)\*?\})
-    | \\\((?P<round>(?:[^\\]|\\[^()])++)\\\)
-    | \$(?<![A-Za-z0-9\\$]\$)(?![\s,.)])(?P<dollar>[^$]++)(?<![\s\\(])\$(?![0-9$({]|[A-Za-z_](?![a-z]?\b))""",
-    re.VERBOSE | re.DOTALL,
+_WITH_DOLLARS = re.compile(
+    r"""\$(?: \$(?P<block>[^$]++)\$\$
+    | (?<![A-Za-z0-9\\$]\$)(?![\s,.)])(?P<dollar>[^$]++)(?<![\s\\(])\$(?![0-9$({]|[A-Za-z_](?![a-z]?\b)) )""",
+    re.VERBOSE,
 )
+_ENVIRONMENT = r"\{(?:equation|align|gather|eqnarray|multline|alignat)\*?\}"
+_WITH_BACKSLASHES = re.compile(
+    rf"""\\(?: \[(?P<bracket>(?:[^\\]|\\[^\[\]])++)\\\]
+    | \((?P<round>(?:[^\\]|\\[^()])++)\\\)
+    | begin{_ENVIRONMENT}(?:[^\\]|\\(?!(?:begin|end){_ENVIRONMENT}))++\\end{_ENVIRONMENT} )""",
+    re.VERBOSE,
+)
+_FORMULA = re.compile(f"{_WITH_DOLLARS.pattern}|{_WITH_BACKSLASHES.pattern}", re.VERBOSE)
 _SURELY_TEX = re.compile(r"\\[A-Za-z]{2}|[_^]\{|[\w)}]\^[\w\\]")
 _WORD = re.compile(r"(?<![\w\\])(?!(?:sin|cos|tan|log|exp|max|min|mod)\b)[A-Za-z]{3}|[^\W\d_A-Za-zΑ-ω]{2}")
 _AMOUNT = re.compile(r"[\d.,]+\s*[A-Za-z]{0,2}\s*[-–/+,;]")
-_HAS_SIGN = './/*[text()[contains(., "$") or contains(., "\\")]]'
 
 
 def read_written_tex(body: Element) -> None:
     text = body.text
-    if ("$" not in text and "\\" not in text) or not any(map(_is_tex, _FORMULA.finditer(text))):
-        return
-    holders = body.xpath(_HAS_SIGN)
-    for holder in (body, *(holders if isinstance(holders, list) else ())):
-        if isinstance(holder, Element) and not holder.closest(f"{CODE}, math"):
+    # A pattern that starts with one fixed character is searched far faster than their union.
+    patterns = (pattern for sign, pattern in (("$", _WITH_DOLLARS), ("\\", _WITH_BACKSLASHES)) if sign in text)
+    if any(_is_tex(found) for pattern in patterns for found in pattern.finditer(text)):
+        for holder in holders_of(body, "$", "\\"):
             _join_lines(holder)
             for node in holder.children:
                 if isinstance(node, Text):
