@@ -29,6 +29,15 @@ def read(tmp_path):
         f"source,url\nhttps://c.test/,{A}\nhttps://c.test/,{B}\n",
         f"name\turl\r\nÄ\t{A}\r\nB\t{B}\r\n".encode("utf-16"),
         f"name;url\nCafé;{A}\nB;{B}\n".encode("cp1252"),
+        f"{A} {B}",
+        f"{A},{B}\n",
+        f"{A}; {B};\n",
+        f"{A} | {B}\n",
+        f"url\n{A} {B}\n",
+        "a.test, b.test/x",
+        "a.test b.test/x",
+        f"{A} # news, sport; {A}old\nb.test/x\t#blog, old\n",
+        f"name,url\nA,{A} # main\nB,{B}\n",
         f"{A},News\n{B},Blog\n",
         f"name,url\nA,{A}\nB,{B}\nTotal: 2,\n",
     ],
@@ -38,7 +47,7 @@ def test_lists_and_tables_as_people_save_them(read, text):
 
 
 def test_commas_and_semicolons_within_urls(read):
-    urls = [f"{A}?ids=1,2", f"{A}map/52.5,13.4", f"{A}a;b=c"]
+    urls = [f"{A}?ids=1,2", f"{A}map/52.5,13.4", f"{A}a;b=c", f"{A}?urls={A},{B}", f"{A}#/route"]
 
     assert read("\n".join(urls)) == urls
     assert read(urls[0]) == urls[:1]
@@ -50,6 +59,11 @@ def test_commas_and_semicolons_within_urls(read):
         (f"{A}\nnot a url\n", "line 2"),
         (f"{A}\nftp://b.test/\n", "line 2"),
         (f"htps:/b.test\n{A}\n", "line 1"),
+        (f"{A} the main site\n", "line 1.*words after its URL"),
+        (f"old,new\n{A},{B}\n{A}1,{B}1\n", "columns 1 and 2"),
+        (f"{A}\t{B}\n{A}1\t{B}1\n", "columns 1 and 2"),
+        (f"name;website;link\nA;{A};{B}\n", "columns 2 and 3"),
+        (f"url\n{A},{B}\n{A}1,{B}1\n", "columns 1 and 2"),
         ("name\nAlice\n", "no URL"),
         (b"PK\x03\x04\xff\xfe", "plain text"),
         (f"{A}é".encode("cp1252"), "UTF-8"),
@@ -79,3 +93,14 @@ def test_other_schemes_are_refused_without_showing_a_password(text):
     with pytest.raises(CrawlError, match="not an http") as refusal:
         parse_seed(text)
     assert "secret" not in str(refusal.value)
+
+
+def test_lines_with_different_numbers_of_urls(read):
+    urls = [f"{A}{number}" for number in range(10_000)]
+
+    assert read(f"{urls[0]},{urls[1]}\n{urls[2]}\n{urls[3]},{urls[4]}") == urls[:5]
+    assert read(" ".join(urls)) == urls
+
+
+def test_a_space_within_a_url(read):
+    assert read(f"{A}annual report.pdf\n{A}?q=two words") == [f"{A}annual%20report.pdf", f"{A}?q=two%20words"]

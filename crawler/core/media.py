@@ -1,6 +1,8 @@
 """Which media types are pages."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 from crawler.core.urls import path_of
 
@@ -18,11 +20,17 @@ _UNLABELLED = frozenset({"application/octet-stream", "binary/octet-stream", "app
 _UNKNOWN = frozenset({"", "unknown/unknown", "application/unknown", "*/*"})
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
-_BINARY_EXTENSIONS = frozenset(
-    """7z aac apk avi avif bin bmp bz2 deb dmg doc docx eot epub exe flac flv gif gz heic ico iso jar jpeg jpg
-    m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv opus otf png ppt pptx psd rar rpm svg tar tgz
-    tif tiff ttf wav webm webp whl wma wmv woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
+_MEDIA_EXTENSIONS = frozenset(
+    """aac avi avif bmp flac flv gif heic ico jpeg jpg m4a m4v mkv mov mp3 mp4 mpeg mpg oga ogg ogv opus png psd svg
+    tif tiff wav webm webp wma wmv""".split()  # noqa: SIM905
 )
+_BINARY_EXTENSIONS = _MEDIA_EXTENSIONS | frozenset(
+    """7z apk bin bz2 deb dmg doc docx eot epub exe gz iso jar msi odp ods odt otf ppt pptx rar rpm tar tgz ttf whl
+    woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
+)
+_JAVA_PACKAGE = re.compile(r"(?:javax?|jdk|org)(?:\.[a-z]+)+\.(?:zip|jar|tar|doc)")
+_FILE_NAME = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md|xml|json|csv|asc|sig|sha\d*|md5)$", re.IGNORECASE)
+_VERSION = re.compile(r"\d\.\d|[-_]v?\d|\.tar$")
 
 
 def parse_content_type(header: str) -> tuple[str | None, str | None]:
@@ -44,10 +52,43 @@ def may_be_page(media_type: str | None, url: str) -> bool:
 
 
 def is_binary_file(url: str) -> bool:
-    """A query, or a wiki's `File:` prefix, may well give a page about the file."""
+    """By its name alone. A query, or a wiki's `File:` prefix, may well give a page about the file."""
     name = url[url.rfind("/") + 1 :]
     stem, _, extension = name.rpartition(".")
-    return extension.lower() in _BINARY_EXTENSIONS and bool(stem) and ":" not in name and "?" not in url
+    is_named_so = extension.lower() in _BINARY_EXTENSIONS and bool(stem) and ":" not in name and "?" not in url
+    return is_named_so and not _JAVA_PACKAGE.fullmatch(name)
+
+
+def binary_links(urls: Sequence[str]) -> set[str]:
+    """Those of one page's links that are binary files.
+
+    Where a folder's pages have no extension, the odd one that ends like a file, such as `/package/lodash.zip`, may be
+    a page as well. Finding out costs one request, which is dropped at its headers.
+    """
+    files: defaultdict[str, list[str]] = defaultdict(list)
+    for url in filter(is_binary_file, urls):
+        files[url.rpartition("/")[0]].append(url)
+    pages: defaultdict[str, set[str]] = defaultdict(set)
+    for url in urls if files else ():
+        folder, _, name = url.removesuffix("/").rpartition("/")
+        if folder in files and "?" not in url and not is_binary_file(url) and not _FILE_NAME.search(name):
+            pages[folder].add(name)
+    return {
+        url
+        for folder, found in files.items()
+        for url in found
+        if len(found) > len(pages[folder]) or not _fits_among(url, pages[folder])
+    }
+
+
+def _fits_among(url: str, page_names: set[str]) -> bool:
+    stem, _, extension = url.rpartition("/")[2].rpartition(".")
+    if _VERSION.search(stem):
+        return False
+    # Any site has pages in its root, and pictures lie beside the pages that show them.
+    if path_of(url).count("/") == 1 or extension.lower() in _MEDIA_EXTENSIONS:
+        return "." in stem and not page_names.isdisjoint({stem, stem.rpartition(".")[0]})
+    return True
 
 
 def sniff(body: bytes) -> str | None:

@@ -1,24 +1,32 @@
 """Short stand-ins for a page's content, to tell copies, near copies and mere variants."""
 
 import re
+from collections.abc import Sequence
 from string import digits, punctuation
 from urllib.parse import unquote, unquote_plus
 
 from rensa import RMinHash
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from crawler.core.urls import origin_of
+from crawler.core.urls import origin_of, web_url
 from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
 
 _SIGNED_CHARACTERS = 15_000
 _FEWEST_SHINGLES = 10
 _SHORT_TEXT = 300
+# Up to this length, text beside a picture may be a caption or a credit that many pictures share.
+_LONGEST_CAPTION = 1_000
+_MOST_PICTURES = 8
+_LONGEST_WORD = 40
 _GIST_LINES = 16
 # Variants that count are short pages; on a long one the ends are enough to tell.
 _GIST_CHARACTERS = 1_000
 
 _SIMPLER = bytes.maketrans((digits + punctuation).encode(), b"0" * len(digits) + b" " * len(punctuation))
-_PATH = re.compile(r"/\S+")
+_PATH = re.compile(r"/[!-~]+")
+# Thai, Lao, Burmese, Khmer, Chinese and Japanese put no spaces around a number or a foreign word.
+_UNSPACED = re.compile(r"([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]+)")
+_UNSPACED_NOISE = re.compile(r"(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜日|[“”\u3000-\u303f\uff01-\uff20๐-๙]")
 _DIGIT = ord("0")
 _DATE_NAMES = (
     "january february march april may june july august september october november december "
@@ -28,19 +36,33 @@ _DATE_WORDS = frozenset(word.encode() for name in _DATE_NAMES.split() for word i
 _DATE = re.compile(r"\b\d{4}-\d\d\b|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d", re.IGNORECASE)
 
 
-def fingerprint(url: str, page_title: str | None, article_title: str | None, text: str) -> Fingerprints:
+def fingerprint(
+    url: str, page_title: str | None, article_title: str | None, text: str, pictures: Sequence[str] = ()
+) -> Fingerprints:
     words = text.split()
     flat = " ".join(words)
     is_short = len(flat) < _SHORT_TEXT
+    pictures_hash = _pictures_hash(pictures, url)
+    own = f"{article_title or ''}\n{flat}"
+    if pictures_hash and len(flat) <= _LONGEST_CAPTION:
+        own += f"\n{pictures_hash} {page_title if is_short else ''}"
     return Fingerprints(
         content_hash=xxh3_128_hexdigest(f"{page_title or ''}\n{flat}".encode()),
-        copy_hash=xxh3_128_hexdigest(f"{article_title or ''}\n{flat}".encode()) if flat else None,
+        copy_hash=xxh3_128_hexdigest(own.encode()) if flat else None,
         signature=_signature(words, flat) if len(flat) <= _SIGNED_CHARACTERS else _long_signature(text),
         gist=_gist(url, f"{article_title or page_title or ''}\n{text}"),
         is_short=is_short,
         quotes_path=is_short and _quotes_path(f"{page_title} {flat}", url),
         has_date_for_title=_DATE.search(article_title or page_title or "") is not None,
+        pictures_hash=pictures_hash,
     )
+
+
+def _pictures_hash(pictures: Sequence[str], url: str) -> int:
+    """Without their hosts, so that a copy of the site on another host has the same."""
+    addresses = (web_url(picture, url) or picture for picture in pictures[:_MOST_PICTURES])
+    paths = "\n".join(address.split("/", 3)[-1] for address in addresses)
+    return xxh3_64_intdigest(paths.encode()) if paths else 0
 
 
 def _quotes_path(text: str, url: str) -> bool:
@@ -72,7 +94,7 @@ def _gist(url: str, text: str) -> list[int]:
     if len(text) > 2 * _GIST_CHARACTERS:
         # Without the words at the cuts, which a longer number would shift.
         head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
-        text = f"{head.rpartition(' ')[0] or head}\n{tail.partition(' ')[2] or tail}"
+        text = f"{_after_cut_word(head[::-1])[::-1]}\n{_after_cut_word(tail)}"
     text = _PATH.sub("", text) if "/" in text else text
     ignored = _DATE_WORDS.union(_simplified(unquote_plus(url)).split())
     lines = (
@@ -82,6 +104,13 @@ def _gist(url: str, text: str) -> list[int]:
     return sorted({xxh3_64_intdigest(line) for line in lines if line})[:_GIST_LINES]
 
 
+def _after_cut_word(text: str) -> str:
+    word, _, rest = text.partition(" ")
+    return rest if len(word) <= _LONGEST_WORD else text
+
+
 def _simplified(text: str) -> bytes:
     """In lower case, with 0 for every digit and a space for every ASCII sign."""
+    if not text.isascii() and _UNSPACED.search(text):
+        text = " ".join(_UNSPACED.split(_UNSPACED_NOISE.sub(" ", text)))
     return text.lower().encode().translate(_SIMPLER)

@@ -10,9 +10,26 @@ from crawler.extract.documents import UnreadableError, read_document
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.html import Document
 from crawler.extract.links import MAX_LINKS, base_url, find_links, find_routes
-from crawler.extract.parsed import BOT_CHALLENGE, SOFT_404, Gap, Parsed, Source
+from crawler.extract.parsed import (
+    BOT_CHALLENGE,
+    CONSENT_WALL,
+    LOGIN_WALL,
+    MAINTENANCE_PAGE,
+    SOFT_404,
+    Gap,
+    Parsed,
+    Source,
+)
 from crawler.extract.shells import find_gap, is_blank, lacks_main_part
-from crawler.extract.signs import is_challenge, is_soft_404
+from crawler.extract.stand_ins import (
+    MOST_STAND_IN_WORDS,
+    is_challenge,
+    is_maintenance_notice,
+    is_soft_404,
+    simplified,
+    title_parts,
+)
+from crawler.extract.walls import has_accept_button, is_consent_wall, is_login_url, is_login_wall, may_be_consent_wall
 from crawler.items import Article
 from crawler.workers.worker import named_function
 
@@ -60,6 +77,9 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         return parsed, None
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     lacks_part = lacks_main_part(document)
+    # Extracting the article takes forms out of the tree.
+    has_password = document.select_one("input[type=password i]") is not None
+    asks_consent = has_accept_button(document)
     selection = Selection(source.select, source.drop)
     content = extract_article(document, source.url, base, source.text_format, selection=selection)
     parsed.select_missed = content.select_missed
@@ -67,9 +87,27 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
     else:
         parsed.gap = find_gap(source, content, links=len(parsed.links), lacks_part=lacks_part)
-    if is_soft_404((parsed.title, content.title), content.words):
-        parsed.error = SOFT_404
+    parsed.error = _stand_in_error(source, parsed, content, has_password=has_password, asks_consent=asks_consent)
     return parsed, content
+
+
+def _stand_in_error(
+    source: Source, parsed: Parsed, content: MainContent, *, has_password: bool, asks_consent: bool
+) -> str | None:
+    """What the page is, if it was sent in place of the one that was asked for."""
+    if content.words > MOST_STAND_IN_WORDS and not asks_consent:
+        return None
+    titles, text = title_parts([parsed.title, content.title]), simplified(content.plain)
+    if is_soft_404(titles, text, content.words):
+        return SOFT_404
+    if is_maintenance_notice(titles, text, content.words, len(parsed.links)):
+        return MAINTENANCE_PAGE
+    if is_login_wall(titles, text, content.words, has_password=has_password):
+        return None if is_login_url(source.redirected_from or source.url) else LOGIN_WALL
+    if asks_consent and not (parsed.gap and parsed.gap.is_whole_page) and may_be_consent_wall(text, content.words):
+        untouched = parse_document(source.body, source.media_type, source.charset)
+        return CONSENT_WALL if is_consent_wall(untouched, parsed.title) else None
+    return None
 
 
 def _read_head(document: Document, base: str, agent: str) -> Parsed:
@@ -100,7 +138,7 @@ def _label(text: str | None) -> str | None:
 
 
 def _describe(parsed: Parsed, content: MainContent, url: str) -> None:
-    parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain)
+    parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain, content.pictures)
     parsed.kind = content.kind if content.plain else None
     if parsed.gap and parsed.gap.is_whole_page:
         parsed.fingerprints.copy_hash = None  # Shells look alike, but none is a copy of another.

@@ -13,6 +13,9 @@ RENDERED = "rendered"  # The flag of a response whose body is the DOM that the p
 RESTORED = "restored"  # The flag of a response from the index: it has its `Parsed` already, and no body.
 BOT_CHALLENGE = "bot challenge"
 SOFT_404 = "soft 404"
+CONSENT_WALL = "consent wall"
+LOGIN_WALL = "login wall"
+MAINTENANCE_PAGE = "maintenance page"
 
 SIGNATURE_LENGTH = 64
 SIGNATURE = struct.Struct(f"<{SIGNATURE_LENGTH}H")
@@ -37,6 +40,7 @@ class Source(msgspec.Struct, array_like=True):
     keeps_text: bool = False
     select: str | None = None
     drop: str | None = None
+    redirected_from: str | None = None  # The URL that was asked for, if it redirected here.
 
 
 class Gap(msgspec.Struct, array_like=True, frozen=True):
@@ -58,6 +62,7 @@ class Fingerprints(msgspec.Struct, array_like=True):
     is_short: bool = False
     quotes_path: bool = False
     has_date_for_title: bool = False
+    pictures_hash: int = 0  # Of the addresses of the content's pictures; 0 where it has none.
 
 
 class Parsed(msgspec.Struct, array_like=True):

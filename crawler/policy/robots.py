@@ -1,9 +1,11 @@
 """What a robots.txt means, by RFC 9309."""
 
 import re
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from protego import Protego
 from protego._utils import _quote_path
+from w3lib.encoding import read_bom
 
 from crawler.core.reasons import Skip
 from crawler.core.urls import web_url
@@ -13,6 +15,9 @@ MAX_BYTES = 512 * 1024
 
 _PRODUCT = re.compile(r"compatible;\s*([\w-]+)|^\s*([\w-]+)(?!.*compatible;)")
 _AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:?[ \t]*)([^\s#:][^\r\n#]*)", re.IGNORECASE | re.MULTILINE)
+_RULE_PATH = re.compile(r"^(?![ \t]*site-?map)([^/*#\n]*+)([^#\n]*[^#\s])", re.IGNORECASE | re.MULTILINE)
+_NOT_ASCII = re.compile(r"(?:[^\0-\x7f]|%[89a-f][\da-f])+", re.IGNORECASE)
+_NOT_UTF_8 = re.compile(r"[\udc80-\udcff]+")
 _TOKEN = re.compile(r"[a-z_-]*")
 
 
@@ -28,26 +33,44 @@ class Robots:
     def __init__(self, status: int, body: bytes, url: str, agent: str) -> None:
         self.available = status < 500 and status != 429
         self.text = _text(body) if 200 <= status < 300 else ""
-        self._rules = Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), self.text))
+        rules = _RULE_PATH.sub(lambda rule: rule[1] + _bytewise(rule[2]), self.text)
+        self._rules = Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), rules))
         self.crawl_delay = self._rules.crawl_delay("us") or 0.0
         self.sitemaps = [sitemap for href in self._rules.sitemaps if (sitemap := web_url(href, url))]
 
     def refusal(self, url: str) -> Skip | None:
         if not self.available:
             return Skip.ROBOTS_UNAVAILABLE
-        return None if self._rules.can_fetch(url, "us") else Skip.ROBOTS
+        return None if self._rules.can_fetch(_bytewise(url), "us") else Skip.ROBOTS
 
     def deciding_rule(self, url: str) -> str | None:
         """The line that decides for the URL. Protego's public names give only its verdict."""
-        group, path = self._rules._get_matching_rule_set("us"), _quote_path(url)
+        group, path = self._rules._get_matching_rule_set("us"), _quote_path(_bytewise(url))
         matching = (rule for rule in (group._rules if group else ()) if rule.value.match(path))
-        return next((f"{rule.field.title()}: {rule.value._pattern}" for rule in matching), None)
+        return next((f"{rule.field.title()}: {_as_written(rule.value._pattern)}" for rule in matching), None)
 
 
 def _text(body: bytes) -> str:
-    if len(body) > MAX_BYTES:  # Half a rule would say something else.
-        body = body[: max(body.rfind(b"\n", 0, MAX_BYTES), body.rfind(b"\r", 0, MAX_BYTES), 0)]
-    return "\n".join(body.decode("utf-8-sig", "ignore").splitlines())
+    """Bytes that are not UTF-8 become escapes, as they are in the URLs of a site with a legacy encoding."""
+    encoding, mark = read_bom(body)
+    errors = "surrogateescape" if encoding in {None, "utf-8"} else "replace"
+    text = body[len(mark or b"") : MAX_BYTES].decode(encoding or "utf-8", errors)
+    lines = text.removeprefix("\udcef").removeprefix("\udcbb").splitlines()  # A byte-order mark may be cut short.
+    if len(body) > MAX_BYTES and not text.endswith(("\r", "\n")):
+        del lines[-1:]  # Half a rule would say something else.
+    return _NOT_UTF_8.sub(lambda run: quote(run[0], errors="surrogateescape"), "\n".join(lines))
+
+
+def _bytewise(path: str) -> str:
+    """Protego reads escapes as UTF-8, and so finds all other bytes equal. Give each byte a character of its own."""
+    if path.isascii() and "%" not in path:
+        return path
+    return _NOT_ASCII.sub(lambda run: quote(unquote_to_bytes(run[0]).decode("latin-1")), path)
+
+
+def _as_written(pattern: str) -> str:
+    """Undoes `_bytewise`."""
+    return _NOT_ASCII.sub(lambda run: quote(unquote(run[0]), encoding="latin-1", errors="replace"), pattern)
 
 
 def _named(line: re.Match[str], agent: str) -> str:

@@ -1,8 +1,9 @@
 """Which URLs belong to the crawl."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Any
 
 from crawler.config.options import ScopeName
@@ -12,35 +13,49 @@ from crawler.core.urls import host_of, hostname_of, path_of
 class Scope:
     def __init__(self, name: ScopeName, seeds: Iterable[str]) -> None:
         self._name = name
-        self._seed_paths: defaultdict[str, set[str]] = defaultdict(set)
+        self._seeds: set[tuple[str, str]] = set()
+        self._sites: set[str] = set()
+        # How many seeds lie in each folder of each site.
+        self._folders: Counter[tuple[str, str]] = Counter()
         for seed in seeds:
             self.add(seed)
 
     def add(self, seed: str) -> None:
-        self._seed_paths[self._site(seed)].add(path_of(seed))
+        self._add(self._site(seed), path_of(seed))
 
     def move(self, seed: str, target: str) -> None:
         """A seed redirected. When `/docs` leads to `/docs/` or `/docs/intro`, its folder is `/docs/`, not `/`."""
-        folder = path_of(seed) + "/"
-        if path_of(target).startswith(folder):
-            paths = self._seed_paths[self._site(seed)]
-            paths.discard(path_of(seed))
-            paths.add(folder)
+        site, path = self._site(seed), path_of(seed)
+        if path_of(target).startswith(f"{path}/"):
+            if (site, path) in self._seeds:
+                self._seeds.remove((site, path))
+                self._folders[site, _folder(path)] -= 1
+            self._add(site, f"{path}/")
         self.add(target)
 
     def __contains__(self, url: str) -> bool:
         if self._name == "any":
             return True
-        seed_paths = self._seed_paths.get(self._site(url))
-        if not seed_paths or self._name != "path":
-            return bool(seed_paths)
-        path = path_of(url) + "/"
-        return any(path.startswith(seed[: seed.rfind("/") + 1]) for seed in seed_paths)
+        site = self._site(url)
+        if self._name != "path" or site not in self._sites:
+            return site in self._sites
+        folders = accumulate(f"{segment}/" for segment in path_of(url).split("/"))
+        return any(self._folders.get((site, folder)) for folder in folders)
+
+    def _add(self, site: str, path: str) -> None:
+        self._sites.add(site)
+        if self._name == "path" and (site, path) not in self._seeds:
+            self._seeds.add((site, path))
+            self._folders[site, _folder(path)] += 1
 
     def _site(self, url: str) -> str:
         if self._name != "domain":
             return host_of(url)
         return registered_domain(hostname_of(url)) or host_of(url)
+
+
+def _folder(path: str) -> str:
+    return path[: path.rfind("/") + 1]
 
 
 @lru_cache(maxsize=4096)

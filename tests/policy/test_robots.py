@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 from crawler.core.reasons import Skip
@@ -51,3 +53,25 @@ def test_the_size_limit_cuts_between_rules():
 @pytest.mark.parametrize("user_agent", ["MyBot", "MyBot/1.0 (+https://a.test)", "Mozilla/5.0 (compatible; MyBot/1)"])
 def test_product_token(user_agent):
     assert product_token(user_agent) == "mybot"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named", "other"),
+    [("cp1251", "поиск", "книги"), ("latin-1", "é", "è"), ("shift_jis", "検索", "商品"), ("gbk", "搜索", "新闻")],
+)
+def test_a_legacy_encoding_blocks_what_it_names_and_no_more(encoding, named, other):
+    body = f"# {other}\nUser-agent: *\nDisallow: /{named}\n".encode(encoding)
+    robots = Robots(200, body, "http://a.test/robots.txt", "site-crawler")
+    urls = [f"http://a.test/{quote(path, encoding=encoding)}" for path in (named, named + other, other, "about")]
+
+    assert [robots.refusal(url) for url in urls] == [Skip.ROBOTS, Skip.ROBOTS, None, None]
+    assert robots.deciding_rule(urls[0]) == f"Disallow: /{quote(named, encoding=encoding)}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_names_the_encoding(encoding):
+    body = "\ufeffUser-agent: *\r\nDisallow: /é\r\nSitemap: /é.xml".encode(encoding)
+    robots = Robots(200, body, "http://a.test/robots.txt", "site-crawler")
+
+    assert [robots.refusal(f"http://a.test/{path}") for path in ("%C3%A9", "a")] == [Skip.ROBOTS, None]
+    assert robots.sitemaps == ["http://a.test/%C3%A9.xml"]

@@ -1,0 +1,10 @@
+def test_an_administrators_crawl_leaves_wordpress_as_it_was(wordpress, crawl):
+    before = wordpress.state()
+    # These offer to trash each post and comment, and to switch the theme.
+    lists = [wordpress.url(f"/wp-admin/{name}.php") for name in ("edit", "edit-comments", "themes")]
+
+    run = crawl(wordpress, *lists, cookies=wordpress.cookies, render="never", NOFOLLOW_OBEY=False)
+
+    assert any("action=trash" in link for link in run[lists[0]]["links"]), "the crawl was logged in"
+    assert wordpress.state() == before
+    assert [path for path in wordpress.content if run[path]["error"] or not run[path]["article"]] == []
