@@ -159,9 +159,15 @@ def _resolve_links(root: Element, base_url: str) -> None:
 
 def _lift_links_out_of_code(root: Element) -> None:
     """A code span cannot hold a link, but a link can hold a code span."""
-    for link in root.select("code a[href]"):
-        link.wrap_children(Element("code"))
-    root.strip_tags("code:has(a[href])")
+    for code in dict.fromkeys(link.closest("code:not(code *)") for link in root.select("code a[href]")):
+        if code:
+            code.strip_tags("code, span")
+            code.normalize()
+            code.tag = "span"
+            for text in [node for node in code.descendants if isinstance(node, Text) and node.data.strip()]:
+                words = text.data.strip()
+                before, _, after = text.data.partition(words)
+                text.replace_with(Text(before), Element("code", children=[Text(words)]), Text(after))
 
 
 def _push_links_into_headings(root: Element) -> None:

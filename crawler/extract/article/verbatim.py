@@ -9,7 +9,7 @@ from crawler.extract.html import Element, Text
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
 _SIGN = re.compile(r"\[[x ]\]|\[\^[A-Za-z0-9]+\]")
 # What a reader that knows no formulas would take for a tag, a link or a footnote. TeX ignores a space there.
-_MARKUP_IN_TEX = re.compile(r"<(?=[^\s\\])|\](?=[(:\[])|\[(?=\^)")
+_MARKUP_IN_TEX = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(:\[])|\[(?=\^)")
 # Readers that know formulas take a dollar sign to open one before text, and to close one after text.
 _DOLLAR_PAIR = re.compile(r"\$(?:\$|[^\s$][^$\n]*+(?<!\s)\$(?!\d))")
 
@@ -59,9 +59,9 @@ def _formula(math: Element) -> str | None:
     text = " ".join(math.text.split())
     if not (text.startswith("$") and text.endswith("$")):
         return None
-    text = _MARKUP_IN_TEX.sub(r"\g<0> ", text).replace("`", "\\lq ")
+    text = _MARKUP_IN_TEX.sub(r"\g<0> ", text).replace("`", "\\lq{}")
     if math.closest("td, th"):  # A bar would end the cell.
-        text = text.replace("\\|", "\\Vert ").replace("|", "\\vert ")
+        text = text.replace("\\|", "\\Vert{}").replace("|", "\\vert{}")
     runs_on = (after := math.next_sibling) and after.text[:1] in tuple("$0123456789")
     return f"{text} " if runs_on else text
 

@@ -46,6 +46,9 @@ def _quote(box: Element) -> None:
         box.strip_tags(":scope > table, :scope > table > tbody, :scope > table > * > tr")
         for cell in box.select(":scope > td"):
             cell.tag = "div"
+            if cell.has_class("icon"):
+                cell.attrs["class"] = "title"
+        box.remove(":scope > .title:has(+ .content > .title)")
     title = _title(box)
     is_sure = not _VAGUE.issuperset(_BOXES.intersection(names))
     if not (kind or is_sure or (title and box.has_class("callout"))):

@@ -24,6 +24,7 @@ _NOT_CODE = (
     "button, .linenos, .lineno, .line-numbers-rows, .gutter, .lnt, .ln, .hljs-ln-numbers, .linenumber, "
     ".react-syntax-highlighter-line-number, .code__header, .sr-only, [role=tooltip], .twoslash-popup-container"
 )
+_BESIDE_CODE = ("lang", "line-numbers-wrapper", "line-numbers")
 _UNSELECTABLE = "span:is([style*=user-select], .line-number, .select-none, [aria-hidden=true])"
 _LINES = "div, p, li, tr, .line, .code-line, .token-line, [data-line], [style*=flex], [style*=':block']"
 _ADDED = ".diff.add, .ec-line.ins, .line-added, .code-block-diff-add-line"
@@ -47,6 +48,9 @@ _MOST_WRAPPERS = 4
 
 def flatten_code(markup: Markup) -> None:
     _find_unmarked_listings(markup)
+    for extra in markup.named(_BESIDE_CODE):
+        if extra.matches(":is([class*=language-], .highlight) > :not(pre, :has(pre))"):
+            extra.decompose()
     for pre in markup.tagged("pre"):
         _remove_gutter(pre)
     for pre in markup.tagged("pre"):

@@ -33,9 +33,16 @@ def list_notes(root: Element) -> list[tuple[str, Element]]:
             note.set_inner_html(copies[key])
             _trim(note)
             markers.extend(note.select(_MARKERS))
-        marker.tag, marker.text = "span", f"[^{labels[key]}]"
-        marker.attrs[FORM] = "reference"
+        _make_reference(marker, labels[key])
     return list(notes.items())
+
+
+def _make_reference(marker: Element, label: str) -> None:
+    before, after = marker.previous_sibling, marker.next_sibling
+    if isinstance(before, Text) and isinstance(after, Text) and before.data[-1:] + after.data[:1] == "[]":
+        before.data, after.data = before.data[:-1], after.data[1:]
+    marker.tag, marker.text = "span", f"[^{label}]"
+    marker.attrs[FORM] = "reference"
 
 
 def _remove(notes: list[Element], root: Element) -> None:
@@ -46,12 +53,11 @@ def _remove(notes: list[Element], root: Element) -> None:
             _keep_numbers(items, gone)
     for note in notes:
         _extract(note)
-    for parent in parents:
-        # The list that held them goes too.
-        while isinstance(parent, Element) and parent != root and _is_empty(parent):
-            holder = parent.parent
-            _extract(parent)
-            parent = holder
+    while parents:  # What held only notes goes too.
+        emptied = [box for box in parents if isinstance(box, Element) and box != root and _is_empty(box)]
+        parents = dict.fromkeys(box.parent for box in emptied)
+        for box in emptied:
+            _extract(box)
 
 
 def _extract(element: Element) -> None:

@@ -11,7 +11,7 @@ from crawler.extract.html import Element, Node, Text
 KEY = "data-plain-note"
 COPY = "data-plain-copy"
 
-_LABEL = re.compile(r"[\[(]?\s*((?:[^\W\d]{1,9} ?)?\d{1,4}|[a-z]{1,2}|[ivx]{3,5}|[*†‡]{1,3})\s*[\])]?")
+_LABEL = re.compile(r"[\[(]?\s*((?:[^\W\d]{1,9} ?)?\d{1,4}(?:[:.]\d\d?)?|[a-z]{1,2}|[ivx]{3,5}|[*†‡]{1,3})\s*[\])]?")
 _NOTE_NAME = re.compile(
     r"(?:\b|_)(?:fn|ftn|edn)(?![a-z])|ft?nref|(?:foot|end|cite_)note|noteref|footref", re.IGNORECASE
 )
@@ -51,7 +51,7 @@ def copy_notes(markers: dict[Element, Element]) -> None:
 
 
 def label_of(marker: Element) -> str:
-    return marker.text.strip().strip("[]() ")
+    return marker.text.strip().strip("[]() ").partition(":")[0]
 
 
 def _linked_notes(markup: Markup) -> dict[Element, Element]:

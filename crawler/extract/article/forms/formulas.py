@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote, unquote_plus
 
+from crawler.extract.article.forms import katex
 from crawler.extract.article.forms.markup import Markup
 from crawler.extract.article.forms.mathml import to_tex
 from crawler.extract.html import Element, Text
@@ -58,8 +59,7 @@ def read_formulas(markup: Markup) -> None:
 
 
 def _replace(element: Element) -> None:
-    number = element.select_one(".eqno")  # Sphinx
-    if number:
+    if number := element.select_one(":scope > .eqno"):  # Sphinx
         element.insert_after(number)
     tex = _source(element)
     if not tex or not tex.strip():
@@ -100,6 +100,8 @@ def _typeset_source(wrapper: Element) -> str | None:
     if math := wrapper.select_one("math, mjx-math, [data-mml-node=math]"):
         math = wrapper.select_one("math") or math
         return _source(math) if math.tag == "math" else math.attr("data-latex") or to_tex(math)
+    if boxes := wrapper.select_one(".katex-html"):
+        return katex.to_tex(boxes)
     if picture := wrapper.select_one("img"):
         return picture.attr("alt")
     return None if wrapper.select_one("*") else _written_source(wrapper, wrapper.text.strip())

@@ -6,14 +6,15 @@ from crawler.extract.article.forms.markup import Markup
 from crawler.extract.html import Element, Text
 
 _NAMED = "svg[aria-label], svg > title, :is(i, span)[role=img]"
-_IN_CELL = (
-    "td :is(:is(i, span):is([title], [aria-label]):empty, i[class]:empty, img[alt], "
-    ".sr-only, .visually-hidden, .screen-reader-text)"
-)
+_SPOKEN = ".sr-only, .visually-hidden, .screen-reader-text"
+_IN_CELL = f"td :is(:is(i, span):is([title], [aria-label]):empty, i[class]:empty, svg[class], img[alt], {_SPOKEN})"
 _EMOJI = ("emoji", "twemoji", "emojione", "gemoji", "wp-smiley")
 # In these an icon stands for an action, or the page itself says that it means nothing.
 _DECORATIVE = "a, button, label, summary, nav, [aria-hidden=true], [role=button], [role=presentation]:not(table)"
-_FONT_SIGNS = ((re.compile(r"-(?:check|checkmark|tick)\b"), "✓"), (re.compile(r"-(?:times|xmark|cross)\b"), "✗"))
+_FONT_SIGNS = (
+    (re.compile(r"-(?:check|checkmark|tick)\b"), "✓"),
+    (re.compile(r"-(?:times|xmark|cross|close|x)(?![\w-])"), "✗"),
+)
 _LONGEST_NAME = 80
 _WIDEST_ICON = 32
 
@@ -39,8 +40,9 @@ def _name_lone_icons(markup: Markup) -> None:
         cell = icon.closest("td")
         if cell and cell not in seen and (name := _name_in_cell(icon)) and not icon.closest("a, button"):
             seen.add(cell)
-            if cell.text.strip() == icon.text.strip():
-                _replace(icon, name)
+            spoken = cell.select_one(_SPOKEN) or icon
+            if cell.text.strip() == spoken.text.strip():
+                _replace(spoken, _name_in_cell(spoken) or name)
 
 
 def _name_in_cell(icon: Element) -> str | None:

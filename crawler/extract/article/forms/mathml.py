@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crawler.extract.article.forms.symbols import FONTS, symbol
+from crawler.extract.article.forms.symbols import FONTS, FUNCTIONS, squeeze_tex, symbol
 from crawler.extract.html import Element
 
 _TOKENS = frozenset({"mi", "mn", "mo", "mtext", "ms"})
@@ -28,12 +28,7 @@ _ACCENTS = {
     },
     "munder": {**dict.fromkeys("_¯‾―\u0332", "underline"), "⏟": "underbrace"},
 }  # fmt: skip
-_FUNCTIONS = frozenset({
-    "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "log", "ln", "exp",
-    "lim", "max", "min", "sup", "inf", "det", "dim", "gcd", "arg", "ker", "deg",
-})  # fmt: skip
 _ONE_SYMBOL = re.compile(r".|[\d.]+|\\[A-Za-z]+ |\\[A-Za-z]+\{[^{}]*\}|[^^_]*[)\]]")
-_NEEDLESS_SPACE = re.compile(r"(\\[A-Za-z]+) +(?![A-Za-z ])")
 _TEXT_ESCAPES = str.maketrans({**{char: f"\\{char}" for char in "{}$%&#_"}, "\\": "\\textbackslash "})
 _FENCED_TABLE = re.compile(r"(?:(\()|(\[)|(\\\{)|(\|))\\begin\{matrix\}(.*)\\end\{matrix\}(?(1)\)|(?(2)\]|(?(4)\|)))")
 _TABLE_KINDS = ("pmatrix", "bmatrix", "cases", "vmatrix")
@@ -43,7 +38,7 @@ _DEEPEST = 60
 
 
 def to_tex(math: Element) -> str:
-    return _NEEDLESS_SPACE.sub(r"\1", _convert(math, 0))
+    return squeeze_tex(_convert(math, 0))
 
 
 def _convert(element: Element, depth: int) -> str:
@@ -63,7 +58,7 @@ def _token(element: Element, kind: str) -> str:
     text = _characters(element)
     if kind in ("mtext", "ms"):
         return f"\\text{{{element.text.translate(_TEXT_ESCAPES) or text}}}" if text else "\\,"
-    if text in _FUNCTIONS:
+    if text in FUNCTIONS:
         return f"\\{text} "
     tex = "".join(map(symbol, text))
     font = FONTS.get(element.attr("mathvariant") or "")

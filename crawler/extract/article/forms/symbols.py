@@ -1,5 +1,6 @@
 """The TeX for characters. Those that it has no name for stay as they are, which KaTeX and MathJax accept."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -21,6 +22,16 @@ _SYMBOLS = {
     "−": "-", "‖": "\\|", "^": "\\hat{}", "\xa0": "~", "ⅆ": "d", "ⅇ": "e", "ⅈ": "i", "ℎ": "h",
 }  # fmt: skip
 FONTS = {"double-struck": "mathbb", "fraktur": "mathfrak", "script": "mathcal", "bold": "mathbf"}
+FUNCTIONS = frozenset({
+    "sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "log", "ln", "exp",
+    "lim", "max", "min", "sup", "inf", "det", "dim", "gcd", "arg", "ker", "deg",
+})  # fmt: skip
+_NEEDLESS_SPACE = re.compile(r"(\\[A-Za-z]+) +(?![A-Za-z ])")
+
+
+def squeeze_tex(tex: str) -> str:
+    """A command needs the space after it only before a letter."""
+    return _NEEDLESS_SPACE.sub(r"\1", tex)
 
 
 @lru_cache(maxsize=1024)
