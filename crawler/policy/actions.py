@@ -5,7 +5,7 @@ from urllib.parse import unquote, unquote_plus
 
 from crawler.core.reasons import Skip
 from crawler.core.urls import origin_of
-from crawler.policy.verbs import READING, Verb, command_in, verb_in, word_set, words_of
+from crawler.policy.verbs import Verb, command_in, only_reads, verb_in, word_set, words_of
 
 _LOGOUT = re.compile(
     r"(?:(?<![a-z])(?i:log|sign)|Log|Sign)[-_/]?(?i:out|off)(?![a-z]|-\w+-)"
@@ -19,7 +19,7 @@ _STATIC_FOLDERS = word_set(
 )
 
 _FORGERY_TOKEN = re.compile(
-    r"nonce$|[cx]srf|forgery|^(?:sectok|sesskey|sesc|form_?(?:key|hash)|my_post_key|logout(?:key|hash)|jenkins-crumb)$"
+    r"nonce$|[cx]srf|forgery|^(?:sectok|sesskey|sesc|form_key|formhash|my_post_key|logout(?:key|hash)|jenkins-crumb)$"
     r"|(?:^_|authenticity|verification|security|form|atl|pwg|_xf|request)_?token$"
 )
 # These also sign downloads and mark places in a list, so they count only with a login.
@@ -36,15 +36,17 @@ _ID_KEY = re.compile(r"\w*id|item|product|post|comment|user|email|sku|token|key|
 _OFF = word_set("0 false no off")
 
 _ID = re.compile(r"\d+(?:\.html?)?|[\da-f]{24,}|[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
+_DATED_POST = re.compile(r"(?:^|/)(?:19|20)\d\d/[01]\d(?:/[0-3]\d)?/[^/]+$")
 _EXTENSION = re.compile(r"\.(?:php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json|(html?|md|txt|rst))$", re.IGNORECASE)
+# Below these, authors name pages and folders after what they describe.
 _MANUALS = word_set(
     """apidoc apidocs commands doc docs documentation faq glossary guide guides handbook help howto how-to javadoc kb
-    learn man manual manuals ref reference support tutorial tutorials"""
+    learn man manual manuals ref reference support tutorial tutorials blob src tree"""
 )
 # What follows one of these is a name that an author chose: `/wiki/Delete`, `/author/admin`.
 _NAMING = word_set(
-    """article articles author blog categories category define dictionary doku.php index.php label news package packages
-    search tag tagged tags title topic topics wiki word"""
+    """article articles author blog blogs categories category define dictionary doku.php index.php label news package
+    packages search t tag tagged tags title topic topics wiki word"""
 )
 _PEOPLE = word_set("u user users member members people profile")
 _ADMIN = re.compile(r"(?:_|site|super)?admin(?:istrator|istration|cp|[-_]?panel)?|adm|[am]cp|modcp|phpmyadmin|adminer")
@@ -101,15 +103,10 @@ def names_action(parameters: list[tuple[str, str]], *, logged_in: bool) -> bool:
 
 
 def _is_command(value: str, logged_in: bool) -> bool:
-    verb, words = verb_in(value), words_of(value)
-    if verb >= Verb.PLAIN:
+    if verb_in(value) >= Verb.PLAIN or value.lower() in {"watch", "buy", "flag", "rate", "update", "upload"}:
         return True
-    if not logged_in:
-        return value.lower() in {"watch", "buy", "flag", "rate", "update", "upload"}
     # No list holds every verb of every program, so with a login the action must be known to read.
-    if verb:
-        return words[0] not in {"get", "list", "load", "show", "view"} and words != ["archive"]
-    return bool(words) and READING.isdisjoint(words) and not words[0].startswith(("show", "view", "get", "list"))
+    return logged_in and not only_reads(value)
 
 
 def _is_token(key: str, value: str, logged_in: bool) -> bool:
@@ -137,6 +134,8 @@ def _file_acts(segments: list[str], logged_in: bool) -> bool:
 
 
 def _path_acts(segments: list[str], parameters: list[tuple[str, str]], logged_in: bool) -> bool:
+    if not parameters and _DATED_POST.search("/".join(segments)):
+        segments = segments[:-1]
     in_manual = False
     for place, segment in enumerate(segments):
         if verb_in(segment):
@@ -154,9 +153,7 @@ def _segment_acts(before: str, segment: str, after: str, has_id: bool, logged_in
     is_document = bool(extension and extension[1])
     follows_id = bool(_ID.fullmatch(before)) and not is_document
     is_given_id = has_id or bool(_ID.fullmatch(after))
-    verb = command_in(name)
-    if not verb and is_given_id and len(words_of(name)) == 2 and "-" not in name:
-        verb = verb_in(name)  # `delete_invoice.php?id=3`
+    verb = _verb_of(name, is_given_id, follows_id)
     if not logged_in:
         is_cart = before in {"cart", "basket", "wishlist"} and verb >= Verb.PLAIN
         return not in_manual and (is_given_id or follows_id) and (is_cart or verb is Verb.HARMFUL)
@@ -165,6 +162,20 @@ def _segment_acts(before: str, segment: str, after: str, has_id: bool, logged_in
     if not verb or is_given_id or follows_id:
         return bool(verb)
     return not (in_manual or is_document or (before in _NAMING and not after))
+
+
+def _verb_of(name: str, is_given_id: bool, follows_id: bool) -> Verb:
+    words = words_of(name)
+    if words in (["del"], ["sil"]) and not (is_given_id or follows_id):  # They are words in other languages too.
+        return Verb.NONE
+    if verb := command_in(name):
+        return verb
+    # `delete_invoice/3` and `delete-comment.g?id=3` are commands; `merge_requests/3` and `remove-stains/3` are not.
+    stem = name.rpartition(".")[0] or name
+    words = words_of(stem)
+    if is_given_id and len(words) == 2 and not words[1].endswith("s"):
+        return command_in(stem) if "-" in stem else verb_in(stem)
+    return Verb.NONE
 
 
 def _is_admin_area(segments: list[str]) -> bool:

@@ -20,21 +20,21 @@ def word_set(text: str) -> frozenset[str]:
 
 _HARMFUL = word_set(
     """delete del destroy remove erase purge trash untrash rollback revert undelete unsubscribe optout vote upvote
-    downvote unvote addtocart addtobasket addtobag addtowishlist loeschen löschen entfernen supprimer eliminar borrar
-    excluir apagar elimina cancella verwijder verwijderen usun udalit sil"""
+    downvote votedown unvote addtocart addtobasket addtobag addtowishlist loeschen löschen entfernen supprimer
+    eliminar borrar excluir apagar elimina cancella verwijder verwijderen usun udalit sil retire"""
 )
 _PLAIN = word_set(
     """accept activate add approve assign ban bookmark cancel clear confirm create deactivate decline demote deny
     disable discard dismiss duplicate edit empty enable fav favorite favourite flush follow hide insert kick kill like
     dislike lock logoff logout mark markread merge modify move mute patrol pin promote protect publish reboot rebuild
     regenerate reject rename reopen resend reset restart restore revoke rm save send shutdown signout spam submit
-    subscribe suspend terminate toggle truncate undo uninstall wipe impersonate bearbeiten modifier editar"""
+    subscribe suspend terminate toggle truncate undo uninstall wipe impersonate bearbeiten modifier editar movedown"""
 )
 _AMBIGUOUS = word_set(
     """abort apply archive attach block buy change checkout claim clone close complete copy detach done drop execute
-    finish flag fork grant ignore import install invite join leave new pause pay quicklink rate refresh refund release
-    reply report resolve resume retry run set star start stop switch sync thank thanks update upgrade upload verify
-    watch write"""
+    finish flag fork grant ignore import install invite join leave new pause pay quicklink rate react refresh refund
+    release reply report resolve resume retry run set star start stop switch sync thank thanks update upgrade upload
+    verify watch write"""
 )
 _VERBS = (
     dict.fromkeys(_AMBIGUOUS, Verb.AMBIGUOUS)
@@ -49,18 +49,19 @@ _OBJECTS = word_set(
     notification now order page password patrolled photo plugin post product profile project read record reply row
     session status tag task theme this thread ticket to todo topic unread up user wishlist"""
 )
-READING = word_set(
-    """about article articles atom autocomplete backlink backlinks blame blog board browse calendar cat catalog
-    categories category changes compare contact content count credits data default describe detail details diff display
-    doc docs download export faq feed fetch file filter find forum gallery get help history home image images index info
-    item items list listing load log login lookup main media more msearch news open overview page pages parse photo post
-    posts preview print printpage product products profile queries query raw read recent render results revision
-    revisions rss search select show showpost showthread showtopic sitemap source stats story suggest summary tag tags
-    thread thumb thumbnail topic tree unread version view viewforum viewtopic"""
+_READING_VERBS = tuple(
+    word_set("browse compare diff display download export feed fetch find get list load preview print search show view")
+)
+_PAGE_NAMES = word_set(
+    """about all archive article atom autocomplete backlink blame blog board by calendar cat catalog categories category
+    changes contact content count credits data default detail doc embed event faq file filter forum gallery help history
+    home id image index info item login lookup main media member more news overview page parse photo post product
+    profile query raw read recent register render result revision rss share sitemap source stats story suggest summary
+    tag thread thumb thumbnail topic tree unread user version"""
 )
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*")
-_OBJECT = "|".join(sorted(_OBJECTS - {"a", "as"}))
+_OBJECT = "|".join(sorted(_OBJECTS - {"a", "as", "down"}))
 _VERB = "|".join(sorted(_VERBS))
 _RUN_TOGETHER = re.compile(rf"(?:do|{_OBJECT})?({_VERB})(?:(?:{_OBJECT})s?){{0,2}}")
 _TO_CART = re.compile(r"(?:add|remove|empty|clear)(?:to|from|2)?(?:cart|basket|bag|wishlist|compare)|optout")
@@ -80,6 +81,14 @@ def verb_in(name: str) -> Verb:
 def command_in(name: str) -> Verb:
     """As `verb_in`, if the name holds nothing but verbs and what they commonly act on."""
     return _command_in(name[:_LONGEST_NAME])
+
+
+def only_reads(name: str) -> bool:
+    """Whether the name asks to be shown something, as `showthread` does, or is that of a usual page."""
+    words = words_of(name)
+    if all(word in _PAGE_NAMES or word.removesuffix("s") in _PAGE_NAMES for word in words):
+        return True
+    return words[0].startswith(_READING_VERBS) or (words[-1].endswith(_READING_VERBS) and not verb_in(name))
 
 
 @lru_cache(maxsize=4096)

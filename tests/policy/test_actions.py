@@ -19,6 +19,7 @@ ALWAYS = """
 /cart/?remove_item=1f /poll.php?vote=2 /list?unsubscribe=ann /f.php?mode=delete&p=3 /index.php?task=article.trash
 /index.php?action=deletemsg;msg=4 /issue1?@action=remove /x?Action=DeleteUser /x?op=addToCart /x?%61ction=%64elete
 /index.php?r=post%2Fdelete&id=3 /?q=node/7/delete /cart/add?item=9 /vote?id=3&how=up /delete_invoice.php?id=3
+/delete-comment.g?postID=3 /issue1?@action=retire /x.php?del=3 /del/3
 /todos/4/delete /delete/4 /unsubscribe?token=a1 /x?action=watch /index.php?route=checkout/cart/add&product_id=4
 """.split()  # noqa: SIM905
 WITH_LOGIN = f"""
@@ -26,6 +27,7 @@ WITH_LOGIN = f"""
 /notifications/mark-all-read /deleteAccount /beitrag/3/loeschen /wiki/Start/delete /tasks/toggle/4 /files/delete/a.pdf
 /wp-admin/ /blog/wp-admin/edit.php /admin /admin/users/ /en/admin/ /administrator/index.php /admin.php /Admin/Users
 /flag/bookmarks/1?token=Zx81kQ0pLm /viewtopic.php?t=1&hash=1a2b3c4d /index.php?{HEX}=1 /index.php?mark=forums
+/x?action=nuke_post /posts/3/react /tree/5/delete
 /Page?action=quicklink /x?do=frobnicate /x?approve=3 /index.php?page=delete&id=3 /docs/12/delete /jobs/retry?id=3
 """.split()
 NEVER = f"""
@@ -38,6 +40,8 @@ NEVER = f"""
 /a.jpg?token=Zx81kQ0pLm&expires=1 /a.js?nonce=1a2b /img/delete.png /icons/delete/16.png /img/logout.svg
 /static/admin/css/base.css /file?X-Amz-Signature={HEX}&X-Amz-Security-Token={HEX} /repo/commit/?id={HEX}
 /wp-admin/admin-ajax.php?action=load_more_posts /x?action=showthread /x?action=article&id=3 /x?transaction=sale
+/app/-/merge_requests/374 /app/blob/main/edit/menu.py /2016/10/11/vote /news/lockdown/ /hockey/del /tags/react
+/x?action=productlist /x?action=user_profile /x?action=feedrecentchanges
 /repo/tree/src/delete.c /docs/16/sql-delete.html /administration-of-estates /w/load.php?modules=edit
 """.split()
 
