@@ -15,6 +15,7 @@ from crawler.core.content_type import content_type
 from crawler.fetch.codings import ACCEPTED, Unpacked, codings_of, unpack
 from crawler.fetch.failures import BrokenCompressionError, BrokenOffError, too_large
 from crawler.fetch.terms import Limits, cut_at
+from crawler.fetch.transport.messages import values_of
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class DecodingMiddleware:
         limit = self._limits.max_size(request)
         body, flags = response.body, response.flags
         changes: dict[bytes, bytes | None] = {}
-        if body and self._unpacks and (lines := response.headers.getlist(b"Content-Encoding")):
+        if body and self._unpacks and (lines := values_of(response.headers, b"Content-Encoding")):
             body, flags = self._unpacked(request, response, codings_of(lines), limit)
             changes = {b"Content-Encoding": None, b"Content-Length": None}
         if len(body) > limit:
@@ -47,7 +48,7 @@ class DecodingMiddleware:
             body = body[:limit]
         elif len(body) > self._limits.warn_size(request):
             logger.warning("%s has %s bytes, more than DOWNLOAD_WARNSIZE", request.url, f"{len(body):,}")
-        types = response.headers.getlist(b"Content-Type")
+        types = values_of(response.headers, b"Content-Type")
         if types and [clean := content_type(types)] != types:
             changes[b"Content-Type"] = clean
         if not changes and body is response.body:

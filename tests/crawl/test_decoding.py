@@ -6,8 +6,9 @@ import zlib
 
 import brotli
 
+from crawler.fetch.codings import zstd
 from tests.support.pages import html
-from tests.support.server import Reply
+from tests.support.server import Raw, Reply
 
 FRENCH = "Le cœur a ses raisons, déjà très éloignées de l’été où nous étions à côté de la forêt"
 RUSSIAN = "Все счастливые семьи похожи друг на друга, каждая несчастливая семья несчастлива по-своему"
@@ -74,3 +75,31 @@ def test_content_encodings(site, crawl):
     assert [run[f"/{name}"]["title"] for name in packers] == list(packers)
     assert run["/chunked"]["title"] == "chunké"
     assert run.failed == ["/corrupt"]
+
+
+def test_cut_streams_are_errors_and_sloppy_labels_are_not(site, crawl):
+    packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
+    cut = {
+        f"/cut-{name}": Reply(pack(html(name).encode())[:-20], headers={"Content-Encoding": name})
+        for name, pack in packers.items()
+    }
+    page = html(RUSSIAN, text=RUSSIAN).encode("koi8-r")
+    sloppy = {
+        "/two-types": Reply(page, content_type="image/png\r\nContent-Type: text/html; charset=koi8-r"),
+        "/type-repeated": Reply(page, content_type="text/html; charset=koi8-r, text/html"),
+        "/no-slash": Reply(html(RUSSIAN), content_type="html"),
+        "/charset-as-coding": Reply(html(RUSSIAN), headers={"Content-Encoding": "utf-8"}),
+        "/line-with-no-colon": Raw(b"HTTP/1.1 200 OK\r\nPHP Warning\r\n\r\n" + html(RUSSIAN).encode()),
+    }
+    site.page("/", [*cut, *sloppy, "/moved"])
+    site.page("/arrived")
+    site.add("/moved", Reply("not gzip", 301, headers={"Location": "/arrived", "Content-Encoding": "gzip"}))
+    for target, reply in (cut | sloppy).items():
+        site.add(target, reply)
+
+    run = crawl(site, RETRY_TIMES=1, RETRY_BACKOFF=0.01)
+
+    assert run.failed == sorted(cut)
+    assert all("cut short" in run[target]["error"] and site.fetched.count(target) >= 2 for target in cut)
+    assert {target: run[target]["title"] for target in sloppy} == dict.fromkeys(sloppy, RUSSIAN)
+    assert run["/arrived"]["article"]

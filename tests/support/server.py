@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import socketserver
+import struct
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -37,10 +38,11 @@ class Reply:
 
 @dataclass
 class Raw:
-    """Bytes sent as they are, after which the connection is closed."""
+    """Bytes sent as they are, after which the connection is closed, or else reset."""
 
     data: bytes = b""
     delay: float = 0
+    reset: bool = False
 
     def wire(self):
         yield self.data
@@ -58,12 +60,14 @@ class Exchange(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.answer(self)
 
-    do_CONNECT = do_HEAD = do_POST = do_GET  # noqa: N815
+    do_CONNECT = do_HEAD = do_POST = do_PUT = do_GET  # noqa: N815
 
     def send(self, reply):
         self.close_connection |= isinstance(reply, Raw)
         for piece in reply.wire():
             self.wfile.write(piece)
+        if isinstance(reply, Raw) and reply.reset:
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
     def log_message(self, *args):
         pass

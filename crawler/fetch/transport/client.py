@@ -19,6 +19,7 @@ from crawler.fetch.transport.diagnosis import connection_error, is_our_shortage,
 from crawler.fetch.transport.exchange import Exchange
 from crawler.fetch.transport.lenient import LenientExchange
 from crawler.fetch.transport.multi import Curl, CurlFailure, Multi
+from crawler.fetch.transport.multiplexing import Multiplexing
 from crawler.fetch.transport.proxies import proxy_of
 from crawler.fetch.transport.receiver import Listeners, Receiver
 from crawler.fetch.transport.recent import Recent
@@ -44,7 +45,7 @@ class Client:
         tls: Tls,
         *,
         most_connections: int,
-        keepalive: float = 120,
+        keepalive: float,
         bind_address: BindAddress = None,
         environment_proxies: Mapping[str, str] | None = None,
     ) -> None:
@@ -59,20 +60,24 @@ class Client:
         self._slots = asyncio.Semaphore(most_connections)
         # By origin: the addresses that were found, and those that the guard let through. Judging is slow.
         self._judged: Recent[str, tuple[list[str], list[str]]] = Recent()
+        self._multiplexing = Multiplexing()
         self._multi: Multi | None = None
 
     async def send(self, request: Request, listeners: Listeners | None, options: Options) -> Response:
-        async with self._route(request, options) as route:
-            receiver = Receiver(request, self._limits, listeners)
-            with closing(route.new_handle()) as curl:
-                Exchange(curl, receiver, lambda address: self._may_talk_to(route, address))
-                with self._pool().running(curl) as transfer:
-                    failure = await transfer
-                if failure and not receiver.has_stopped:
-                    if receiver.address is None:
-                        raise _no_connection(failure, curl, route)
-                    receiver.fail(transfer_error(failure, receiver))
-            return receiver.response()
+        origin, asked_at = origin_of(request.url), time.monotonic()
+        await self._multiplexing.wait_for_first_connection(origin)
+        excuse_wait(request, time.monotonic() - asked_at)
+        if self._multiplexing.speaks_http2(origin):
+            options = {**options, pycurl.PIPEWAIT: 1}
+        try:
+            async with self._route(request, options) as route:
+                receiver = Receiver(request, self._limits, listeners)
+                await self._transfer(route, receiver, origin)
+        finally:
+            self._multiplexing.connected(origin)
+        if receiver.head:
+            self._multiplexing.answered(origin, receiver.head.protocol)
+        return receiver.response()
 
     async def send_leniently(self, request: Request, listeners: Listeners | None, options: Options) -> Response:
         async with self._route(request, {**options, **_CONNECT_ONLY}) as route:
@@ -84,11 +89,11 @@ class Client:
                     async with asyncio.timeout_at(deadline):
                         await LenientExchange(curl, receiver, route).run()
                 except TimeoutError:
-                    receiver.fail(transfer_error(CurlFailure(pycurl.E_OPERATION_TIMEDOUT, ""), receiver))
+                    receiver.end(transfer_error(CurlFailure(pycurl.E_OPERATION_TIMEDOUT, ""), receiver.head))
                 except pycurl.error:
-                    receiver.fail(transfer_error(CurlFailure(pycurl.E_RECV_ERROR, ""), receiver))
+                    receiver.end(transfer_error(CurlFailure(pycurl.E_RECV_ERROR, ""), receiver.head))
                 except FetchError as error:
-                    receiver.fail(error)
+                    receiver.end(error)
             return receiver.response()
 
     async def certificates(self, request: Request) -> bytes:
@@ -108,6 +113,20 @@ class Client:
             self._multi.close()
             self._multi = None
         self.tls.close()
+
+    async def _transfer(self, route: Route, receiver: Receiver, origin: str) -> None:
+        def accept_connection(address: str) -> bool:
+            self._multiplexing.connected(origin)
+            return self._may_talk_to(route, address)
+
+        with closing(route.new_handle()) as curl:
+            Exchange(curl, receiver, route, accept_connection)
+            with self._pool().running(curl) as transfer:
+                failure = await transfer
+            if not receiver.has_stopped:
+                if failure and receiver.address is None:
+                    raise _no_connection(failure, curl, route)
+                receiver.end(transfer_error(failure, receiver.head))
 
     def _pool(self) -> Multi:
         if self._multi is None:
@@ -135,7 +154,6 @@ class Client:
         route.options[pycurl.MAXAGE_CONN] = self._keepalive
         if route.url.startswith("https:") or (route.proxy and route.proxy.scheme == "https"):
             route.options |= self.tls.options
-            route.options[pycurl.PIPEWAIT] = 1  # Rather than open a second connection, see if the first is HTTP/2.
         if address := request.meta.get("bindaddress") or self._bind_address:
             host, port = (address, 0) if isinstance(address, str) else address
             route.options |= {pycurl.INTERFACE: f"host!{host}", pycurl.LOCALPORT: port}

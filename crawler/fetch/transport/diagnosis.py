@@ -2,14 +2,15 @@
 
 import errno
 import os
+import re
 
 import pycurl
 
 from crawler.core.errors import FetchError
 from crawler.fetch import failures
 from crawler.fetch.transport.descriptors import has_run_out
+from crawler.fetch.transport.messages import Head
 from crawler.fetch.transport.multi import Curl, CurlFailure
-from crawler.fetch.transport.receiver import Receiver
 
 # pycurl has no names for these.
 _E_HTTP2_STREAM, _E_PROXY, _E_TOO_LARGE = 92, 97, 100
@@ -78,9 +79,15 @@ def connection_error(failure: CurlFailure, curl: Curl, *, proxied: bool) -> Fetc
     return failures.NoConnectionError("connection refused" if is_refusal else "cannot connect")
 
 
-def transfer_error(failure: CurlFailure, receiver: Receiver) -> FetchError:
-    """Why a request that was sent got no whole response."""
-    head = receiver.head
+def is_abrupt_close(message: str) -> bool:
+    """The server closed the connection without TLS's farewell. To a browser that is a close like any other."""
+    return re.search("unexpected (tls )?eof", message, re.IGNORECASE) is not None
+
+
+def transfer_error(failure: CurlFailure | None, head: Head | None) -> FetchError | None:
+    """Why a request that was sent got no whole response, if it got none."""
+    if failure is None or (head and head.ends_at_close and is_abrupt_close(failure.message)):
+        return None if head else failures.NoAnswerError("connection closed with no answer")
     status = head.status if head else None
     if failure.code == pycurl.E_OPERATION_TIMEDOUT:
         return failures.SlowBodyError("timed out", status=status) if head else failures.TimedOutError("timed out")
@@ -88,7 +95,7 @@ def transfer_error(failure: CurlFailure, receiver: Receiver) -> FetchError:
         return Http2Error("HTTP/2 failed")
     # HTTP/1.0 has no chunks, whatever the header says.
     has_false_chunks = head is not None and head.protocol == "HTTP/1.0" and b"Transfer-Encoding" in head.headers
-    if has_false_chunks or (head is None and failure.code in _REFUSED_SYNTAX):
+    if (has_false_chunks and "chunk" in failure.message) or (head is None and failure.code in _REFUSED_SYNTAX):
         return RefusedSyntaxError("malformed response")
     if head:
         return failures.BrokenOffError("transfer broke off", status=status)

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import pycurl
 
 from crawler.core.reasons import Skip
-from crawler.fetch.transport.messages import parse_head, request_lines
+from crawler.fetch.transport.messages import parse_head, request_lines, values_of
 from crawler.fetch.transport.multi import Curl
 from crawler.fetch.transport.receiver import Receiver
+from crawler.fetch.transport.route import Route
 from crawler.frontier.lease import Skipped
 
 _ABORT = -1
@@ -18,18 +19,19 @@ _DEFAULT_HEADERS = (b"Accept", b"User-Agent", b"Content-Type", b"Expect")
 class Exchange:
     """Sets a handle up for the receiver's request, and passes on what libcurl reads."""
 
-    def __init__(self, curl: Curl, receiver: Receiver, may_talk_to: Callable[[str], bool]) -> None:
+    def __init__(self, curl: Curl, receiver: Receiver, route: Route, accept_connection: Callable[[str], bool]) -> None:
         self._receiver = receiver
-        self._may_talk_to = may_talk_to
+        self._accept_connection = accept_connection
         self._lines: list[bytes] = []
         request = receiver.request
         # To libcurl, `Name;` is how to send a header that is empty.
         lines = [
             line if line.partition(b":")[2].strip() else line.replace(b":", b";") for line in request_lines(request)
         ]
-        lines += [name + b":" for name in _DEFAULT_HEADERS if not dict.get(request.headers, name)]
+        lines += [name + b":" for name in _DEFAULT_HEADERS if not values_of(request.headers, name)]
         curl.setopt(pycurl.HTTPHEADER, [line.rstrip() for line in lines])
-        curl.setopt(pycurl.PATH_AS_IS, 1)
+        # Left to itself, libcurl writes `%e9` as `%E9`, and a site that redirects to lower case would never be reached.
+        curl.setopt(pycurl.REQUEST_TARGET, route.target.encode())
         if request.method == "HEAD":
             curl.setopt(pycurl.NOBODY, 1)
         elif request.method != "GET" or request.body:
@@ -48,7 +50,7 @@ class Exchange:
 
     def _on_connection(self, address: str, *_: object) -> int:
         """Called before the request is sent, on a new connection and on a reused one alike."""
-        if not self._may_talk_to(address):
+        if not self._accept_connection(address):
             self._receiver.stop(Skipped(Skip.PRIVATE_ADDRESS))
             return int(pycurl.PREREQFUNC_ABORT)
         self._receiver.address = address

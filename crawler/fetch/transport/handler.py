@@ -15,6 +15,7 @@ from scrapy.settings import BaseSettings
 
 from crawler.core.errors import FetchError
 from crawler.core.urls import origin_of
+from crawler.fetch.failures import TimedOutError
 from crawler.fetch.terms import Limits, excuse_wait
 from crawler.fetch.transport.client import Client
 from crawler.fetch.transport.descriptors import OutOfDescriptorsError, affordable_connections
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 # That spares it most repeats, and one odd page does not cost the whole site its kept-alive connections.
 _LENIENT_RUN = 50
 _SHORTAGE_PAUSE, _LONGEST_SHORTAGE = 0.25, 600.0
+_HTTP1 = {pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1}
 _ISSUER_META = {"download_maxsize": 2**16, "download_timeout": 15}
 
 
@@ -86,6 +88,12 @@ class HttpHandler:
                     quirks.lenient_requests -= 1
                     return await self._client.send_leniently(request, self._listeners, quirks.options)
                 return await self._client.send(request, self._listeners, quirks.options)
+            except TimedOutError:
+                # An HTTP/2 connection outlives a time-out. If it is dead, every retry would hang on it too.
+                if origin.startswith("https:"):
+                    quirks.options |= _HTTP1
+                    self._quirks[origin] = quirks
+                raise
             except (RefusedSyntaxError, Http2Error, UnknownIssuerError) as error:
                 if type(error) in met or not await self._allow_for(error, request, quirks):
                     raise
@@ -99,7 +107,7 @@ class HttpHandler:
         if isinstance(error, RefusedSyntaxError):
             quirks.lenient_requests = _LENIENT_RUN
         elif isinstance(error, Http2Error):
-            quirks.options[pycurl.HTTP_VERSION] = pycurl.CURL_HTTP_VERSION_1_1
+            quirks.options |= _HTTP1
         elif chain := await self._chains.complete(
             await self._client.certificates(request), partial(self._fetch_issuer, request)
         ):

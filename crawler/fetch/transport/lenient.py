@@ -10,6 +10,7 @@ import pycurl
 
 from crawler.core.urls import origin_of
 from crawler.fetch.failures import BrokenOffError, NoAnswerError
+from crawler.fetch.transport.diagnosis import is_abrupt_close
 from crawler.fetch.transport.messages import Head, parse_head, request_lines
 from crawler.fetch.transport.multi import Curl
 from crawler.fetch.transport.receiver import Receiver
@@ -52,17 +53,15 @@ class LenientExchange:
                 pass
 
     def _request(self) -> bytes:
-        request, url, proxy = self._receiver.request, self._route.url, self._route.proxy
-        origin = origin_of(url)
+        request, route = self._receiver.request, self._route
         lines = [line for line in request_lines(request) if not line.startswith(b"Connection:")]
-        target = url.removeprefix(origin)
-        if proxy and proxy.relays(url):
-            target, lines = url, lines + proxy.header_lines()
+        if route.proxy and route.is_relayed:
+            lines += route.proxy.header_lines()
         if b"Host" not in request.headers:
-            lines.insert(0, b"Host: " + origin.partition("//")[2].encode())
+            lines.insert(0, b"Host: " + origin_of(route.url).partition("//")[2].encode())
         if request.body or request.method not in {"GET", "HEAD"}:
             lines.append(b"Content-Length: %d" % len(request.body))
-        start = f"{request.method} {target} HTTP/1.1".encode()
+        start = f"{request.method} {route.target} HTTP/1.1".encode()
         return b"\r\n".join([start, *lines, b"Connection: close", b"", request.body])
 
     async def _read_head(self) -> Head:
@@ -130,6 +129,10 @@ class LenientExchange:
                 data = self._curl.recv(_READ_SIZE)
             except BlockingIOError:
                 await self._ready(to_write=False)
+            except pycurl.error as error:
+                if is_abrupt_close(str(error)):
+                    return False
+                raise
             else:
                 self._buffer += data
                 return bool(data)

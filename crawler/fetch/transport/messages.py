@@ -27,17 +27,26 @@ class Head(NamedTuple):
 
     @property
     def is_chunked(self) -> bool:
-        codings = b",".join(self.headers.getlist(b"Transfer-Encoding"))
+        codings = b",".join(values_of(self.headers, b"Transfer-Encoding"))
         return b"chunked" in codings.lower() and self.protocol != "HTTP/1.0"
+
+    @property
+    def ends_at_close(self) -> bool:
+        return self.protocol.startswith("HTTP/1") and self.length is None and b"Transfer-Encoding" not in self.headers
 
     @property
     def length(self) -> int | None:
         """What `Content-Length` says, if it counts."""
-        lines = dict.get(self.headers, b"Content-Length")
-        if not lines or (dict.get(self.headers, b"Transfer-Encoding") and self.is_chunked):
+        lines = values_of(self.headers, b"Content-Length")
+        if not lines or self.is_chunked:
             return None
         first = lines[0].partition(b",")[0].strip()
         return int(first) if first.isdigit() and len(first) < 20 else None
+
+
+def values_of(headers: Headers, name: bytes) -> list[bytes]:
+    """`getlist` at a tenth of its cost, for a name in title case."""
+    return dict.get(headers, name) or []
 
 
 def header_lines(headers: Headers, *, without: frozenset[bytes] = frozenset()) -> list[bytes]:

@@ -33,10 +33,6 @@ class Proxy:
         host = f"[{self.hostname}]" if ":" in self.hostname else self.hostname
         return f"{self.scheme}://{login}{host}:{self.port}"
 
-    def relays(self, url: str) -> bool:
-        """Whether it reads the request itself, rather than carry it through a tunnel."""
-        return self.scheme.startswith("http") and url.startswith("http:")
-
     def header_lines(self) -> list[bytes]:
         login = [b"Proxy-Authorization: Basic " + b64encode(self.login)] if self.login else []
         return [*login, *self.headers]

@@ -16,7 +16,7 @@ from crawler.core.errors import FetchError
 from crawler.core.media import may_be_page, parse_content_type
 from crawler.fetch.failures import BrokenOffError, SlowBodyError, too_large
 from crawler.fetch.terms import Limits, cut_at, wants_pages_only
-from crawler.fetch.transport.messages import Head
+from crawler.fetch.transport.messages import Head, values_of
 
 _DRIP_GRACE, _SLOWEST_RATE = 10.0, 512
 
@@ -100,8 +100,8 @@ class Receiver:
         self.has_stopped, self._error = True, error
         return False
 
-    def fail(self, error: FetchError) -> None:
-        """The transfer ended early. What has come may still do."""
+    def end(self, error: FetchError | None) -> None:
+        """With an error, the transfer ended early. What has come may still do."""
         head = self.head
         is_redirect = head is not None and 300 <= head.status < 400 and b"Location" in head.headers
         is_partial = head is not None and isinstance(error, BrokenOffError | SlowBodyError)
@@ -138,5 +138,5 @@ class Receiver:
 
 
 def _may_be_page(head: Head, url: str) -> bool:
-    label = content_type(dict.get(head.headers, b"Content-Type") or ()) or b""
+    label = content_type(values_of(head.headers, b"Content-Type")) or b""
     return may_be_page(parse_content_type(label.decode("latin-1"))[0], url)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pycurl
 
+from crawler.core.urls import origin_of
 from crawler.fetch.transport.multi import Curl
 from crawler.fetch.transport.proxies import Proxy
 
@@ -21,6 +22,16 @@ class Route:
     addresses: list[str] = field(default_factory=list)  # The server's, as far as the guard lets them through.
     pins: list[str] = field(default_factory=list)  # What `pin` gave, for each name that must be connected to.
     options: dict[int, Any] = field(default_factory=dict)
+
+    @property
+    def is_relayed(self) -> bool:
+        """Whether a proxy reads the request itself, rather than carry it through a tunnel."""
+        return self.proxy is not None and self.proxy.scheme.startswith("http") and self.url.startswith("http:")
+
+    @property
+    def target(self) -> str:
+        """What the request line asks for."""
+        return self.url if self.is_relayed else self.url.removeprefix(origin_of(self.url))
 
     def new_handle(self) -> Curl:
         curl = pycurl.Curl()

@@ -1,0 +1,35 @@
+"""Keeps a server that speaks HTTP/2 to one connection, and lets requests to any other go side by side.
+
+libcurl's own `PIPEWAIT` does the first, but makes requests to an HTTP/1 server wait for each other's responses.
+"""
+
+import asyncio
+
+from crawler.fetch.transport.recent import Recent
+
+
+class Multiplexing:
+    def __init__(self) -> None:
+        self._speaks_http2: Recent[str, bool] = Recent()
+        self._first_connections: dict[str, asyncio.Event] = {}
+
+    def speaks_http2(self, origin: str) -> bool:
+        return self._speaks_http2.get(origin, False)
+
+    async def wait_for_first_connection(self, origin: str) -> None:
+        """If there is none on its way to a new server, the caller makes it, and must call `connected`."""
+        if not origin.startswith("https:") or origin in self._speaks_http2:
+            return
+        if first := self._first_connections.get(origin):
+            await first.wait()
+        else:
+            self._first_connections[origin] = asyncio.Event()
+
+    def connected(self, origin: str) -> None:
+        """Or failed to."""
+        if first := self._first_connections.pop(origin, None):
+            first.set()
+
+    def answered(self, origin: str, protocol: str) -> None:
+        if origin.startswith("https:"):
+            self._speaks_http2[origin] = protocol == "HTTP/2"
