@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.extract.article.forms.markup import FORM, HEADINGS, Markup, class_names, label, neighbour, show
+from crawler.extract.article.forms.markup import CODE, FORM, HEADINGS, Markup, class_names, label, neighbour, show
 from crawler.extract.html import Element, Text
 
 _BOXES = frozenset({
@@ -26,6 +26,7 @@ _TITLE = (
 )
 _WRAPPERS = ("div", "table", "tbody", "tr", "td", "section", "header")
 _CONTAINERS = ("div", "aside", "section", "blockquote", "details", "p", "dl")
+_OPENING_WORD = re.compile(r"\s*(\w+)(:?)\s*")
 _LAST_WORD = re.compile(r"[-_]")
 _LONGEST_TITLE = 120
 _DEEPEST_TITLE = 5
@@ -39,19 +40,18 @@ def quote_callouts(markup: Markup) -> None:
 
 def _quote(box: Element) -> None:
     names = class_names(box)
-    if box.matches(".footnote, [role=doc-footnote], [role=alert]:not(.alert, .admonition), .alert-dismissible"):
+    if box.matches(
+        ".footnote, [role=doc-footnote], [role=alert]:not(.alert, .admonition), .alert-dismissible, .hidden"
+    ):
         return
     kind = _kind(box, names)
-    if box.has_class("admonitionblock"):  # Asciidoctor's cells: the kind, then the text
-        box.strip_tags(":scope > table, :scope > table > tbody, :scope > table > * > tr")
-        for cell in box.select(":scope > td"):
-            cell.tag = "div"
-            if cell.has_class("icon"):
-                cell.attrs["class"] = "title"
-        box.remove(":scope > .title:has(+ .content > .title)")
+    if box.has_class("admonitionblock"):
+        _remove_layout_table(box)
     title = _title(box)
     is_sure = not _VAGUE.issuperset(_BOXES.intersection(names))
-    if not (kind or is_sure or (title and box.has_class("callout"))):
+    # Beside other classes, a bare kind names a tooltip or a caption as often as a callout.
+    names_a_kind = kind and (title or len(names) <= 1 or not _BOXES.isdisjoint(names))
+    if not (is_sure or names_a_kind or (title and box.has_class("callout"))):
         return
     if box.tag == "p":
         box.wrap_children(Element("p"))
@@ -59,7 +59,9 @@ def _quote(box: Element) -> None:
         title.strip_tags(f"p, div, b, strong, {HEADINGS}")
         box.insert(0, label(list(title.children)))
         title.decompose()
-    elif kind and not _opens_with_bold(box):
+    elif word := _take_opening_word(box):
+        box.insert(0, label([Text(word)]))
+    elif kind:
         supplied = label([Text(kind)])
         supplied.attrs["data-supplied"] = ""
         box.insert(0, supplied)
@@ -67,6 +69,16 @@ def _quote(box: Element) -> None:
         show(folded)
     box.tag = "blockquote"
     box.attrs[FORM] = "callout"
+
+
+def _remove_layout_table(box: Element) -> None:
+    """Asciidoctor has the kind in one cell, and the text, perhaps with a title of its own, in the other."""
+    box.strip_tags(":scope > table, :scope > table > tbody, :scope > table > * > tr")
+    for cell in box.select(":scope > td"):
+        cell.tag = "div"
+        if cell.has_class("icon"):
+            cell.attrs["class"] = "title"
+    box.remove(":scope > .title:has(+ .content > .title)")
 
 
 def _kind(box: Element, names: list[str]) -> str | None:
@@ -97,9 +109,14 @@ def _first_with_text(element: Element) -> Element | Text | None:
     return neighbour(child for child in element if child.text.strip())
 
 
-def _opens_with_bold(box: Element) -> bool:
-    """As in "**Note:** take care", which needs no second title."""
-    first = _first_with_text(box)
-    if isinstance(first, Element) and first.tag in ("p", "div"):
-        first = _first_with_text(first)
-    return isinstance(first, Element) and first.tag in ("b", "strong") and first.text.strip(" :.!").lower() in _KINDS
+def _take_opening_word(box: Element) -> str | None:
+    """In "Note: take care", the first word is the title."""
+    first = next((node for node in box.descendants if isinstance(node, Text) and node.data.strip()), None)
+    if first and (word := _OPENING_WORD.match(first.data)) and word[1].lower() in _KINDS and not first.closest(CODE):
+        rest, bold = first.data[word.end() :], first.closest("b, strong")
+        if word[2] or (bold and not rest):
+            first.data = rest
+            if bold and isinstance(after := bold.next_sibling, Text) and not rest:
+                after.data = after.data.removeprefix(":")
+            return word[1]
+    return None

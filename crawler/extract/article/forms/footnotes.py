@@ -26,6 +26,7 @@ _NUMBERED_NOTES = "[class*=footnote i] li, [class*=endnote i] li, aside > ol[sta
 _ENDS_A_PHRASE = re.compile(r"(?:[^\W\d]{4}|\D[.,;:!?”\"’])$")
 _LONGEST_LABEL = 16
 _LONGEST_NOTE = 20_000
+_LONGEST_UNNAMED_NOTE = 3000
 _MOST_COPIES = 8
 
 
@@ -116,7 +117,9 @@ def _note_at(target: Element, label: str, targets: set[Element | None]) -> Eleme
             part.tag = "div"
     if note.closest(HEADINGS) or note.select_one(HEADINGS) or _holds_another(note, target, targets):
         return None
-    return note if len(label) < len(note.text.strip()) <= _LONGEST_NOTE else None
+    is_surely_a_note = note.tag == "li" or _NOTE_NAME.search(target.attr("id") or target.attr("name") or "")
+    longest = _LONGEST_NOTE if is_surely_a_note else _LONGEST_UNNAMED_NOTE
+    return note if 0 < len(note.text.strip().removeprefix(label)) <= longest else None
 
 
 def _holds_another(note: Element, target: Element, targets: set[Element | None]) -> bool:
@@ -196,6 +199,7 @@ def _remove_label(note: Element, label: str, marker_ids: set[str | None]) -> Non
             link.decompose()
     texts = (node for node in note.descendants if isinstance(node, Text) and node.data.strip(" \n\t\xa0[("))
     if first := next(texts, None):
-        is_alone = first.parent != note and len(first.data.strip()) <= len(label) + 3
-        number = rf"[\[(]?{re.escape(label)}(?:[\]).:]+(?!\d){'|$' if is_alone else ''})|[.:](?=\s)"
-        first.data = re.sub(rf"^\s*(?:{number})", "", first.data.rstrip() if is_alone else first.data)
+        # A bare number is the label only in an element of its own; otherwise it opens the sentence.
+        end = r"\s*$" if first.parent != note else "(?!)"
+        number = rf"[\[(]?{re.escape(label)}(?:[\]).:]+(?!\d)|{end})|[.:](?=\s)"
+        first.data = re.sub(rf"^\s*(?:{number})", "", first.data)

@@ -37,6 +37,8 @@ def formula(tex: str, *, displayed: bool) -> Element:
         tex = styled[1].strip()
     if tex.endswith("\\") and not tex.endswith("\\\\"):  # It was a TeX space, and would now escape the dollar sign.
         tex += ","
+    if tex in ("\\begingroup", "\\endgroup"):  # They only limit the reach of a forum post's macros.
+        tex = ""
     sign = "$$" if displayed else "$"
     return Element("math", {"display": "block"} if displayed else None, [Text(f"{sign}{tex}{sign}" if tex else "")])
 

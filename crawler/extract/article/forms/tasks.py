@@ -3,8 +3,11 @@
 from crawler.extract.article.forms.markup import FORM, Markup, neighbour
 from crawler.extract.html import Element, Text
 
-# A box with a name belongs to a form, and one with an id to a menu that folds.
-_BOX = "[type=checkbox i]:is(:not([name], [id], [value]), [disabled]:not([name]), [class*=task], [class*=task-list] *)"
+# A box with a name or a label belongs to a form, and one with an id to a menu that folds.
+_BOX = (
+    "[type=checkbox i]:is(:not([name], [id], [value], label *, :has(+ label)), [disabled]:not([name], [id]), "
+    "[class*=task], [class*=task-list] *)"
+)
 _DRAWN_BOX = ".checklist i:is(.fa-check-square-o, .fa-square-o)"  # Asciidoctor
 _WRAPPERS = ("p", "label", "span")
 

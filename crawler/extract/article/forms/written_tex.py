@@ -20,8 +20,9 @@ _WITH_BACKSLASHES = re.compile(
     re.VERBOSE,
 )
 _FORMULA = re.compile(f"{_WITH_DOLLARS.pattern}|{_WITH_BACKSLASHES.pattern}", re.VERBOSE)
-_SURELY_TEX = re.compile(r"\\[A-Za-z]{2}|[_^]\{|[\w)}]\^[\w\\]")
+_SURELY_TEX = re.compile(r"\\[A-Za-z]{2}|[_^]\{|[\w)}]\^[\w\\]|\b[A-Za-z]_\w\b")
 _WORD = re.compile(r"(?<![\w\\])(?!(?:sin|cos|tan|log|exp|max|min|mod)\b)[A-Za-z]{3}|[^\W\d_A-Za-zΑ-ω]{2}")
+_PROSE = re.compile(r'^[,.;]|"|(?:^|\s)(?:or|to|is|of|in|at)(?:\s|$)')
 _AMOUNT = re.compile(r"[\d.,]+\s*[A-Za-z]{0,2}\s*[-–/+,;]")
 
 
@@ -42,7 +43,9 @@ def _is_tex(found: re.Match[str]) -> bool:
     tex = found[found.lastgroup or 0]
     if found.lastgroup == "dollar" and _AMOUNT.fullmatch(tex):
         return False
-    return bool(_SURELY_TEX.search(tex)) or (any(map(str.isalnum, tex)) and not _WORD.search(tex))
+    return bool(_SURELY_TEX.search(tex)) or (
+        any(map(str.isalnum, tex)) and not (_WORD.search(tex) or _PROSE.search(tex))
+    )
 
 
 def _join_lines(holder: Element) -> None:
