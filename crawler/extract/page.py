@@ -29,7 +29,15 @@ from crawler.extract.stand_ins import (
     simplified,
     title_parts,
 )
-from crawler.extract.walls import has_accept_button, is_consent_wall, is_login_url, is_login_wall, may_be_consent_wall
+from crawler.extract.walls import (
+    MOST_CONSENT_WORDS,
+    has_accept_button,
+    is_consent_wall,
+    is_login_url,
+    is_login_wall,
+    is_privacy_url,
+    may_be_consent_wall,
+)
 from crawler.items import Article
 from crawler.workers.worker import named_function
 
@@ -95,16 +103,20 @@ def _stand_in_error(
     source: Source, parsed: Parsed, content: MainContent, *, has_password: bool, asks_consent: bool
 ) -> str | None:
     """What the page is, if it was sent in place of the one that was asked for."""
-    if content.words > MOST_STAND_IN_WORDS and not asks_consent:
+    asks_consent = asks_consent or "ookies" in content.plain  # The button may be a plain link.
+    if content.words > (MOST_CONSENT_WORDS if asks_consent else MOST_STAND_IN_WORDS):
         return None
     titles, text = title_parts([parsed.title, content.title]), simplified(content.plain)
     if is_soft_404(titles, text, content.words):
         return SOFT_404
     if is_maintenance_notice(titles, text, content.words, len(parsed.links)):
         return MAINTENANCE_PAGE
-    if is_login_wall(titles, text, content.words, has_password=has_password):
-        return None if is_login_url(source.redirected_from or source.url) else LOGIN_WALL
-    if asks_consent and not (parsed.gap and parsed.gap.is_whole_page) and may_be_consent_wall(text, content.words):
+    asked = source.redirected_from or source.url
+    is_login_form = has_password and content.words <= MOST_STAND_IN_WORDS and is_login_url(source.url)
+    if is_login_form or is_login_wall(titles, text, content.words, has_password=has_password):
+        return None if is_login_url(asked) else LOGIN_WALL
+    is_shell = parsed.gap and parsed.gap.is_whole_page
+    if asks_consent and not is_shell and not is_privacy_url(asked) and may_be_consent_wall(text, content.words):
         untouched = parse_document(source.body, source.media_type, source.charset)
         return CONSENT_WALL if is_consent_wall(untouched, parsed.title) else None
     return None

@@ -54,6 +54,7 @@ _NOT_FOUND_TITLE = re.compile(
     r"|seite (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|p[áa]gina (?:no|não) encontrada"
     r"|pagina (?:non trovata|niet gevonden)|nie znaleziono strony|страница не найдена|ページが見つかりません(?:でした)?"
     r"|页面(?:不存在|未找到)|找不到[页頁]面|페이지를 찾을 수 없습니다)(?:\W*(?:error|404))*"
+    rf"|{_ERROR_PREFIX}we (?:couldn't|can't|could not|cannot) find (?:that|this|the) page(?: you.*)?"
     r"|(?:error\W*)?404\W*(?:file )?not found|error\W*404|404\W*error"
 )
 # These are also the names of errors that manuals explain.
@@ -82,6 +83,7 @@ _MAINTENANCE_TEXT = re.compile(
     r" (?:(?:currently|temporarily|briefly) )?(?:down|offline|unavailable|closed|under|undergoing|performing|doing"
     r"|carrying out|in)\b[^.]{0,40}maintenance"
     r"|(?:seite|website|shop|wir)\b[^.]{0,30}(?:derzeit|zurzeit|gerade|momentan|aktuell|vorübergehend)[^.]{0,40}wartung"
+    r"|(?:seite|website) wird (?:gerade|derzeit|zurzeit) gewartet|we(?: are|'re) (?:currently )?(?:upgrading|updating)"
     r"|wegen wartungsarbeiten[^.]{0,50}nicht (?:erreichbar|verfügbar)|(?:site|service) est[^.]{0,40}maintenance"
     r"|(?:sitio|site|sito|web|estamos) [^.]{0,30}(?:en|em|in|por|de) (?:mantenimiento|manutenção|manutenzione)"
     r"|(?:site|we) (?:is|zijn) [^.]{0,40}onderhoud|trwa(?:ją)? (?:prace|przerwa) (?:techniczn|konserwac)"
@@ -91,6 +93,7 @@ _MAINTENANCE_TEXT = re.compile(
 )
 _BACK_SOON = re.compile(
     r"back (?:online |up )?(?:soon|shortly|in a)|(?:try again|check back|come back) (?:later|soon|in a)"
+    r"|will be (?:available|back|online) (?:again )?(?:soon|shortly)"
     r"|bald (?:wieder|zurück)|gleich wieder|in kürze wieder|später (?:erneut|wieder|noch)|de retour|revenez|réessayer"
     r"|volveremos|volvemos|más tarde|voltamos|voltaremos|mais tarde|torneremo|più tardi|snel (?:weer )?terug|позже"
 )
@@ -144,7 +147,7 @@ def is_maintenance_notice(titles: list[str], text: str, words: int, links: int) 
     if names_it:
         return words <= _FEW_WORDS or bool(_MAINTENANCE_TEXT.search(text) or _BACK_SOON.search(text))
     # Without such a title it may be news of maintenance, or a banner on a working page.
-    has_topic = any(_MAINTENANCE_WORD.search(title) and len(title.split()) <= 3 for title in titles)
+    has_topic = any(_MAINTENANCE_WORD.search(title) and len(title.split()) <= 4 for title in titles)
     is_bare = links <= _FEW_LINKS and words <= MOST_NOTICE_WORDS // 2
     if has_topic:
         return words <= MOST_NOTICE_WORDS and (says_it or (promises_return and links <= _FEW_LINKS))

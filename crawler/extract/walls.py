@@ -8,7 +8,7 @@ from crawler.extract.article.words import count_words
 from crawler.extract.html import Document, Element
 from crawler.extract.stand_ins import MOST_NOTICE_WORDS, simplified, title_parts
 
-_MOST_CONSENT_WORDS = 500
+MOST_CONSENT_WORDS = 500
 _MOST_LOGIN_WORDS = 100
 _MOST_HEADING_WORDS = 25
 _MOST_STRAY_WORDS = 3
@@ -20,7 +20,7 @@ _LOG_IN = (
 )
 _LOGIN_TITLE = re.compile(
     rf"(?:please |bitte |(?:user|member|customer|subscriber|account) )?(?:{_LOG_IN})"
-    r"(?: (?:to|or|with|zu|bei|à) .{1,40}| page)?"
+    r"(?: (?:to|or|with|zu|bei|à) .{1,40}| page)?|welcome back"
 )
 _DEMANDING_TITLE = re.compile(
     rf"(?:{_LOG_IN}|authentication|authori[sz]ation) (?:required|erforderlich|requise)|(?:members|subscribers) only"
@@ -44,14 +44,16 @@ _CONSENT_WORD = re.compile(
 )
 _ACCEPT = re.compile(
     r"\W*(?:\w+\W+){0,2}(?:accept|agree|allow|consent|akzeptier|zustimm|einverstanden|acept|accett|aceit|akkoord"
-    r"|zgadzam|akceptuj|godkänn|принять|принимаю|同意)\w*(?:\W+\w+){0,4}\W*"
+    r"|zgadzam|akceptuj|godkänn|принять|принимаю|同意)\w*(?:\W+\w+){0,4}\W*|ok(?:ay)?|got it"
 )
 _CONSENT_TITLE = re.compile(
     r"before you continue.*|we (?:value|respect|care about) your privacy|your privacy(?: choices| matters)?"
     r"|(?:cookie )?consent(?: required)?|cookie ?wall|privacy gate|bevor (?:sie|du) .*|avant de continuer.*"
     r"|antes de continuar.*|prima di continuare.*|voordat je (?:verder|door)gaat.*|einwilligung|zustimmung"
 )
-_POLICY_TITLE = re.compile(r"policy|statement|richtlinie|erklärung|politique|pol[ií]tica|settings|preferences")
+_POLICY_TITLE = re.compile(r"policy|statement|richtlinie|erklärung|politique|pol[ií]tica")
+_PRIVACY_URL = re.compile(r"[^?]*(?:cookie|privacy|datenschutz)[^/?]*/?", re.IGNORECASE)
+_BUTTONS = "button, input[type=submit], a[role=button], a[class*=btn], a[class*=button]"
 _SENTENCE_END = re.compile(r"[.!?。]\s|\n\s*\n")
 
 
@@ -76,18 +78,22 @@ def is_login_url(url: str) -> bool:
     return _LOGIN_URL.search(unquote(url[len(origin_of(url)) :]).lower()) is not None
 
 
+def is_privacy_url(url: str) -> bool:
+    return _PRIVACY_URL.fullmatch(url[len(origin_of(url)) :]) is not None
+
+
 def has_accept_button(document: Document) -> bool:
-    return _accept_button(document) is not None
+    return _accept_button(document, _BUTTONS) is not None
 
 
 def may_be_consent_wall(text: str, words: int) -> bool:
     """Whether the main content is next to nothing, or is itself about consent."""
-    return words <= _MOST_HEADING_WORDS or (words <= _MOST_CONSENT_WORDS and _is_about_consent(text))
+    return words <= _MOST_HEADING_WORDS or _is_about_consent(text)
 
 
 def is_consent_wall(document: Document, title: str | None) -> bool:
     """Whether the page holds nothing but a request for consent. This changes the tree."""
-    button = _accept_button(document)
+    button = _accept_button(document, _BUTTONS) or _accept_button(document, "a[href]")
     body = document.select_one("body")
     notice = button and _notice_around(button)
     if not (body and notice):
@@ -99,18 +105,19 @@ def is_consent_wall(document: Document, title: str | None) -> bool:
         return False
     if not _is_about_consent(notice.to_text().lower()):
         return False
-    if notice.tag in {"body", "main"} or (notice.closest("main") and is_named):
+    if notice.tag in {"body", "main"}:
         return is_named or not notice.select_one("main, article, figure, video")
-    notice.decompose()
+    rest = notice.closest("main") or body
+    notice.extract()
     if is_named:
-        for landmark in body.select("nav, header, footer"):
+        for landmark in rest.select("nav, header, footer"):
             landmark.extract()
-        return count_words(body.to_text()) <= _MOST_HEADING_WORDS
-    return count_words(body.to_text()) <= _MOST_STRAY_WORDS and not body.select_one("h1, img, video, iframe, canvas")
+        return count_words(rest.to_text()) <= _MOST_HEADING_WORDS
+    return count_words(rest.to_text()) <= _MOST_STRAY_WORDS and not rest.select_one("h1, img, video, iframe, canvas")
 
 
-def _accept_button(document: Document) -> Element | None:
-    for button in document.select("button, input[type=submit], a[role=button], a[class*=btn], a[class*=button]"):
+def _accept_button(document: Document, selector: str) -> Element | None:
+    for button in document.select(selector):
         label = (button.attr("value") if button.tag == "input" else button.text) or ""
         if len(label) < 200 and _ACCEPT.fullmatch(simplified(label)):
             return button

@@ -38,6 +38,7 @@ STAND_INS = {
         page("Acme", "<p>Our website is currently undergoing maintenance.</p>"),
         page("Wartungsarbeiten", "<p>Wir sind in Kürze wieder für Sie da.</p>"),
         page("Acme", "<p>Le site est actuellement en maintenance.</p>"),
+        page("Wartungsmodus", "<p>Diese Website wird gerade gewartet.</p>"),
         page("Sitio en mantenimiento", "<p>Disculpe las molestias.</p>"),
         page("Магазин", "<p>На сайте ведутся технические работы.</p>"),
         page("メンテナンス中", "<p>しばらくお待ちください。</p>"),
@@ -50,6 +51,8 @@ STAND_INS = {
     ],
     "consent wall": [
         page("We value your privacy", CONSENT),
+        html("Daily", ["/next"], main=f"<div><h1>Read with ads</h1>{CONSENT}</div>"),
+        page("Privacy settings", CONSENT.replace("button", "a").replace("<a>", "<a href=/yes>")),
         page("Die Zeitung", ZUSTIMMUNG),
         f"<title>The big story</title><div class=cookie-consent>{CONSENT}<a href=/next>More</a></div>",
     ],
@@ -91,9 +94,13 @@ def test_a_page_that_looks_like_one_is_a_page(markup):
 
 def test_the_login_page_is_a_wall_only_in_place_of_another():
     def error(asked):
-        return parse(page("Log in", PASSWORD), "/login?next=/story", redirected_from=asked).error
+        return parse(page("Tracker", PASSWORD), "/login?next=/story", redirected_from=asked).error
 
     assert [error(None), error("http://a.test/signin"), error("http://a.test/story")] == [None, None, "login wall"]
+
+
+def test_a_sites_own_cookie_settings_are_a_page():
+    assert parse(page("Your choices", CONSENT), "/cookie-settings").error is None
 
 
 def test_photos_that_share_their_words_are_no_copies():
