@@ -35,6 +35,16 @@ def test_only_addresses_that_the_guard_lets_through_are_connected_to(site, names
     assert mixed.body == local.body == b"open"
 
 
+def test_odd_names_go_to_the_address_that_was_judged(new_site, names):
+    site = new_site()
+    site.add("/", "judged")
+    # libcurl would take these for 127.0.0.1 if it looked them up itself.
+    names |= dict.fromkeys(["-a.localhost", "a_b.localhost", "dot.localhost."], (site.address,))
+
+    with socket.create_server(("127.0.0.1", site.port)):
+        assert outcomes(*(f"http://{name}:{site.port}/" for name in names), DOWNLOAD_TIMEOUT=5) == [b"judged"] * 3
+
+
 def test_a_name_that_turns_private_is_refused_though_its_connection_is_open(site, names):
     answers = iter([["127.0.0.1"], ["127.0.9.1"]])
     names["turncoat.test"] = lambda: next(answers)
@@ -86,10 +96,13 @@ def test_idle_connections_make_way(site, names):
     assert got == [b"hello"] * 400
 
 
-def test_running_out_of_descriptors_is_waited_out(site, names):
+def test_running_out_of_descriptors_is_waited_out(site, new_site, crawl, monkeypatch, names):
+    secure = new_site(tls=True)
+    secure.add("/", "hello")
+    monkeypatch.setenv("SSL_CERT_FILE", crawl.env["SSL_CERT_FILE"])
     names["host.test"] = ["127.0.0.1"]
     site.add("/", "hello")
-    urls = [site.url(), f"http://host.test:{site.port}/"]
+    urls = [site.url(), secure.url(), f"http://host.test:{site.port}/"]
 
     async def run():
         handler = new_handler()
@@ -103,7 +116,7 @@ def test_running_out_of_descriptors_is_waited_out(site, names):
         await handler.close()
         return [response.body for response in responses]
 
-    assert asyncio.run(run()) == [b"hello", b"hello"]
+    assert asyncio.run(run()) == [b"hello"] * 3
 
 
 def test_the_proxys_password_goes_to_the_proxy_alone(proxy, site, crawl, monkeypatch):
@@ -141,6 +154,15 @@ def test_ways_to_name_a_proxy(proxy, crawl, monkeypatch, names):
     assert bodies == [b"hello"] * 3
     assert bad.startswith("bad proxy")
     assert unknown == "the proxy answered HTTP 502"
+
+
+def test_a_proxy_that_speaks_tls(new_site, crawl, monkeypatch):
+    proxy = new_site(tls=True)
+    proxy.add("/page", "relayed")
+    monkeypatch.setenv("SSL_CERT_FILE", crawl.env["SSL_CERT_FILE"])
+
+    assert outcomes(Request("http://shop.test/page", meta={"proxy": proxy.origin})) == [b"relayed"]
+    assert proxy.requests[0].headers["Host"] == "shop.test"
 
 
 def test_socks_proxy_gets_the_name_and_the_login(new_site, crawl):

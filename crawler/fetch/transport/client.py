@@ -14,7 +14,7 @@ from crawler.core.errors import FetchError
 from crawler.core.reasons import Skip
 from crawler.core.urls import hostname_of, origin_of
 from crawler.fetch.terms import Limits, excuse_wait, url_to_send
-from crawler.fetch.transport.descriptors import OutOfDescriptorsError
+from crawler.fetch.transport.descriptors import OutOfDescriptorsError, has_run_out
 from crawler.fetch.transport.diagnosis import connection_error, is_our_shortage, transfer_error
 from crawler.fetch.transport.exchange import Exchange
 from crawler.fetch.transport.lenient import LenientExchange
@@ -136,6 +136,14 @@ class Client:
                 raise OutOfDescriptorsError from None
         return self._multi
 
+    def _tls_options(self) -> Options:
+        try:
+            return self.tls.options
+        except OSError as error:
+            if has_run_out():
+                raise OutOfDescriptorsError from None
+            raise FetchError(f"cannot read the trusted certificates: {error.strerror}") from None
+
     @asynccontextmanager
     async def _connection(self, route: Route) -> AsyncIterator[Curl]:
         with closing(route.new_handle()) as curl, self._pool().running(curl) as connecting:
@@ -153,7 +161,7 @@ class Client:
         await self._find_addresses(route)
         route.options[pycurl.MAXAGE_CONN] = self._keepalive
         if route.url.startswith("https:") or (route.proxy and route.proxy.scheme == "https"):
-            route.options |= self.tls.options
+            route.options |= self._tls_options()
         if address := request.meta.get("bindaddress") or self._bind_address:
             host, port = (address, 0) if isinstance(address, str) else address
             route.options |= {pycurl.INTERFACE: f"host!{host}", pycurl.LOCALPORT: port}

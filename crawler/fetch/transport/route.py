@@ -50,6 +50,7 @@ class Route:
             cache.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
             curl.setopt(pycurl.SHARE, cache)
             curl.setopt(pycurl.RESOLVE, self.pins)
+            curl.setopt(pycurl.DNS_CACHE_TIMEOUT, -1)
         for option, value in self.options.items():
             curl.setopt(option, value)
         return curl
@@ -59,4 +60,5 @@ def pin(hostname: str, port: int, addresses: list[str]) -> list[str]:
     """Makes libcurl use these addresses, and look nothing up."""
     if addresses == [hostname]:
         return []
-    return [f"{hostname}:{port}:" + ",".join(f"[{address}]" if ":" in address else address for address in addresses)]
+    # The plus lets the entry expire. Without it, a name that begins with a hyphen would be taken for a removal.
+    return [f"+{hostname}:{port}:" + ",".join(f"[{address}]" if ":" in address else address for address in addresses)]
