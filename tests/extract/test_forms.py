@@ -186,3 +186,14 @@ def test_no_heading_or_title_keeps_its_permalink(heading):
     article = extract(f"<main><h1 id=m>{heading}</h1><p>Text</main>")
 
     assert (article.title, article.text) == ("Mills", "# Mills\n\nText")
+
+
+@pytest.mark.parametrize("name", ["line-numbers", "ln", "gutter", "lang"])
+def test_code_that_is_named_like_line_numbers_stays(name):
+    assert markdown(f"<pre class=language-c><code class={name}>go</code></pre>") == "```c\ngo\n```"
+
+
+def test_a_table_of_contents_styled_as_tabs_labels_nothing():
+    assert markdown("<ul class=nav-pills><li><a href=#a>A</a></ul><h2 id=a>One</h2><p class=tab-pane hidden>").endswith(
+        "## One"
+    )

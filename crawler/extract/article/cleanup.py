@@ -1,6 +1,7 @@
 """Remove what is never content, whichever way the content is then found."""
 
 from crawler.extract.article.forms import simplify
+from crawler.extract.article.words import class_names
 from crawler.extract.html import Element
 
 MAIN = "main, [role=main]"
@@ -14,9 +15,12 @@ _LANDMARKS = "nav, footer, dialog, [role]"
 _LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"})
 
 
-def remove_unseen(body: Element) -> None:
-    """The first pass. It leaves formulas, footnotes, tabs and the like in the plain forms that `forms` describes."""
-    simplify(body)
+def remove_unseen(body: Element, classes: set[str] | None = None) -> None:
+    """The first pass. It leaves formulas, footnotes, tabs and the like in the plain forms that `forms` describes.
+
+    `classes` is `class_names(body)`, for a caller that has it already.
+    """
+    simplify(body, class_names(body) if classes is None else classes)
 
 
 def remove_landmarks(body: Element) -> None:

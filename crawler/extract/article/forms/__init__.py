@@ -44,9 +44,9 @@ _NOT_TEXT = (
 )
 
 
-def simplify(body: Element) -> None:
+def simplify(body: Element, classes: set[str]) -> None:
     """Also removes the elements that hold no text, once what they say has been read."""
-    markup = Markup(body)
+    markup = Markup(body, classes)
     place_segments(markup)
     unmask_addresses(markup)
     reveal_pictures(markup)

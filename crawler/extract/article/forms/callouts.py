@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.extract.article.forms.markup import CODE, FORM, HEADINGS, Markup, class_names, label, neighbour, show
+from crawler.extract.article.forms.markup import CODE, FORM, HEADINGS, Markup, classes_of, label, neighbour, show
 from crawler.extract.html import Element, Text
 
 _BOXES = frozenset({
@@ -39,7 +39,7 @@ def quote_callouts(markup: Markup) -> None:
 
 
 def _quote(box: Element) -> None:
-    names = class_names(box)
+    names = classes_of(box)
     if box.matches(
         ".footnote, [role=doc-footnote], [role=alert]:not(.alert, .admonition), .alert-dismissible, .hidden"
     ):

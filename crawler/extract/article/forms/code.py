@@ -5,14 +5,14 @@ from itertools import islice
 from textwrap import dedent
 
 from crawler.extract.article.forms import raised
-from crawler.extract.article.forms.markup import Markup, class_names
+from crawler.extract.article.forms.markup import Markup, classes_of
 from crawler.extract.html import Element, Text
 
 _DIAGRAMS = ("mermaid", "plantuml", "graphviz", "wavedrom")
 _DIAGRAM_SOURCE = re.compile(r"\S+\s+\S")
 # Listings that only a style sheet lays out, by their class, with the element that makes each line.
 _WITHOUT_PRE = {
-    "fragment": ".line",  # Doxygen
+    "fragment": ":scope > div.line",  # Doxygen
     "syntaxhighlighter": "td.code .line",
     "js-file-line-container": "td.blob-code",  # a gist
     "crayon-table": ".crayon-line",
@@ -20,17 +20,17 @@ _WITHOUT_PRE = {
     "cm-content": ".cm-line",
     "CodeMirror-code": ".CodeMirror-line",
 }
-_NOT_CODE = (
-    "button, .linenos, .lineno, .line-numbers-rows, .gutter, .lnt, .ln, .hljs-ln-numbers, .linenumber, "
-    ".react-syntax-highlighter-line-number, .code__header, .sr-only, [role=tooltip], .twoslash-popup-container"
+_NOT_CODE = "button, .code__header, .sr-only, [role=tooltip], .twoslash-popup-container, .ttc"
+_LINE_NUMBERS = (
+    ".linenos, .lineno, .gutter, .lnt, .ln, .hljs-ln-numbers, .linenumber, .line-number, .select-none, "
+    "[style*=user-select], [aria-hidden=true]"
 )
 _BESIDE_CODE = ("lang", "line-numbers-wrapper", "line-numbers")
-_UNSELECTABLE = "span:is([style*=user-select], .line-number, .select-none, [aria-hidden=true])"
 _LINES = "div, p, li, tr, .line, .code-line, .token-line, [data-line], [style*=flex], [style*=':block']"
 _ADDED = ".diff.add, .ec-line.ins, .line-added, .code-block-diff-add-line"
 _REMOVED = ".diff.remove, .ec-line.del, .line-removed, .code-block-diff-remove-line"
-_EXTRAS = f"{_NOT_CODE}, {_UNSELECTABLE}, {_LINES}, br, sup, sub"
-_NUMBERS = re.compile(r"[\d\s]*")
+_EXTRAS = f"{_NOT_CODE}, {_LINE_NUMBERS}, {_LINES}, br, sup, sub"
+_NUMBERS = re.compile(r"[\d\s.:|]*")
 
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-)?|brush: ?|sourceCode (?:numberSource )?|src src-)([\w+#.-]+)"
@@ -49,7 +49,8 @@ _MOST_WRAPPERS = 4
 def flatten_code(markup: Markup) -> None:
     _find_unmarked_listings(markup)
     for extra in markup.named(_BESIDE_CODE):
-        if extra.matches(":is([class*=language-], .highlight) > :not(pre, :has(pre))"):
+        is_caption = extra.has_class("lang") and _LANGUAGE_NAME.fullmatch(extra.text)
+        if extra.matches("[class*=language-]:not(pre, code) > *") and (is_caption or _NUMBERS.fullmatch(extra.text)):
             extra.decompose()
     for pre in markup.tagged("pre"):
         _remove_gutter(pre)
@@ -66,7 +67,7 @@ def _find_unmarked_listings(markup: Markup) -> None:
     for listing in markup.named(_WITHOUT_PRE):
         selector = next(lines for name, lines in _WITHOUT_PRE.items() if listing.has_class(name))
         if lines := listing.select(selector):
-            listing.remove(f"{_NOT_CODE}, .ttc")
+            _remove_extras(listing)
             listing.text = "\n".join(line.text.strip("\n").replace("\xa0", " ").rstrip() for line in lines)
             _make_pre(listing)
     for code in markup.attributed("code[style*=white-space]"):
@@ -105,11 +106,15 @@ def _flatten(pre: Element) -> None:
         pre.wrap_children(Element("code"))
 
 
+def _remove_extras(listing: Element) -> None:
+    listing.remove(_NOT_CODE)
+    for number in listing.select(_LINE_NUMBERS):
+        if _NUMBERS.fullmatch(number.text) and (number.text.strip() or number.tag != "span"):
+            number.extract()
+
+
 def _restore_lines(pre: Element) -> None:
-    pre.remove(_NOT_CODE)
-    for number in pre.select(_UNSELECTABLE):
-        if not number.select_one("span") and number.text.strip().isdecimal():
-            number.decompose()
+    _remove_extras(pre)
     for part in pre.select("br, sup, sub"):
         if part.tag == "br":
             part.replace_with(Text("\n"))
@@ -131,7 +136,7 @@ def _language(pre: Element, code: Element | None) -> str | None:
         if isinstance(element, Element):
             if element.tag in ("body", "main", "article", "section"):
                 break
-            classes = " ".join(class_names(element))
+            classes = " ".join(classes_of(element))
             named = _LANGUAGE.search(classes) or _BESIDE_THE_HIGHLIGHTER.fullmatch(classes)
             language = element.attr("data-language") or element.attr("data-lang") or element.attr("language")
             language = language or (named and named[named.lastindex or 0])

@@ -74,7 +74,7 @@ def _linked_notes(markup: Markup) -> dict[Element, Element]:
         if (note := notes[target]) and note not in link.ancestors:
             markers[link] = note
             for part in (link, link.parent):
-                if isinstance(part, Element):
+                if isinstance(part, Element) and not part.matches(_BLOCKS):
                     marker_ids.update((part.attr("id"), part.attr("name")))
     for note, link in {note: link for link, note in markers.items()}.items():
         _remove_label(note, label_of(link), marker_ids)

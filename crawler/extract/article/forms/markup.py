@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import cast
 
 from crawler.extract.html import Element, Node, Text
@@ -20,22 +20,24 @@ _ATTRIBUTES = (
     "[role], [aria-controls], [hidden], [data-cfemail], code[style], svg[aria-label], title, "
     'img:is([alt*="\\\\"], [alt^="$"], [src*="%5C"]), a[href*="#"]'
 )
-_PLAIN_LINK = "a:not([role], [data-cfemail], [aria-controls])"
-_FIRST_CLASS = re.compile(r"\.([\w-]+)")
+# The first selector is the quicker one to run over a whole tree; this one sorts out what that finds.
+_OF_INTEREST = (
+    "[role=tab], [role=tabpanel], [role=img], [role=note], [aria-controls], [hidden=until-found], [data-cfemail], "
+    "code, svg, title, img"
+)
 _DEEPEST_NESTING = 6
 
 
 class Markup:
-    def __init__(self, body: Element) -> None:
+    def __init__(self, body: Element, classes: set[str]) -> None:
         self.body = body
-        classes = cast("list[str]", body.xpath("descendant::*/@class"))
-        self.classes = set(" ".join(set(classes)).split())
+        self.classes = classes
         self._by_tag: defaultdict[str, list[Element]] = defaultdict(list)
         for element in body.iter_elements(_TAGS):
             self._by_tag[element.tag].append(element)
         found = body.select(_ATTRIBUTES)
         self.fragment_links = [element for element in found if element.tag == "a"]
-        self._by_attribute = [element for element in found if not element.matches(_PLAIN_LINK)]
+        self._by_attribute = [element for element in found if element.matches(_OF_INTEREST)]
 
     def has(self, tag: str) -> bool:
         return tag in self._by_tag
@@ -46,13 +48,12 @@ class Markup:
         return self.attached([element for element in elements if element.matches(selector)] if selector else elements)
 
     def attributed(self, selector: str) -> Iterator[Element]:
-        """The selector must narrow `_ATTRIBUTES`."""
+        """The selector must narrow both `_ATTRIBUTES` and `_OF_INTEREST`."""
         return self.attached([element for element in self._by_attribute if element.matches(selector)])
 
     def possible(self, selectors: Iterable[str]) -> str:
         """One selector, without those that start with a class that the page lacks. Each costs time."""
-        firsts = ((selector, _FIRST_CLASS.match(selector)) for selector in selectors)
-        return ", ".join(selector for selector, first in firsts if not first or first[1] in self.classes)
+        return ", ".join([s for s in selectors if s[0] != "." or _first_class(s) in self.classes])
 
     def named(self, names: Iterable[str]) -> Iterator[Element]:
         """The elements that have one of these classes."""
@@ -79,6 +80,11 @@ class Markup:
         return {name: target for target in targets for name in (target.attr("id"), target.attr("name")) if name}
 
 
+@cache
+def _first_class(selector: str) -> str:
+    return re.split("[ :]", selector[1:])[0]
+
+
 def label(children: Iterable[Node]) -> Element:
     return Element("p", {FORM: "label"}, [Element("strong", children=children)])
 
@@ -98,7 +104,7 @@ def holders_of(root: Element, *signs: str) -> list[Element]:
     return [holder for holder in holders if not holder.closest(f"{CODE}, math")]
 
 
-def class_names(element: Element) -> list[str]:
+def classes_of(element: Element) -> list[str]:
     return (element.attr("class") or "").split()
 
 

@@ -69,8 +69,10 @@ def _pairs(markup: Markup, parts: list[Element], panels: set[Element]) -> Iterat
             row = []
         elif not part.select_one("[role=tab]"):
             target = part.attr("aria-controls") or part.attr("data-bs-target") or part.attr("href") or ""
-            panel = labelled.get(part.attr("id") or "") or markup.ids.get(target.removeprefix("#"))
-            if panel and not panel.closest(_MENUS):
+            panel = labelled.get(part.attr("id") or "#") or markup.ids.get(target.removeprefix("#"))
+            # Links styled as tabs may be a table of contents.
+            is_tab = part.attr("role") == "tab"
+            if panel and (panel in panels or (is_tab and not panel.closest(f"{_MENUS}, {HEADINGS}"))):
                 yield part, panel
             elif row and _row_of(row[0]) == _row_of(part):
                 row.append(part)

@@ -15,5 +15,10 @@ def empty_permalinks(markup: Markup) -> None:
     for link in markup.named((*_NAMES, "permalink-widget")):
         text = link.text.strip()
         heading = link.closest(f"{HEADINGS}, dt")
-        if text and heading and (text.lower() in _WORDS or len(text) <= 2) and heading.text.strip() != text:
+        if (
+            text
+            and heading
+            and (text.lower() in _WORDS or (len(text) <= 2 and not text[0].isdecimal()))
+            and heading.text.strip() != text
+        ):
             link.clear()
