@@ -7,7 +7,7 @@ _MASKED_LINK = "/cdn-cgi/l/email-protection#"
 
 
 def unmask_addresses(markup: Markup) -> None:
-    for link in markup.fragment_links:
+    for link in markup.attributed("a[href*=email-protection]"):
         if address := _unmask((link.attr("href") or "").partition(_MASKED_LINK)[2]):
             link.attrs["href"] = f"mailto:{address}"
     for masked in markup.attributed("[data-cfemail]"):

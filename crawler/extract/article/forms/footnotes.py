@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import takewhile
 from urllib.parse import unquote
 
-from crawler.extract.article.forms.markup import FORM, HEADINGS, Markup, neighbour
+from crawler.extract.article.forms.markup import FORM, HEADINGS, LONGEST_SIGN, Markup, neighbour
 from crawler.extract.html import Element, Node, Text
 
 KEY = "data-plain-note"
@@ -24,7 +24,6 @@ _BLOCKS = "li, p, div, aside, dd, dt, td, tr, table, section, blockquote"
 _SIDENOTES = ("sidenote", "marginnote", "footnoteContent")
 _NUMBERED_NOTES = "[class*=footnote i] li, [class*=endnote i] li, aside > ol[start] > li"
 _ENDS_A_PHRASE = re.compile(r"(?:[^\W\d]{4}|\D[.,;:!?”\"’])$")
-_LONGEST_LABEL = 16
 _LONGEST_NOTE = 20_000
 _LONGEST_UNNAMED_NOTE = 3000
 _MOST_COPIES = 8
@@ -56,7 +55,7 @@ def label_of(marker: Element) -> str:
 
 
 def _linked_notes(markup: Markup) -> dict[Element, Element]:
-    links = {link: _fragment(link) for link in markup.fragment_links if _is_marker(link)}
+    links = {link: _fragment(link) for link, text in markup.short_links.items() if _is_marker(link, text)}
     if not links:
         return {}
     # Text pasted from Word loses its anchors, but each note still opens with a link back.
@@ -85,10 +84,7 @@ def _fragment(link: Element) -> str:
     return unquote((link.attr("href") or "").partition("#")[2])
 
 
-def _is_marker(link: Element) -> bool:
-    text = link.text.strip()
-    if not 0 < len(text) <= _LONGEST_LABEL:
-        return False
+def _is_marker(link: Element, text: str) -> bool:
     if not _LABEL.fullmatch(text):
         return text[0] == "[" and link.matches("[role=doc-noteref], .footnote-reference")
     names = " ".join(link.attr(name) or "" for name in ("href", "class", "role"))
@@ -195,7 +191,7 @@ def _remove_label(note: Element, label: str, marker_ids: set[str | None]) -> Non
     note.remove(_BACKLINKS + ", :scope > .label")
     for link in note.select('a[href*="#"]'):
         text = link.text.strip()
-        if (_fragment(link) in marker_ids and len(text) <= _LONGEST_LABEL) or (text and not text.strip(_BACK_SIGNS)):
+        if (_fragment(link) in marker_ids and len(text) <= LONGEST_SIGN) or (text and not text.strip(_BACK_SIGNS)):
             link.decompose()
     texts = (node for node in note.descendants if isinstance(node, Text) and node.data.strip(" \n\t\xa0[("))
     if first := next(texts, None):

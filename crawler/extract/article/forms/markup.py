@@ -23,8 +23,9 @@ _ATTRIBUTES = (
 # The first selector is the quicker one to run over a whole tree; this one sorts out what that finds.
 _OF_INTEREST = (
     "[role=tab], [role=tabpanel], [role=img], [role=note], [aria-controls], [hidden=until-found], [data-cfemail], "
-    "code, svg, title, img"
+    "code, svg, title, img, [href*=email-protection]"
 )
+LONGEST_SIGN = 16
 _DEEPEST_NESTING = 6
 
 
@@ -36,7 +37,9 @@ class Markup:
         for element in body.iter_elements(_TAGS):
             self._by_tag[element.tag].append(element)
         found = body.select(_ATTRIBUTES)
-        self.fragment_links = [element for element in found if element.tag == "a"]
+        links = ((element, element.text.strip()) for element in found if element.tag == "a")
+        self.short_links = {link: text for link, text in links if 0 < len(text) <= LONGEST_SIGN}
+        """Links to a fragment whose text could be a sign or a number, with that text."""
         self._by_attribute = [element for element in found if element.matches(_OF_INTEREST)]
 
     def has(self, tag: str) -> bool:

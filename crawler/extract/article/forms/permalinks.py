@@ -3,16 +3,20 @@
 from crawler.extract.article.forms.markup import HEADINGS, Markup
 
 _SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "◆", "\u200b", "\uf0c1"})
-_NAMES = ("headerlink", "header-anchor", "hash-link", "anchorjs-link", "permalink", "heading-anchor", "anchor-link")
+_NAMES = (
+    "headerlink", "header-anchor", "hash-link", "anchorjs-link", "permalink", "heading-anchor", "anchor-link",
+    "permalink-widget",
+)  # fmt: skip
 _WORDS = frozenset({"link", "permalink", "anchor", "permanent link", "link to heading", "link to this section"})
 
 
 def empty_permalinks(markup: Markup) -> None:
     """The links stay, since they show that a section is part of a manual."""
-    for link in markup.fragment_links:
-        if link.text.strip() in _SIGNS and (link.matches('[href^="#"]') or link.closest(f"{HEADINGS}, dt")):
+    for link, text in markup.short_links.items():
+        if text in _SIGNS and (link.matches('[href^="#"]') or link.closest(f"{HEADINGS}, dt")):
             link.clear()
-    for link in markup.named((*_NAMES, "permalink-widget")):
+    named = markup.possible(f".{name}:not(:empty)" for name in _NAMES)
+    for link in markup.select(named) if named else ():
         text = link.text.strip()
         heading = link.closest(f"{HEADINGS}, dt")
         if (
