@@ -7,7 +7,7 @@ from scrapy.link import Link
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import Rule
 
-from crawler.extract.parsed import PARSED, Parsed
+from crawler.frontier.context import context_of
 
 
 class PageLinks(LinkExtractor):
@@ -17,7 +17,7 @@ class PageLinks(LinkExtractor):
         super().__init__(allow=allow, deny=deny)
 
     def urls(self, response: Response) -> list[str]:
-        parsed: Parsed | None = response.meta.get(PARSED)
+        parsed = context_of(response).parsed
         links = parsed.links if parsed else []
         return list(filter(self.matches, links)) if self.allow_res or self.deny_res else links
 

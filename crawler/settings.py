@@ -54,47 +54,42 @@ LOGSTATS_INTERVAL = 10.0
 STATS_FILE = None
 FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_STORAGES = dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage")
-FEED_EXPORTERS = {
-    **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.output.exporters.JsonLinesExporter"),
-    "csv": "crawler.output.exporters.CsvExporter",
-    "xml": "crawler.output.exporters.XmlExporter",
-}
 
-# Components
-ADDONS = {"crawler.config.settings.OtherSpiders": 0}
-SCHEDULER = "crawler.frontier.scheduler.Scheduler"
-DUPEFILTER_CLASS = "crawler.frontier.visited.VisitedFilter"
-DOWNLOADER = "crawler.fetch.downloader.PacedDownloader"
-DOWNLOAD_HANDLERS = {
-    **dict.fromkeys(["http", "https"], "crawler.fetch.transport.handler.HttpHandler"),
-    **dict.fromkeys(["data", "file", "ftp", "s3"]),
-}
-DOWNLOADER_MIDDLEWARES = {
-    "crawler.fetch.robots.RobotsTxtMiddleware": 100,
-    "crawler.fetch.parsing.ParsingMiddleware": 585,
-    "crawler.fetch.redirects.RedirectMiddleware": 600,
-    "crawler.fetch.retry.RetryMiddleware": 650,
-    "crawler.fetch.credentials.CredentialsMiddleware": 700,
-    "crawler.fetch.decoding.DecodingMiddleware": 950,
-    "crawler.fetch.transfers.TransferMiddleware": 990,
-}
-# A body that turns out to be cut short as it is unpacked must reach the retries.
-DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
-SPIDER_MIDDLEWARES = {
-    "crawler.frontier.settling.SettlingMiddleware": 1,
-    "crawler.frontier.sitemaps.SitemapMiddleware": 100,
-}
-ITEM_PIPELINES = {
-    "crawler.pipelines.duplicates.DuplicatesPipeline": 100,
-    "crawler.pipelines.articles.ArticlesPipeline": 800,
-    "crawler.pipelines.pages.PagesPipeline": 900,
-}
-EXTENSIONS = {
-    "crawler.output.feeds.FeedExporter": 0,
-    "crawler.frontier.limits.CloseSpider": 0,
-    "crawler.frontier.state.SpiderState": 0,
-    "crawler.output.progress.Progress": 900,
+# Components. Only `SiteSpider` and its subclasses get these, so other spiders in the project are plain Scrapy.
+SITE_COMPONENTS = {
+    "SCHEDULER": "crawler.frontier.scheduler.Scheduler",
+    "DUPEFILTER_CLASS": "crawler.frontier.requests.SeenFilter",
+    "DOWNLOADER": "crawler.fetch.downloader.PacedDownloader",
+    "DOWNLOAD_HANDLERS": {
+        **dict.fromkeys(["http", "https"], "crawler.fetch.transport.handler.HttpHandler"),
+        **dict.fromkeys(["data", "file", "ftp", "s3"]),
+    },
+    "DOWNLOADER_MIDDLEWARES": {
+        "crawler.fetch.robots.RobotsTxtMiddleware": 100,
+        "crawler.fetch.parsing.ParsingMiddleware": 585,
+        "crawler.fetch.redirects.RedirectMiddleware": 600,
+        "crawler.fetch.retry.RetryMiddleware": 650,
+        "crawler.fetch.credentials.CredentialsMiddleware": 700,
+        "crawler.fetch.decoding.DecodingMiddleware": 950,
+        "crawler.fetch.transfers.TransferMiddleware": 990,
+    },
+    # A body that turns out to be cut short as it is unpacked must reach the retries.
+    "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
+    "SPIDER_MIDDLEWARES": {"crawler.run.step.StepMiddleware": 1},
+    "ITEM_PIPELINES": {"crawler.pipelines.duplicates.DuplicatesPipeline": 100},
+    "EXTENSIONS": {
+        "crawler.run.crawl.Crawl": -1000,
+        "crawler.output.feeds.FeedExporter": 0,
+        "crawler.run.stock.CloseSpider": 0,
+        "crawler.run.stock.SpiderState": 0,
+        "crawler.output.progress.Progress": 900,
+    },
+    "FEED_STORAGES": dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage"),
+    "FEED_EXPORTERS": {
+        **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.output.exporters.JsonLinesExporter"),
+        "csv": "crawler.output.exporters.CsvExporter",
+        "xml": "crawler.output.exporters.XmlExporter",
+    },
 }
 # Stock components whose job is done by the ones above. Setting one to None would still import it.
 REPLACED_COMPONENTS = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.output.files import drop_torn_record
+from crawler.core.files import drop_torn_record
 
 
 @pytest.mark.parametrize(

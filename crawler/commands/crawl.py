@@ -9,9 +9,10 @@ from typing import Any, cast
 
 from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, crawl
 
+from crawler.core.compat import RunsSpider
 from crawler.core.errors import CrawlError
-from crawler.run.outcome import Outcome
-from crawler.services import service
+from crawler.core.root import crawl_if_built
+from crawler.core.signals import crawl_aborted
 
 
 def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Namespace) -> None:
@@ -25,15 +26,24 @@ def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Name
     # Start-up makes many objects and no garbage, and a crawl frees nearly all of its own by counting.
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
+    # After an abort every page in flight fails for the same cause, each with a traceback.
+    crawler.signals.connect(_silence, crawl_aborted)
     process.start()
     gc.freeze()
+    crawl = crawl_if_built(crawler)
+    if crawl:
+        crawl.close()
     error = task.exception() if task.done() and not task.cancelled() else None
     if error and not isinstance(error, CrawlError):
         raise error
-    if cause := str(error) if error else service(crawler, Outcome).failure:
+    if cause := str(error) if error else crawl and crawl.outcome.failure:
         fail(command, cause)
     elif not task.done() or crawler.stats.get_value("finish_reason_error"):
         command.exitcode = 1
+
+
+def _silence() -> None:
+    logging.disable()
 
 
 def fail(command: ScrapyCommand, cause: str) -> None:
@@ -45,6 +55,6 @@ def fail(command: ScrapyCommand, cause: str) -> None:
     print(f"error: {cause}", file=sys.stderr)
 
 
-class Command(crawl.Command):
-    def _run_crawler(self, spidercls: Any, opts: argparse.Namespace) -> None:
-        run_crawl(self, spidercls, opts)
+class Command(RunsSpider, crawl.Command):
+    def run_spider(self, spider: Any, options: argparse.Namespace) -> None:
+        run_crawl(self, spider, options)

@@ -6,8 +6,9 @@ from typing import Any
 from scrapy.commands import runspider
 
 from crawler.commands.crawl import run_crawl
+from crawler.core.compat import RunsSpider
 
 
-class Command(runspider.Command):
-    def _run_crawler(self, spidercls: Any, opts: argparse.Namespace) -> None:
-        run_crawl(self, spidercls, opts)
+class Command(RunsSpider, runspider.Command):
+    def run_spider(self, spider: Any, options: argparse.Namespace) -> None:
+        run_crawl(self, spider, options)

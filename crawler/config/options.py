@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 
 from crawler.config.seeds import Seed, parse_seed, read_seeds, read_text
 from crawler.core.errors import CrawlError
+from crawler.core.secrets import is_login_header
 
 ScopeName = Literal["path", "host", "domain", "any"]
 Order = Literal["breadth", "depth"]
@@ -50,7 +51,13 @@ class Options:
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self.headers or self.cookies or any(seed.login for seed in self.seeds))
+        has_secret_header = any(map(is_login_header, self.headers))
+        return bool(has_secret_header or self.cookies or any(seed.login for seed in self.seeds))
+
+    @property
+    def keeps_files(self) -> bool:
+        """Whether whole responses are kept, with what they load."""
+        return bool(self.mirror or self.warc)
 
 
 def parse_options(arguments: Mapping[str, Any]) -> Options:

@@ -20,22 +20,26 @@ class Skip(StrEnum):
     DENIED = "denied", "excluded by allow or deny", "-a allow=, -a deny="
     DEPTH = "depth", "too deep", "-s DEPTH_LIMIT="
     PAGE_LIMIT = "page-limit", "past the page limit", "-s CLOSESPIDER_PAGECOUNT="
-    BINARY_FILE = "binary-file", "named like a binary file", "give it as a seed"
+    BINARY_FILE = "binary-file", "named like a binary file", "-a force=REGEX"
     ROBOTS = "robots", "disallowed by robots.txt", "-s ROBOTSTXT_OBEY=False"
     ROBOTS_UNAVAILABLE = "robots-unavailable", "robots.txt gave a server error", "-s ROBOTSTXT_OBEY=False"
     NOFOLLOW = "nofollow", "linked only from nofollow pages", "-s NOFOLLOW_OBEY=False"
     PRIVATE_ADDRESS = "private-address", "at a private address", "-s ALLOWED_NETWORKS="
     ACTION = "action", "may change something on the site", "-a force=REGEX"
-    LOGOUT = "logout", "would log out", "give it as a seed"
+    LOGOUT = "logout", "would log out", "-a force=REGEX"
     LONG_URL = "long-url", "too long a URL", "-s URLLENGTH_LIMIT="
     REPEATING_PATH = "repeating-path", "a path that grows or repeats", "-s TRAPS_ENABLED=False"
     SESSION_ID = "session-id", "a known page under a new session id", "-s TRAPS_ENABLED=False"
     BARREN_PATTERN = "barren-pattern", "in a pattern that yields nothing new", "-s TRAPS_ENABLED=False"
     HOST_DOWN = "host-down", "on a host that was given up", "-s HOST_OUTAGE_LIMIT="
+    UNSAVED = "unsaved", "fetched, but an item pipeline failed", "with JOBDIR, run the same command again"
     IGNORED = "ignored", "dropped by a middleware"
 
 
 # These depend on the link that led to a URL, not on the URL, so a better link lets it in.
 LINK_REASONS = frozenset({Skip.SCOPE, Skip.DEPTH, Skip.NOFOLLOW, Skip.BARREN_PATTERN})
 # These may have passed by the time that a job is resumed.
-PASSING_REASONS = frozenset({Skip.HOST_DOWN, Skip.ROBOTS_UNAVAILABLE})
+PASSING_REASONS = frozenset({Skip.HOST_DOWN, Skip.ROBOTS_UNAVAILABLE, Skip.UNSAVED})
+# `force` lifts these.
+TRAP_REASONS = frozenset({Skip.REPEATING_PATH, Skip.SESSION_ID, Skip.BARREN_PATTERN})
+GUESSED_REASONS = TRAP_REASONS | {Skip.ACTION, Skip.LOGOUT, Skip.BINARY_FILE}

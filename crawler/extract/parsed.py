@@ -8,7 +8,6 @@ import msgspec
 
 from crawler.items import Article
 
-PARSED = "parsed"  # The meta key under which a response carries its `Parsed`.
 RENDERED = "rendered"  # The flag of a response whose body is the DOM that the page's scripts left.
 RESTORED = "restored"  # The flag of a response from the index: it has its `Parsed` already, and no body.
 BOT_CHALLENGE = "bot challenge"

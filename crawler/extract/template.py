@@ -1,11 +1,14 @@
 """A file with a slot in place of each URL, so that it can be linked up later without another parse."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import msgspec
 
 # A slot is `MARK number MARK`, and no other part of a template holds this character.
 MARK = "\0"
+PAGE_TEMPLATE = "crawler.extract.references:page_template"  # For `Source.extras`.
+NOT_THE_FILE = "a web page instead of the file"
 
 
 class Role(IntEnum):
@@ -36,3 +39,18 @@ class Template(msgspec.Struct, array_like=True):
     urls: list[str]
     forms: bytes
     needs: dict[str, int]  # The `Role` of each URL that is more than a link.
+
+
+class Content(msgspec.Struct):
+    """A whole and usable file."""
+
+    body: bytes
+    media_type: str | None  # How it is used, whatever its header says.
+    template: Template | None = None  # None if it holds no URLs.
+
+
+class FailedAsset(NamedTuple):
+    url: str
+    referrer: str | None
+    status: int | None
+    error: str

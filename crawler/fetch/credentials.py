@@ -11,9 +11,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from crawler.config.options import Options
-from crawler.frontier.intake import admission
-from crawler.frontier.records import header
-from crawler.services import service
+from crawler.core.headers import header
+from crawler.core.root import crawl_of
+from crawler.core.urls import web_url
+from crawler.frontier.context import context_of
+from crawler.policy.credentials import Credentials
 
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
@@ -21,15 +23,13 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 # A jar of their own keeps a login's cookies from other ports, subdomains and plain http.
 _LOGIN_JAR = "login"
-# Meta key: the URL of the page whose script makes the request.
-SCRIPTED_BY = "scripted_by"
 
 
 class CredentialsMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, options: Options, credentials: Credentials) -> None:
         self._crawler = crawler
-        self._options = service(crawler, Options)
-        self._credentials = service(crawler, admission).credentials
+        self._options = options
+        self._credentials = credentials
         self._keeps_cookies = crawler.settings.getbool("COOKIES_ENABLED")
         settings = crawler.settings
         self._usual_headers = Headers(
@@ -41,12 +41,15 @@ class CredentialsMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        crawl = crawl_of(crawler)
+        return cls(crawler, crawl.options, crawl.credentials)
 
     def process_request(self, request: Request) -> None:
-        if SCRIPTED_BY in request.meta:
-            self._process_scripted(request)
+        if page := context_of(request).scripted_by:
+            self._process_scripted(request, page)
         else:
+            if _may_log_in(request) and (url := web_url(request.url)):
+                self._credentials.note_login(url)
             self._process(request)
 
     def _process(self, request: Request) -> None:
@@ -67,9 +70,9 @@ class CredentialsMiddleware:
             self._cookies.process_response(request, response)
         return response
 
-    def _process_scripted(self, request: Request) -> None:
+    def _process_scripted(self, request: Request, page: str) -> None:
         """A script's own cookies and token stay. The login is added only between the seeds' own pages."""
-        if self._credentials and not all(map(self._credentials.cover, (request.url, request.meta[SCRIPTED_BY]))):
+        if self._credentials and not all(map(self._credentials.cover, (request.url, page))):
             request.headers.pop("Cookie", None)  # A browser shares cookies between ports and schemes.
             request.meta["dont_merge_cookies"] = True
             return
@@ -81,10 +84,12 @@ class CredentialsMiddleware:
             request.headers.setdefault("Authorization", token)
 
     def _choose_jar(self, request: Request) -> None:
-        for name in ("Authorization", *self._options.headers):
+        for name in self._options.headers:
             request.headers.pop(name, None)
             if usual := self._usual_headers.get(name):  # Other sites still get our own User-Agent.
                 request.headers[name] = usual
+        if not self._credentials.cover(request.url) and "redirect_urls" in request.meta:
+            request.headers.pop("Authorization", None)
         if request.meta.get("cookiejar") in {None, _LOGIN_JAR}:
             request.meta["cookiejar"] = _LOGIN_JAR if self._credentials.cover(request.url) else None
 
@@ -104,6 +109,11 @@ class CredentialsMiddleware:
         middleware = CookiesMiddleware()
         middleware.crawler = self._crawler
         return middleware
+
+
+def _may_log_in(request: Request) -> bool:
+    """A user's own form, cookies or password. Whether a posted form was a login, only the site knows."""
+    return request.method not in {"GET", "HEAD"} or bool(request.cookies) or b"Authorization" in request.headers
 
 
 def _for_jar(cookie: Cookie) -> Cookie:

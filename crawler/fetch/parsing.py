@@ -11,15 +11,16 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
 from crawler.config.options import Options
-from crawler.config.settings import robots_agent
 from crawler.core.errors import FetchError
+from crawler.core.headers import header
 from crawler.core.media import effective_type, may_be_page, parse_content_type
+from crawler.core.root import crawl_of
 from crawler.core.urls import refresh_target, web_url
-from crawler.extract.parsed import BOT_CHALLENGE, PARSED, RENDERED, RESTORED, Parsed, Source
+from crawler.extract.parsed import BOT_CHALLENGE, RENDERED, RESTORED, Parsed, Source
+from crawler.extract.template import PAGE_TEMPLATE
+from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.entry import Kind
-from crawler.frontier.lease import lease_of
-from crawler.frontier.records import header
-from crawler.services import service
+from crawler.policy.credentials import Credentials
 from crawler.workers.pool import Pool
 
 logger = logging.getLogger(__name__)
@@ -31,38 +32,38 @@ _ADDRESSEE = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:", re.IGNOREC
 _HEADER_CANONICAL = re.compile(r"<([^>]*)>[^,]*?rel=\"?canonical", re.IGNORECASE)
 
 
-def parse_extras(crawler: Crawler) -> list[str]:
-    """A feature that needs more from each page's one parse adds its function here; see `Source.extras`."""
-    return []
-
-
 class ParsingMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        self._pool = service(crawler, Pool)
-        self._options = service(crawler, Options)
-        self._extras = service(crawler, parse_extras)
-        self._logged_in = self._options.has_credentials
-        self._agent = robots_agent(crawler.settings)
+    def __init__(self, parser: "PageParser") -> None:
+        self._parser = parser
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(crawl_of(crawler).parser)
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        lease = lease_of(request)
-        if lease is None or lease.entry.kind is not Kind.PAGE:
+        context = context_of(request)
+        if context.lease is None or context.lease.entry.kind is not Kind.PAGE:
             return _typed(response, None)
         if RESTORED in response.flags:
             return response
-        parsed = request.meta[PARSED] = await self.parse(response)
+        parsed = context.parsed = await self._parser.parse(request, response)
         if parsed.links_cut:
             logger.warning("%s has too many links; the first %d are kept", response.url, len(parsed.links))
         return _typed(response, parsed)
 
-    async def parse(self, response: Response) -> Parsed:
+
+class PageParser:
+    def __init__(self, pool: Pool, options: Options, credentials: Credentials, agent: str) -> None:
+        self._pool = pool
+        self._options = options
+        self._credentials = credentials
+        self._agent = agent
+
+    async def parse(self, request: Request, response: Response) -> Parsed:
         media_type, charset = parse_content_type(header(response, b"Content-Type"))
         parsed = Parsed()
         if response.body and may_be_page(media_type, response.url):
+            lease = lease_of(request)
             source = Source(
                 response.url,
                 response.body,
@@ -71,12 +72,13 @@ class ParsingMiddleware:
                 ok=200 <= response.status < 300,
                 text_format=self._options.text_format,
                 agent=self._agent,
-                logged_in=self._logged_in,
-                extras=tuple(self._extras),
+                logged_in=self._credentials.is_logged_in(response.url),
+                extras=(PAGE_TEMPLATE,) if self._options.keeps_files else (),
                 may_render=self._options.render != "never",
                 rendered=RENDERED in response.flags,
                 keeps_text=self._options.index is not None,
                 select=self._options.select,
+                redirected_from=lease.entry.url if lease and lease.hops else None,
                 drop=self._options.drop,
             )
             try:

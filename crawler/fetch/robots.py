@@ -8,16 +8,20 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.settings import BaseSettings
+from scrapy.statscollectors import StatsCollector
 
-from crawler.config.settings import is_set_by_user, robots_agent
+from crawler.config.settings import is_set_by_user
+from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
-from crawler.core.urls import origin_of
+from crawler.core.root import crawl_of
+from crawler.core.urls import origin_of, web_url
 from crawler.fetch.outages import Outages
-from crawler.frontier.lanes import TURN, Lane, Turn
-from crawler.frontier.lease import Skipped, lease_of
-from crawler.frontier.robots_cache import CachedRobots, RobotsCache
+from crawler.frontier.context import Context, Purpose, context_of, new_request
+from crawler.frontier.hosts import Host, HostQueue, Turn
+from crawler.frontier.lease import Skipped
+from crawler.frontier.robots_cache import CachedRobots, RobotsCache, RobotsFile, SharedRobots
 from crawler.policy.robots import MAX_BYTES, Robots
-from crawler.services import service
 
 logger = logging.getLogger(__name__)
 
@@ -28,77 +32,90 @@ _DELAY_WORTH_A_WORD = 1.0
 
 
 class RobotsTxtMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        settings = crawler.settings
-        if not settings.getbool("ROBOTSTXT_OBEY"):
-            raise NotConfigured
-        self._crawler = crawler
-        self._cache = service(crawler, RobotsCache)
-        self._outages = service(crawler, Outages)
-        self._agent = robots_agent(settings)
+    def __init__(
+        self,
+        settings: BaseSettings,
+        agent: str,
+        cache: RobotsCache,
+        shared: SharedRobots,
+        hosts: HostQueue,
+        outages: Outages,
+        engine: Engine,
+        stats: StatsCollector,
+    ) -> None:
+        self._agent = agent
+        self._cache = cache
+        self._shared = shared
+        self._hosts = hosts
+        self._outages = outages
+        self._engine = engine
+        self._stats = stats
         self._expiry = settings.getfloat("ROBOTSTXT_EXPIRY")
         patience = settings.getfloat("DOWNLOAD_TIMEOUT") if is_set_by_user(settings, "DOWNLOAD_TIMEOUT") else 0
         self._deadline = max(_DEADLINE, patience)
-        self._loading: dict[str, asyncio.Task[None]] = {}
+        self._loading: dict[str, asyncio.Task[CachedRobots | None]] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        crawl = crawl_of(crawler)
+        if not crawl.admission.obeys_robots:
+            raise NotConfigured
+        robots = crawl.agent, crawl.robots, crawl.backend.robots
+        return cls(crawl.settings, *robots, crawl.hosts, crawl.outages, crawl.engine, crawl.stats)
 
     async def process_request(self, request: Request) -> Request | None:
-        lease = lease_of(request)
-        if lease is None or request.meta.get("dont_obey_robotstxt"):
+        context = context_of(request)
+        if context.turn is None or context.purpose is Purpose.PROBE or request.meta.get("dont_obey_robotstxt"):
             return None
-        origin = origin_of(request.url)
-        cached = self._cache.get(origin)
-        # However short the expiry, a request that has just waited for the rules goes by them.
-        is_current = cached and (
-            request.meta.pop("has_waited_for", None) == origin or time.monotonic() < cached.expires_at
-        )
-        if cached is None or not is_current:
-            await self._load_once(origin, request.meta[TURN])
-            # robots.txt has used this turn, and may have set a longer wait for the next.
-            return request.replace(meta={**request.meta, "has_waited_for": origin})
+        url = request.url if context.lease else web_url(request.url) or request.url
+        origin = origin_of(url)
+        # However short the expiry and however full the cache, a request that has waited for the rules goes by them.
+        cached, context.robots = context.robots, None
+        if not (cached and cached.origin == origin):
+            cached = self._cache.get(origin)
+            if cached is None or time.monotonic() >= cached.expires_at:
+                context.robots = await self._load_once(origin, context.turn)
+                return request.copy()  # robots.txt has used this turn, and may have set a longer wait for the next.
         if isinstance(cached.answer, Skipped):
             raise Skipped(cached.answer.reason)
         if isinstance(cached.answer, Exception):
             raise FetchError(str(cached.answer))
-        if reason := cached.answer.refusal(request.url):
+        if reason := cached.answer.refusal(url):
             raise Skipped(reason)
         return None
 
-    async def _load_once(self, origin: str, turn: Turn) -> None:
+    async def _load_once(self, origin: str, turn: Turn) -> CachedRobots | None:
         if origin not in self._loading:
-            self._loading[origin] = asyncio.create_task(self._load(origin, turn.lane))
+            self._loading[origin] = asyncio.create_task(self._load(origin, turn.host))
             self._loading[origin].add_done_callback(lambda _: self._loading.pop(origin))
-        await self._loading[origin]
-        turn.end()
+        turn.is_used = True
+        return await self._loading[origin]
 
-    async def _load(self, origin: str, lane: Lane) -> None:
+    async def _load(self, origin: str, host: Host) -> CachedRobots | None:
+        """None if the host may be down, so that there is no answer yet."""
         url = f"{origin}/robots.txt"
-        answer = await self._fetch(url, lane)
+        answer = await self._fetch(url, host)
         expiry = self._expiry
         if isinstance(answer, Robots) and answer.available:
-            self._obey_delay(lane, answer.crawl_delay)
+            self._obey_delay(host, answer.crawl_delay)
         else:
             expiry = min(expiry, _FAILURE_EXPIRY)
-            old = self._cache.get(origin)
-            if old and isinstance(old.answer, Robots) and old.answer.available:
-                answer = old.answer  # RFC 9309, 2.4: the old rules stand while the file is unreachable.
-            elif not isinstance(answer, Skipped) and self._outages.is_suspected(lane, url, unreachable=True):
-                return
-        self._cache.put(origin, CachedRobots(answer, time.monotonic() + expiry))
+            old = self._cache.rules(origin)
+            if old and old.available:
+                answer = old  # RFC 9309, 2.4: the old rules stand while the file is unreachable.
+            elif not isinstance(answer, Skipped) and await self._outages.is_suspected(host, url, unreachable=True):
+                return None
+        self._cache.put(cached := CachedRobots(origin, answer, time.monotonic() + expiry))
+        return cached
 
-    async def _fetch(self, url: str, lane: Lane) -> Robots | Exception:
-        self._crawler.stats.inc_value("fetched/robots.txt")
-        meta = {
-            "verbatim_url": True,
-            "cut_at": MAX_BYTES + 1,
-            "give_up_at": time.monotonic() + self._deadline,
-        }
-        request = Request(url, meta=meta)
+    async def _fetch(self, url: str, host: Host) -> Robots | Exception:
+        if file := await self._shared.get(url):
+            return Robots(file.status, file.body, file.url, self._agent)
+        self._stats.inc_value("fetched/robots.txt")
+        meta = {"cut_at": MAX_BYTES + 1, "give_up_at": time.monotonic() + self._deadline}
+        request = new_request(url, Context(Purpose.ROBOTS), meta=meta)
         try:
-            response = await self._crawler.engine.download_async(request)
+            response = await self._engine.download(request)
         except FetchError as error:
             if error.status and 300 <= error.status < 400:  # RFC 9309, 2.3.1.2: redirects that lead nowhere.
                 return Robots(404, b"", url, self._agent)
@@ -107,16 +124,19 @@ class RobotsTxtMiddleware:
             was_redirected = "download_latency" in request.meta
             is_refused = isinstance(error, Skipped) and not was_redirected
             return error.with_traceback(None) if is_refused else Robots(503, b"", url, self._agent)
-        assert response.request is not None
-        lane.last_start = max(lane.last_start, time.monotonic() - response.request.meta.get("download_time", 0))
-        return Robots(response.status, response.body, response.url, self._agent)
+        host.last_start = max(host.last_start, time.monotonic() - response.meta.get("download_time", 0))
+        robots = Robots(response.status, response.body, response.url, self._agent)
+        if robots.available:
+            body = response.body if response.status < 300 else b""
+            self._shared.put(url, RobotsFile(response.url, response.status, body))
+        return robots
 
-    def _obey_delay(self, lane: Lane, delay: float) -> None:
-        if delay > self._outages.limit:
-            lane.health.has_answered = True
-            self._outages.give_up(lane, f"its Crawl-delay is {delay:,.0f} s")
-        elif delay > lane.pace.delay:
-            lane.pace.delay = delay
+    def _obey_delay(self, host: Host, delay: float) -> None:
+        if delay > self._hosts.longest_wait:
+            host.health.has_answered = True
+            self._hosts.give_up(host, f"its Crawl-delay is {delay:,.0f} s")
+        elif delay > host.pace.delay:
+            host.pace.delay = delay
             if delay >= _DELAY_WORTH_A_WORD:
                 message = "%s sets a Crawl-delay of %g s in robots.txt: at most %d pages an hour"
-                logger.warning(message, lane.host, delay, 3600 / delay)
+                logger.warning(message, host.name, delay, 3600 / delay)

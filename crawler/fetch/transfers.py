@@ -14,14 +14,13 @@ from scrapy.statscollectors import StatsCollector
 from scrapy.utils.misc import load_object
 
 from crawler.core.errors import FetchError
+from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES
 from crawler.fetch.failures import TimedOutError, name_foreign
 from crawler.fetch.terms import Limits, start_clock, stop_clock, url_to_send
 from crawler.fetch.transport.handler import HttpHandler
-from crawler.frontier.intake import admission
 from crawler.frontier.lease import Skipped
 from crawler.policy.addresses import AddressGuard
-from crawler.services import service
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +64,7 @@ class TransferMiddleware:
                 " and ".join(foreign),
             )
         return cls(
-            service(crawler, admission).guard,
+            crawl_of(crawler).admission.guard,
             Limits.from_settings(settings),
             crawler.stats if settings.getbool("DOWNLOADER_STATS") else None,
             foreign_handlers=foreign,

@@ -1,6 +1,6 @@
 """A URL as the frontier keeps it."""
 
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 
 import msgspec
 
@@ -8,6 +8,7 @@ from crawler.core.reasons import Skip
 from crawler.core.urls import host_of
 
 SEED_RULE = -1
+MOST_DOUBT = 7
 _DEPTHS = 2**24
 
 
@@ -31,6 +32,13 @@ class Tier(IntEnum):
         return self * _DEPTHS
 
 
+class Order(Enum):
+    BREADTH = auto()
+    DEPTH = auto()
+    # A level starts only when the one before it is settled, so each URL is leased at its least depth.
+    LEVEL_BY_LEVEL = auto()
+
+
 class State(IntEnum):
     WAITING = 0
     LEASED = 1
@@ -49,7 +57,8 @@ class Entry(msgspec.Struct, gc=False):
     skip: Skip | None = None
     priority: int = 0
     tag: str = ""  # Tells a POST, or a sitemap, from the plain page at the same URL.
-    request: bytes | None = None  # A user's own request; see `Shelf`.
+    request: bytes | None = None  # A user's own request; see `RequestCodec`.
+    doubt: int = 0  # From 1 to MOST_DOUBT, a URL goes after all that are less doubtful, listed ones included.
 
     @property
     def key(self) -> str:
@@ -68,12 +77,20 @@ class Entry(msgspec.Struct, gc=False):
     def is_seed(self) -> bool:
         return self.depth == 0 and self.kind is Kind.PAGE
 
-    def rank(self, *, deepest_first: bool) -> int:
+    def rank(self, order: Order) -> int:
         """Its place in its host's queue."""
-        priority = max(-_DEPTHS // 2, min(self.priority, _DEPTHS // 2 - 1))
-        depth = _DEPTHS - 1 - self.depth if deepest_first else self.depth
-        return (self.tier * _DEPTHS - priority) * _DEPTHS + depth
+        if order is Order.LEVEL_BY_LEVEL:
+            return self.tier * _DEPTHS**2 + self.depth
+        group = Tier.LISTED + self.doubt if self.doubt else self.tier
+        priority = max(1 - _DEPTHS // 2, min(self.priority, _DEPTHS // 2 - 1))
+        depth = _DEPTHS - 1 - self.depth if order is Order.DEPTH else self.depth
+        return (group * _DEPTHS - priority) * _DEPTHS + depth
 
 
 def split_level(level: int) -> tuple[Tier, int]:
     return Tier(level // _DEPTHS), level % _DEPTHS
+
+
+def doubt_of(rank: int) -> int:
+    """The stores keep an entry's doubt only as a part of its rank."""
+    return max(round(rank / _DEPTHS**2) - Tier.LISTED, 0)

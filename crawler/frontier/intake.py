@@ -1,115 +1,41 @@
-"""The way into the frontier: every URL is judged here once, and kept with the verdict."""
+"""The way into the frontier: every URL is judged here, and kept with the verdict."""
 
-import ipaddress
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
-from scrapy.crawler import Crawler
+from msgspec.structs import replace
 
-from crawler.config.options import Options
-from crawler.core.errors import CrawlError
-from crawler.core.media import is_binary_file
-from crawler.core.notes import note_key
+from crawler.core.media import binary_links, is_binary_file
+from crawler.core.notes import Facts, Notes
 from crawler.core.reasons import Skip
 from crawler.core.urls import identity
-from crawler.frontier.entry import Entry, Tier, split_level
-from crawler.frontier.job import Job
+from crawler.frontier.entry import Entry, Kind, Tier, split_level
+from crawler.frontier.hosts import HostQueue
 from crawler.frontier.lease import Lease
-from crawler.frontier.visited import Grade, Visited
-from crawler.policy.addresses import AddressGuard
+from crawler.frontier.seen import SeenSet
+from crawler.frontier.store import Store
 from crawler.policy.admission import Admission
-from crawler.policy.credentials import Credentials
-from crawler.policy.scope import Scope
 from crawler.policy.traps import Traps
-from crawler.services import service
 
 _BATCH = 2_000
-_FROM_START = "start"  # Stands in a move for the seed that moved.
-
-
-def admission(crawler: Crawler) -> Admission:
-    options = service(crawler, Options)
-    seeds = [seed.url for seed in options.seeds]
-    names = (name.strip() for name in crawler.settings.getlist("ALLOWED_NETWORKS"))
-    try:
-        networks = [ipaddress.ip_network(name, strict=False) for name in names if name]
-    except ValueError as error:
-        raise CrawlError(f"bad ALLOWED_NETWORKS: {error}") from None
-    return Admission(
-        options,
-        Scope(options.scope, seeds),
-        AddressGuard(seeds, networks),
-        Credentials(options),
-        max_url_length=crawler.settings.getint("URLLENGTH_LIMIT"),
-        traps_enabled=crawler.settings.getbool("TRAPS_ENABLED"),
-        allowed_domains=getattr(crawler.spider, "allowed_domains", None) or (),
-    )
+_NO_SEED = "start"  # A seed from a subclass's `start` is stored as a move from nowhere.
 
 
 class Intake:
-    def __init__(self, crawler: Crawler) -> None:
-        job = service(crawler, Job)
-        self._store = job.store
-        self._is_shared = job.is_shared
-        self._admission = service(crawler, admission)
-        self._visited = service(crawler, Visited)
-        limit = crawler.settings.getint("DEPTH_LIMIT")
-        self.depth_limit = max(limit, 0) if limit else None
-        # Depth-first order can find a shorter way to a page that is done, whose links then count again.
-        self.keeps_leads = self.depth_limit is not None and job.goes_deepest_first
-        self.on_waiting: Callable[[Iterable[str]], None] = lambda hosts: None
+    def __init__(
+        self, store: Store, notes: Notes, admission: Admission, hosts: HostQueue, seen: SeenSet, *, keeps_leads: bool
+    ) -> None:
+        """`keeps_leads` is for depth-first order with a depth limit, which can find a shorter way to a page late."""
+        self._store = store
+        self._admission = admission
+        self._hosts = hosts
+        self._seen = seen
+        self.keeps_leads = keeps_leads
+        # Each change of scope, by its number: "SEED TARGET". Later runs and other workers read them in order.
+        self._moves = Facts(notes, "moved seed")
+        self._own_seeds = Facts(notes, "own seed")
         self._known_moves = 0
         self._has_widened = False
-        self._learn_moves()
-
-    def offer_links(self, lease: Lease, urls: Sequence[str], rule: int) -> None:
-        """Offer a page's links in bulk."""
-        link = self.child(lease, "", rule)
-        if self.keeps_leads:
-            lease.leads += [msgspec.structs.replace(link, url=identity(url)) for url in urls]
-        link.skip = link.skip or self._depth_refusal(link)
-        grade = Grade.REFUSED if link.skip else Grade.SUSPECT if link.barren_trail else Grade.SOUND
-        self.offer_like(link, self._visited.unseen(urls, link.level, grade), lease)
-
-    def offer_like(self, model: Entry, urls: Sequence[str], source: Lease | None = None) -> None:
-        """Judge and offer pages that differ from `model` in their URL alone."""
-        for start in range(0, len(urls), _BATCH):
-            distinct = dict.fromkeys(map(identity, urls[start : start + _BATCH]))
-            entries = [msgspec.structs.replace(model, url=url) for url in distinct]
-            self._catch_up()
-            for entry in entries:
-                self._judge(entry)
-                entry.skip = entry.skip or (Skip.BINARY_FILE if is_binary_file(entry.url) else None)
-            self.offer(entries, source)
-            # Another worker may have moved a seed, and looked for such links, while these were being judged.
-            if self._is_shared and any(entry.skip is Skip.SCOPE for entry in entries) and self._catch_up():
-                self.offer_like(model, list(distinct), source)
-
-    def offer(self, entries: Sequence[Entry], source: Lease | None = None) -> list[Entry]:
-        """Store entries that have been judged. Returns those that are newly waiting."""
-        waiting, closer = self._store.offer(entries)
-        self.on_waiting({entry.host for entry in waiting})
-        if source and source.trial:
-            Traps.follow(source.trial, (entry.url for entry in waiting))
-        for page, leads in closer:
-            self.offer_leads(page.level, leads)
-        return waiting
-
-    def offer_leads(self, level: int, packed: bytes) -> None:
-        """Offer again what a page leads to, now that it is known to lie at `level`, and so on from there."""
-        pages = [(level, packed)]
-        while pages:
-            level, packed = pages.pop()
-            leads = {lead.key: lead for lead in msgspec.msgpack.decode(packed, type=list[Entry])}.values()
-            for lead in leads:
-                lead.tier, lead.depth = split_level(level + lead.depth)
-                if lead.depth:  # What a seed redirects to is a seed.
-                    self.judge(lead)
-            waiting, closer = self._store.offer(
-                [lead for lead in leads if lead.request or not is_binary_file(lead.url)]
-            )
-            self.on_waiting({entry.host for entry in waiting})
-            pages += [(page.level, onward) for page, onward in closer]
 
     def child(self, lease: Lease, url: str, rule: int) -> Entry:
         """The entry for a link on a page, not yet judged."""
@@ -119,64 +45,123 @@ class Intake:
         return Entry(url, parent.depth + 1, lease.url, parent.tier, rule=rule, barren_trail=trail, skip=skip)
 
     def judge(self, entry: Entry) -> None:
-        self._catch_up()
-        self._judge(entry)
-
-    def refusal(self, url: str) -> Skip | None:
-        self._catch_up()
-        return self._admission.refusal(url)
-
-    def add_seed(self, url: str) -> None:
-        """A seed of a subclass's own `start`. A resumed job needs it before `start` has come to it again."""
-        if self._store.notes.first([note_key("own seed", url)], "yes") == [None]:
-            self.move_seed(_FROM_START, url)
-        self._catch_up()
-
-    def move_seed(self, seed: str, target: str) -> None:
-        """A seed's redirect target joins the scope, for good."""
-        is_taken = True
-        while is_taken:  # By another worker's move.
-            is_taken = self._store.notes.first([self._next_move()], f"{seed} {target}") != [None]
-            self._learn_moves()
-
-    def reconsider_scope(self) -> None:
-        """Once every seed has answered, let in the links that were found before their host joined."""
-        self._catch_up()
-        if self._has_widened and self._store.lowest_level() != Tier.LINKED.level:
-            self._has_widened = False
-            for entry in self._store.skipped(Skip.SCOPE):
-                if entry.url in self._admission.scope:
-                    entry.skip = None
-                    self.offer_like(entry, [entry.url])
-
-    def _judge(self, entry: Entry) -> None:
         """What is wrong with a URL says more than what is wrong with one link to it."""
-        entry.skip = self._admission.refusal(entry.url) or entry.skip or self._depth_refusal(entry)
+        entry.skip = self._admission.refusal(entry.url) or entry.skip or self._admission.depth_refusal(entry.depth)
 
-    def _catch_up(self) -> bool:
-        return self._is_shared and self._learn_moves()
+    async def refusal(self, url: str) -> Skip | None:
+        """Judge a page's URL, by the scope as other workers may have widened it."""
+        reason = self._admission.refusal(url)
+        return self._admission.refusal(url) if reason and await self.learn_moves() else reason
 
-    def _next_move(self) -> int:
-        return note_key("moved seed", str(self._known_moves + 1))
+    async def offer_links(self, lease: Lease) -> None:
+        for rule, urls in lease.links:
+            link = self.child(lease, "", rule)
+            if self.keeps_leads:
+                files = self._binary_files(urls)
+                lease.leads += [replace(link, url=url) for url in map(identity, urls) if url not in files]
+            link.skip = link.skip or self._admission.depth_refusal(link.depth)
+            await self.offer_like(link, self._seen.unseen(urls, link), lease, among=urls)
 
-    def _learn_moves(self) -> bool:
+    async def offer_like(
+        self, model: Entry, urls: Sequence[str], source: Lease | None = None, *, among: Sequence[str] = ()
+    ) -> None:
+        """Judge and offer pages that differ from `model` in their URL alone. They were found `among` others."""
+        identities = list(map(identity, urls))
+        files = self._binary_files(among or urls) if any(map(is_binary_file, identities)) else set()
+        for start in range(0, len(urls), _BATCH):
+            entries = [replace(model, url=url) for url in dict.fromkeys(identities[start : start + _BATCH])]
+            for entry in entries:
+                self.judge(entry)
+                entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
+            await self.offer(entries, source)
+
+    async def offer(self, entries: Sequence[Entry], source: Lease | None = None) -> list[Entry]:
+        """Store entries that have been judged. Returns those that are newly waiting."""
+        waiting, closer = await self._store.offer(entries)
+        self._hosts.wake({entry.host for entry in waiting})
+        if source and source.trial:
+            Traps.follow(source.trial, (entry.url for entry in waiting))
+        for page, leads in closer:
+            await self.offer_leads(page.level, leads)
+        # Another worker may have moved a seed, and looked for such links, before these were stored.
+        outside = [entry for entry in entries if entry.skip is Skip.SCOPE]
+        if outside and await self.learn_moves():
+            waiting += await self._let_in(outside)
+        return waiting
+
+    async def offer_leads(self, level: int, packed: bytes) -> None:
+        """Offer again what a page leads to, now that it is known to lie at `level`, and so on from there."""
+        pages = [(level, packed)]
+        while pages:
+            level, packed = pages.pop()
+            leads = list({lead.key: lead for lead in msgspec.msgpack.decode(packed, type=list[Entry])}.values())
+            for lead in leads:
+                lead.tier, lead.depth = split_level(level + lead.depth)
+                if lead.depth:  # What a seed redirects to is a seed.
+                    self.judge(lead)
+            waiting, closer = await self._store.offer(leads)
+            self._hosts.wake({entry.host for entry in waiting})
+            pages += [(page.level, onward) for page, onward in closer]
+
+    async def add_seed(self, url: str) -> None:
+        """A seed of a subclass's own `start`. A resumed job needs it before `start` has come to it again."""
+        self._apply_move(_NO_SEED, url)
+        if await self._own_seeds.first(url, "yes") is None:
+            await self.move_seed(_NO_SEED, url)
+
+    async def move_seed(self, seed: str, target: str) -> None:
+        """A seed's redirect target joins the scope, for good."""
+        while await self._moves.first(str(self._known_moves + 1), f"{seed} {target}") is not None:
+            await self.learn_moves()  # Another worker has taken that number.
+        await self.learn_moves()
+
+    async def learn_moves(self) -> bool:
         """Catch up with the moves of this run, earlier runs and other workers. True if there were any."""
         known = self._known_moves
-        while move := self._store.notes.get([self._next_move()])[0]:
-            seed, target = move.split()
-            self._has_widened |= target not in self._admission.scope
-            if seed == _FROM_START:
-                self._admission.scope.add(target)
-                self._admission.guard.add_seed(target)
-            else:
-                self._admission.scope.move(seed, target)
-            self._known_moves += 1
+        while move := await self._moves.get(str(number := self._known_moves + 1)):
+            self._known_moves = max(self._known_moves, number)
+            self._apply_move(*move.split())
         return self._known_moves > known
 
-    def _depth_refusal(self, entry: Entry) -> Skip | None:
-        return Skip.DEPTH if self.depth_limit is not None and entry.depth > self.depth_limit else None
+    async def reconsider_scope(self) -> None:
+        """Once every seed has answered, let in the links that were found before their host joined."""
+        await self.learn_moves()
+        if self._has_widened and self._store.lowest_level() != Tier.LINKED.level:
+            self._has_widened = False
+            await self.reconsider([Skip.SCOPE])
+
+    async def reconsider(self, reasons: Collection[Skip]) -> None:
+        """Let in those URLs, of the ones turned away for these reasons, that the rules now admit."""
+        async for entries in self._store.unfetched(*reasons):
+            await self._let_in(entries)
+
+    async def _let_in(self, turned_away: Sequence[Entry]) -> list[Entry]:
+        entries = [
+            replace(entry, skip=None)
+            for entry in turned_away
+            if entry.skip and self._admission.lifts(entry.skip, entry.url, entry.depth)
+        ]
+        files = self._binary_files([entry.url for entry in entries if not entry.request])
+        for entry in entries:
+            if entry.kind is Kind.PAGE and not entry.is_seed:
+                self.judge(entry)
+                entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
+        waiting, _ = await self._store.offer(entries, overrules=True)
+        self._hosts.wake({entry.host for entry in waiting})
+        return waiting
+
+    def _binary_files(self, urls: Sequence[str]) -> set[str]:
+        return {url for url in binary_links([*map(identity, urls)]) if not self._admission.is_forced(url)}
+
+    def _apply_move(self, seed: str, target: str) -> None:
+        self._has_widened |= target not in self._admission.scope
+        if seed == _NO_SEED:
+            self._admission.scope.add(target)
+            self._admission.guard.add_seed(target)
+        else:
+            self._admission.scope.move(seed, target)
 
 
 def pack_leads(leads: list[Entry], steps: int) -> bytes:
     """Entries that lie `steps` links beyond a page, in the form in which the store keeps them."""
-    return msgspec.msgpack.encode([msgspec.structs.replace(lead, depth=steps) for lead in leads])
+    return msgspec.msgpack.encode([replace(lead, depth=steps) for lead in leads])

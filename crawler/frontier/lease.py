@@ -1,31 +1,34 @@
-"""A URL that has left the frontier and is not yet settled. It travels in its request's meta."""
+"""A URL that has left the frontier, and how it ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from scrapy import Request
+import msgspec
 from scrapy.exceptions import IgnoreRequest
 
 from crawler.core.reasons import Skip
+from crawler.core.urls import identity
 from crawler.frontier.entry import Entry
 from crawler.policy.traps import Trial
 
-LEASE = "lease"
 
-
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Lease:
     entry: Entry
     trial: Trial | None = None
     hops: list[str] = field(default_factory=list)  # Every URL that redirects led to, in order.
     claims: list[str] = field(default_factory=list)  # The keys of those that this lease holds.
     needs_claim: bool = False
-    has_changed_state: bool = False
-    is_cleared: bool = False  # Whether the trap rules have let it through.
+    has_changed_state: bool = False  # By a new cookie or a posted form, after which a URL may answer otherwise.
+    is_cleared: bool = False  # Whether the rules have let it through, so that a retry need not ask them again.
     not_before: float = 0.0
     # Known once the response has arrived.
     is_barren: bool = False
     nofollow: bool = False
-    leads: list[Entry] = field(default_factory=list)
+    links: list[tuple[int, Sequence[str]]] = field(default_factory=list)  # What each rule follows.
+    leads: list[Entry] = field(default_factory=list)  # Its links, kept in case a shorter way to it turns up.
+    repeatable_requests: int = 0  # How many `dont_filter` requests its callback has made.
 
     @property
     def url(self) -> str:
@@ -35,11 +38,24 @@ class Lease:
     def redirects(self) -> list[str]:
         return [self.entry.url, *self.hops][:-1]
 
+    @property
+    def last_entry(self) -> Entry:
+        """The entry of the URL that it has been redirected to."""
+        return msgspec.structs.replace(self.entry, url=identity(self.url)) if self.hops else self.entry
 
-def lease_of(request: Request) -> Lease | None:
-    """None for a side request, such as one for robots.txt."""
-    lease: Lease | None = request.meta.get(LEASE)
-    return lease
+    @property
+    def keys(self) -> list[str]:
+        """All that it holds in the store."""
+        return [self.entry.key, *self.claims]
+
+
+class Ending(NamedTuple):
+    """With neither `skip` nor `is_fetched`, the lease redirected to a page that another lease records."""
+
+    lease: Lease
+    is_fetched: bool  # Well or badly. If it is a page, it has used one of the budget.
+    skip: Skip | None = None  # It belongs to the last URL of the chain.
+    error: BaseException | None = None  # Why the download failed, or the HttpError for its status.
 
 
 class Skipped(IgnoreRequest):

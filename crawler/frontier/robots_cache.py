@@ -1,9 +1,7 @@
 """What robots.txt has said so far, for each origin. The scheduler asks; the middleware fills it in."""
 
 import time
-from dataclasses import dataclass
-
-from scrapy.crawler import Crawler
+from typing import NamedTuple
 
 from crawler.core.reasons import Skip
 from crawler.core.urls import origin_of
@@ -12,24 +10,45 @@ from crawler.policy.robots import Robots
 _MOST_ORIGINS = 10_000
 
 
-@dataclass
-class CachedRobots:
+class CachedRobots(NamedTuple):
+    origin: str
     answer: Robots | Exception
     expires_at: float
 
 
+class RobotsFile(NamedTuple):
+    url: str  # After redirects.
+    status: int
+    body: bytes
+
+
+class SharedRobots:
+    """The files that other workers have fetched. In a crawl of one process, none."""
+
+    async def get(self, url: str) -> RobotsFile | None:
+        return None
+
+    def put(self, url: str, file: RobotsFile) -> None:
+        pass
+
+
 class RobotsCache:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self) -> None:
         self._robots: dict[str, CachedRobots] = {}
 
     def get(self, origin: str) -> CachedRobots | None:
         return self._robots.get(origin)
 
-    def put(self, origin: str, cached: CachedRobots) -> None:
-        self._robots.pop(origin, None)
-        self._robots[origin] = cached
+    def put(self, cached: CachedRobots) -> None:
+        self._robots.pop(cached.origin, None)
+        self._robots[cached.origin] = cached
         if len(self._robots) > _MOST_ORIGINS:
             del self._robots[next(iter(self._robots))]
+
+    def rules(self, origin: str) -> Robots | None:
+        """However old they are."""
+        cached = self._robots.get(origin)
+        return cached.answer if cached and isinstance(cached.answer, Robots) else None
 
     def refusal(self, url: str) -> Skip | None:
         """None if the rules allow the URL, or if they have to be fetched first."""

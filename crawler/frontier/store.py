@@ -3,14 +3,25 @@
 A URL is waiting, leased, done or skipped. Leasing a page reserves one page of the budget; settling it as
 counted spends that, and settling it in any other way gives it back. A settled URL stays so once
 it is committed; if its process dies before that, it waits again.
+
+Calls take effect in the order in which they are made. Those that cannot be awaited never wait: a write goes out with
+the next batch, and a question gets the last answer that the store gave.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
-from crawler.core.notes import Notes
 from crawler.core.reasons import Skip
 from crawler.frontier.entry import Entry, State
+
+
+class Wait(IntEnum):
+    """Why a host has nothing to lease."""
+
+    FOR_HOST = 0  # For a new URL of its own, or the end of one of its leases.
+    FOR_LEVEL = 1
+    FOR_BUDGET = 2
 
 
 class Offered(NamedTuple):
@@ -24,45 +35,45 @@ class Tally(NamedTuple):
 
 
 class Store(Protocol):
-    notes: Notes
-
-    def offer(self, entries: Sequence[Entry]) -> Offered:
+    async def offer(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:
         """Add entries with distinct keys, as waiting or, where `skip` is set, as skipped.
 
-        An entry without `skip` also improves a known one: it lowers its level and its barren trail, and it
-        replaces one that was skipped for one of LINK_REASONS.
+        An entry without `skip` also improves a known one: it lowers its level, its doubt and its barren trail. It
+        replaces one that was skipped for one of LINK_REASONS or, if the offer `overrules`, for any reason.
         """
 
-    def lease(self, host: str, below: int) -> Entry | None:
+    async def lease(self, host: str, below: int) -> Entry | Wait:
         """The host's first waiting entry by rank, then age, if its level is `below` and the budget allows.
 
         Tier.LISTED waits while one of the host's linked pages is leased, since that may yet link to it.
         """
 
-    def claim(self, entry: Entry) -> State:
+    def defer(self, entry: Entry) -> None:
+        """End a lease, and let the entry wait again with the doubt that it has now."""
+
+    async def claim(self, entry: Entry) -> State:
         """Lease a redirect's target outside the budget, unless it is leased or done. Returns its old state."""
 
-    def level(self, key: str) -> tuple[int, str | None]:
+    async def level(self, key: str) -> tuple[int, str | None]:
         """The best level known for a key, and the referrer that gave it."""
 
     def settle(self, key: str, *, counted: bool = False, skip: Skip | None = None, leads: bytes | None = None) -> None:
         """End a lease or a claim. `leads` comes back from `offer` if the entry's level ever drops."""
 
-    def hosts(self) -> list[str]:
+    async def hosts(self) -> list[str]:
         """Every host that has waiting entries, and maybe others."""
 
     def lowest_level(self) -> int | None:
         """The lowest level among the entries that are waiting or leased, those in Tier.NEEDED aside."""
 
+    def has_budget(self) -> bool: ...
+
     def has_work(self) -> bool:
         """Whether anything can still be leased, now or once the present leases are settled."""
 
-    def skipped(self, reason: Skip) -> Iterator[Entry]: ...
+    def unfetched(self, *reasons: Skip) -> AsyncIterator[list[Entry]]:
+        """In batches: the entries that were skipped for these reasons or, with none given, all that are not done."""
 
-    def skip_counts(self) -> dict[Skip, int]: ...
+    async def skip_counts(self) -> dict[Skip, int]: ...
 
     def tally(self) -> Tally: ...
-
-    def commit(self) -> None: ...
-
-    def close(self) -> None: ...

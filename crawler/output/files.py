@@ -1,58 +1,16 @@
-"""Output files that are checked early, opened late, and stop the crawl when they cannot be written."""
+"""An output file that is opened late, and stops the crawl when it cannot be written."""
 
-import asyncio
-import errno
 import io
 import os
-import tempfile
-import threading
-from codecs import BOM_UTF8
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from crawler.run.outcome import Outcome
+from crawler.core.outcome import Outcome
 
 if TYPE_CHECKING:
     from collections.abc import Buffer  # type: ignore[attr-defined]
 
 _BUFFER_SIZE = 2**18
-
-
-def check_writable(path: Path, *, folder: bool = False) -> None:
-    """Raise the OSError that writing there would raise, and change nothing."""
-    if path.exists() and not folder:
-        if path.is_dir():
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-        if not os.access(path, os.W_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    else:
-        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-
-
-def write_atomically(path: Path, data: bytes, *, staging: Path | None = None) -> None:
-    """A crash leaves the old file or the new one. The part that it may leave is in `staging`, or beside them."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = (staging or path.parent) / f".{os.urandom(8).hex()}.partial"
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError:
-        partial.unlink(missing_ok=True)
-        raise
-
-
-def drop_torn_record(file: BinaryIO) -> None:
-    """Cut JSON Lines or CSV back to its last whole record. A line that ends inside a quoted cell ends no row."""
-    file.seek(0)
-    is_csv = not file.readline().removeprefix(BOM_UTF8).startswith(b"{")
-    file.seek(0)
-    length = quotes = 0
-    for line in file:
-        quotes += line.count(b'"') if is_csv else 0
-        if line.endswith(b"\n") and quotes % 2 == 0:
-            length = file.tell()
-    file.truncate(length)
 
 
 class OutputFile(io.BufferedIOBase):
@@ -63,7 +21,6 @@ class OutputFile(io.BufferedIOBase):
         self._mode = "wb" if overwrite else "ab"
         self._outcome = outcome
         self._file: BinaryIO | None = None
-        self._appending = threading.Lock()
 
     @property
     def is_open(self) -> bool:
@@ -84,22 +41,10 @@ class OutputFile(io.BufferedIOBase):
         with self._outcome.writing(self.path):
             return self.open().write(data)
 
-    async def append(self, data: bytes) -> None:
-        """Write from a thread, past the buffer. `save` sees all of the data or none."""
-        file = self.open()
-
-        def write() -> None:
-            with self._appending:
-                file.write(data)
-                file.flush()
-
-        with self._outcome.writing(self.path):
-            await asyncio.to_thread(write)
-
     def save(self, *, durably: bool) -> int:
         """Hand what is buffered to the system, or to the disk itself. Returns the file's length."""
         file = self.open()
-        with self._outcome.writing(self.path), self._appending:
+        with self._outcome.writing(self.path):
             file.flush()
             if durably and self.path.is_file():
                 os.fsync(file.fileno())

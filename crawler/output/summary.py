@@ -1,13 +1,14 @@
 """The few lines that close a crawl."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from crawler.core.reasons import Skip
 from crawler.core.wording import counted
 
-_PATTERNS_LISTED = 3
+_GAPS_LISTED = 3
 
 
 def summary(
@@ -15,8 +16,11 @@ def summary(
     pages: int,
     seconds: float,
     failures: Sequence[tuple[str, str, str | None]],
-    trap_patterns: Counter[str],
+    gaps: Mapping[str, Collection[str]],
 ) -> Iterator[str]:
+    for kind, names in gaps.items():
+        more = f", and {len(names) - _GAPS_LISTED:,} more" if len(names) > _GAPS_LISTED else ""
+        yield f"The crawl may be incomplete: {kind}: {'; '.join(islice(names, _GAPS_LISTED))}{more}"
     counts = [
         f"{stats[key]:,} {label}"
         for key, label in (
@@ -32,7 +36,7 @@ def summary(
         f"{count:,} {key.removeprefix('fetched/')}" for key, count in stats.items() if key.startswith("fetched/")
     ]:
         yield f"Also fetched: {', '.join(extras)}"
-    yield from _turned_away(stats, trap_patterns)
+    yield from _turned_away(stats)
     if failures:
         yield "Failed:"
         for url, error, referrer in failures:
@@ -43,11 +47,9 @@ def summary(
     yield from (line for key, line in stats.items() if key.startswith("advice/"))
 
 
-def _turned_away(stats: Mapping[str, Any], trap_patterns: Counter[str]) -> Iterator[str]:
+def _turned_away(stats: Mapping[str, Any]) -> Iterator[str]:
     counts = Counter({reason: stats[f"skipped/{reason}"] for reason in Skip if f"skipped/{reason}" in stats})
     if counts:
         yield "Turned away:"
     for reason, count in counts.most_common():
         yield f"  {count:>7,}  {reason}: {reason.meaning}" + (f"  ({reason.remedy})" if reason.remedy else "")
-        if reason is Skip.BARREN_PATTERN:
-            yield from (f"{'':13}{pattern}" for pattern, _ in trap_patterns.most_common(_PATTERNS_LISTED))

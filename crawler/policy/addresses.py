@@ -44,7 +44,7 @@ class AddressGuard:
     """A private address is open only as a seed's own host, or within a network that the user named."""
 
     def __init__(self, seeds: Iterable[str], networks: Iterable[Network] = ()) -> None:
-        self._networks = tuple(networks)
+        self.networks = tuple(networks)
         self._seed_hosts: set[str] = set()
         self._public_seed_hosts: set[str] = set()
         for seed in seeds:
@@ -75,4 +75,4 @@ class AddressGuard:
         return addresses
 
     def _is_open(self, address: Address) -> bool:
-        return is_public(address) or any(address in network for network in self._networks)
+        return is_public(address) or any(address in network for network in self.networks)

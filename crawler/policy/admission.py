@@ -1,16 +1,19 @@
 """The rules that judge a URL before anything is known but its spelling."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from crawler.config.options import Options
-from crawler.core.reasons import Skip
+from crawler.core.reasons import GUESSED_REASONS, TRAP_REASONS, Skip
 from crawler.core.urls import hostname_of
 from crawler.policy.actions import action_reason
 from crawler.policy.addresses import AddressGuard
 from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
 from crawler.policy.shapes import repeats
+
+# These follow from the URL and the arguments alone, so judging it again gives today's verdict.
+_BY_SPELLING = frozenset({Skip.SCOPE, Skip.DENIED, Skip.LONG_URL})
 
 
 @dataclass
@@ -20,9 +23,12 @@ class Admission:
     guard: AddressGuard
     credentials: Credentials
     max_url_length: int = 0
+    depth_limit: int | None = None
     traps_enabled: bool = True
+    obeys_robots: bool = True
+    obeys_nofollow: bool = True
     allowed_domains: Collection[str] = ()
-    action_links: set[str] = field(default_factory=set)
+    _action_links: set[str] = field(default_factory=set)
 
     def refusal(self, url: str) -> Skip | None:
         """Judge a page that a link, a redirect or a sitemap leads to."""
@@ -32,9 +38,12 @@ class Admission:
             return Skip.DENIED
         if self.options.allow and not self.options.allow.search(url):
             return Skip.DENIED
-        if self.traps_enabled and repeats(url):
+        if self.traps_enabled and repeats(url) and not self.is_forced(url):
             return Skip.REPEATING_PATH
         return self.hazard(url)
+
+    def depth_refusal(self, depth: int) -> Skip | None:
+        return Skip.DEPTH if self.depth_limit is not None and depth > self.depth_limit else None
 
     def hazard(self, url: str) -> Skip | None:
         """The rules that hold for every request, in scope or not."""
@@ -43,12 +52,37 @@ class Admission:
         return self.action(url) or self.guard.refusal(url)
 
     def action(self, url: str) -> Skip | None:
-        reason = action_reason(url, logged_in=self.credentials.is_own_host(url))
-        reason = reason or (Skip.ACTION if url in self.action_links else None)
+        reason = action_reason(url, logged_in=self.credentials.is_logged_in(url))
+        reason = reason or (Skip.ACTION if url in self._action_links else None)
         return None if reason and self.is_forced(url) else reason
+
+    def note_action_links(self, urls: Iterable[str]) -> None:
+        """A page's markup has shown these to be actions, which no other link to them may undo."""
+        self._action_links.update([url for url in urls if not self.action(url)])
 
     def is_forced(self, url: str) -> bool:
         return bool(self.options.force and self.options.force.search(url))
+
+    @property
+    def liftable_reasons(self) -> set[Skip]:
+        """Those for which `lifts` may be true."""
+        conditions = {
+            _BY_SPELLING | {Skip.DEPTH}: True,
+            GUESSED_REASONS: self.options.force,
+            TRAP_REASONS: not self.traps_enabled,
+            frozenset({Skip.ROBOTS}): not self.obeys_robots,
+            frozenset({Skip.NOFOLLOW}): not self.obeys_nofollow,
+            frozenset({Skip.PRIVATE_ADDRESS}): self.guard.networks,
+        }
+        return {reason for reasons, holds in conditions.items() if holds for reason in reasons}
+
+    def lifts(self, reason: Skip, url: str, depth: int) -> bool:
+        """Whether a URL that was turned away for one of `liftable_reasons` deserves another look."""
+        if reason in _BY_SPELLING:
+            return self.refusal(url) is not reason
+        if reason in GUESSED_REASONS:
+            return self.is_forced(url) or (reason in TRAP_REASONS and not self.traps_enabled)
+        return reason is not Skip.DEPTH or not self.depth_refusal(depth)
 
     def _in_scope(self, url: str) -> bool:
         if not self.allowed_domains:

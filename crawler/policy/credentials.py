@@ -1,4 +1,4 @@
-"""Where the user's credentials may go."""
+"""Where the user's credentials may go, and where the crawl is logged in."""
 
 import base64
 
@@ -7,18 +7,31 @@ from crawler.core.urls import host_of
 
 
 class Credentials:
+    """True if the user gave `headers`, `cookies` or a password in a seed."""
+
     def __init__(self, options: Options) -> None:
         self._headers = options.headers
-        seeds = options.seeds if options.has_credentials else ()
+        seeds = options.seeds if options.has_credentials or options.headers else ()
         self._hosts = {host_of(seed.url) for seed in seeds}
         self._https_hosts = {host_of(seed.url) for seed in seeds if seed.url.startswith("https:")}
         self._logins = {host_of(seed.url): seed.login for seed in seeds if seed.login}
+        self._logged_in = set(self._hosts) if options.has_credentials else set()
+        self.has_secrets = options.has_credentials
+        # The request headers that are added to each hop afresh, and never stored.
+        self.header_names = ["Authorization", "Cookie", *options.headers] if options.has_credentials else []
 
     def __bool__(self) -> bool:
         return bool(self._hosts)
 
     def is_own_host(self, url: str) -> bool:
         return host_of(url) in self._hosts
+
+    def is_logged_in(self, url: str) -> bool:
+        return bool(self._logged_in) and host_of(url) in self._logged_in
+
+    def note_login(self, url: str) -> None:
+        """A user's own request may have logged in to this URL's host."""
+        self._logged_in.add(host_of(url))
 
     def cover(self, url: str) -> bool:
         """Only the seeds' own hosts, and never over http where a seed is https."""

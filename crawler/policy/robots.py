@@ -1,10 +1,10 @@
 """What a robots.txt means, by RFC 9309."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from protego import Protego
-from protego._utils import _quote_path
 from w3lib.encoding import read_bom
 
 from crawler.core.reasons import Skip
@@ -43,11 +43,10 @@ class Robots:
             return Skip.ROBOTS_UNAVAILABLE
         return None if self._rules.can_fetch(_bytewise(url), "us") else Skip.ROBOTS
 
-    def deciding_rule(self, url: str) -> str | None:
-        """The line that decides for the URL. Protego's public names give only its verdict."""
-        group, path = self._rules._get_matching_rule_set("us"), _quote_path(_bytewise(url))
-        matching = (rule for rule in (group._rules if group else ()) if rule.value.match(path))
-        return next((f"{rule.field.title()}: {_as_written(rule.value._pattern)}" for rule in matching), None)
+    def deciding_rule(self, url: str, find: Callable[[Protego, str, str], tuple[str, str] | None]) -> str | None:
+        """The line that decides for the URL. Protego's public names give only its verdict, so `find` is compat's."""
+        rule = find(self._rules, _bytewise(url), "us")
+        return f"{rule[0].title()}: {_as_written(rule[1])}" if rule else None
 
 
 def _text(body: bytes) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.core.notes import Notes, note_key
+from crawler.core.notes import Counts, Facts, Notes
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints, Parsed
 from crawler.policy.shapes import Pattern, Shape, pattern_of, without_token
@@ -63,65 +63,72 @@ class Trial:
     leads_to_pages: bool = False
 
 
-class Stakes:
+class OpenTrials:
     """How many trials are under way for each pattern, and for each place of a token."""
 
     def __init__(self) -> None:
-        self._open: Counter[str] = Counter()
+        self.own: Counter[str] = Counter()
 
-    def count(self, name: str) -> int:
-        return self._open[name]
+    async def count(self, name: str) -> int:
+        return self.own[name]
 
     def add(self, name: str, amount: int) -> None:
-        self._open[name] += amount
-        if not self._open[name]:
-            del self._open[name]
+        self.own[name] += amount
+        if not self.own[name]:
+            del self.own[name]
 
 
 class Traps:
-    def __init__(self, notes: Notes, stakes: Stakes) -> None:
-        self._notes = notes
-        self._open = stakes
+    def __init__(self, notes: Notes, open_trials: OpenTrials) -> None:
+        self._open = open_trials
+        self._spent = Counts(notes, "spent")  # Of each pattern's budget.
+        self._copies = Counts(notes, "copies")  # Of each page's content, on each site.
+        self._session_evidence = Counts(notes, "session")  # For each place of a token.
+        self._first_with_token = Facts(notes, "masked")  # For each URL with its token blanked.
+        self._finders = Facts(notes, "finder")  # The pattern of each barren page that led out of it.
+        self._gists, self._lines = Facts(notes, "gist"), Facts(notes, "line")  # Sets of what has been said.
 
-    def trial(self, url: str, referrer: str | None, barren_trail: int) -> Trial:
+    async def trial(self, url: str, referrer: str | None, barren_trail: int) -> Trial:
         trial = Trial(url, referrer, pattern_of(url, referrer), barren_trail)
         # Where paths have proved to be filters, a longer path is one more filter.
         filters = trial.pattern._replace(shape=Shape.FILTER) if trial.pattern.shape is Shape.SUBPATH else None
-        if filters and self._count("spent", str(filters)) > _FINDERS_REWARD:
+        if filters and await self._spent.get(str(filters)) > _FINDERS_REWARD:
             trial.pattern = filters
         if masked := without_token(url):
-            [first] = self._notes.first([note_key("masked", masked[0])], url)
+            first = await self._first_with_token.first(masked[0], url)
             trial.token_place = masked[1] if first not in {None, url} else None
         return trial
 
-    def refusal(self, trial: Trial) -> Skip | None:
-        if trial.token_place and self._count("session", trial.token_place) >= SESSION_EVIDENCE:
+    async def refusal(self, trial: Trial) -> Skip | None:
+        if trial.token_place and await self._session_evidence.get(trial.token_place) >= SESSION_EVIDENCE:
             return Skip.SESSION_ID
-        if trial.barren_trail and self._count("spent", str(trial.pattern)) >= _BUDGET:
+        if trial.barren_trail and await self._spent.get(str(trial.pattern)) >= _BUDGET:
             return Skip.BARREN_PATTERN
         return None
 
-    def must_wait(self, trial: Trial) -> bool:
+    async def must_wait(self, trial: Trial) -> bool:
         """Whether the trials under way may use up what is left, so that this one's fate hangs on theirs."""
         place, pattern = trial.token_place, trial.pattern
-        if place and (trials := self._open.count(place)) and self._count("session", place) + trials >= SESSION_EVIDENCE:
+        trials = await self._open.count(place) if place else 0
+        if place and trials and await self._session_evidence.get(place) + trials >= SESSION_EVIDENCE:
             return True
-        if not (trial.barren_trail and (trials := self._open.count(repr(pattern)))):
+        if not (trial.barren_trail and (trials := await self._open.count(repr(pattern)))):
             return False
-        return self._count("spent", str(pattern)) + trials * _BUDGET // ALLOWANCE[pattern.shape] >= _BUDGET
+        return await self._spent.get(str(pattern)) + trials * _BUDGET // ALLOWANCE[pattern.shape] >= _BUDGET
 
     def begin(self, trial: Trial) -> None:
-        for stake in _stakes(trial):
-            self._open.add(stake, 1)
+        for name in _names(trial):
+            self._open.add(name, 1)
 
-    def judge(self, trial: Trial, parsed: Parsed) -> bool:
+    async def judge(self, trial: Trial, parsed: Parsed) -> bool:
         """Compare a page with those before it. Returns whether it is barren."""
         prints = parsed.fingerprints
         assert prints is not None
         # A short page that quotes its own path is the same page, whatever the path.
         sameness = repr(prints.gist) if prints.quotes_path else prints.content_hash
-        trial.copies = self._notes.add(note_key("copies", f"{trial.pattern.site} {sameness}"), 1)
-        trial.is_new = trial.copies == 1 and not parsed.error and self._says_something_new(trial.pattern, prints.gist)
+        trial.copies = await self._copies.add(f"{trial.pattern.site} {sameness}", 1)
+        is_first = trial.copies == 1 and not parsed.error
+        trial.is_new = is_first and await self._says_something_new(trial.pattern, prints.gist)
         trial.allowance = _allowance(trial, prints, is_soft_404=bool(parsed.error))
         return not trial.is_new
 
@@ -136,46 +143,39 @@ class Traps:
                 trial.leaves_pattern = True
                 trial.leads_to_pages |= pattern.shape in {Shape.PLAIN, Shape.QUERY}
 
-    def end(self, trial: Trial) -> None:
+    async def end(self, trial: Trial) -> None:
         # One page that comes again and again, such as a login form, is no evidence of a session id.
         if trial.token_place and 0 < trial.copies < SESSION_EVIDENCE:
-            self._notes.add(note_key("session", trial.token_place), 1 if trial.copies > 1 else -1)
+            await self._session_evidence.add(trial.token_place, 1 if trial.copies > 1 else -1)
         if trial.copies and trial.barren_trail:
-            if trial.is_new:
-                self._restore(trial)
-            else:
-                self._charge(trial)
-        for stake in _stakes(trial):
-            self._open.add(stake, -1)
+            await (self._restore(trial) if trial.is_new else self._charge(trial))
+        for name in _names(trial):
+            self._open.add(name, -1)
 
-    def _charge(self, trial: Trial) -> None:
+    async def _charge(self, trial: Trial) -> None:
         cost = _BUDGET // trial.allowance
         is_dead_end = not (trial.extends_pattern or trial.leaves_pattern or trial.pattern.shape in _WIDE_SHAPES)
         is_cheap = is_dead_end or (trial.leads_to_pages and trial.pattern.shape is not Shape.FILTER)
-        self._notes.add(note_key("spent", str(trial.pattern)), cost // _DISCOUNT if is_cheap else cost)
         if trial.leaves_pattern:
-            self._notes.put(note_key("finder", trial.url), str(trial.pattern))
+            self._finders.put(trial.url, str(trial.pattern))
+        await self._spent.add(str(trial.pattern), cost // _DISCOUNT if is_cheap else cost)
 
-    def _restore(self, trial: Trial) -> None:
-        self._notes.put(note_key("spent", str(trial.pattern)), "0")
-        if finder := self._notes.get([note_key("finder", trial.referrer or "")])[0]:
-            self._notes.put(note_key("spent", finder), str(max(self._count("spent", finder) - _FINDERS_REWARD, 0)))
+    async def _restore(self, trial: Trial) -> None:
+        self._spent.put(str(trial.pattern), 0)
+        if finder := await self._finders.get(trial.referrer or ""):
+            self._spent.put(finder, max(await self._spent.get(finder) - _FINDERS_REWARD, 0))
 
-    def _says_something_new(self, pattern: Pattern, gist: list[int]) -> bool:
+    async def _says_something_new(self, pattern: Pattern, gist: list[int]) -> bool:
         if pattern.shape is Shape.FILTER:  # Every selection reads differently, so only what it links to counts.
             return False
         if pattern.shape is Shape.PLAIN:  # Most pages: one note for the whole gist keeps them cheap.
-            return self._notes.first([note_key("gist", f"{pattern.site} {gist}")], "") == [None] and bool(gist)
-        keys = [note_key("line", f"{pattern.site} {line}") for line in gist]
-        return None in self._notes.first(keys, "")
-
-    def _count(self, topic: str, subject: str) -> int:
-        return int(self._notes.get([note_key(topic, subject)])[0] or 0)
+            return await self._gists.first(f"{pattern.site} {gist}", "") is None and bool(gist)
+        return None in await self._lines.first_of_each([f"{pattern.site} {line}" for line in gist], "")
 
 
-def _stakes(trial: Trial) -> list[str]:
-    stakes = [repr(trial.pattern)] if trial.barren_trail else []
-    return [*stakes, trial.token_place] if trial.token_place else stakes
+def _names(trial: Trial) -> list[str]:
+    names = [repr(trial.pattern)] if trial.barren_trail else []
+    return [*names, trial.token_place] if trial.token_place else names
 
 
 def _allowance(trial: Trial, prints: Fingerprints, *, is_soft_404: bool) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crawler.addons.index.schema import is_database
 from crawler.core.errors import CrawlError
-from crawler.output.files import check_writable, write_atomically
+from crawler.core.files import check_writable, write_atomically
 from crawler.report.feed import read_feed
 from crawler.report.index import read_index
 from crawler.report.page import render

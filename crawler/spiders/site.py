@@ -1,7 +1,8 @@
 """The spider: its rules say which links are followed, and its callbacks turn pages into records."""
 
 import logging
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
@@ -13,29 +14,28 @@ from scrapy.http import Response
 from scrapy.link import Link
 from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
-from scrapy.spiders import CrawlSpider, Rule
+from scrapy.spiders import Rule
 from twisted.python.failure import Failure
 
+from crawler.config.components import install_components
 from crawler.config.options import PARSERS, parse_options
-from crawler.config.settings import apply_defaults, check_settings, enable_features, quieten
+from crawler.config.settings import check_settings, quieten
+from crawler.core.compat import RuleSpider
 from crawler.core.errors import CrawlError
-from crawler.core.urls import identity, origin_of
-from crawler.frontier.entry import SEED_RULE, Entry, Kind
-from crawler.frontier.intake import Intake
-from crawler.frontier.lease import LEASE
-from crawler.frontier.records import cause_of, failure_record, page_record
-from crawler.frontier.scheduler import request_makers
+from crawler.core.root import crawl_of
+from crawler.core.urls import identity
+from crawler.frontier.context import Context, lease_of, new_request
+from crawler.frontier.entry import SEED_RULE, Entry
 from crawler.items import Page
 from crawler.rules import PageLinks, is_plain
-from crawler.services import provide, service
-from crawler.workers.pool import Pool
+from crawler.run.records import cause_of, failure_record, page_record
 
 logger = logging.getLogger(__name__)
 
 P = TypeVar("P", bound=Page)
 
 
-class SiteSpider(CrawlSpider):
+class SiteSpider(RuleSpider):
     name = "site"
     rules: Sequence[Rule] = (Rule(PageLinks(), callback="parse_page", errback="parse_failure", follow=True),)
 
@@ -65,17 +65,14 @@ class SiteSpider(CrawlSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider._agree_on_seeds()
-        apply_defaults(crawler.settings)
+        install_components(crawler.settings, spider.options, getattr(spider, "_job", None))
         check_settings(crawler.settings)
-        enable_features(crawler.settings, spider.options)
-        provide(crawler, spider.options)
-        service(crawler, Pool)  # The first worker starts while Scrapy is still importing its components.
-        service(crawler, request_makers)[Kind.PAGE] = spider._request_for
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
         urls = dict.fromkeys(identity(seed.url) for seed in self.options.seeds)
-        service(self.crawler, Intake).offer([Entry(url) for url in urls])
+        with suppress(CrawlError):  # It has stopped the crawl already.
+            await crawl_of(self.crawler).intake.offer([Entry(url) for url in urls])
         return
         yield  # Seeds, like links, become requests only when they are due.
 
@@ -98,8 +95,8 @@ class SiteSpider(CrawlSpider):
     def default_errback(self, failure: Failure) -> Iterator[Page]:
         """For a request or rule that names no errback. What would have been a page record is one still."""
         request: Request = cast("Any", failure).request
-        if request.callback == self._callback:
-            is_page = self._rules[request.meta["rule"]].callback == self.parse_page
+        if request.callback == self.rule_callbacks["callback"]:
+            is_page = self.bound_rules[request.meta["rule"]].callback == self.parse_page
         else:
             is_page = request.callback in (None, self.parse_page)
         if is_page:
@@ -108,6 +105,36 @@ class SiteSpider(CrawlSpider):
             logger.warning("%s failed: %s", request.url, cause_of(failure.value.response))
         elif not isinstance(failure.value, IgnoreRequest):
             logger.warning("%s failed: %s", request.url, cause_of(None, failure.value))
+
+    def follow_links(self, response: Response) -> Iterable[Request | None]:
+        lease = lease_of(response)
+        if not (lease and self._has_plain_rules):
+            return super().follow_links(response)
+        for number, rule in enumerate(self.rules):
+            lease.links.append((number, cast("PageLinks", rule.link_extractor).urls(response)))
+        return ()
+
+    def build_request(self, rule_index: int, link: Link) -> Request:
+        request = super().build_request(rule_index, link)
+        request.meta["pages_only"] = self._reads_pages_only(rule_index)
+        return request
+
+    def request_for(self, entry: Entry) -> Request:
+        """For a seed or a plain link that is due."""
+        if entry.rule == SEED_RULE:
+            return new_request(entry.url, Context(), errback=self.parse_failure, meta={"pages_only": True})
+        meta = {
+            "rule": entry.rule,
+            "rule_name": self.rules[entry.rule].name,
+            "pages_only": self._reads_pages_only(entry.rule),
+        }
+        return self.with_errback(new_request(entry.url, Context(), meta=meta, **self.rule_callbacks))
+
+    def with_errback(self, request: Request) -> Request:
+        is_from_rule = request.errback == self.rule_callbacks["errback"]
+        if not (self.bound_rules[request.meta["rule"]].errback if is_from_rule else request.errback):
+            request.errback = self.default_errback
+        return request
 
     @cached_property
     def _has_plain_rules(self) -> bool:
@@ -123,38 +150,8 @@ class SiteSpider(CrawlSpider):
             raise CrawlError("headers and cookies go only to the seeds' sites: give -a seed=URL or set start_urls")
         self.start_urls = [seed.url for seed in self.options.seeds]
 
-    def _compile_rules(self) -> None:
-        super()._compile_rules()
-        for rule in self._rules:
-            rule.errback = rule.errback or self.default_errback
-
-    def _requests_to_follow(self, response: Response) -> Iterator[Request | None]:
-        if not self._has_plain_rules:
-            yield from super()._requests_to_follow(response)
-            return
-        intake = service(self.crawler, Intake)
-        for number, rule in enumerate(self.rules):
-            intake.offer_links(response.meta[LEASE], cast("PageLinks", rule.link_extractor).urls(response), number)
-
-    def _request_for(self, entry: Entry) -> Request:
-        meta: dict[str, Any] = {"verbatim_url": True, "pages_only": True}
-        if entry.rule == SEED_RULE:
-            return Request(entry.url, errback=self.parse_failure, meta=meta)
-        rule = self.rules[entry.rule]
-        meta |= {
-            "rule": entry.rule,
-            "rule_name": rule.name,
-            "pages_only": rule.callback in {None, "parse_page"},
-        }
-        referrer = (entry.referrer or "").partition("#")[0]
-        is_same_origin = referrer and origin_of(referrer) == origin_of(entry.url)
-        headers = {"Referer": referrer} if is_same_origin else None
-        return Request(entry.url, self._callback, errback=self._errback, headers=headers, meta=meta)
-
-    def _build_request(self, rule_index: int, link: Link) -> Request:
-        request = super()._build_request(rule_index, link)
-        request.meta["pages_only"] = self.rules[rule_index].callback in {None, "parse_page"}
-        return request
+    def _reads_pages_only(self, rule: int) -> bool:
+        return self.rules[rule].callback in {None, "parse_page"}
 
     @classmethod
     def _is_own_argument(cls, name: str) -> bool:

@@ -15,12 +15,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from scrapy import signals
-from scrapy.crawler import Crawler
-
-from crawler.config.options import Options
 from crawler.core.errors import FetchError
-from crawler.services import service
 from crawler.workers.worker import LENGTH
 
 # One engine cannot keep more busy.
@@ -43,18 +38,22 @@ class _Worker(asyncio.Protocol):
         self.tasks: deque[_Task] = deque()
         self._pool = pool
         self._timeout = timeout
-        self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport | None = None
         self._received = bytearray()
         self._last_progress = 0.0
         self._watchdog: asyncio.TimerHandle | None = None
         self._is_hung = False
-        ours, theirs = socket.socketpair()
+        self._connecting: asyncio.Task[Any] | None = None
+        self._socket, theirs = socket.socketpair()
         with theirs:
             self.process = _spawn(theirs)
-        self._connecting = self._loop.create_task(self._loop.create_unix_connection(lambda: self, sock=ours))
 
     def send(self, task: _Task) -> None:
+        if self._connecting is None:  # The first worker starts before there is a loop.
+            self._loop = asyncio.get_running_loop()
+            self._connecting = self._loop.create_task(
+                self._loop.create_unix_connection(lambda: self, sock=self._socket)
+            )
         if not self.tasks:
             self._last_progress = self._loop.time()
         self.tasks.append(task)
@@ -65,6 +64,8 @@ class _Worker(asyncio.Protocol):
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
+        if self._connecting is None:
+            self._socket.close()
         if self._watchdog:
             self._watchdog.cancel()
 
@@ -97,15 +98,14 @@ class _Worker(asyncio.Protocol):
 
 
 class Pool:
-    def __init__(self, crawler: Crawler) -> None:
-        self._size = service(crawler, Options).workers or min(_usable_cores(), _MOST_WORKERS)
-        self._spare_cores = service(crawler, Options).workers or _usable_cores() - 1
-        self._timeout = crawler.settings.getfloat("PARSE_TIMEOUT")
-        self._workers = [_Worker(self, self._timeout)]  # The others start when there is work for them.
+    def __init__(self, size: int | None, timeout: float) -> None:
+        self._size = size or min(_usable_cores(), _MOST_WORKERS)
+        self._spare_cores = size or _usable_cores() - 1
+        self._timeout = timeout
+        self._workers = [_Worker(self, timeout)]  # The others start when there is work for them.
         self._backlog: deque[_Task] = deque()
         self._bytes = 0
         self._is_closed = False
-        crawler.signals.connect(self.close, signals.spider_closed)
 
     @property
     def is_full(self) -> bool:

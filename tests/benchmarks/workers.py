@@ -1,17 +1,17 @@
 """One crawl of many slow hosts, shared through Redis by workers whose concurrency is fixed."""
 
 import argparse
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from crawler.frontier.backends.redis.link import Link
-from crawler.frontier.backends.redis.store import RedisStore
 from crawler.frontier.entry import Entry
 from tests.benchmarks import generated
 from tests.benchmarks.contestants import crawl
 from tests.benchmarks.measure import CommandError, scratch
 from tests.benchmarks.report import print_table
 from tests.support.daemons import Redis
+from tests.support.parts import Blocking, open_backend
 
 LATENCY = 0.5
 IN_FLIGHT = 16
@@ -55,8 +55,9 @@ def share(workers, hosts):
 
 
 def hold(count):
-    with scratch() as folder, Redis(folder) as redis:
-        store = RedisStore(Link(redis.url, "bench", worker_timeout=60, outage_limit=0), {})
+    with scratch() as folder, Redis(folder) as redis, asyncio.Runner() as runner:
+        backend = open_backend(redis=redis)
+        store = Blocking(backend.store, backend, runner)
         before = redis.client.info("memory")["used_memory"]
         for start in range(0, count, 1000):
             url = f"https://www.example-{start}.com/articles/2020/a-title-of-some-length-{{:07}}".format

@@ -1,5 +1,6 @@
 """One suite for both stores, and at its end what only workers that share a store can show."""
 
+import asyncio
 import random
 import sys
 from collections import Counter
@@ -10,9 +11,10 @@ from msgspec.structs import replace
 
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import Skip
-from crawler.frontier.backends.sqlite import SqliteStore
-from crawler.frontier.entry import Entry, Kind, State, Tier
+from crawler.frontier.entry import Entry, Kind, Order, State, Tier
+from crawler.frontier.store import Wait
 from tests.support.crawl import wait_until
+from tests.support.parts import Blocking, open_backend
 
 ANY_LEVEL = sys.maxsize
 
@@ -21,29 +23,33 @@ def page(name, depth=1, host="a.test", **fields):
     return Entry(f"http://{host}/{name}", depth, **fields)
 
 
+def lease(store, host="a.test", below=ANY_LEVEL):
+    entry = store.lease(host, below)
+    return entry if isinstance(entry, Entry) else None
+
+
 def lease_all(store, host="a.test"):
-    return list(iter(lambda: store.lease(host, ANY_LEVEL), None))
+    return list(iter(lambda: lease(store, host), None))
 
 
 class Stores:
     """Opens one crawl's store, again and again."""
 
     def __init__(self, kind, request):
-        self._path = request.getfixturevalue("tmp_path") / "job.db"
+        self._folder = request.getfixturevalue("tmp_path")
         self._redis = request.getfixturevalue("redis") if kind == "redis" else None
-        self._name, self._opened = uuid4().hex, []
-        request.addfinalizer(lambda: [store.close() for store in self._opened])
+        self._name, self._runner, self._opened = uuid4().hex, asyncio.Runner(), []
+        request.addfinalizer(self._runner.close)
+        request.addfinalizer(lambda: [backend.close() for backend in self._opened])
 
-    def __call__(self, timeout=60, **options):
-        if self._redis:
-            from crawler.frontier.backends.redis.link import Link  # These need the redis extra.
-            from crawler.frontier.backends.redis.store import RedisStore
-
-            self.link = Link(self._redis.url, self._name, worker_timeout=timeout, outage_limit=0)
-            self._opened.append(RedisStore(self.link, {}, **options))
-        else:
-            self._opened.append(SqliteStore(self._path, **options))
-        return self._opened[-1]
+    def __call__(self, timeout=60, page_limit=0, order=Order.BREADTH, *, in_memory=False):
+        where = {} if in_memory else {"folder": self._folder, "redis": self._redis, "crawl_id": self._name}
+        backend = open_backend(**where, order=order, CLOSESPIDER_PAGECOUNT=page_limit, WORKER_TIMEOUT=timeout)
+        self._opened.append(backend)
+        store = Blocking(backend.store, backend, self._runner)
+        store.notes, store.close = Blocking(backend.notes, backend, self._runner), backend.close
+        store.connection = Blocking(getattr(backend, "_connection", None), backend, self._runner)
+        return store
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -67,13 +73,26 @@ def test_an_entry_comes_back_whole_and_only_once(stores):
     assert (lease_all(store, "a.tes"), lease_all(store, "a.test:81"), lease_all(store)) == ([], [], [entry])
 
 
-@pytest.mark.parametrize(("deepest_first", "middle"), [(False, ["z", "a", "deep"]), (True, ["deep", "z", "a"])])
-def test_order_is_by_tier_then_priority_then_depth_then_age(stores, deepest_first, middle):
-    store = stores(deepest_first=deepest_first)
+@pytest.mark.parametrize(("order", "middle"), [(Order.BREADTH, ["z", "a", "deep"]), (Order.DEPTH, ["deep", "z", "a"])])
+def test_order_is_by_tier_then_priority_then_depth_then_age(stores, order, middle):
+    store = stores(order=order)
     store.offer([page("deep", 9), page("last", priority=-(10**9)), page("z"), page("a")])
     store.offer([page("urgent", 5, priority=10**9), page("asset", 7, tier=Tier.NEEDED, kind=Kind.ASSET, priority=1)])
 
     assert [entry.url.rpartition("/")[2] for entry in lease_all(store)] == ["asset", "urgent", *middle, "last"]
+
+
+def test_doubtful_urls_go_last_until_a_better_link_lifts_the_doubt(stores):
+    store = stores()
+    store.offer([page("deferred"), page("worst", doubt=7), page("lifted", doubt=7), page("doubtful", doubt=1)])
+    store.defer(replace(lease(store), doubt=2))
+    store.offer([page("listed", tier=Tier.LISTED), page("lifted", 3), page("deep", 9)])
+    order = []
+    while entry := lease(store):
+        order.append((entry.url.rpartition("/")[2], entry.doubt))
+        store.settle(entry.key)
+
+    assert order == [("lifted", 0), ("deep", 0), ("listed", 0), ("doubtful", 1), ("deferred", 2), ("worst", 7)]
 
 
 def test_listed_pages_wait_for_their_hosts_linked_ones(stores):
@@ -108,13 +127,13 @@ def test_a_better_link_lets_in_only_what_was_refused_for_its_link(stores):
     store.offer([page("deep", 9, skip=Skip.DEPTH), page("denied", skip=Skip.DENIED)])
 
     assert store.offer([page("deep", 2), page("denied")]).waiting == [page("deep", 2)]
-    assert list(store.skipped(Skip.DENIED)) == [page("denied", skip=Skip.DENIED)]
+    assert list(store.unfetched(Skip.DENIED)) == [page("denied", skip=Skip.DENIED)]
 
 
 def test_a_shorter_way_lowers_the_level_and_brings_back_the_leads(stores):
     store = stores()
     store.offer([page("a", 5)])
-    assert store.lease("a.test", page("a", 5).level) is None
+    assert store.lease("a.test", page("a", 5).level) is Wait.FOR_LEVEL
     [entry] = lease_all(store)
     store.settle(entry.key, leads=b"\x80leads")
     shorter = page("a", 2, referrer="http://a.test/")
@@ -161,14 +180,15 @@ def random_entry(rng):
         barren_trail=rng.choice([0, 0, 2]),
         skip=rng.choice([None, None, None, Skip.SCOPE, Skip.BARREN_PATTERN, Skip.DENIED]),
         priority=number % 2,
+        doubt=rng.choice([0, 0, 0, 1, 7]),
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_both_stores_answer_any_history_alike(workers, seed):
     rng = random.Random(seed)
-    options = {"page_limit": rng.choice([0, 12]), "deepest_first": seed % 2 == 0}
-    pair, held = (SqliteStore(**options), workers(**options)), []
+    options = {"page_limit": rng.choice([0, 12]), "order": list(Order)[seed % 3]}
+    pair, held = (workers(**options, in_memory=True), workers(**options)), []
 
     def both(ask):
         ours, theirs = map(ask, pair)
@@ -178,23 +198,26 @@ def test_both_stores_answer_any_history_alike(workers, seed):
     def step(action, entry):
         if action == "offer":
             entries = list({entry.key: entry for entry in (random_entry(rng) for _ in range(3))}.values())
-            both(lambda store: store.offer(entries))
+            both(lambda store: store.offer(entries, overrules=entry.doubt == 7))
         elif action == "lease":
             below = rng.choice([ANY_LEVEL, entry.level])
-            held.extend(filter(None, [both(lambda store: store.lease(entry.host, below))]))
+            leased = both(lambda store: store.lease(entry.host, below))
+            if not isinstance(leased, Entry):
+                return
+            both(lambda store: store.defer(replace(leased, doubt=entry.doubt))) if entry.doubt else held.append(leased)
         elif action == "claim":
-            if both(lambda store: store.claim(replace(entry, skip=None))) in {State.WAITING, State.SKIPPED}:
-                held.append(entry)
+            state = both(lambda store: store.claim(replace(entry, skip=None)))
+            held.extend([entry] if state in {State.WAITING, State.SKIPPED} else [])
         elif held:
             key = held.pop(rng.randrange(len(held))).key
             both(lambda store: store.level(key))
             counted, leads = entry.skip is None, rng.choice([None, b"leads"])
             both(lambda store: store.settle(key, counted=counted, skip=entry.skip, leads=leads))
 
-    for action in rng.choices(["offer", "lease", "claim", "settle"], [3, 5, 1, 4], k=200):
+    for action in rng.choices(["offer", "lease", "claim", "settle"], [3, 5, 1, 4], k=120):
         step(action, random_entry(rng))
         both(lambda store: (store.tally(), store.lowest_level(), store.has_work(), store.skip_counts()))
-    both(lambda store: sorted(store.skipped(Skip.SCOPE), key=lambda entry: entry.key))
+    both(lambda store: sorted(store.unfetched(Skip.SCOPE), key=lambda entry: entry.key))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -241,7 +264,7 @@ def test_a_silent_worker_loses_its_pages_and_cannot_settle_them_later(workers):
     entries = lease_all(silent)
     silent.settle(entries[0].key, counted=True)
 
-    wait_until(lambda: workers.link.call("dismiss_dead") or other.tally().waiting)
+    wait_until(lambda: other.connection.call("dismiss_dead") or other.tally().waiting)
 
     assert lease_all(other) == entries
     silent.settle(entries[1].key, counted=True)

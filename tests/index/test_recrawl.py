@@ -168,7 +168,7 @@ def test_it_keeps_why_each_url_gave_no_record(site, crawl, index):
     run = crawl(site, index=index, headers='{"X-Key": "hunter2"}')
 
     trap, *others = query(index, select)
-    assert (trap[0], f"  {trap[3]}\n" in run.stderr) == ("barren-pattern", True)
+    assert (trap[0], f"cut as a trap: {trap[3]}\n" in run.stderr) == ("barren-pattern", True)
     assert others == [
         ("robots", site.url("/private/a"), site.url(), "Disallow: /private/"),
         ("scope", "https://elsewhere.test/", site.url(), None),

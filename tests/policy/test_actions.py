@@ -3,11 +3,11 @@ import json
 import pytest
 
 from crawler.core.reasons import Skip
+from crawler.core.secrets import is_login_header
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Source
 from crawler.policy.actions import action_reason
 from crawler.policy.script_requests import script_request_reason
-from crawler.policy.secrets import is_login_header
 
 SITE = "https://a.test"
 HEX = "0f3a9c" * 5 + "b2"

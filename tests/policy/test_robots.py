@@ -2,6 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
+from crawler.core.compat import first_matching_rule
 from crawler.core.reasons import Skip
 from crawler.policy.robots import MAX_BYTES, Robots, product_token
 from tests.support.standards import cases
@@ -65,7 +66,7 @@ def test_a_legacy_encoding_blocks_what_it_names_and_no_more(encoding, named, oth
     urls = [f"http://a.test/{quote(path, encoding=encoding)}" for path in (named, named + other, other, "about")]
 
     assert [robots.refusal(url) for url in urls] == [Skip.ROBOTS, Skip.ROBOTS, None, None]
-    assert robots.deciding_rule(urls[0]) == f"Disallow: /{quote(named, encoding=encoding)}"
+    assert robots.deciding_rule(urls[0], first_matching_rule) == f"Disallow: /{quote(named, encoding=encoding)}"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

@@ -3,7 +3,6 @@
 import asyncio
 import fcntl
 import sqlite3
-import weakref
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,66 +10,65 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
-from uuid import uuid4
 
-from scrapy import signals
-from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
 from crawler import __version__
 from crawler.addons.index.reader import Reader
 from crawler.addons.index.writer import Batch, Writer, as_json, exists
 from crawler.config.options import Options
-from crawler.config.settings import robots_agent
 from crawler.core.errors import CrawlError
-from crawler.core.notes import note_key
-from crawler.frontier.job import Job
+from crawler.core.files import check_writable
+from crawler.core.outcome import Outcome
+from crawler.frontier.backend import Backend
 from crawler.items import timestamp
-from crawler.output.files import check_writable
-from crawler.run.outcome import Outcome
-from crawler.services import service
 
 _BATCH_PAGES, _BATCH_CHARACTERS, _BATCH_SECONDS = 500, 3_000_000, 1.0
 _MOST_BATCHES_WAITING = 2
-_TOKEN = note_key("index token")
 
 
 class Index:
-    def __init__(self, crawler: Crawler) -> None:
-        options, job = service(crawler, Options), service(crawler, Job)
+    def __init__(
+        self, options: Options, settings: BaseSettings, agent: str, backend: Backend, outcome: Outcome
+    ) -> None:
         assert options.index is not None
         self.path = options.index
-        self._outcome = service(crawler, Outcome)
+        self._outcome = outcome
         real_path = self.path.resolve()
         with self._outcome.writing(self.path):
             check_writable(self.path)
             self.is_new = not exists(self.path)
             self.reader = Reader(None if self.is_new else self.path, self._outcome.abort)
-            # At the latest on exit: if another component refuses to start, no signal says so.
-            self._release = weakref.finalize(self, _release, self.reader, _lock(real_path))
-        token = job.remember(_TOKEN, uuid4().hex)
+            self._lock = _lock(real_path)
+        self._job = backend.name
+        token = backend.token
         number = self.reader.crawl_number(token)
-        if self._outcome.seed_fetched and number is None:
-            raise CrawlError(
-                f"{self.path} is not the index that the job in {job.folder} began: "
-                "put the file back, or remove the job folder to start again"
-            )
+        self._knows_job = number is not None
         self.crawl = number or self.reader.last_crawl_number() + 1
         self.started_at = timestamp(datetime.now(UTC))
         self.seeds = as_json(sorted({seed.url for seed in options.seeds}))
         # A stored record answers for a page only in a crawl that would have made the same record.
         login = "logged-in" if options.has_credentials else "anonymous"
-        self.recipe = f"{__version__} {options.text_format} {options.render} {robots_agent(crawler.settings)} {login}"
+        self.recipe = f"{__version__} {options.text_format} {options.render} {agent} {login}"
+        if options.select or options.drop:
+            self.recipe += f" {as_json([options.select, options.drop])}"
         self.batch = Batch()
         self.has_news = False  # Whether to write even though no seed was fetched.
         row = {"id": self.crawl, "token": token, "started_at": self.started_at, "seeds": self.seeds}
-        self.writer = Writer(real_path, {**row, "options": as_json(_options(crawler))}, durably=bool(job.folder))
+        self.writer = Writer(
+            real_path, {**row, "options": as_json(_options(options, settings))}, durably=backend.is_durable
+        )
         self._thread = ThreadPoolExecutor(1, "index")
         self._writes: deque[Future[None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
-        if job.folder:
-            job.before_commit.append(self.commit)
-        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    def check_job(self) -> None:
+        if not self._knows_job:
+            raise CrawlError(
+                f"{self.path} is not the index that {self._job} began: "
+                "put the file back, or remove the job folder to start again"
+            )
 
     @property
     def may_write(self) -> bool:
@@ -130,16 +128,12 @@ class Index:
             cause = getattr(self._failure, "strerror", None) or self._failure
             raise self._outcome.abort(f"cannot write {self.path}: {cause}")
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._thread.shutdown()
         self.writer.close()
-        self._release()
-
-
-def _release(reader: Reader, lock: BinaryIO) -> None:
-    reader.close()
-    Path(lock.name).unlink(missing_ok=True)
-    lock.close()
+        self.reader.close()
+        Path(self._lock.name).unlink(missing_ok=True)
+        self._lock.close()
 
 
 def _lock(path: Path) -> BinaryIO:
@@ -154,9 +148,8 @@ def _lock(path: Path) -> BinaryIO:
     return file
 
 
-def _options(crawler: Crawler) -> dict[str, Any]:
+def _options(options: Options, settings: BaseSettings) -> dict[str, Any]:
     """Listed by name, so that no credential can slip in."""
-    options, settings = service(crawler, Options), crawler.settings
     arguments = ("scope", "order", "text_format", "sitemaps", "render", "revisit_after")
     return {
         **{name: getattr(options, name) for name in arguments},

@@ -6,28 +6,23 @@ the job's notes, where it survives a crash and takes no memory.
 """
 
 import asyncio
-from collections.abc import AsyncIterator
-from typing import Any, Self
 
 import msgspec
-from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.addons.index.changes import is_inconclusive
 from crawler.addons.index.index import Index
-from crawler.core.notes import note_key
+from crawler.core.notes import Counts, Facts, Notes
+from crawler.core.outcome import Outcome
 from crawler.core.urls import identity
-from crawler.extract.parsed import PARSED, Parsed
+from crawler.extract.parsed import Parsed
+from crawler.frontier.context import Context, context_of, new_request
 from crawler.frontier.intake import Intake
-from crawler.frontier.job import Job
 from crawler.items import Page
 from crawler.pipelines.duplicates import DuplicatesPipeline, band_keys
-from crawler.services import service
+from crawler.run.step import Steps
 
-_HELD = note_key("held records")
 _HEADERS = ("ETag", "Last-Modified", "Date")
-_META = ("mirror_file",)
 
 
 class _Held(msgspec.Struct):
@@ -37,98 +32,95 @@ class _Held(msgspec.Struct):
     parsed: Parsed
     flags: list[str]
     headers: dict[str, bytes]
-    meta: dict[str, str]
     elders: list[str]
+    meta: dict[str, str] = {}  # Format 1 kept the record's `file` here.
 
 
 class Originals:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._index = service(crawler, Index)
-        self._reader = self._index.reader
-        self._job = service(crawler, Job)
-        self._notes = self._job.store.notes
-        self._intake = service(crawler, Intake)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return service(crawler, cls)
-
-    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        async for item in result:
-            if not (self._index.crawl > 1 and isinstance(item, Page) and self._hold(item)):
-                yield item
+    def __init__(
+        self, index: Index, notes: Notes, intake: Intake, steps: Steps, duplicates: DuplicatesPipeline, outcome: Outcome
+    ) -> None:
+        self._index = index
+        self._reader = index.reader
+        self._intake = intake
+        self._steps = steps
+        self._duplicates = duplicates
+        self._outcome = outcome
+        self._states = Facts(notes, "checked")  # "held" or "done", for each URL that this crawl has seen.
+        # The held records go by number. Each has the date of its content, which is "" once it has been sent on.
+        self._held_count = Counts(notes, "held records")
+        self._held, self._held_since = Facts(notes, "held"), Facts(notes, "held since")
 
     def mark_checked(self, url: str, state: str = "done") -> None:
         if self._index.crawl > 1:
-            self._notes.put(_state_key(url), state)
+            self._states.put(identity(url), state)
 
     async def release(self) -> None:
         """Send the waiting records on, the oldest content first."""
-        numbers = range(1, self._notes.add(_HELD, 0) + 1)
-        ages = ((self._notes.get([note_key("held since", str(number))])[0], number) for number in numbers)
-        for _, number in sorted((since, number) for since, number in ages if since):
-            async with self._job:
-                if not self._crawler.crawling:
-                    return
-                await self._send_on(str(number))
+        numbers = range(1, await self._held_count.get() + 1)
+        ages = [(since, number) for number in numbers if (since := await self._held_since.get(str(number)))]
+        for _, number in sorted(ages):
+            if self._outcome.is_stopping:
+                return
+            await self._send_on(str(number))
             await asyncio.sleep(0)  # Checkpoints and Ctrl-C get their turn.
 
-    def _hold(self, page: Page) -> bool:
+    async def hold(self, page: Page) -> bool:
+        """Whether the record has to wait."""
+        if self._index.crawl == 1:
+            return False
+        parsed = page.response and context_of(page.response).parsed
         known = self._reader.known(page.url)
         is_unchanged = known is not None and known.content_hash == page.content_hash
         elders = []
         if known and is_unchanged:
             elders = list(filter(None, (known.duplicate_of, known.similar_to)))
-        elif page.response and page.content_hash and (prints := page.response.meta[PARSED].fingerprints).copy_hash:
+        elif parsed and page.content_hash and (prints := parsed.fingerprints) and prints.copy_hash:
             elders = self._reader.look_alikes(prints.copy_hash, band_keys(prints.signature), self._index.crawl)
-        elders = [url for url in elders if identity(url) != identity(page.url) and self._state(url) != "done"]
-        if not (elders and type(page) is Page and page.response and page.content_hash):
+        elders = [url for url in elders if identity(url) != identity(page.url) and await self._state(url) != "done"]
+        if not (elders and type(page) is Page and page.response and parsed and page.content_hash):
             if not is_inconclusive(page, known):
                 self.mark_checked(page.url)
             return False
         response = page.response
         held = _Held(
             page,
-            msgspec.structs.replace(response.meta[PARSED], extras={}),
+            msgspec.structs.replace(parsed, extras={}),
             response.flags,
             {name: value for name in _HEADERS if (value := response.headers.get(name))},
-            {key: response.meta[key] for key in _META if response.meta.get(key)},
             elders,
         )
-        number = str(self._notes.add(_HELD, 1))
+        number = str(await self._held_count.add("", 1))
         since = known.changed_at if known and is_unchanged else page.fetched_at
-        self._notes.put(note_key("held", number), msgspec.json.encode(held).decode())
-        self._notes.put(note_key("held since", number), since)
+        self._held.put(number, msgspec.json.encode(held).decode())
+        self._held_since.put(number, since)
         self.mark_checked(page.url, "held")
         return True
 
     async def _send_on(self, number: str) -> None:
-        held = msgspec.json.decode(self._notes.get([note_key("held", number)])[0] or "", type=_Held)
+        held = msgspec.json.decode(await self._held.get(number) or "", type=_Held)
         for url in held.elders:
-            if self._state(url) is None:
-                self._stand_in_for(url)
+            if await self._state(url) is None:
+                await self._stand_in_for(url)
         page = held.page
-        request = Request(page.url, meta={**held.meta, PARSED: held.parsed, "verbatim_url": True})
+        page.file = page.file or held.meta.get("mirror_file")
+        request = new_request(page.url, Context(parsed=held.parsed))
         page.response = Response(page.url, page.status or 200, held.headers, flags=held.flags, request=request)
-        self._notes.put(note_key("held since", number), "")
-        self._notes.put(note_key("held", number), "")
-        await self._crawler.engine.scraper.start_itemproc_async(page, response=page.response)
+        async with self._steps.late_item(page, page.response) as is_kept:
+            if is_kept:
+                self._held_since.put(number, "")
+                self._held.put(number, "")
 
-    def _stand_in_for(self, url: str) -> None:
+    async def _stand_in_for(self, url: str) -> None:
         """An original that was down, or past the page limit, keeps its place. One outside this crawl does not."""
         self.mark_checked(url)
         known = self._reader.known(url)
-        if known is None or known.duplicate_of or self._intake.refusal(url):
+        if known is None or known.duplicate_of or await self._intake.refusal(url):
             return
-        parsed, duplicates = self._reader.parsed(known), self._crawler.get_item_pipeline(DuplicatesPipeline)
-        if duplicates and parsed and parsed.fingerprints and not known.error:
+        parsed = self._reader.parsed(known)
+        if parsed and parsed.fingerprints and not known.error:
             page = Page(url=known.url, depth=0, fetched_at=known.fetched_at, noindex=parsed.noindex)
-            duplicates.mark(page, parsed.fingerprints)
+            await self._duplicates.mark(page, parsed.fingerprints)
 
-    def _state(self, url: str) -> str | None:
-        return self._notes.get([_state_key(url)])[0]
-
-
-def _state_key(url: str) -> int:
-    return note_key("checked", identity(url))
+    async def _state(self, url: str) -> str | None:
+        return await self._states.get(identity(url))

@@ -1,62 +1,42 @@
 """Answers from the index for a page that is still fresh, or that its server says is not modified."""
 
-import time
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Self
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from crawler.addons.index.changes import Known, is_fresh, modified_at
 from crawler.addons.index.index import Index
-from crawler.addons.index.trail import Trail
+from crawler.addons.index.unrecorded import Unrecorded
 from crawler.config.options import Options
+from crawler.core.headers import header
 from crawler.core.urls import identity
-from crawler.extract.parsed import PARSED, RENDERED, RESTORED, Listing, Parsed
+from crawler.extract.parsed import RENDERED, RESTORED, Listing, Parsed
+from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.entry import Kind
-from crawler.frontier.lease import Lease, lease_of
-from crawler.frontier.leases import Leases
-from crawler.frontier.records import header
-from crawler.frontier.sitemaps import SitemapMiddleware, sitemap_read
-from crawler.services import service
+from crawler.frontier.lease import Lease
 
 FRESH = "fresh"  # The flag of a restored response for which no server was asked.
 
-_ASKED = "index_asked"
-_SITEMAP_WAIT = 0.05
 
-
-class RecrawlMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        options = service(crawler, Options)
-        self._crawler = crawler
-        self._index = service(crawler, Index)
-        self._reader = self._index.reader
-        self._trail = service(crawler, Trail)
-        self._leases = service(crawler, Leases)
+class Recrawl:
+    def __init__(self, index: Index, unrecorded: Unrecorded, options: Options, *, may_answer: bool) -> None:
+        self._index = index
+        self._reader = index.reader
+        self._unrecorded = unrecorded
         self._always_renders = options.render == "always"
         self._revisit_after = options.revisit_after
-        # The index keeps records, not bodies.
-        needs_bodies = options.mirror or options.warc or getattr(crawler.spider, "needs_bodies", True)
-        self._may_answer = not (self._index.is_new or needs_bodies)
-        crawler.signals.connect(self._note_lastmods, sitemap_read)
+        self._may_answer = may_answer
+        self._asked: WeakKeyDictionary[Lease, tuple[Known, Parsed]] = WeakKeyDictionary()  # What a 304 stands for.
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    def process_request(self, request: Request) -> Request | Response | None:
-        if request.meta.pop(_ASKED, None):  # A redirect has brought along the conditions for another URL.
-            request.headers.pop("If-None-Match", None)
-            request.headers.pop("If-Modified-Since", None)
+    def answer_or_add_conditions(self, request: Request) -> Response | None:
         lease = lease_of(request)
         if not (self._may_answer and lease and lease.entry.kind is Kind.PAGE and lease.entry.request is None):
             return None
-        if self._awaits_sitemaps(lease):
-            lease.not_before = time.monotonic() + _SITEMAP_WAIT
-            return request.copy()
+        if self._asked.pop(lease, None):  # A redirect has brought along the conditions for another URL.
+            request.headers.pop("If-None-Match", None)
+            request.headers.pop("If-Modified-Since", None)
         if self._revisit_after and (redirect := self._reader.redirect(request.url)):
             return self._replay(request, *redirect)
         known = self._usable(request.url)
@@ -69,15 +49,14 @@ class RecrawlMiddleware:
             return _restored(request, known, parsed, None)
         if conditions := _conditions(known):
             request.headers.update(conditions)
-            request.meta[_ASKED] = known, parsed
+            self._asked[lease] = known, parsed
         return None
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if response.status == 304 and _ASKED in request.meta:
-            known, parsed = request.meta[_ASKED]
-            return _restored(request, known, parsed, response)
+    def complete(self, request: Request, response: Response) -> Response:
+        if response.status == 304 and (lease := lease_of(request)) and lease in self._asked:
+            return _restored(request, *self._asked[lease], response)
         if response.status in {301, 308} and self._reader.known(request.url):
-            self._trail.moved_for_good.add(identity(request.url))
+            self._unrecorded.moved_for_good.add(identity(request.url))
         return response
 
     def _usable(self, url: str) -> Known | None:
@@ -97,20 +76,7 @@ class RecrawlMiddleware:
             return Response(request.url, 302, {"Location": location}, flags=[FRESH], request=request)
         return None
 
-    def _awaits_sitemaps(self, lease: Lease) -> bool:
-        """Their dates decide what is fresh, so they go before the pages."""
-        if self._sitemaps is None:
-            return False
-        self._sitemaps.go_first = True
-        if self._usable(lease.url):
-            self._sitemaps.discover(lease)
-        return bool(self._leases.awaited)
-
-    @cached_property
-    def _sitemaps(self) -> SitemapMiddleware | None:
-        return self._crawler.get_spider_middleware(SitemapMiddleware) if self._revisit_after == "auto" else None
-
-    async def _note_lastmods(self, listing: Listing) -> None:
+    async def note_lastmods(self, listing: Listing) -> None:
         now = datetime.now(UTC)
         for url, lastmod in listing.modified.items():
             if moment := modified_at(lastmod, now):
@@ -152,6 +118,6 @@ def _restored(request: Request, known: Known, parsed: Parsed, answer: Response |
         "Last-Modified": modified or known.last_modified,
     }
     flags = [RESTORED, "download_stopped", *[FRESH] * (answer is None), *[RENDERED] * known.rendered]
-    request.meta[PARSED] = parsed
+    context_of(request).parsed = parsed
     present = {name: str(value) for name, value in headers.items() if value is not None}
     return Response(request.url, known.status or 200, present, flags=flags, request=request)

@@ -17,8 +17,8 @@ import msgspec
 
 from crawler.addons.index.schema import SCHEMA, connect
 from crawler.addons.index.text import to_searchable
+from crawler.core.files import write_atomically
 from crawler.extract.parsed import Parsed
-from crawler.output.files import write_atomically
 
 Row = Sequence[Any]
 

@@ -17,11 +17,10 @@ from crawler.addons.mirror.linking import Links, Place, unpack_urls
 from crawler.addons.mirror.manifest import Manifest
 from crawler.addons.mirror.names import file_for, is_page, likely_file
 from crawler.core.errors import CrawlError
+from crawler.core.files import check_writable
 from crawler.core.urls import identity
-from crawler.extract.template import Role, Template
-from crawler.frontier.assets import NOT_THE_FILE, Content, FailedAsset
+from crawler.extract.template import NOT_THE_FILE, Content, FailedAsset, Role, Template
 from crawler.output.exporters import json_line
-from crawler.output.files import check_writable
 from crawler.workers.pool import Pool
 
 FAILURES = "failed.jsonl"

@@ -15,8 +15,8 @@ from urllib.parse import quote
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from crawler.core.files import write_atomically
 from crawler.extract.template import MARK, Form, Template
-from crawler.output.files import write_atomically
 
 # Whatever could end an attribute, a string or a `srcset` candidate.
 _UNSAFE = re.compile(r"""[\0- "'<>\\`]""")

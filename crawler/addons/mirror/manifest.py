@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler.addons.mirror.linking import Links
 from crawler.addons.mirror.names import folded
 from crawler.core.database import Format, open_exclusively
-from crawler.frontier.assets import FailedAsset
+from crawler.extract.template import FailedAsset
 
 APPLICATION_ID = int.from_bytes(b"SCmi")
 FORMAT_VERSION = 1

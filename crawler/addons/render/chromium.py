@@ -10,6 +10,7 @@ from scrapy_playwright.provider import PlaywrightBrowserProvider
 
 from crawler.addons.render.launch import launch, provider_for
 from crawler.addons.render.renderer import TIMED_OUT, NoRendererError, Result, Visit
+from crawler.addons.render.routes import Routes
 from crawler.addons.render.subrequests import Subrequests
 from crawler.addons.render.tab import Tab
 from crawler.addons.render.tunnel import Tunnel
@@ -40,10 +41,10 @@ class _Browser:
 
 
 class Chromium:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, routes: Routes, subrequests: Subrequests) -> None:
         self._crawler = crawler
-        self._subrequests = Subrequests(crawler)
-        self._tunnel = Tunnel(crawler)
+        self._subrequests = subrequests
+        self._tunnel = Tunnel(routes)
         self._pages_per_browser = crawler.settings.getint("RENDER_PAGES_PER_BROWSER")
         self._current: _Browser | None = None
         self._browsers: set[_Browser] = set()

@@ -6,13 +6,10 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from scrapy.crawler import Crawler
-
 from crawler.core.errors import FetchError
 from crawler.core.reasons import Skip
 from crawler.core.urls import hostname_of
-from crawler.frontier.intake import admission
-from crawler.services import service
+from crawler.policy.addresses import AddressGuard
 
 
 class Proxy(NamedTuple):
@@ -24,9 +21,9 @@ class Proxy(NamedTuple):
 
 
 class Routes:
-    def __init__(self, crawler: Crawler) -> None:
-        self._guard = service(crawler, admission).guard
-        self._proxies = getproxies() if crawler.settings.getbool("HTTPPROXY_ENABLED") else {}
+    def __init__(self, guard: AddressGuard, *, uses_proxies: bool) -> None:
+        self._guard = guard
+        self._proxies = getproxies() if uses_proxies else {}
 
     async def to(self, url: str) -> Proxy | list[str]:
         """The proxy to go through, or else the addresses that may be connected to. Raises FetchError."""

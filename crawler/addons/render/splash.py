@@ -22,11 +22,10 @@ from crawler.addons.render.renderer import (
 from crawler.addons.render.routes import Proxy, Routes
 from crawler.config.options import Options
 from crawler.core.errors import FetchError, UnreachableError
+from crawler.core.headers import header
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.fetch.transport.handler import HttpHandler, new_client
-from crawler.frontier.records import header
 from crawler.policy.addresses import AddressGuard
-from crawler.services import service
 
 # scrapy-splash imports this from where Scrapy no longer has it.
 vars(scrapy.utils.url).setdefault("canonicalize_url", canonicalize_url)
@@ -41,14 +40,14 @@ _WITHOUT_SOCKETS = "window.WebSocket = window.Worker = window.SharedWorker = und
 
 
 class Splash:
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, routes: Routes, options: Options) -> None:
         self._crawler = crawler
         self._url = str(web_url(crawler.settings["SPLASH_URL"])).rstrip("/") + "/"
         self._middleware = SplashMiddleware.from_crawler(crawler)
         # Its only connections are to the server that the user named, which may well be private.
         self._handler = HttpHandler(new_client(crawler.settings, AddressGuard([self._url])))
-        self._routes = Routes(crawler)
-        self._secret_headers = {"Cookie", "Authorization", *service(crawler, Options).headers}
+        self._routes = routes
+        self._secret_headers = {"Cookie", "Authorization", *options.headers}
         self._origins_used: defaultdict[str, set[str]] = defaultdict(set)  # by the pages of each origin
 
     async def render(self, visit: Visit) -> Result:

@@ -10,18 +10,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Headers
+from scrapy.statscollectors import StatsCollector
 
 from crawler.addons.render.experience import LongPolls
+from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
 from crawler.core.urls import host_of, web_url
-from crawler.fetch.credentials import SCRIPTED_BY
-from crawler.frontier.intake import admission
-from crawler.frontier.lanes import Lanes
-from crawler.services import service
+from crawler.frontier.context import Context, Purpose, new_request
+from crawler.frontier.hosts import HostQueue
+from crawler.policy.admission import Admission
+from crawler.policy.script_requests import script_request_reason
 
 _CACHE_BYTES = 64 * 2**20
 _ENTRY_BYTES = 2_000
@@ -45,12 +45,11 @@ class Answer(NamedTuple):
 
 
 class Subrequests:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._admission = service(crawler, admission)
-        self._lanes = service(crawler, Lanes)
-        self._per_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+    def __init__(self, admission: Admission, hosts: HostQueue, engine: Engine, stats: StatsCollector) -> None:
+        self._admission = admission
+        self._hosts = hosts
+        self._engine = engine
+        self._stats = stats
         self._code: OrderedDict[str, Answer] = OrderedDict()
         self._code_bytes = 0
         self.long_polls = LongPolls()
@@ -85,27 +84,27 @@ class Subrequests:
         url = web_url(asked.url)
         if url is None:
             raise FetchError("invalid URL")
-        if reason := self._admission.action(url):
+        logged_in = self._admission.credentials.is_logged_in(url)
+        reason = script_request_reason(asked.method, url, asked.body, asked.headers, logged_in=logged_in)
+        if (reason := reason or self._admission.action(url)) and not self._admission.is_forced(url):
             raise FetchError(reason.meaning)
         is_worth_retries = asked.method == "GET" and host_of(url) == host_of(asked.page)
-        meta = {
-            "verbatim_url": True,
-            "dont_redirect": True,
-            "dont_retry": not is_worth_retries,
-            SCRIPTED_BY: asked.page,
-        }
-        request = Request(url, method=asked.method, headers=dict(asked.headers), body=asked.body, meta=meta)
-        self._crawler.stats.inc_value("fetched/for scripts")
-        turns = self._turns.setdefault(host_of(url), asyncio.Semaphore(self._per_host))
-        download = None
+        meta = {"dont_redirect": True, "dont_retry": not is_worth_retries}
+        context = Context(Purpose.SCRIPT, scripted_by=asked.page)
+        request = new_request(
+            url, context, meta=meta, method=asked.method, headers=dict(asked.headers), body=asked.body
+        )
+        self._stats.inc_value("fetched/for scripts")
+        turn = await self._hosts.wait_for_turn(self._hosts.for_scripts(host_of(url)))
+        turn.is_used = True
+        download = asyncio.ensure_future(self._engine.download(request))
         try:
-            async with turns, self._lanes.script_turn(host_of(url)):
-                download = asyncio.ensure_future(self._crawler.engine.download_async(request))
-                await asyncio.wait([download], timeout=_LONGEST_TURN)
+            await asyncio.wait([download], timeout=_LONGEST_TURN)
+            self._hosts.end_turn(turn)
             response = await download
         except (IgnoreRequest, DownloadCancelledError, ValueError) as error:
             raise FetchError(str(error) if isinstance(error, IgnoreRequest) else "not sent") from None
         finally:
-            if download:
-                download.cancel()
+            self._hosts.end_turn(turn)
+            download.cancel()
         return Answer(response.status, response.headers, response.body)

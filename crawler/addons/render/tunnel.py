@@ -5,8 +5,6 @@ import re
 from base64 import b64encode
 from contextlib import closing, suppress
 
-from scrapy.crawler import Crawler
-
 from crawler.addons.render.routes import Proxy, Routes
 from crawler.core.errors import FetchError
 from crawler.core.urls import web_url
@@ -20,8 +18,8 @@ _CONNECT_TIMEOUT = 10.0
 
 
 class Tunnel:
-    def __init__(self, crawler: Crawler) -> None:
-        self._routes = Routes(crawler)
+    def __init__(self, routes: Routes) -> None:
+        self._routes = routes
         self._server: asyncio.Server | None = None
         self._relays: set[asyncio.Task[None]] = set()
 

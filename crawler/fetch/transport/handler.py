@@ -14,6 +14,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.core.errors import FetchError
+from crawler.core.root import crawl_of
 from crawler.core.urls import origin_of
 from crawler.fetch.failures import TimedOutError
 from crawler.fetch.terms import Limits, excuse_wait
@@ -24,10 +25,8 @@ from crawler.fetch.transport.receiver import Listeners
 from crawler.fetch.transport.recent import Recent
 from crawler.fetch.transport.resolver import Resolver
 from crawler.fetch.transport.tls import Tls
-from crawler.frontier.intake import admission
 from crawler.frontier.lease import Skipped
 from crawler.policy.addresses import AddressGuard
-from crawler.services import service
 
 if TYPE_CHECKING:
     from crawler.fetch.transport.issuers import ChainBuilder
@@ -59,7 +58,7 @@ class HttpHandler:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        client = new_client(crawler.settings, service(crawler, admission).guard)
+        client = new_client(crawler.settings, crawl_of(crawler).admission.guard)
         return cls(client, Listeners(crawler.signals, crawler.spider))
 
     async def download_request(self, request: Request) -> Response:

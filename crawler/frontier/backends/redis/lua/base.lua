@@ -1,4 +1,4 @@
--- The files of this folder are joined into one script, which Redis runs atomically. link.py defines the
+-- The files of this folder are joined into one script, which Redis runs atomically. connection.py defines the
 -- constants that Python shares with it. Times are microseconds on Redis's clock, so workers' clocks need not agree.
 
 local prefix, me = KEYS[1], ARGV[1]

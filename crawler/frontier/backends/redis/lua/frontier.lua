@@ -69,11 +69,17 @@ local function insert(key, offer, state, old_row)
   save('urls', key, offer)
 end
 
+-- As `doubt_of` in entry.py. A rank's first digit is one more than its group, give or take its priority.
+local function doubt_of(row)
+  return math.max(math.floor(tonumber(row[RANK]:sub(1, 2), 16) / 16 + 0.5) - 3, 0)
+end
+
 local function improve(key, row, offer)
   local fields = {}
   if offer[LEVEL] < row[LEVEL] then
     fields = { [LEVEL] = offer[LEVEL], [RANK] = offer[RANK], [REFERRER] = offer[REFERRER] }
   end
+  if doubt_of(offer) < doubt_of(row) then fields[RANK] = offer[RANK] end
   if offer[TRAIL] < row[TRAIL] then fields[TRAIL] = offer[TRAIL] end
   if next(fields) then update(key, row, fields) end
 end
@@ -84,7 +90,7 @@ local function head_of(host)
 end
 
 local function as_offer(key, row)
-  return { key, unpack(row, LEVEL, DETAILS) }
+  return { key, unpack(row, LEVEL, RANK) }
 end
 
 local function budget_left()
@@ -133,13 +139,14 @@ local function take_back(worker)
 end
 
 -- Returns the positions of the offers that are newly waiting, and of those that are closer, with their leads.
-function operations.offer(offers)
+function operations.offer(offers, overrules)
   local waiting, closer, heads = {}, {}, {}
   for position, offer in ipairs(offers) do
     local key, host, is_wanted = offer[STATE], offer[HOST], offer[SKIP] == ''
     local row = load('urls', key)
     if is_wanted then heads[host] = heads[host] or head_of(host) or '' end
-    if not row or (is_wanted and LINK_REASONS[row[SKIP]] and not (row[SKIP] == BARREN and offer[TRAIL] > 0)) then
+    local is_better_link = row and LINK_REASONS[row[SKIP]] and not (row[SKIP] == BARREN and offer[TRAIL] > 0)
+    if not row or (is_wanted and (is_better_link or (overrules and row[SKIP] ~= ''))) then
       insert(key, offer, is_wanted and WAITING or SKIPPED, row)
       if is_wanted then waiting[#waiting + 1] = position - 1 end
     elseif is_wanted and row[STATE] ~= SKIPPED then
@@ -159,12 +166,14 @@ end
 function operations.lease(host, below)
   local key = head_of(host)
   local row = key and load('urls', key)
-  if not row or row[LEVEL] >= below or (row[LEVEL] >= LINKED_LEVEL and not has_budget()) then return false end
+  if not row then return FOR_HOST end
+  if row[LEVEL] >= below then return FOR_LEVEL end
+  if row[LEVEL] >= LINKED_LEVEL and not has_budget() then return FOR_BUDGET end
   local hold = { worker = me }
   if row[LEVEL] >= LISTED_LEVEL then
     if count('linked', host) > 0 then
       run('SADD', 'blocked', host)
-      return false
+      return FOR_HOST
     end
   elseif row[LEVEL] >= LINKED_LEVEL then
     hold.linked = host
@@ -177,6 +186,14 @@ function operations.lease(host, below)
   update(key, row, { [STATE] = LEASED })
   save('held', key, hold)
   return as_offer(key, row)
+end
+
+function operations.defer(key, rank)
+  local hold = load('held', key)
+  if not hold or hold.worker ~= me then return end -- It has been taken back.
+  end_lease(hold)
+  run('HDEL', 'held', key)
+  update(key, load('urls', key), { [STATE] = WAITING, [RANK] = rank })
 end
 
 function operations.claim(offer)
@@ -241,16 +258,14 @@ function operations.hosts()
   return run('HKEYS', 'hosts')
 end
 
-function operations.lowest_level()
-  return lowest_level(LINKED_LEVEL)
-end
-
-function operations.skipped(reason, cursor)
+function operations.unfetched(reasons, cursor)
   local onward, flat = unpack(run('HSCAN', 'urls', cursor, 'COUNT', 1000))
   local found = {}
   for index = 1, #flat, 2 do
     local row = cmsgpack.unpack(flat[index + 1])
-    if row[SKIP] == reason then found[#found + 1] = as_offer(flat[index], row) end
+    if reasons[row[SKIP]] or (not next(reasons) and row[STATE] ~= DONE) then
+      found[#found + 1] = as_offer(flat[index], row)
+    end
   end
   return { onward, found }
 end
@@ -259,6 +274,10 @@ function operations.skip_counts()
   return { run('HGETALL', 'skips'), budget_left() <= 0 and count('totals', 'waiting pages') or 0 }
 end
 
-function operations.tally()
-  return { count('totals', 'counted'), count('totals', 'waiting') }
+-- `Status` in connection.py.
+local function status()
+  return {
+    count('totals', 'counted'), count('totals', 'waiting'), lowest_level(LINKED_LEVEL) or 0,
+    has_budget(), operations.has_work(), operations.is_started(),
+  }
 end

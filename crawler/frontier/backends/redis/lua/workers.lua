@@ -1,9 +1,9 @@
 -- Who takes part, and the script's body.
 --
 -- crawl     its format, its identity, its page limit, and whether a seed has been fetched
--- workers   worker -> the number of its last call, and when it counts as dead
+-- workers   worker -> the number of its last batch, and when it counts as dead
 --
--- A worker numbers its calls. A gap shows that it was taken for dead, that Redis came back from an older state,
+-- A worker numbers its batches of calls. A gap shows that it was taken for dead, that Redis came back from an older state,
 -- or that an answer was lost. The two may then disagree on what it holds, so all of that goes back to the queue.
 
 local ALL_KEYS = 'crawl urls queue held hosts linked levels lowest skips totals blocked passing '
@@ -45,7 +45,10 @@ function operations.join(identity, page_limit)
   if known and known ~= identity then return { 'identity', known } end
   run('HSET', 'crawl', 'format', FORMAT_VERSION, 'identity', identity, 'page limit', page_limit)
   if run('EXISTS', 'workers') == 0 then
-    for _, key in ipairs(run('SMEMBERS', 'passing')) do wait_again(key) end
+    for _, key in ipairs(run('SMEMBERS', 'passing')) do
+      if load('urls', key)[SKIP] == UNSAVED then bump('totals', 'counted', -1) end
+      wait_again(key)
+    end
     write_counters()
   end
   if operations.is_started() and not operations.has_work() then return { 'finished', count('totals', 'counted') } end
@@ -65,13 +68,13 @@ local function run_calls()
     dismiss(me)
     return { 'out of step' }
   end
-  local result
-  for _, call in ipairs(calls) do
-    result = operations[call[1]](unpack(call, 2))
+  local results = {}
+  for place, call in ipairs(calls) do
+    results[place] = operations[call[1]](unpack(call, 2)) or false
     write_counters()
   end
   if is_member then save('workers', me, { call = call_number, deadline = now + timeout }) end
-  return { 'done', result or false }
+  return { 'done', results, status() }
 end
 
 local reply = run_calls()
@@ -80,4 +83,4 @@ if next(news) then
   for host in pairs(news) do hosts[#hosts + 1] = host end
   run('PUBLISH', 'news', table.concat(hosts, ' '))
 end
-return reply
+return cmsgpack.pack(reply)

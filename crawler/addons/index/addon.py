@@ -1,0 +1,102 @@
+"""The index as a Scrapy add-on. `Indexing` builds its parts, and the other components find them there."""
+
+from collections.abc import AsyncIterator
+from contextlib import closing
+from typing import Any, Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+
+from crawler.addons.index.index import Index
+from crawler.addons.index.keeper import Keeper
+from crawler.addons.index.originals import Originals
+from crawler.addons.index.recrawl import Recrawl
+from crawler.addons.index.unlinked import UnlinkedPages
+from crawler.addons.index.unrecorded import Unrecorded
+from crawler.core.root import crawl_of, extension_of
+from crawler.core.signals import sitemap_read, url_ended
+from crawler.items import Page
+from crawler.pipelines.duplicates import DuplicatesPipeline
+
+
+class Addon:
+    def update_settings(self, settings: BaseSettings) -> None:
+        settings["EXTENSIONS"].set(Indexing, 100, "addon")
+        # It sees a response after the retries, and before a redirect is followed.
+        settings["DOWNLOADER_MIDDLEWARES"].set(RecrawlMiddleware, 620, "addon")
+        settings["SPIDER_MIDDLEWARES"].set(OriginalsMiddleware, 5, "addon")
+        settings["ITEM_PIPELINES"].set(IndexPipeline, 110, "addon")
+
+
+class Indexing:
+    def __init__(self, crawler: Crawler) -> None:
+        crawl = crawl_of(crawler)
+        options, backend, outcome, connect = crawl.options, crawl.backend, crawl.outcome, crawl.signals.connect
+        index = Index(options, crawl.settings, crawl.agent, backend, outcome)
+        crawl.resources.enter_context(closing(index))
+        duplicates = DuplicatesPipeline(backend.notes)
+        self.originals = Originals(index, backend.notes, crawl.intake, crawl.steps, duplicates, outcome)
+        self._unrecorded = Unrecorded(index, backend, crawl.robots, self.originals, crawl.page_limit)
+        self.keeper = Keeper(index, self._unrecorded, crawl.stats, outcome)
+        # The index keeps records, not bodies.
+        needs_bodies = options.keeps_files or crawl.spider.needs_bodies
+        self.recrawl = Recrawl(index, self._unrecorded, options, may_answer=not (index.is_new or needs_bodies))
+        crawl.sinks.add(self.keeper)
+        connect(self._unrecorded.note_ending, url_ended)
+        connect(self.recrawl.note_lastmods, sitemap_read)
+        if not index.is_new:
+            frontier = backend.store, crawl.intake, crawl.admission, crawl.hosts
+            self._unlinked = UnlinkedPages(
+                index, self.originals, crawl.spider.rules, *frontier, crawl.sinks, crawl.tasks, outcome
+            )
+            connect(self._unlinked.go_on, signals.spider_idle)
+            connect(self._unlinked.note_record, signals.item_scraped)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+
+class RecrawlMiddleware:
+    def __init__(self, recrawl: Recrawl) -> None:
+        self._recrawl = recrawl
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(extension_of(crawler, Indexing).recrawl)
+
+    def process_request(self, request: Request) -> Response | None:
+        return self._recrawl.answer_or_add_conditions(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        return self._recrawl.complete(request, response)
+
+
+class OriginalsMiddleware:
+    def __init__(self, originals: Originals) -> None:
+        self._originals = originals
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(extension_of(crawler, Indexing).originals)
+
+    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        async for item in result:
+            if not (isinstance(item, Page) and await self._originals.hold(item)):
+                yield item
+
+
+class IndexPipeline:
+    def __init__(self, keeper: Keeper) -> None:
+        self._keeper = keeper
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(extension_of(crawler, Indexing).keeper)
+
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, Page):
+            await self._keeper.keep(item)
+        return item

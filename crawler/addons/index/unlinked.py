@@ -1,0 +1,96 @@
+"""When the links have run out: checks the known pages that none led to, then lets the waiting records go."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from itertools import chain, islice
+
+from scrapy.exceptions import DontCloseSpider
+from scrapy.spiders import Rule
+
+from crawler.addons.index.index import Index
+from crawler.addons.index.originals import Originals
+from crawler.core.outcome import Outcome
+from crawler.core.tasks import Tasks
+from crawler.frontier.entry import Entry, Tier
+from crawler.frontier.hosts import HostQueue
+from crawler.frontier.intake import Intake
+from crawler.frontier.store import Store
+from crawler.items import Page
+from crawler.output.sinks import Sinks
+from crawler.policy.admission import Admission
+from crawler.rules import PageLinks, rule_for
+
+_PROBES = 5
+
+
+class UnlinkedPages:
+    def __init__(
+        self,
+        index: Index,
+        originals: Originals,
+        rules: Sequence[Rule],
+        store: Store,
+        intake: Intake,
+        admission: Admission,
+        hosts: HostQueue,
+        sinks: Sinks,
+        tasks: Tasks,
+        outcome: Outcome,
+    ) -> None:
+        self._index = index
+        self._rules = rules
+        self._store = store
+        self._intake = intake
+        self._admission = admission
+        self._hosts = hosts
+        self._sinks = sinks
+        self._tasks = tasks
+        self._outcome = outcome
+        self._stages = [self._probe, self._offer_known, originals.release]
+
+    def go_on(self) -> None:
+        """The crawl is idle."""
+        if self._stages:
+            self._tasks.start(self._run(self._stages.pop(0)))
+            raise DontCloseSpider
+
+    async def _run(self, stage: Callable[[], Awaitable[None]]) -> None:
+        await asyncio.sleep(0)  # As a task, whose end wakes the engine.
+        await stage()
+
+    async def _probe(self) -> None:
+        """With every seed down, a few known pages show whether the rest of the site is up."""
+        if not (self._outcome.seed_fetched or self._sinks.replaces_output):
+            alive = (
+                entry
+                for entry in chain.from_iterable(self._known())
+                if entry.referrer and not self._hosts[entry.host].health.given_up
+            )
+            await self._intake.offer(list(islice(alive, _PROBES)))
+
+    async def note_record(self, item: object) -> None:
+        if not self._outcome.seed_fetched and isinstance(item, Page) and item.error is None:
+            self._outcome.fail(f"no seed could be fetched: {self._outcome.seed_failure}; known pages were checked")
+            await self._sinks.begin()
+
+    async def _offer_known(self) -> None:
+        for entries in self._known() if self._outcome.seed_fetched and self._store.has_budget() else ():
+            if self._outcome.is_stopping:
+                return
+            await self._intake.offer(entries)
+            await asyncio.sleep(0)  # Downloads go on meanwhile.
+
+    def _known(self) -> Iterator[list[Entry]]:
+        """Those that this crawl's rules admit. The others stay in the index as they are."""
+        for rows in self._index.reader.pages_to_check(self._index.crawl):
+            entries = []
+            for _, url, depth, referrer, seeds in rows:
+                rule = rule_for(self._rules, url)
+                # A user's own link extractor may go by where a link stands, which the index cannot say.
+                if rule is None or not isinstance(self._rules[rule].link_extractor, PageLinks):
+                    continue
+                if self._admission.depth_limit is None or seeds == self._index.seeds:  # A depth counts from its seeds.
+                    entry = Entry(url, max(depth, 1), referrer, Tier.LISTED, rule=rule)
+                    self._intake.judge(entry)
+                    entries.append(entry)
+            yield [entry for entry in entries if entry.skip is None]

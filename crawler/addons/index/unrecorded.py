@@ -1,0 +1,72 @@
+"""Keeps what became of the URLs that gave no record: where they redirect to, or why they were turned away."""
+
+from itertools import pairwise
+
+from crawler.addons.index.index import Index
+from crawler.addons.index.originals import Originals
+from crawler.addons.index.schema import UNFINISHED
+from crawler.core.compat import first_matching_rule
+from crawler.core.notes import Facts
+from crawler.core.reasons import Skip
+from crawler.core.urls import identity, origin_of
+from crawler.frontier.backend import Backend
+from crawler.frontier.entry import Kind
+from crawler.frontier.lease import Ending, Lease
+from crawler.frontier.robots_cache import RobotsCache
+
+_BATCH = 5_000
+_DETAILED = frozenset({Skip.ROBOTS, Skip.BARREN_PATTERN, Skip.SESSION_ID})
+
+
+class Unrecorded:
+    def __init__(
+        self, index: Index, backend: Backend, robots: RobotsCache, originals: Originals, page_limit: int
+    ) -> None:
+        self._index = index
+        self._store = backend.store
+        self._details = Facts(backend.notes, "detail")  # The robots.txt line or trap pattern that turned a URL away.
+        self._robots = robots
+        self._originals = originals
+        self._page_limit = page_limit
+        # Known pages that gave a permanent redirect. A temporary one may lead to a login or an apology.
+        self.moved_for_good: set[str] = set()
+
+    async def write_skipped(self) -> None:
+        waiting = Skip.PAGE_LIMIT if 0 < self._page_limit <= self._store.tally().counted else UNFINISHED
+        self._index.run(self._index.writer.forget_skipped)
+        async for entries in self._store.unfetched():
+            for entry in entries:
+                if entry.kind is Kind.PAGE:
+                    detail = await self._details.get(entry.url) if entry.skip in _DETAILED else None
+                    row = entry.url, str(entry.skip or waiting), entry.depth, entry.referrer, detail
+                    self._index.batch.skipped.append(row)
+            if len(self._index.batch.skipped) >= _BATCH:
+                await self._index.send(backlog=1)
+
+    def note_ending(self, ending: Ending) -> None:
+        lease, skip = ending.lease, ending.skip
+        if lease.entry.kind is not Kind.PAGE or lease.entry.tag:
+            return
+        if lease.hops:
+            self._note_redirects(lease)
+        if skip in _DETAILED and (detail := self._detail(lease, skip)):
+            self._details.put(identity(lease.url), detail)
+
+    def _note_redirects(self, lease: Lease) -> None:
+        target, batch = identity(lease.url), self._index.batch
+        for hop, location in pairwise([lease.entry.url, *lease.hops]):
+            url = identity(hop)
+            if url != target:
+                batch.redirects.append((url, location, target))
+                self._originals.mark_checked(url)
+                if url in self.moved_for_good:
+                    batch.moved.append(url)
+            self.moved_for_good.discard(url)
+
+    def _detail(self, lease: Lease, skip: Skip | None) -> str | None:
+        if skip is Skip.ROBOTS:
+            rules = self._robots.rules(origin_of(lease.url))
+            return rules.deciding_rule(lease.url, first_matching_rule) if rules else None
+        if lease.trial is None:
+            return None
+        return str(lease.trial.pattern) if skip is Skip.BARREN_PATTERN else lease.trial.token_place

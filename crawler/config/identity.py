@@ -1,0 +1,68 @@
+"""What makes a crawl the same crawl, for a job that resumes and for a worker that joins. The keys are stored."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from scrapy.settings import BaseSettings
+from xxhash import xxh3_128_hexdigest
+
+from crawler.config.options import Options, ScopeName
+
+_SWITCHES = ("NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")
+
+
+class Identity:
+    def __init__(self, options: Options, settings: BaseSettings, spider_name: str) -> None:
+        self.page_limit = settings.getint("CLOSESPIDER_PAGECOUNT")
+        # What decides the meaning of the stored frontier and records.
+        self.of_job: dict[str, Any] = {
+            "seeds": xxh3_128_hexdigest(" ".join(sorted({seed.url for seed in options.seeds})).encode()),
+            "spider name": spider_name,
+            "scope": options.scope,
+            "allow": options.allow and options.allow.pattern,
+            "deny": options.deny and options.deny.pattern,
+            "order": options.order,
+            "text_format": options.text_format,
+            "mirror and warc arguments": [bool(options.mirror), bool(options.warc)],
+            "use of an index": bool(options.index),
+            "DEPTH_LIMIT": settings.getint("DEPTH_LIMIT"),
+            **_those_given(select=options.select, drop=options.drop),
+        }
+        # Workers run side by side, so they must agree on all that a job may change between its runs, too.
+        self.of_workers: dict[str, Any] = {
+            **self.of_job,
+            **{name: settings.getbool(name) for name in _SWITCHES},
+            "CLOSESPIDER_PAGECOUNT": self.page_limit,
+            "render": options.render,
+            "sitemaps": options.sitemaps,
+            "credentials": options.has_credentials,
+            **_those_given(force=options.force and options.force.pattern),
+        }
+
+    def conflicts_with_job(self, stored: Mapping[str, Any]) -> list[str]:
+        """A job may go further than it was begun, as its summary advises, but cannot take back what it has done."""
+        changed = _differences(stored, self.of_job)
+        return [name for name in changed if not _goes_further(name, stored.get(name), self.of_job.get(name))]
+
+    def conflicts_with_workers(self, stored: Mapping[str, Any]) -> list[str]:
+        return _differences(stored, self.of_workers)
+
+
+def _those_given(**values: object) -> dict[str, object]:
+    """A crawl that was stored before these arguments existed has no key for them."""
+    return {name: value for name, value in values.items() if value}
+
+
+def _differences(stored: Mapping[str, Any], own: Mapping[str, Any]) -> list[str]:
+    return [name for name in {**stored, **own} if stored.get(name) != own.get(name)]
+
+
+def _goes_further(name: str, before: Any, now: Any) -> bool:
+    match name:
+        case "scope":
+            return get_args(ScopeName).index(now) > get_args(ScopeName).index(before)
+        case "DEPTH_LIMIT":
+            return bool(before and (not now or now > before))
+        case "allow" | "deny":  # No program can tell which of two patterns lets in more.
+            return before is not None
+    return False

@@ -1,0 +1,85 @@
+"""Every private name of a library that we use. tests/test_compat.py checks each, so an upgrade shows what broke."""
+
+import argparse
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+from protego import Protego
+from protego._utils import _quote_path
+from scrapy import Request, Spider
+from scrapy.core.engine import ExecutionEngine
+from scrapy.http import Response
+from scrapy.link import Link
+from scrapy.spiders import CrawlSpider, Rule
+
+
+def wake(engine: ExecutionEngine) -> None:
+    """Have the engine ask its scheduler again. Left alone, it would sleep for 5 s."""
+    if engine._slot:
+        engine._slot.nextcall.schedule()
+
+
+def has_requests_in_hand(engine: ExecutionEngine) -> bool:
+    """Whether a request is anywhere between the scheduler and the end of its callback's output."""
+    return bool(engine._slot and engine._slot.inprogress)
+
+
+class RuleSpider(CrawlSpider):
+    """A `CrawlSpider` with public names for its hooks."""
+
+    @property
+    def bound_rules(self) -> list[Rule]:
+        """The rules, with methods in place of the names of methods."""
+        return self._rules
+
+    @property
+    def rule_callbacks(self) -> dict[str, Any]:
+        """The `callback` and `errback` of a request that a rule made."""
+        return {"callback": self._callback, "errback": self._errback}
+
+    def follow_links(self, response: Response) -> Iterable[Request | None]:
+        return super()._requests_to_follow(response)
+
+    def build_request(self, rule_index: int, link: Link) -> Request:
+        return super()._build_request(rule_index, link)
+
+    def _requests_to_follow(self, response: Response) -> Iterable[Request | None]:
+        return self.follow_links(response)
+
+    def _build_request(self, rule_index: int, link: Link) -> Request:
+        return self.build_request(rule_index, link)
+
+
+class RunsSpider(ABC):
+    """For a subclass of the commands `crawl` and `runspider`."""
+
+    @abstractmethod
+    def run_spider(self, spider: Any, options: argparse.Namespace) -> None: ...
+
+    def _run_crawler(self, spidercls: Any, opts: argparse.Namespace) -> None:
+        self.run_spider(spidercls, opts)
+
+
+class SavesState(ABC):
+    """For a subclass of the extension `SpiderState`."""
+
+    @abstractmethod
+    def save_state(self, spider: Spider) -> None: ...
+
+    def _persist_state(self, spider: Spider) -> None:
+        self.save_state(spider)
+
+
+def forget_environment_proxy(request: Request) -> None:
+    """Undo `HttpProxyMiddleware`'s choice from the environment, which holds for one scheme and host only."""
+    if request.meta.pop("_scheme_proxy", False):
+        request.meta.pop("proxy", None)
+        request.headers.pop("Proxy-Authorization", None)
+
+
+def first_matching_rule(robots: Protego, url: str, agent: str) -> tuple[str, str] | None:
+    """Its field and its pattern."""
+    group, path = robots._get_matching_rule_set(agent), _quote_path(url)
+    matching = (rule for rule in (group._rules if group else ()) if rule.value.match(path))
+    return next(((rule.field, rule.value._pattern) for rule in matching), None)

@@ -1,0 +1,16 @@
+"""Our own Scrapy signals, each with its arguments. They let a part tell of an event without knowing who listens."""
+
+# `ending`: an `Ending`. A URL that left the frontier has been fetched, has failed or was turned away.
+url_ended = object()
+# `host`: a `Host`, whose `health.given_up` holds the cause.
+host_given_up = object()
+# `request`, the server's `response`, and the `target` to which the page's scripts went on.
+script_redirected = object()
+# `listing`: what a sitemap lists.
+sitemap_read = object()
+# `asset`: a `FailedAsset`.
+asset_failed = object()
+# Nothing more can be kept, so the crawl is stopping at once.
+crawl_aborted = object()
+# `reason`: Scrapy's. Every output is closed, and the outcome is final.
+crawl_finished = object()

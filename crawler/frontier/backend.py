@@ -1,0 +1,81 @@
+"""All that differs between a crawl in one process and a crawl that workers share. It is chosen once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+from scrapy import Request
+
+from crawler.core.notes import Notes
+from crawler.frontier.hosts import HostQueue, Turns
+from crawler.frontier.robots_cache import SharedRobots
+from crawler.frontier.store import Store
+from crawler.policy.traps import OpenTrials
+
+
+class RequestCodec(Protocol):
+    """Keeps a user's own request, with its callback and meta, while its URL waits."""
+
+    def encode(self, request: Request) -> bytes: ...
+
+    def decode(self, data: bytes) -> Request | None:
+        """None if the request is lost to this process."""
+
+    def discard(self, data: bytes) -> None:
+        """It will not be decoded."""
+
+
+class Backend(Protocol):
+    """Building one opens or joins the crawl, and raises CrawlError if that belongs to other arguments."""
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def notes(self) -> Notes: ...
+
+    @property
+    def turns(self) -> Turns: ...
+
+    @property
+    def codec(self) -> RequestCodec: ...
+
+    @property
+    def open_trials(self) -> OpenTrials: ...
+
+    @property
+    def robots(self) -> SharedRobots: ...
+
+    @property
+    def name(self) -> str:
+        """For messages, as in "the job in FOLDER"."""
+
+    @property
+    def token(self) -> str:
+        """The same in every run of this crawl, and in no other."""
+
+    @property
+    def is_durable(self) -> bool:
+        """Whether the crawl outlives this process."""
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether a seed has been fetched: in this run, in an earlier one, or by another worker."""
+
+    def recover_file(self, path: Path, *, overwrite: bool) -> bool:
+        """Whether the crawl goes on from what an output file holds. Raises CrawlError if it cannot use the file."""
+
+    def begin(self) -> None:
+        """A seed has been fetched."""
+
+    def commit(self, lengths: Mapping[str, int], *, is_last: bool) -> None:
+        """Make what was settled final. The output files are on disk, with these lengths."""
+
+    async def keep_in_touch(self, hosts: HostQueue) -> None:
+        """Until it is cancelled, pass on what other workers change."""
+
+    async def finish(self) -> str | None:
+        """Wait until every call has taken effect. Returns a line for the summary, if there is one."""
+
+    def close(self) -> None:
+        """What was not committed waits again."""

@@ -1,0 +1,148 @@
+"""One worker of a shared crawl. It saves its output files, then commits their pages in Redis."""
+
+import asyncio
+import fcntl
+import json
+import logging
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from scrapy.settings import BaseSettings
+
+from crawler.config.identity import Identity
+from crawler.core.engine import Engine
+from crawler.core.errors import CrawlError
+from crawler.core.files import drop_torn_record
+from crawler.core.notes import note_key
+from crawler.core.outcome import Outcome
+from crawler.core.wording import counted
+from crawler.frontier.backend import RequestCodec
+from crawler.frontier.backends.redis.connection import EVERY_HOST, FORMAT_VERSION, Connection
+from crawler.frontier.backends.redis.notes import RedisNotes, RedisOpenTrials, RedisRobots, field_of
+from crawler.frontier.backends.redis.store import RedisStore
+from crawler.frontier.backends.redis.turns import RedisTurns
+from crawler.frontier.entry import Order
+from crawler.frontier.hosts import HostQueue
+from crawler.frontier.seen import SeenSet
+
+logger = logging.getLogger(__name__)
+
+_BEATS_PER_TIMEOUT = 10
+
+
+class RedisBackend:
+    is_durable = True
+
+    def __init__(
+        self,
+        crawl_id: str,
+        settings: BaseSettings,
+        identity: Identity,
+        order: Order,
+        codec: RequestCodec,
+        seen: SeenSet,
+        engine: Engine,
+        outcome: Outcome,
+    ) -> None:
+        self._outcome = outcome
+        self._timeout = settings.getfloat("WORKER_TIMEOUT")
+        self._connection = connection = Connection(crawl_id, settings, seen, engine, outcome)
+        self._locked: dict[str, BinaryIO] = {}
+        self.name, self.token = f"the crawl {crawl_id}", crawl_id
+        self.codec = codec
+        self.store = RedisStore(connection, order)
+        self.notes = RedisNotes(connection)
+        self.turns = RedisTurns(connection)
+        self.open_trials = RedisOpenTrials(connection)
+        self.robots = RedisRobots(connection, settings.getfloat("ROBOTSTXT_EXPIRY"))
+        self._join(identity)
+
+    @property
+    def has_begun(self) -> bool:
+        return self._connection.status.has_begun
+
+    def recover_file(self, path: Path, *, overwrite: bool) -> bool:
+        """A file that holds records of this crawl is never overwritten, for those pages will not come again."""
+        if path.exists() and not path.is_file():
+            return False
+        with self._outcome.writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            file = self._locked[str(path)] = path.open("a+b")
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CrawlError(f"another worker is writing {path}: give each worker a file of its own") from None
+            mark = field_of(self._mark(str(path)))
+            is_ours = bool(self._connection.ask_now("HEXISTS", f"{self._connection.prefix}notes", mark))
+            if is_ours:
+                drop_torn_record(file)
+        return is_ours
+
+    def begin(self) -> None:
+        self._connection.send("start")
+
+    def commit(self, lengths: Mapping[str, int], *, is_last: bool) -> None:
+        for name in self._locked.keys() & lengths.keys():
+            self.notes.put(self._mark(name), "")
+        self.store.commit()
+
+    async def keep_in_touch(self, hosts: HostQueue) -> None:
+        logger.info("Working on %s, through %s", self.name, self._connection.server)
+        listening = asyncio.create_task(self._listen(hosts))
+        try:
+            await self._beat(hosts)
+        finally:
+            listening.cancel()
+
+    async def finish(self) -> str | None:
+        await self._connection.finish()
+        return f"Pages of {self.token}, by all workers: {self.store.tally().counted:,}"
+
+    def close(self) -> None:
+        self._connection.close()
+        for file in self._locked.values():
+            file.close()
+
+    def _join(self, identity: Identity) -> None:
+        connection = self._connection
+        memory = dict(line.partition(b":")[::2] for line in connection.ask_now("INFO", "memory").splitlines())
+        if memory.get(b"maxmemory") != b"0" and memory.get(b"maxmemory_policy", b"").startswith(b"allkeys"):
+            raise CrawlError(f"{connection.server} drops keys when it is full: set its maxmemory-policy to noeviction")
+        if refusal := connection.call_now("join", json.dumps(identity.of_workers, sort_keys=True), identity.page_limit):
+            raise CrawlError(f"{self.name} {self._explain(*refusal, identity=identity)}")
+
+    def _explain(self, cause: str, detail: Any, *, identity: Identity) -> str:
+        if cause == "format":
+            return f"is in format {detail}, from another release; this one reads {FORMAT_VERSION}"
+        if cause == "finished":
+            keys = f"{self._connection.prefix}*"
+            return f"has finished, with {counted(detail, 'page')}: give another crawl_id, or remove the keys {keys}"
+        names = ", ".join(identity.conflicts_with_workers(json.loads(detail)))
+        return f"was begun with other {names}: give the same as its other workers, or another crawl_id"
+
+    def _mark(self, name: str) -> int:
+        """The note which says that this very file holds records of the crawl."""
+        return note_key("output", f"{name} {os.fstat(self._locked[name].fileno()).st_ino}")
+
+    async def _listen(self, hosts: HostQueue) -> None:
+        with suppress(CrawlError):  # It has stopped the crawl already.
+            async for names in self._connection.news():
+                hosts.wake(await self.store.hosts() if EVERY_HOST in names else names)
+
+    async def _beat(self, hosts: HostQueue) -> None:
+        """Any call is a sign of life."""
+        connection, counted_before = self._connection, None
+        while True:
+            await asyncio.sleep(self._timeout / _BEATS_PER_TIMEOUT)
+            await connection.call("is_started")  # An outage is waited out here, not in the next call.
+            # After an outage the others need time to show that they live.
+            is_settled = time.monotonic() > connection.back_since + self._timeout / 2
+            if is_settled and (dead := await connection.call("dismiss_dead")):
+                logger.warning("Taking over from %s", counted(dead, "silent worker"))
+            if counted_before == connection.status.counted:  # The subscription may have died without an error.
+                hosts.wake(await self.store.hosts())
+            counted_before = connection.status.counted

@@ -1,0 +1,301 @@
+"""The frontier of one machine. Everything since the last `commit` is one transaction."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from crawler.core.database import Format, open_exclusively
+from crawler.core.errors import CrawlError
+from crawler.core.notes import note_key
+from crawler.core.reasons import LINK_REASONS, PASSING_REASONS, Skip
+from crawler.frontier.entry import Entry, Kind, Order, State, Tier, doubt_of, split_level
+from crawler.frontier.store import Offered, Tally, Wait
+
+APPLICATION_ID = int.from_bytes(b"SCjb")
+FORMAT_VERSION = 1
+
+_SCHEMA = f"""
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, level INTEGER NOT NULL, referrer TEXT,
+    kind INTEGER NOT NULL, rule INTEGER NOT NULL, barren_trail INTEGER NOT NULL, skip TEXT,
+    priority INTEGER NOT NULL, request BLOB,
+    host TEXT NOT NULL, rank INTEGER NOT NULL, state INTEGER NOT NULL, leads BLOB
+);
+CREATE INDEX queue ON urls (host, rank) WHERE state = {State.WAITING};
+CREATE INDEX unsettled ON urls (level) WHERE state <= {State.LEASED};
+CREATE TABLE notes (key INTEGER PRIMARY KEY, value TEXT NOT NULL);
+"""
+_FORMAT = Format("job", APPLICATION_ID, FORMAT_VERSION, _SCHEMA)
+_ENTRY = "key, level, referrer, kind, rule, barren_trail, skip, priority, request, rank"
+_REPLACE = f"REPLACE INTO urls ({_ENTRY}, host, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_HEAD = f"SELECT id, {_ENTRY} FROM urls WHERE state = {State.WAITING} AND host = ? ORDER BY rank, id LIMIT 1"
+_COUNTED = note_key("counted")
+_BATCH = 500
+_CACHE_KIB = 24 * 1024
+
+
+class _Database:
+    def __init__(self, path: Path | None, on_failure: Callable[[str], CrawlError]) -> None:
+        self._name = str(path or "the temporary frontier")
+        self._on_failure = on_failure
+        self.connection = open_exclusively(path, _FORMAT)
+        self.connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        try:
+            return self.connection.execute(sql, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self._failure(error) from error
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> int:
+        """Returns how many rows were changed."""
+        try:
+            return self.connection.executemany(sql, rows).rowcount if rows else 0
+        except sqlite3.DatabaseError as error:
+            raise self._failure(error) from error
+
+    def among(self, select: str, keys: Sequence[Any]) -> list[Any]:
+        """Run a query that ends in `IN`."""
+        if len(keys) > _BATCH:
+            batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
+            return [row for batch in batches for row in self.among(select, batch)]
+        return self.run(f"{select} (?{',?' * (len(keys) - 1)})", keys) if keys else []
+
+    def _failure(self, error: sqlite3.DatabaseError) -> CrawlError:
+        # SQLite may have rolled back, and would commit each later statement on its own.
+        self.connection.close()
+        return self._on_failure(f"cannot write {self._name}: {error}")
+
+
+class SqliteNotes:
+    def __init__(self, database: _Database) -> None:
+        self._database = database
+
+    def read(self, keys: Sequence[int]) -> list[str | None]:
+        found = dict(self._database.among("SELECT key, value FROM notes WHERE key IN", keys))
+        return [found.get(key) for key in keys]
+
+    async def get(self, keys: Sequence[int]) -> list[str | None]:
+        return self.read(keys)
+
+    def put(self, key: int, value: str) -> None:
+        self._database.run("REPLACE INTO notes VALUES (?, ?)", (key, value))
+
+    async def first(self, keys: Sequence[int], value: str) -> list[str | None]:
+        # Most keys are new, and then one statement does it.
+        rows = [(key, value) for key in keys]
+        if len(keys) == 1 and self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", rows):
+            return [None]
+        held = self.read(keys)
+        new = [row for row, old in zip(rows, held, strict=True) if old is None]
+        self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", new)
+        return held
+
+    async def add(self, key: int, amount: int) -> int:
+        [held] = await self.first([key], str(amount))
+        if held is not None:
+            self.put(key, str(int(held) + amount))
+        return int(held or 0) + amount
+
+
+class SqliteStore:
+    def __init__(
+        self,
+        path: Path | None = None,
+        *,
+        page_limit: int = 0,
+        order: Order = Order.BREADTH,
+        on_failure: Callable[[str], CrawlError] = CrawlError,
+    ) -> None:
+        self._page_limit = page_limit
+        self._order = order
+        self._database = _Database(path, on_failure)
+        self._run = self._database.run
+        self.notes = SqliteNotes(self._database)
+        self._run("BEGIN")
+        self._counted = int(self.notes.read([_COUNTED])[0] or 0)
+        self._take_back_unfinished()
+        waiting = dict(self._run(f"SELECT host, count(*) FROM urls WHERE state = {State.WAITING} GROUP BY host"))
+        self._hosts = dict.fromkeys(waiting)
+        self._waiting: int = sum(waiting.values())
+        self._reserved: set[str] = set()
+        self._linked: dict[str, str] = {}  # The host of each lease in Tier.LINKED.
+        self._linked_hosts: Counter[str] = Counter()
+
+    async def offer(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:
+        select = "SELECT key, state, level, barren_trail, rank, skip, leads FROM urls WHERE key IN"
+        known = {key: row for key, *row in self._database.among(select, [entry.key for entry in entries])}
+        new, closer = [], []
+        for entry in entries:
+            if entry.key not in known:
+                new.append(entry)
+            elif entry.skip is None:
+                state, level, barren_trail, rank, skip, leads = known[entry.key]
+                is_better_link = skip in LINK_REASONS and not (skip == Skip.BARREN_PATTERN and entry.barren_trail)
+                if is_better_link or (skip and overrules):
+                    new.append(entry)
+                elif state != State.SKIPPED:
+                    self._improve(entry, level, barren_trail, rank)
+                    if leads and entry.level < level:
+                        closer.append((entry, leads))
+        rows = [self._row(entry, State.SKIPPED if entry.skip else State.WAITING) for entry in new]
+        self._database.run_many(_REPLACE, rows)
+        waiting = [entry for entry in new if entry.skip is None]
+        self._waiting += len(waiting)
+        self._hosts.update((entry.host, None) for entry in waiting)
+        return Offered(waiting, closer)
+
+    async def lease(self, host: str, below: int) -> Entry | Wait:
+        rows = self._run(_HEAD, (host,))
+        if not rows:
+            self._hosts.pop(host, None)
+            return Wait.FOR_HOST
+        row_id, *row = rows[0]
+        entry = _entry(*row)
+        if entry.level >= below:
+            return Wait.FOR_LEVEL
+        if entry.tier is not Tier.NEEDED and not self.has_budget():
+            return Wait.FOR_BUDGET
+        if entry.tier is Tier.LISTED and host in self._linked_hosts:
+            return Wait.FOR_HOST
+        if entry.tier is Tier.LINKED:
+            self._linked[entry.key] = host
+            self._linked_hosts[host] += 1
+        self._run("UPDATE urls SET state = ? WHERE id = ?", (int(State.LEASED), row_id))
+        self._waiting -= 1
+        if entry.kind is Kind.PAGE:
+            self._reserved.add(entry.key)
+        return entry
+
+    def defer(self, entry: Entry) -> None:
+        self._run(
+            "UPDATE urls SET state = ?, rank = ? WHERE key = ?",
+            (int(State.WAITING), entry.rank(self._order), entry.key),
+        )
+        self._waiting += 1
+        self._hosts[entry.host] = None
+        self._release(entry.key)
+
+    async def claim(self, entry: Entry) -> State:
+        rows = self._run("SELECT state, level, barren_trail, rank FROM urls WHERE key = ?", (entry.key,))
+        state = State(rows[0][0]) if rows else State.SKIPPED
+        if state is State.SKIPPED:
+            self._run(_REPLACE, self._row(entry, State.LEASED))
+        elif state is State.WAITING:
+            self._improve(entry, *rows[0][1:])
+            self._run("UPDATE urls SET state = ? WHERE key = ?", (int(State.LEASED), entry.key))
+            self._waiting -= 1
+        return state
+
+    async def level(self, key: str) -> tuple[int, str | None]:
+        [(level, referrer)] = self._run("SELECT level, referrer FROM urls WHERE key = ?", (key,))
+        return level, referrer
+
+    def settle(self, key: str, *, counted: bool = False, skip: Skip | None = None, leads: bytes | None = None) -> None:
+        state = State.SKIPPED if skip else State.DONE
+        self._run(
+            "UPDATE urls SET state = ?, skip = ?, leads = ? WHERE key = ?",
+            (int(state), skip and skip.value, leads, key),
+        )
+        self._counted += counted
+        self._release(key)
+
+    async def hosts(self) -> list[str]:
+        return list(self._hosts)
+
+    def lowest_level(self) -> int | None:
+        return self._lowest_level(Tier.LINKED.level)
+
+    def has_budget(self) -> bool:
+        return not self._page_limit or self._counted + len(self._reserved) < self._page_limit
+
+    def has_work(self) -> bool:
+        lowest = self._lowest_level(0)
+        is_spent = 0 < self._page_limit <= self._counted
+        return lowest is not None and (lowest < Tier.LINKED.level or not is_spent)
+
+    async def unfetched(self, *reasons: Skip) -> AsyncIterator[list[Entry]]:
+        condition = _has_reason(reasons) if reasons else f"state != {State.DONE}"
+        select = f"SELECT id, {_ENTRY} FROM urls WHERE id > ? AND {condition} ORDER BY id LIMIT {_BATCH}"
+        last = 0
+        while rows := self._run(select, (last,)):
+            last = rows[-1][0]
+            yield [_entry(*row[1:]) for row in rows]
+
+    async def skip_counts(self) -> dict[Skip, int]:
+        rows = self._run(f"SELECT skip, count(*) FROM urls WHERE skip NOTNULL AND kind != {Kind.SITEMAP} GROUP BY 1")
+        counts = {Skip(reason): count for reason, count in rows}
+        if 0 < self._page_limit <= self._counted:
+            [(left,)] = self._run(f"SELECT count(*) FROM urls WHERE state = {State.WAITING} AND kind = {Kind.PAGE}")
+            counts |= {Skip.PAGE_LIMIT: left} if left else {}
+        return counts
+
+    def tally(self) -> Tally:
+        return Tally(self._counted, self._waiting)
+
+    def commit(self) -> None:
+        self.notes.put(_COUNTED, str(self._counted))
+        self._run("COMMIT")
+        self._run("BEGIN")
+
+    def close(self) -> None:
+        """What was not committed is dropped."""
+        self._database.connection.close()
+
+    def _take_back_unfinished(self) -> None:
+        self._counted -= self._run(f"SELECT count(*) FROM urls WHERE skip = '{Skip.UNSAVED}'")[0][0]
+        unfinished = f"state = {State.LEASED} OR {_has_reason(PASSING_REASONS)}"
+        self._run(f"UPDATE urls SET state = {State.WAITING}, skip = NULL WHERE {unfinished}")
+
+    def _release(self, key: str) -> None:
+        self._reserved.discard(key)
+        if host := self._linked.pop(key, None):
+            self._linked_hosts[host] -= 1
+            if not self._linked_hosts[host]:
+                del self._linked_hosts[host]
+
+    def _lowest_level(self, floor: int) -> int | None:
+        select = f"SELECT min(level) FROM urls WHERE state <= {State.LEASED} AND level >= ?"
+        lowest: int | None = self._run(select, (floor,))[0][0]
+        return lowest
+
+    def _improve(self, entry: Entry, level: int, barren_trail: int, rank: int) -> None:
+        if entry.level < level:
+            self._run("UPDATE urls SET level = ?, referrer = ? WHERE key = ?", (entry.level, entry.referrer, entry.key))
+        if entry.level < level or entry.doubt < doubt_of(rank):
+            self._run("UPDATE urls SET rank = ? WHERE key = ?", (entry.rank(self._order), entry.key))
+        if entry.barren_trail < barren_trail:
+            self._run("UPDATE urls SET barren_trail = ? WHERE key = ?", (entry.barren_trail, entry.key))
+
+    def _row(self, entry: Entry, state: State) -> tuple[Any, ...]:
+        return (
+            *(entry.key, entry.level, entry.referrer, int(entry.kind), entry.rule, entry.barren_trail),
+            *(entry.skip and entry.skip.value, entry.priority, entry.request),
+            *(entry.rank(self._order), entry.host, int(state)),
+        )
+
+
+def _has_reason(reasons: Iterable[Skip]) -> str:
+    return "skip IN ({})".format(", ".join(f"'{reason}'" for reason in reasons))
+
+
+def _entry(
+    key: str,
+    level: int,
+    referrer: str | None,
+    kind: int,
+    rule: int,
+    barren_trail: int,
+    skip: str | None,
+    priority: int,
+    request: bytes | None,
+    rank: int,
+) -> Entry:
+    url, _, tag = key.partition(" ")
+    tier, depth = split_level(level)
+    reason = Skip(skip) if skip else None
+    return Entry(
+        url, depth, referrer, tier, Kind(kind), rule, barren_trail, reason, priority, tag, request, doubt_of(rank)
+    )

@@ -1,0 +1,84 @@
+"""What the crawler knows of a request, beside what Scrapy does. It rides in the request's meta under one key."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.core.compat import forget_environment_proxy
+from crawler.extract.parsed import Parsed
+from crawler.extract.template import Content
+from crawler.frontier.entry import Entry
+from crawler.frontier.hosts import Turn
+from crawler.frontier.lease import Lease
+from crawler.frontier.robots_cache import CachedRobots
+from crawler.policy.credentials import Credentials
+
+_KEY = "site_crawler"
+
+
+class Purpose(Enum):
+    SCHEDULED = auto()  # It has a lease.
+    AWAITED = auto()  # A user's code downloads it past the scheduler, as Scrapy's media pipelines do.
+    ROBOTS = auto()  # It goes in the turn of the page that needs the rules.
+    PROBE = auto()  # It asks whether a host is up.
+    SCRIPT = auto()  # A rendered page's script makes it.
+
+
+@dataclass(slots=True, eq=False)
+class Context:
+    """A retry or a redirect keeps its request's context."""
+
+    purpose: Purpose = Purpose.AWAITED
+    lease: Lease | None = None
+    turn: Turn | None = None
+    scripted_by: str | None = None  # The URL of the page whose script makes the request.
+    robots: CachedRobots | None = None  # The rules that it has just waited for.
+    outages: int | None = None  # How many its host had had when it last failed.
+    # A user's request, on its way into the frontier.
+    parent: Lease | None = None
+    entry: Entry | None = None
+    # Known once the response has arrived.
+    parsed: Parsed | None = None
+    content: Content | None = None  # In a crawl that keeps whole files.
+    file: str | None = None  # Where the mirror has put it.
+
+
+def context_of(message: Request | Response) -> Context:
+    meta = message.meta
+    context: Context = meta.get(_KEY) or meta.setdefault(_KEY, Context())
+    return context
+
+
+def lease_of(message: Request | Response) -> Lease | None:
+    """None for a request from outside the scheduler, such as one for robots.txt."""
+    return context_of(message).lease
+
+
+def renew_context(request: Request, context: Context) -> Context:
+    """Users often copy a whole meta, and with it the context of another request."""
+    request.meta[_KEY] = context
+    return context
+
+
+def new_request(url: str, context: Context, *, meta: dict[str, Any] | None = None, **fields: Any) -> Request:
+    """A request for exactly this URL. Scrapy would spell it anew, and not as browsers do."""
+    return Request(url, meta={**(meta or {}), "verbatim_url": True, _KEY: context}, **fields)
+
+
+def with_url(request: Request, url: str, **changes: Any) -> Request:
+    """A copy of the request, for exactly this URL."""
+    copy: Request = request.replace(url=url, meta={**request.meta, "verbatim_url": True}, **changes)
+    return copy
+
+
+def for_storage(request: Request, credentials: Credentials) -> Request:
+    """A copy of a request that was sent holds the crawl's credentials, which are added afresh to each that is sent."""
+    request = request.copy()
+    request.meta.pop(_KEY, None)
+    forget_environment_proxy(request)
+    for name in credentials.header_names:
+        request.headers.pop(name, None)
+    return request

@@ -1,0 +1,189 @@
+"""The way out of the frontier: a URL is leased, its response arrives, and it is settled."""
+
+import sys
+
+from scrapy.signalmanager import SignalManager
+
+from crawler.core.reasons import PASSING_REASONS, Skip
+from crawler.core.signals import url_ended
+from crawler.core.tasks import Tasks
+from crawler.core.urls import identity
+from crawler.extract.parsed import Parsed
+from crawler.frontier.entry import Entry, Kind, Order, Tier, split_level
+from crawler.frontier.hosts import HostQueue
+from crawler.frontier.intake import Intake, pack_leads
+from crawler.frontier.lease import Ending, Lease
+from crawler.frontier.store import Store, Wait
+from crawler.policy.admission import Admission
+from crawler.policy.traps import Traps
+
+
+class Frontier:
+    def __init__(
+        self,
+        store: Store,
+        order: Order,
+        intake: Intake,
+        admission: Admission,
+        traps: Traps,
+        hosts: HostQueue,
+        tasks: Tasks,
+        signals: SignalManager,
+    ) -> None:
+        self._store = store
+        self._order = order
+        self._intake = intake
+        self._admission = admission
+        self._traps = traps
+        self._hosts = hosts
+        self._tasks = tasks
+        self._signals = signals
+        self._awaited: set[str] = set()
+        # Hosts that wait for the crawl as a whole: by the level below which they had nothing, and for the budget.
+        self._waiting_for_level: dict[int, set[str]] = {}
+        self._waiting_for_budget: dict[str, None] = {}
+        self.open_leases: set[Lease] = set()
+        self.counted = 0  # Pages fetched by this process.
+
+    @property
+    def is_waiting_for_needed(self) -> bool:
+        return bool(self._awaited)
+
+    def wait_for(self, entries: list[Entry]) -> None:
+        """Lease no page until these entries of Tier.NEEDED have ended."""
+        self._awaited.update(entry.key for entry in entries)
+
+    async def open(self, *, is_resumed: bool) -> None:
+        await self._intake.learn_moves()
+        if is_resumed:
+            await self._intake.reconsider(self._admission.liftable_reasons)
+        self._hosts.wake(await self._store.hosts())
+
+    async def lease(self, host: str) -> Lease | None:
+        below = self._level_limit()
+        entry = await self._store.lease(host, below)
+        if isinstance(entry, Entry):
+            lease = Lease(entry)
+            self.open_leases.add(lease)
+            if entry.kind is Kind.PAGE and self._admission.traps_enabled:
+                lease.trial = await self._traps.trial(entry.url, entry.referrer, entry.barren_trail)
+            return lease
+        if entry is Wait.FOR_LEVEL:
+            self._waiting_for_level.setdefault(below, set()).add(host)
+        elif entry is Wait.FOR_BUDGET:
+            self._waiting_for_budget[host] = None
+        return None
+
+    def wake_waiting_hosts(self) -> bool:
+        """Whether any can now go on. A free page of the budget wakes only one, however many wait."""
+        if self._waiting_for_level:
+            limit = self._level_limit()
+            if passed := [below for below in self._waiting_for_level if below < limit]:
+                self._hosts.wake(host for below in passed for host in self._waiting_for_level.pop(below))
+                return True
+        if self._waiting_for_budget and self._store.has_budget():
+            self._hosts.wake([self._waiting_for_budget.popitem()[0]])
+            return True
+        return False
+
+    async def refusal(self, lease: Lease) -> Skip | None:
+        """What speaks against a URL now. A login may have begun since it was offered, or a job's rules changed."""
+        entry = lease.entry
+        if lease.is_cleared:
+            return None
+        if entry.is_seed:
+            if entry.request:  # It may be from another worker's `start`.
+                await self._intake.learn_moves()
+            return None
+        if entry.request:  # A user's own request may leave the scope, and may post a form.
+            reason = None if entry.tag else self._admission.action(entry.url)
+        elif entry.kind is Kind.PAGE:
+            reason = await self._intake.refusal(entry.url)
+        else:
+            reason = self._admission.action(entry.url)
+        if reason or not lease.trial or self._admission.is_forced(entry.url):
+            return reason
+        return await self._traps.refusal(lease.trial)
+
+    async def clear(self, lease: Lease) -> bool:
+        """False if the lease must wait for the outcome of others like it."""
+        if lease.trial and not lease.is_cleared:
+            if await self._traps.must_wait(lease.trial):
+                return False
+            self._traps.begin(lease.trial)
+        lease.is_cleared = True
+        return True
+
+    def defer(self, lease: Lease, doubt: int) -> None:
+        """Put a lease that is not yet cleared back in its host's queue, behind all that is less doubtful."""
+        self.open_leases.remove(lease)
+        lease.entry.doubt = doubt
+        self._store.defer(lease.entry)
+        self._hosts.wake([lease.entry.host])
+
+    async def arrive(self, lease: Lease, parsed: Parsed | None) -> None:
+        """Take in what a response teaches, before its links are offered."""
+        entry = lease.entry
+        ways = [await self._store.level(key) for key in lease.keys]
+        level, entry.referrer = min(ways, key=lambda way: way[0])
+        is_moved_seed = entry.is_seed and lease.hops
+        entry.tier, entry.depth = split_level(level)
+        if parsed is None:
+            return
+        if is_moved_seed:
+            await self._intake.move_seed(entry.url, lease.url)
+        self._admission.note_action_links(map(identity, parsed.action_links))
+        lease.nofollow = parsed.nofollow and self._admission.obeys_nofollow
+        if lease.trial and parsed.fingerprints:
+            lease.is_barren = await self._traps.judge(lease.trial, parsed)
+
+    def skip(self, lease: Lease, reason: Skip | None) -> None:
+        self.settle(Ending(lease, is_fetched=False, skip=reason))
+
+    def settle(self, ending: Ending) -> None:
+        """All that the lease yielded is in the sinks, so the next commit may make it final."""
+        lease = ending.lease
+        if lease not in self.open_leases:
+            return
+        self.open_leases.remove(lease)
+        is_counted = ending.is_fetched and lease.entry.kind is Kind.PAGE
+        leads = self._settle_chain(lease, ending.skip, is_counted=is_counted)
+        self.counted += is_counted
+        self._awaited.difference_update(lease.keys)
+        self._tasks.start(self._follow_up(lease, ending.skip, leads))
+        self._signals.send_catch_log(url_ended, ending=ending)
+        self._hosts.wake([lease.entry.host])
+
+    def _level_limit(self) -> int:
+        if self._awaited:
+            return Tier.LINKED.level
+        lowest = self._store.lowest_level() if self._order is Order.LEVEL_BY_LEVEL else None
+        return sys.maxsize if lowest is None else lowest + 1
+
+    def _settle_chain(self, lease: Lease, skip: Skip | None, *, is_counted: bool) -> dict[str, bytes]:
+        """Returns what each URL of the chain leads to, where that is kept."""
+        last, keys, leads = lease.last_entry, lease.keys, {}
+        for key in keys:
+            reason: Skip | None
+            if skip is Skip.UNSAVED:  # A resume gives one page of the budget back for each such URL.
+                reason = skip if key == keys[-1] else None
+            else:  # A host may come back, and then the whole chain is to be followed again.
+                reason = skip if key == last.key or skip in PASSING_REASONS else None
+            if self._intake.keeps_leads:
+                leads[key] = pack_leads(lease.leads, 1) if key == last.key else pack_leads([last], 0)
+            self._store.settle(key, counted=is_counted and key == keys[-1], skip=reason, leads=leads.get(key))
+        return {} if skip else leads
+
+    async def _follow_up(self, lease: Lease, skip: Skip | None, leads: dict[str, bytes]) -> None:
+        last = lease.last_entry
+        if skip and skip not in PASSING_REASONS and last.key not in lease.keys:
+            last.skip, last.referrer = skip, lease.entry.url
+            await self._store.offer([last])
+        if lease.trial and lease.is_cleared:
+            await self._traps.end(lease.trial)
+        for key, packed in leads.items():  # A shorter way here may have turned up while the lease was open.
+            level, _ = await self._store.level(key)
+            if lease.hops or level < lease.entry.level:
+                await self._intake.offer_leads(level, packed)
+        if lease.entry.is_seed:
+            await self._intake.reconsider_scope()

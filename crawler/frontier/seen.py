@@ -1,0 +1,34 @@
+"""The URLs that were offered lately, so that a repeated link costs one lookup.
+
+The store is the full seen set. This cache is bounded, and a URL that it forgets costs a query there.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from crawler.frontier.entry import Entry
+
+_CAPACITY = 50_000
+
+
+class SeenSet:
+    def __init__(self) -> None:
+        # The lowest level of each key, among sound links, suspect links and refused links.
+        self._levels: list[dict[str, int]] = [{}, {}, {}]
+
+    def unseen(self, keys: Sequence[str], link: Entry) -> Sequence[str]:
+        """The keys that no link as good as this one has led to. They now count as seen."""
+        grade = 2 if link.skip else 1 if link.barren_trail else 0
+        level = link.level
+        worse = level + 1
+        for levels in self._levels[: grade + 1]:
+            known = levels.get
+            keys = [key for key in keys if known(key, worse) > level]
+        levels.update(dict.fromkeys(keys, level))
+        if len(levels) > _CAPACITY:
+            self._levels[grade] = dict(islice(levels.items(), len(levels) - _CAPACITY // 2, None))
+        return keys
+
+    def forget(self) -> None:
+        for levels in self._levels:
+            levels.clear()

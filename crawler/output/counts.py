@@ -1,0 +1,30 @@
+"""Counts the page records that were written, and keeps the first failures for the summary."""
+
+from typing import Any
+
+from scrapy.statscollectors import StatsCollector
+
+from crawler.items import Page
+from crawler.output.sinks import Sink
+
+FAILURES_LISTED = 20
+
+
+class PageCounts(Sink[Any]):
+    takes_items = True
+
+    def __init__(self, stats: StatsCollector) -> None:
+        self._stats = stats
+        self.failures: list[tuple[str, str, str | None]] = []
+
+    async def write(self, data: Any) -> None:
+        if isinstance(data, Page):
+            self._stats.inc_value("pages/records")
+            if data.article:
+                self._stats.inc_value("pages/articles")
+            if data.duplicate_of:
+                self._stats.inc_value("pages/duplicates")
+            if data.error:
+                self._stats.inc_value("pages/errors")
+                if len(self.failures) < FAILURES_LISTED:
+                    self.failures.append((data.url, data.error, data.referrer))

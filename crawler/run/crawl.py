@@ -1,0 +1,170 @@
+"""The root object of a crawl. It builds every part, in order, and sees the crawl from its start to its verdict."""
+
+import asyncio
+import weakref
+from collections.abc import Awaitable
+from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING, Self, cast
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+
+from crawler.core.backlog import Backlog
+from crawler.core.engine import Engine
+from crawler.core.errors import CrawlError
+from crawler.core.notes import Facts
+from crawler.core.outcome import Outcome
+from crawler.core.root import attach
+from crawler.core.signals import crawl_finished, host_given_up, url_ended
+from crawler.core.tasks import Tasks
+from crawler.fetch.outages import Outages
+from crawler.fetch.parsing import PageParser
+from crawler.frontier.entry import Order
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.hosts import HostQueue
+from crawler.frontier.intake import Intake
+from crawler.frontier.lease import Ending
+from crawler.frontier.redirects import Redirects
+from crawler.frontier.robots_cache import RobotsCache
+from crawler.frontier.seen import SeenSet
+from crawler.output.articles import articles_sink
+from crawler.output.counts import PageCounts
+from crawler.output.sinks import Sinks
+from crawler.policy.admission import Admission
+from crawler.policy.traps import Traps
+from crawler.run.backends import open_backend, order_of
+from crawler.run.checkpoints import Checkpoints
+from crawler.run.rules import admission_for, robots_agent
+from crawler.run.step import Steps
+from crawler.workers.pool import Pool
+
+if TYPE_CHECKING:
+    from crawler.spiders.site import SiteSpider
+
+
+class Crawl:
+    """Scrapy builds it as the first extension. Nothing is started on the event loop until the spider opens."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.settings, self.signals, self.stats = crawler.settings, crawler.signals, crawler.stats
+        self.spider = cast("SiteSpider", crawler.spider)
+        self.options = self.spider.options
+        self.engine = Engine(crawler)
+        self.outcome = Outcome(self.engine)
+        self.resources = ExitStack()
+        # At the latest on exit: when a later component refuses to start, no signal says so.
+        self.close = weakref.finalize(self, self.resources.close)
+        self._background: list[asyncio.Task[None]] = []
+        attach(crawler, self)
+        self._build()
+        self._connect()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _build(self) -> None:
+        settings, options, engine, outcome = self.settings, self.options, self.engine, self.outcome
+        self.resources.callback(engine.close)
+        # First, so that a worker starts while Scrapy is still importing its components.
+        self.pool = self.resources.enter_context(closing(Pool(options.workers, settings.getfloat("PARSE_TIMEOUT"))))
+        self.tasks = Tasks(engine, outcome)
+        self.backlog = Backlog(settings.getint("RESPONSE_MAX_ACTIVE_SIZE"))
+        self.page_limit = settings.getint("CLOSESPIDER_PAGECOUNT")
+        self.agent = robots_agent(settings)
+        self.admission: Admission = admission_for(options, settings, getattr(self.spider, "allowed_domains", None))
+        self.credentials = self.admission.credentials
+
+        self.seen = SeenSet()
+        self.backend = open_backend(self.spider, options, settings, self.credentials, self.seen, engine, outcome)
+        self.resources.callback(self.backend.close)
+        outcome.seed_fetched = self.backend.has_begun
+        store, notes, order = self.backend.store, self.backend.notes, order_of(options, settings)
+        self._seed_failure = Facts(notes, "seed failure")
+
+        self.hosts = HostQueue(settings, self.backend.turns, engine, self.signals)
+        self.robots = RobotsCache()
+        keeps_leads = order is Order.DEPTH and self.admission.depth_limit is not None
+        self.intake = Intake(store, notes, self.admission, self.hosts, self.seen, keeps_leads=keeps_leads)
+        self.redirects = Redirects(store, notes, self.intake, self.admission, settings.getint("REDIRECT_MAX_TIMES"))
+        traps = Traps(notes, self.backend.open_trials)
+        self.frontier = Frontier(store, order, self.intake, self.admission, traps, self.hosts, self.tasks, self.signals)
+
+        self.outages = Outages(settings, options, notes, self.hosts, engine, self.tasks, outcome)
+        self.parser = PageParser(self.pool, options, self.credentials, self.agent)
+
+        self.sinks = Sinks(self.backend, outcome)
+        self.counts = PageCounts(self.stats)
+        self.sinks.add(self.counts)
+        if options.articles:
+            self.sinks.add(articles_sink(options.articles, self.sinks, outcome))
+        self.steps = Steps(
+            self.frontier,
+            self.intake,
+            self.sinks,
+            engine,
+            outcome,
+            is_durable=self.backend.is_durable,
+            has_login=options.has_credentials,
+        )
+        self.checkpoints = Checkpoints(self.backend, self.sinks, outcome)
+
+    def _connect(self) -> None:
+        connect = self.signals.connect
+        connect(self._start, signals.engine_started)
+        connect(self.steps.note_item, signals.item_scraped)
+        connect(self.steps.note_item_error, signals.item_error)
+        connect(self._note_ending, url_ended)
+        connect(self.outages.note_given_up, host_given_up)
+        connect(self._conclude, signals.spider_idle)
+        connect(self._finish, signals.spider_closed)
+        connect(self._release, signals.engine_stopped)
+
+    async def _start(self) -> None:
+        with suppress(CrawlError):  # It has stopped the crawl already.
+            await self.frontier.open(is_resumed=self.backend.has_begun)
+        work = self.checkpoints.keep_taking(), self.backend.keep_in_touch(self.hosts)
+        self._background = [asyncio.create_task(_until_aborted(each)) for each in work]
+
+    def _note_ending(self, ending: Ending) -> None:
+        self.backlog.remove(ending.lease)
+        self.steps.note_ending(ending)
+        self.checkpoints.note_change()
+        if self.outcome.seed_failure and not self.outcome.seed_fetched:  # Other workers need the cause too.
+            self._seed_failure.put("", self.outcome.seed_failure)
+
+    def _conclude(self) -> None:
+        """Give Scrapy's `finish_reason` its usual meaning."""
+        if self.outcome.failure or not (self.outcome.seed_fetched or self.backend.has_begun):
+            raise CloseSpider("failed", error=True)
+        if 0 < self.page_limit <= self.backend.store.tally().counted:
+            raise CloseSpider("closespider_pagecount")
+
+    async def _finish(self, reason: str) -> None:
+        self.outages.stop()
+        await _until_aborted(self.tasks.join())
+        await _until_aborted(self._take_stock())
+        for task in self._background:
+            task.cancel()
+        await _until_aborted(self.sinks.finish(reason))
+        if line := await self.backend.finish():
+            self.stats.set_value("advice/backend", line)
+        if not self.outcome.seed_fetched:
+            self.outcome.fail(f"no seed could be fetched: {self.outcome.seed_failure or 'stopped too soon'}")
+        await self.signals.send_catch_log_async(crawl_finished, reason=reason)
+
+    async def _take_stock(self) -> None:
+        if not self.outcome.aborted:
+            await self.checkpoints.take(is_last=True)
+            self.outcome.seed_failure = self.outcome.seed_failure or await self._seed_failure.get()
+            for skip, count in (await self.backend.store.skip_counts()).items():
+                self.stats.set_value(f"skipped/{skip}", count)
+
+    def _release(self) -> None:
+        self.close()
+
+
+async def _until_aborted(work: Awaitable[None]) -> None:
+    with suppress(CrawlError):  # The outcome has the cause.
+        await work

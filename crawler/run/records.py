@@ -1,0 +1,79 @@
+"""Turns a lease, with its response or its failure, into a page record."""
+
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.core.errors import FetchError
+from crawler.core.headers import header
+from crawler.core.media import parse_content_type
+from crawler.extract.parsed import RENDERED, Parsed
+from crawler.frontier.context import context_of, lease_of
+from crawler.items import Page, timestamp
+
+P = TypeVar("P", bound=Page)
+
+
+def cause_of(response: Response | None, error: BaseException | None = None) -> str | None:
+    """Why a page gave no usable content; None if it did."""
+    if response is None:
+        return str(error) if isinstance(error, FetchError) else type(error).__name__
+    parsed = context_of(response).parsed
+    if parsed and parsed.error:
+        return parsed.error
+    return None if 200 <= response.status < 300 else f"HTTP {response.status}"
+
+
+def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P:
+    assert response.request is not None
+    parsed = context_of(response).parsed or Parsed()
+    error = cause_of(response)
+    page = page_class(
+        **_whereabouts(response.request),
+        status=response.status,
+        error=error,
+        content_type=parse_content_type(header(response, b"Content-Type"))[0],
+        size=_size(response),
+        title=parsed.title,
+        description=parsed.description,
+        language=parsed.language,
+        canonical=parsed.canonical,
+        noindex=parsed.noindex,
+        links=parsed.links,
+        rendered=RENDERED in response.flags,
+        file=context_of(response).file,
+        kind=None if error else parsed.kind,
+        article=None if parsed.noindex or error else parsed.article,
+        content_hash=parsed.fingerprints.content_hash if parsed.fingerprints and not error else None,
+        **own_fields,
+    )
+    page.response = response
+    return page
+
+
+def failure_record(request: Request, error: BaseException | None) -> Page:
+    status = error.status if isinstance(error, FetchError) else None
+    return Page(**_whereabouts(request), status=status, error=cause_of(None, error))
+
+
+def _whereabouts(request: Request) -> dict[str, Any]:
+    lease = lease_of(request)
+    assert lease is not None
+    seconds = request.meta.get("download_time")
+    return {
+        "url": lease.url,
+        "depth": lease.entry.depth,
+        "referrer": lease.entry.referrer,
+        "redirects": lease.redirects,
+        "fetched_at": timestamp(datetime.now(UTC)),
+        "elapsed_ms": None if seconds is None else round(seconds * 1000),
+    }
+
+
+def _size(response: Response) -> int | None:
+    if "download_stopped" not in response.flags:
+        return len(response.body)
+    declared = header(response, b"Content-Length")
+    return int(declared) if declared.isdecimal() else None

@@ -1,0 +1,182 @@
+"""A page's step: its response arrives, its callback's output passes the pipelines, and its URL is settled."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
+from twisted.python.failure import Failure
+
+from crawler.core.backlog import Backlog
+from crawler.core.engine import Engine
+from crawler.core.errors import CrawlError
+from crawler.core.outcome import Outcome
+from crawler.core.reasons import Skip
+from crawler.core.root import crawl_of
+from crawler.extract.parsed import BOT_CHALLENGE, LOGIN_WALL, MAINTENANCE_PAGE
+from crawler.frontier.context import Context, context_of, lease_of, renew_context
+from crawler.frontier.failures import take_failure, unwatched
+from crawler.frontier.frontier import Frontier
+from crawler.frontier.intake import Intake
+from crawler.frontier.lease import Ending, Lease, Skipped
+from crawler.output.sinks import Sink, Sinks, Write
+from crawler.run.records import cause_of
+
+Source = Response | Failure  # What Scrapy's item signals give as `response`.
+
+
+@dataclass(slots=True)
+class Output:
+    """What one source has yielded for the sinks."""
+
+    writes: list[Write] = field(default_factory=list)
+    has_failed: bool = False  # An item pipeline raised.
+
+
+class Steps:
+    def __init__(
+        self,
+        frontier: Frontier,
+        intake: Intake,
+        sinks: Sinks,
+        engine: Engine,
+        outcome: Outcome,
+        *,
+        is_durable: bool,
+        has_login: bool,
+    ) -> None:
+        self._frontier = frontier
+        self._intake = intake
+        self._sinks = sinks
+        self._engine = engine
+        self._outcome = outcome
+        self._is_durable = is_durable
+        # A seed with one of these errors has not been fetched: the site is closed to us, or the login has expired.
+        self._closed_site = {BOT_CHALLENGE, MAINTENANCE_PAGE, *[LOGIN_WALL] * has_login}
+        self._outputs: dict[int, Output] = {}  # By the id of their source.
+
+    async def run(self, lease: Lease, source: Source, error: BaseException | None, output: AsyncIterator[Any]) -> None:
+        response = source if isinstance(source, Response) else None
+        is_dropped = isinstance(error, IgnoreRequest) and not isinstance(error, HttpError)
+        is_seed = lease.entry.is_seed
+        await self._frontier.arrive(lease, context_of(response).parsed if response and not error else None)
+        is_failed_seed = is_seed and not is_dropped and not await self._note_seed(lease, response, error)
+        kept = self._outputs[id(source)] = Output()
+        try:
+            async for item_or_request in output:
+                await self._deliver(item_or_request, lease, source)
+        finally:  # A callback that raises has had its page fetched all the same.
+            del self._outputs[id(source)]
+            if not is_failed_seed:
+                await self._intake.offer_links(lease)
+            skip = (error.reason if isinstance(error, Skipped) else Skip.IGNORED) if is_dropped else None
+            async with self._writing(kept):
+                self._frontier.settle(Ending(lease, not is_dropped, Skip.UNSAVED if kept.has_failed else skip, error))
+
+    @asynccontextmanager
+    async def late_item(self, item: Any, source: Response) -> AsyncIterator[bool]:
+        """Send on an item whose page is settled. The block learns whether it was kept, before any checkpoint."""
+        kept = self._outputs[id(source)] = Output()
+        try:
+            await self._engine.process_item(item, source)
+        finally:
+            del self._outputs[id(source)]
+        async with self._writing(kept):
+            yield not kept.has_failed
+
+    def stage(self, source: Response, sink: Sink[Any], data: Any) -> None:
+        """From a spider middleware: write this when the response's URL is settled."""
+        self._outputs[id(source)].writes.append((sink, data))
+
+    async def note_item(self, item: Any, response: Source | None) -> None:
+        """An item has passed the pipelines. Only a crawl that can be resumed needs to hold it for its step."""
+        if self._is_durable and (kept := self._outputs.get(id(response))):
+            kept.writes += self._sinks.writes_for(item)
+        else:
+            with suppress(CrawlError):  # It has stopped the crawl already.
+                await self._sinks.write(self._sinks.writes_for(item))
+
+    def note_item_error(self, response: Source | None, failure: Failure) -> None:
+        """Scrapy only logs it."""
+        if kept := self._outputs.get(id(response)):
+            kept.has_failed = True
+        self._outcome.fail(f"an item pipeline failed, and its items were not kept: {failure.value!r}")
+
+    def note_ending(self, ending: Ending) -> None:
+        lease, reason = ending.lease, ending.skip
+        if reason is Skip.BARREN_PATTERN and lease.trial:
+            self._outcome.note_gap("cut as a trap", str(lease.trial.pattern))
+        if reason and lease.entry.is_seed and not ending.is_fetched:
+            remedy = f" (see {reason.remedy})" if reason.remedy else ""
+            target = f"redirects to {lease.url}, which is " if lease.hops else ""
+            self._outcome.note_failed_seed(lease.entry.url, f"{target}{reason.meaning}{remedy}")
+
+    @asynccontextmanager
+    async def _writing(self, kept: Output) -> AsyncIterator[None]:
+        async with self._sinks.lock:
+            if not (kept.has_failed and self._is_durable):  # Or a resume would write them a second time.
+                await self._sinks.write_locked(kept.writes)
+            yield
+
+    async def _deliver(self, output: Any, lease: Lease, source: Source) -> None:
+        """Do what the engine would do with the output, which it does in tasks that we could not wait for."""
+        if isinstance(output, Request):
+            renew_context(output, Context(parent=lease))
+            output.errback = unwatched(output.errback)
+            self._engine.schedule(output)
+        elif output is not None:
+            await self._engine.process_item(output, source)
+
+    async def _note_seed(self, lease: Lease, response: Response | None, error: BaseException | None) -> bool:
+        """Whether it shows that the crawl works."""
+        cause = cause_of(response, error)
+        has_worked = error is None and cause not in self._closed_site
+        if has_worked:
+            await self._sinks.begin()
+        if cause:
+            self._outcome.note_failed_seed(lease.entry.url, cause)
+        return has_worked
+
+
+class StepMiddleware:
+    """The outermost spider middleware. Nothing gets past it: the step delivers the output itself."""
+
+    def __init__(self, steps: Steps, frontier: Frontier, backlog: Backlog) -> None:
+        self._steps = steps
+        self._frontier = frontier
+        self._backlog = backlog
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        crawl = crawl_of(crawler)
+        return cls(crawl.steps, crawl.frontier, crawl.backlog)
+
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        """The job of Scrapy's `StartSpiderMiddleware`, which would also wrap every page's output."""
+        async for item_or_request in start:
+            if isinstance(item_or_request, Request):
+                item_or_request.meta.setdefault("is_start_request", True)
+            yield item_or_request
+
+    def process_spider_input(self, response: Response) -> None:
+        if lease := lease_of(response):
+            self._backlog.add(lease, len(response.body))  # Until its URL has ended.
+
+    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        failure = take_failure()
+        request = response.request if response else getattr(failure, "request", None)
+        if request and (lease := lease_of(request)) and (source := response or failure):
+            await self._steps.run(lease, source, failure.value if failure else None, result)
+        else:
+            async for item_or_request in result:
+                yield item_or_request
+
+    def process_spider_exception(self, response: Response | None, exception: Exception) -> None:
+        """A callback that raises before it yields has no output, but its page was fetched all the same."""
+        if response and (lease := lease_of(response)):
+            self._frontier.settle(Ending(lease, is_fetched=True))

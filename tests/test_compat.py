@@ -1,0 +1,83 @@
+"""The private names in compat.py still exist, and still mean what we take them to."""
+
+import inspect
+
+import pytest
+from protego import Protego
+from scrapy import Request
+from scrapy.commands import crawl, runspider
+from scrapy.core.engine import _Slot
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+from scrapy.extensions.spiderstate import SpiderState
+from scrapy.http import HtmlResponse
+from scrapy.spiders import Rule
+
+from crawler.core import compat
+
+
+def test_the_engine_can_be_woken_and_asked_what_it_holds():
+    class Engine:
+        calls = 0
+
+        def schedule(self):
+            self.calls += 1
+
+    engine = Engine()
+    engine._slot = _Slot.__new__(_Slot)
+    assert "self.nextcall" in inspect.getsource(_Slot.__init__)
+    engine._slot.nextcall, engine._slot.inprogress = engine, set()
+
+    compat.wake(engine)
+    assert (engine.calls, compat.has_requests_in_hand(engine)) == (1, False)
+    engine._slot.add_request(Request("http://a.test/"))
+    assert compat.has_requests_in_hand(engine)
+
+
+def test_a_crawl_spider_calls_our_hooks():
+    class Marking(compat.RuleSpider):
+        name = "marking"
+        rules = (Rule(callback="parse_page"),)
+
+        def parse_page(self, response): ...
+
+        def build_request(self, rule_index, link):
+            return super().build_request(rule_index, link).replace(priority=7)
+
+    spider = Marking()
+    response = HtmlResponse("http://a.test/", body=b"<a href=/b>b</a>", request=Request("http://a.test/"))
+
+    [request] = spider._requests_to_follow(response)
+
+    assert (request.url, request.priority) == ("http://a.test/b", 7)
+    assert {"callback": request.callback, "errback": request.errback} == spider.rule_callbacks
+    assert spider.bound_rules[0].callback == spider.parse_page
+    assert "self._requests_to_follow(" in inspect.getsource(spider.parse_with_rules)
+
+
+@pytest.mark.parametrize(
+    ("caller", "hook"),
+    [(crawl.Command, "_run_crawler"), (runspider.Command, "_run_crawler"), (SpiderState, "_persist_state")],
+)
+def test_scrapy_calls_the_methods_that_we_override(caller, hook):
+    assert f"self.{hook}(" in inspect.getsource(caller)
+
+
+def test_only_the_environments_proxy_is_forgotten(monkeypatch):
+    monkeypatch.setenv("http_proxy", "http://me:pw@proxy.test")
+    monkeypatch.setenv("no_proxy", "")
+    by_environment, own = Request("http://a.test/"), Request("http://a.test/", meta={"proxy": "http://own.test"})
+    for request in (by_environment, own):
+        HttpProxyMiddleware().process_request(request)
+        assert request.meta["proxy"]
+        compat.forget_environment_proxy(request)
+
+    assert (by_environment.meta.get("proxy"), by_environment.headers.get("Proxy-Authorization")) == (None, None)
+    assert own.meta["proxy"] == "http://own.test"
+
+
+def test_protego_names_the_rule_that_decides():
+    robots = Protego.parse("User-agent: *\nDisallow: /a\nAllow: /a/b")
+
+    found = [compat.first_matching_rule(robots, f"http://a.test/{path}", "us") for path in ("a/b", "a/c", "d")]
+
+    assert found == [("allow", "/a/b"), ("disallow", "/a"), None]
