@@ -52,8 +52,9 @@ def flatten_code(markup: Markup) -> None:
         is_caption = extra.has_class("lang") and _LANGUAGE_NAME.fullmatch(extra.text)
         if extra.matches("[class*=language-]:not(pre, code) > *") and (is_caption or _NUMBERS.fullmatch(extra.text)):
             extra.decompose()
-    for pre in markup.tagged("pre"):
-        _remove_gutter(pre)
+    for cell in dict.fromkeys(pre.closest("td") for pre in markup.tagged("pre")):
+        if cell and cell.matches("td:first-child + td"):
+            _remove_gutter(cell)
     for pre in markup.tagged("pre"):
         _flatten(pre)
 
@@ -83,12 +84,11 @@ def _make_pre(listing: Element) -> None:
     _flatten(listing)
 
 
-def _remove_gutter(pre: Element) -> None:
+def _remove_gutter(cell: Element) -> None:
     """Replace a table of line numbers beside code with the code, and its caption if it has one."""
-    if (cell := pre.closest("td")) and (table := cell.closest("table")):
+    if table := cell.closest("table"):
         cells = list(islice(table.iter_elements(("td", "th")), 4))
-        is_beside_numbers = cell.matches("td:first-child + td") and _NUMBERS.fullmatch(cells[-2].text)
-        if len(cells) <= 3 and cells[-1] == cell and is_beside_numbers:
+        if len(cells) in (2, 3) and cells[-1] == cell and _NUMBERS.fullmatch(cells[-2].text):
             titles = [Element("div", children=title.children) for title in cells[:-2]]
             table.replace_with(*titles, *cell.children)
 

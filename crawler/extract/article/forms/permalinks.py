@@ -1,6 +1,6 @@
 """Take the sign out of a link by which a heading or an entry points to itself."""
 
-from crawler.extract.article.forms.markup import HEADINGS, Markup
+from crawler.extract.article.forms.markup import HEADINGS, Markup, neighbour
 
 _SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "◆", "\u200b", "\uf0c1"})
 _NAMES = (
@@ -18,11 +18,7 @@ def empty_permalinks(markup: Markup) -> None:
     named = markup.possible(f".{name}:not(:empty)" for name in _NAMES)
     for link in markup.select(named) if named else ():
         text = link.text.strip()
-        heading = link.closest(f"{HEADINGS}, dt")
-        if (
-            text
-            and heading
-            and (text.lower() in _WORDS or (len(text) <= 2 and not text[0].isdecimal()))
-            and heading.text.strip() != text
-        ):
+        is_sign = text.lower() in _WORDS or (0 < len(text) <= 2 and not text[0].isdecimal())
+        has_company = neighbour(link.previous_siblings) or neighbour(link.next_siblings)
+        if is_sign and has_company and link.closest(f"{HEADINGS}, dt"):
             link.clear()
