@@ -33,7 +33,7 @@ class DecodingMiddleware:
 
     def process_request(self, request: Request) -> None:
         if self._unpacks:
-            request.headers.setdefault(b"Accept-Encoding", ACCEPTED)
+            dict.setdefault(request.headers, b"Accept-Encoding", [ACCEPTED])  # Scrapy's own is slow.
 
     def process_response(self, request: Request, response: Response) -> Response:
         limit = self._limits.max_size(request)

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from typing import Any
 
 import pycurl
@@ -64,10 +64,12 @@ class Client:
         self._multi: Multi | None = None
 
     async def send(self, request: Request, listeners: Listeners | None, options: Options) -> Response:
-        origin, asked_at = origin_of(request.url), time.monotonic()
-        await self._multiplexing.wait_for_first_connection(origin)
-        excuse_wait(request, time.monotonic() - asked_at)
-        if self._multiplexing.speaks_http2(origin):
+        origin = origin_of(request.url)
+        if first := self._multiplexing.first_connection(origin):
+            asked_at = time.monotonic()
+            await first.wait()
+            excuse_wait(request, time.monotonic() - asked_at)
+        elif self._multiplexing.speaks_http2(origin):
             options = {**options, pycurl.PIPEWAIT: 1}
         try:
             async with self._route(request, options) as route:
@@ -119,20 +121,22 @@ class Client:
             self._multiplexing.connected(origin)
             return self._may_talk_to(route, address)
 
-        with closing(route.new_handle()) as curl:
+        pool, curl = self._pool(), route.new_handle()
+        try:
             Exchange(curl, receiver, route, accept_connection)
-            with self._pool().running(curl) as transfer:
-                failure = await transfer
+            failure = await pool.start(curl)
             if not receiver.has_stopped:
                 if failure and receiver.address is None:
                     raise _no_connection(failure, curl, route)
                 receiver.end(transfer_error(failure, receiver.head))
+        finally:
+            pool.discard(curl)
 
     def _pool(self) -> Multi:
         if self._multi is None:
             try:
                 self._multi = Multi(self._most_connections)
-            except pycurl.error:
+            except (pycurl.error, OSError):
                 raise OutOfDescriptorsError from None
         return self._multi
 
@@ -146,12 +150,15 @@ class Client:
 
     @asynccontextmanager
     async def _connection(self, route: Route) -> AsyncIterator[Curl]:
-        with closing(route.new_handle()) as curl, self._pool().running(curl) as connecting:
-            if failure := await connecting:
+        pool, curl = self._pool(), route.new_handle()
+        try:
+            if failure := await pool.start(curl):
                 raise _no_connection(failure, curl, route)
             if not self._may_talk_to(route, curl.getinfo(pycurl.PRIMARY_IP)):
                 raise Skipped(Skip.PRIVATE_ADDRESS)
             yield curl
+        finally:
+            pool.discard(curl)
 
     @asynccontextmanager
     async def _route(self, request: Request, options: Options) -> AsyncIterator[Route]:

@@ -1,19 +1,19 @@
 """One request and its response, spoken by libcurl in HTTP/1.1 or HTTP/2."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import pycurl
 
 from crawler.core.reasons import Skip
-from crawler.fetch.transport.messages import parse_head, request_lines, values_of
+from crawler.fetch.transport.messages import parse_head, request_lines
 from crawler.fetch.transport.multi import Curl
 from crawler.fetch.transport.receiver import Receiver
 from crawler.fetch.transport.route import Route
 from crawler.frontier.lease import Skipped
 
 _ABORT = -1
-# libcurl adds these unless it is given them with no value.
-_DEFAULT_HEADERS = (b"Accept", b"User-Agent", b"Content-Type", b"Expect")
+_DEFAULT_HEADERS = frozenset({b"Accept", b"User-Agent", b"Content-Type", b"Expect"})
 
 
 class Exchange:
@@ -24,12 +24,7 @@ class Exchange:
         self._accept_connection = accept_connection
         self._lines: list[bytes] = []
         request = receiver.request
-        # To libcurl, `Name;` is how to send a header that is empty.
-        lines = [
-            line if line.partition(b":")[2].strip() else line.replace(b":", b";") for line in request_lines(request)
-        ]
-        lines += [name + b":" for name in _DEFAULT_HEADERS if not values_of(request.headers, name)]
-        curl.setopt(pycurl.HTTPHEADER, [line.rstrip() for line in lines])
+        curl.setopt(pycurl.HTTPHEADER, _for_libcurl(*request_lines(request)))
         # Left to itself, libcurl writes `%e9` as `%E9`, and a site that redirects to lower case would never be reached.
         curl.setopt(pycurl.REQUEST_TARGET, route.target.encode())
         if request.method == "HEAD":
@@ -58,7 +53,7 @@ class Exchange:
         return int(pycurl.PREREQFUNC_OK)
 
     def _on_header(self, line: bytes) -> int | None:
-        if line not in {b"\r\n", b"\n"}:
+        if line not in (b"\r\n", b"\n"):
             self._lines.append(line)
             return None
         lines, self._lines = self._lines, []
@@ -70,3 +65,14 @@ class Exchange:
 
     def _on_body(self, chunk: bytes) -> int | None:
         return None if self._receiver.head and self._receiver.take_body(chunk) else _ABORT
+
+
+@lru_cache(maxsize=64)
+def _for_libcurl(*lines: bytes) -> tuple[bytes, ...]:
+    """To libcurl, `Name;` is a header that is empty, and `Name:` one that it must not add."""
+    fields = [line.partition(b":") for line in lines]
+    unwanted = _DEFAULT_HEADERS - {name for name, _, _ in fields}
+    return (
+        *(name + (b":" + value if value else b";") for name, _, value in fields),
+        *(name + b":" for name in unwanted),
+    )

@@ -16,14 +16,14 @@ class Multiplexing:
     def speaks_http2(self, origin: str) -> bool:
         return self._speaks_http2.get(origin, False)
 
-    async def wait_for_first_connection(self, origin: str) -> None:
-        """If there is none on its way to a new server, the caller makes it, and must call `connected`."""
+    def first_connection(self, origin: str) -> asyncio.Event | None:
+        """What to wait for, if the server is new. The first to ask makes the connection, and must call `connected`."""
         if not origin.startswith("https:") or origin in self._speaks_http2:
-            return
-        if first := self._first_connections.get(origin):
-            await first.wait()
-        else:
+            return None
+        first = self._first_connections.get(origin)
+        if first is None:
             self._first_connections[origin] = asyncio.Event()
+        return first
 
     def connected(self, origin: str) -> None:
         """Or failed to."""

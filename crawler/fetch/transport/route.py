@@ -39,11 +39,11 @@ class Route:
         curl.setopt(pycurl.NOSIGNAL, 1)
         curl.setopt(pycurl.TIMEOUT_MS, max(1, round(min(self.timeout, _LONGEST_TIMEOUT) * 1000)))
         curl.setopt(pycurl.CONNECTTIMEOUT_MS, round(_CONNECT_TIMEOUT * 1000))
-        # Both are always set, or libcurl would read the environment and choose for itself.
+        # Even with no proxy, or libcurl would read the environment and choose for itself.
         curl.setopt(pycurl.PROXY, self.proxy.url if self.proxy else "")
-        curl.setopt(pycurl.NOPROXY, "")
-        if self.proxy and self.proxy.headers:
-            curl.setopt(pycurl.PROXYHEADER, self.proxy.headers)
+        if self.proxy:
+            curl.setopt(pycurl.NOPROXY, "")
+            curl.setopt(pycurl.PROXYHEADER, list(self.proxy.headers))
         if self.pins:
             # A DNS cache for this transfer alone: pins in the common one would stay there for good.
             cache = pycurl.CurlShare()
