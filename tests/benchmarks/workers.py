@@ -1,8 +1,9 @@
-"""One crawl of many slow hosts, shared through Redis by workers whose concurrency is fixed."""
+"""Many slow hosts, shared by workers whose concurrency is fixed. Redis is 1 ms away."""
 
 import argparse
 import asyncio
 import json
+from tests.benchmarks.relay import relay
 from concurrent.futures import ThreadPoolExecutor
 
 from crawler.frontier.entry import Entry
@@ -29,15 +30,17 @@ def meters(redis):
     }
 
 
-def share(workers, hosts):
+def share(workers, hosts, *, latency=LATENCY, in_flight=IN_FLIGHT, round_trip=0.001):
     """Returns the crawl's speed, and what each page cost."""
     with (
         scratch() as folder,
         Redis(folder) as redis,
-        generated.serve(PAGES_PER_HOST, hosts=hosts, latency=LATENCY) as web,
+        relay(redis.port, round_trip) as port,
+        generated.serve(PAGES_PER_HOST, hosts=hosts, latency=latency) as web,
     ):
-        options = {"seed": " ".join(web.seeds), "crawl_id": "bench", "REDIS_URL": redis.url, "workers": 1}
-        options |= {"CONCURRENT_REQUESTS": IN_FLIGHT, "DOWNLOAD_DELAY": 0.1}
+        url = redis.url.replace(f":{redis.port}/", f":{port}/")
+        options = {"seed": " ".join(web.seeds), "crawl_id": "bench", "REDIS_URL": url, "workers": 1}
+        options |= {"CONCURRENT_REQUESTS": in_flight, "DOWNLOAD_DELAY": 0.1}
         feeds = [folder / f"{number}.jsonl" for number in range(workers)]
         before = meters(redis)
         with ThreadPoolExecutor(workers) as threads:
@@ -79,6 +82,9 @@ def main():
         "first and last tenth of the pages.",
         [speed | {"times the first": speed["pages/s"] / speeds[0]["pages/s"]} for speed in speeds],
     )
+    speed, cost = share(1, arguments.hosts, latency=0, in_flight=256)
+    print_table("One worker at default settings, on hosts that answer at once.", [speed])
+    costs = [*costs, cost]
     print_table("What each page cost a Redis with no persistence. Commands include those of the script.", costs)
     print_table("Redis's memory for URLs that wait.", [hold(arguments.urls)])
 
