@@ -14,6 +14,8 @@ from twisted.python.failure import Failure
 from crawler.core import compat
 from crawler.core.signals import crawl_aborted
 
+_MANY = 256
+
 
 class Engine:
     """It exists before Scrapy's does, so the parts can be built with it. A test passes a stand-in."""
@@ -32,6 +34,11 @@ class Engine:
     @property
     def has_requests_in_hand(self) -> bool:
         return compat.has_requests_in_hand(self._crawler.engine)
+
+    @property
+    def free_downloads(self) -> int:
+        downloader = self._crawler.engine.downloader
+        return downloader.total_concurrency - len(downloader.active) if downloader.total_concurrency else _MANY
 
     def note_running(self) -> None:
         self._has_started = True

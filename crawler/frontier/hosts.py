@@ -81,7 +81,7 @@ class Turn:
 class Turns:
     """Who else shares each host's pace. In a crawl of one process, nobody."""
 
-    async def take(self, host: Host, *, needs_url: bool) -> float | None:
+    async def take(self, host: Host) -> float | None:
         """None if the turn is ours, or else the seconds until it is worth asking again."""
         return None
 
@@ -169,9 +169,9 @@ class HostQueue:
             heapq.heappush(self._queues[0 if host.held else 1], host.place)
             self._engine.wake_at(due)
 
-    async def take_turn(self, host: Host, *, needs_url: bool = False) -> Turn | None:
+    async def take_turn(self, host: Host) -> Turn | None:
         """For a host that is open. None if other workers have it."""
-        wait = None if host.health.given_up else await self._turns.take(host, needs_url=needs_url)
+        wait = None if host.health.given_up else await self._turns.take(host)
         now = time.monotonic()
         if wait is None:
             turn = Turn(host, now, host.last_start)
@@ -199,13 +199,13 @@ class HostQueue:
         finally:
             self.plan(host)
 
-    def end_turn(self, turn: Turn, *, had_request: bool = True) -> None:
+    def end_turn(self, turn: Turn) -> None:
         """A turn that was not used does not count towards the host's pace."""
         if turn.is_over:
             return
         turn.is_over, host = True, turn.host
         host.in_flight -= 1
-        host.is_known |= had_request
+        host.is_known = True
         host.taken_until = -math.inf
         self._turns.end(turn)
         if not turn.is_used and host.last_start == turn.start:

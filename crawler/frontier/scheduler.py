@@ -28,8 +28,6 @@ from crawler.frontier.store import Store
 _RECHECK_DELAY = 0.02
 # Turning URLs away takes no turn, so a long run of them must not starve the event loop.
 _MOST_REFUSALS_AT_ONCE = 500
-# Hosts whose next request is being chosen at once, while Redis is asked. Their calls share its round trips.
-_MOST_HOSTS_AT_ONCE = 64
 
 
 class Scheduler(BaseScheduler):
@@ -91,7 +89,8 @@ class Scheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         self._engine.note_running()
         now = time.monotonic()
-        while not (self._ready or self._outcome.aborted) and self._being_served < _MOST_HOSTS_AT_ONCE:
+        # While Redis is asked for one host, others are served too, and their calls share its round trips.
+        while not (self._ready or self._outcome.aborted) and self._being_served < self._engine.free_downloads:
             if host := self._hosts.next_open(now):
                 self._tasks.start(self._serve(host))
             elif self._frontier.wake_waiting_hosts():
@@ -107,17 +106,17 @@ class Scheduler(BaseScheduler):
         return request
 
     async def _serve(self, host: Host) -> None:
-        """Take the host's turn, and find a request for it."""
+        """Find a request for the host, and take its turn."""
         self._being_served += 1
         host.is_being_served, host.was_woken = True, False
         try:
-            has_request = bool(host.held) and host.held[0][0] <= time.monotonic()
-            if turn := await self._hosts.take_turn(host, needs_url=not has_request):
-                if request := await self._next_for(host):
-                    context_of(request).turn = turn
+            if request := await self._next_for(host):
+                # The turn comes last, so that other workers learn of the request just as it is sent.
+                turn = context_of(request).turn = await self._hosts.take_turn(host)
+                if turn:
                     self._ready.append(request)
                 else:
-                    self._hosts.end_turn(turn, had_request=False)
+                    self._hosts.hold(host, request, 0)
         finally:
             self._being_served -= 1
             host.is_being_served = False

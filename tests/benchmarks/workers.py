@@ -3,13 +3,13 @@
 import argparse
 import asyncio
 import json
-from tests.benchmarks.relay import relay
 from concurrent.futures import ThreadPoolExecutor
 
 from crawler.frontier.entry import Entry
 from tests.benchmarks import generated
 from tests.benchmarks.contestants import crawl
 from tests.benchmarks.measure import CommandError, scratch
+from tests.benchmarks.relay import relay
 from tests.benchmarks.report import print_table
 from tests.support.daemons import Redis
 from tests.support.parts import Blocking, open_backend

@@ -55,6 +55,39 @@ def test_the_crawl_survives_a_restart_of_redis(site, worker, tmp_path, is_curren
     assert Redis.PASSWORD not in run.stderr
 
 
+def test_a_read_only_spell_is_waited_out_while_the_loop_runs(site, worker, tmp_path):
+    everything = site.tree(40)
+    site.delay = 0.05
+    with Redis(tmp_path / "redis") as redis:
+        run = worker(site, REDIS_URL=redis.url, LOGSTATS_INTERVAL=0.1)
+        run.reaches(lambda: len(site.fetched) > 5)
+        redis.client.replicaof("127.0.0.1", redis.port)
+        run.reaches(lambda: run.stderr.partition("Lost Redis")[2].count("in the queue") > 3)
+        redis.client.replicaof("NO", "ONE")
+
+        assert recorded(run.succeeds().output) == Counter(everything)
+
+
+def test_ctrl_c_ends_the_wait_for_redis(site, worker, tmp_path):
+    site.hub(2000)
+    with Redis(tmp_path / "redis") as redis:
+        run = worker(site, REDIS_URL=redis.url, DOWNLOAD_DELAY=0.05)
+        run.reaches(lambda: len(site.fetched) > 2)
+    run.reaches(lambda: "Lost Redis" in run.stderr)
+
+    run.interrupt()
+
+    assert "cannot use Redis" in run.fails().stderr
+
+
+def test_pages_of_many_hosts_share_their_round_trips(new_site, worker, tmp_path):
+    sites = [new_site() for _ in range(16)]
+    pages = sum(len(site.tree(12)) for site in sites)
+    with Redis(tmp_path / "redis") as redis:
+        assert len(worker(*sites, REDIS_URL=redis.url).succeeds().records) == pages
+        assert redis.client.info("commandstats")["cmdstat_evalsha"]["calls"] <= 2 * pages
+
+
 def test_a_second_worker_keeps_off_the_feed_and_lost_keys_stop_the_first(site, worker, redis):
     site.hub(2000)
     run = worker(site, crawl_id="doomed", DOWNLOAD_DELAY=0.05)

@@ -17,6 +17,7 @@ from crawler.frontier.seen import SeenSet
 
 class FakeEngine:
     is_stopping = has_requests_in_hand = False
+    free_downloads = 256
 
     def wake(self): ...
 

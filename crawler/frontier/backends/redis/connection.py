@@ -6,6 +6,7 @@ Calls that are made while a batch is on its way go out together in the next, so 
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from importlib.resources import files
@@ -36,6 +37,8 @@ EVERY_HOST = "*"
 _SCRIPT_PARTS = ("base", "frontier", "notes", "turns", "workers")
 _SOCKETS = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
 _RECONNECT_PAUSE = 0.25
+# With many hosts in hand, no one of them sets the crawl's speed, so a batch may wait a moment to fill.
+_MANY_HOSTS, _FULL_BATCH, _LONGEST_FILL = 12, 32, 0.025
 # A server is read-only during a failover.
 _OUTAGES = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
 
@@ -77,6 +80,8 @@ class Connection:
         self._results: dict[int, asyncio.Future[Any]] = {}  # By the place of their call in the queue.
         self._sending: asyncio.Task[None] | None = None
         self._failure: str | None = None
+        self._is_full = asyncio.Event()
+        self._recent_hosts: deque[str] = deque(maxlen=4 * _MANY_HOSTS)
         self.status = Status()
         self._restarts = 0  # How often Redis and this worker have disagreed on what the worker holds.
         self.back_since = float("-inf")  # The end of the last outage.
@@ -89,7 +94,12 @@ class Connection:
         """For an operation with no result."""
         if not self._failure:
             self._queued.append((operation, *arguments))
+            if len(self._queued) >= _FULL_BATCH:
+                self._is_full.set()
             self._sending = self._sending or asyncio.create_task(self._send_batches())
+
+    def note_host(self, name: str) -> None:
+        self._recent_hosts.append(name)
 
     async def call(self, operation: str, *arguments: Any) -> Any:
         if self._failure:
@@ -140,8 +150,10 @@ class Connection:
     async def _send_batches(self) -> None:
         waiting: dict[int, asyncio.Future[Any]] = {}
         try:
-            while calls := self._queued:
-                waiting, self._queued, self._results = self._results, [], {}
+            while self._queued:
+                await self._let_batch_fill()
+                calls, waiting, self._queued, self._results = self._queued, self._results, [], {}
+                self._is_full.clear()
                 results = None
                 while results is None:
                     results = self._read(await self._patiently(self._arguments(calls)))
@@ -158,6 +170,12 @@ class Connection:
         finally:
             self._sending = None
             self._engine.wake()
+
+    async def _let_batch_fill(self) -> None:
+        if not self._is_full.is_set() and len(set(self._recent_hosts)) >= _MANY_HOSTS:
+            timer = asyncio.get_running_loop().call_later(_LONGEST_FILL, self._is_full.set)
+            await self._is_full.wait()
+            timer.cancel()
 
     def _arguments(self, calls: list[tuple[Any, ...]]) -> tuple[Any, ...]:
         self._batches += 1

@@ -29,15 +29,14 @@ class RedisTurns(Turns):
         self._ended: set[Host] = set()
         self._asking: set[Host] = set()  # Redis may have granted a turn that `in_flight` does not count yet.
 
-    async def take(self, host: Host, *, needs_url: bool) -> float | None:
+    async def take(self, host: Host) -> float | None:
         self._report()
         known = self._exchanged[host]
         pace = microseconds(host.pace.gap(time.monotonic())), host.pace.window
         self._asking.add(host)
+        self._connection.note_host(host.name)
         try:
-            reply = await self._connection.call(
-                "take_turn", host.name, *pace, host.in_flight, known.backoff_version, needs_url
-            )
+            reply = await self._connection.call("take_turn", host.name, *pace, host.in_flight, known.backoff_version)
         finally:
             self._asking.discard(host)
         now = time.monotonic()
@@ -52,8 +51,6 @@ class RedisTurns(Turns):
             case ["back off", version, gap, since, ends]:
                 known.backoff_version, known.slowed_at = version, now + since / 1e6
                 host.pace.backoff = gap / 1e6, known.slowed_at, now + ends / 1e6
-            case ["no url"]:
-                host.has_waiting = False
         return 0
 
     def end(self, turn: Turn) -> None:

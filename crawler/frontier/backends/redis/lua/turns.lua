@@ -43,8 +43,7 @@ local function wait_for_turn(turns, host, gap, window)
   return wait_for_others(turns, host)
 end
 
-function operations.take_turn(host, gap, window, in_flight, backoff_known, needs_url)
-  if needs_url and count('hosts', host) == 0 then return { 'no url' } end
+function operations.take_turn(host, gap, window, in_flight, backoff_known)
   local turns = turns_of(host)
   local backoff = turns.backoff
   if backoff and backoff.since > backoff_known and now < backoff.ends + BACKOFF_REMEMBERED then
