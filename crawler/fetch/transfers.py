@@ -19,6 +19,7 @@ from crawler.core.urls import WEB_SCHEMES
 from crawler.fetch.failures import TimedOutError, name_foreign
 from crawler.fetch.terms import Limits, start_clock, stop_clock, url_to_send
 from crawler.fetch.transport.handler import HttpHandler
+from crawler.fetch.transport.tls import Tls
 from crawler.frontier.lease import Skipped
 from crawler.policy.addresses import AddressGuard
 
@@ -57,6 +58,7 @@ class TransferMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         settings = crawler.settings
+        Tls.from_settings(settings)  # Refuse a bad setting now. Scrapy would only log the handler's failure to start.
         if foreign := _foreign_handlers(settings):
             logger.warning(
                 "The download handler for %s is not the crawler's own, so the address guard judges only URLs there: "

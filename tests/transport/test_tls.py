@@ -196,3 +196,8 @@ def test_requests_to_an_http1_server_go_side_by_side(root, serve):
     site.add("/", lambda request: str(all_in.wait()))
 
     assert sorted(outcomes(*[site.url()] * 4, at_once=True)) == [b"0", b"1", b"2", b"3"]
+
+
+def test_a_bad_tls_version_is_refused_at_the_start(site, crawl):
+    assert "bad TLS version: '1.2'" in crawl.start(site, DOWNLOAD_TLS_MIN_VERSION="1.2").fails().stderr
+    assert site.requests == []
