@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.http import Response
@@ -27,6 +27,14 @@ class Purpose(Enum):
     SCRIPT = auto()  # A rendered page's script makes it.
 
 
+class Precedent(NamedTuple):
+    """What earlier crawls say about a page's record."""
+
+    elders: tuple[str, ...] = ()  # Stored pages that it copies or resembles, unless they have changed.
+    is_original: bool = False  # It was one, and has not changed.
+    is_doubtful: bool = False  # It may be a notice in place of the stored page, which only other pages can show.
+
+
 @dataclass(slots=True, eq=False)
 class Context:
     """A retry or a redirect keeps its request's context."""
@@ -44,6 +52,7 @@ class Context:
     parsed: Parsed | None = None
     content: Content | None = None  # In a crawl that keeps whole files.
     file: str | None = None  # Where the mirror has put it.
+    precedent: Precedent | None = None  # In a recrawl with an index.
 
 
 def context_of(message: Request | Response) -> Context:

@@ -16,6 +16,10 @@ class SeenSet:
         # The lowest level of each key, among sound links, suspect links and refused links.
         self._levels: list[dict[str, int]] = [{}, {}, {}]
 
+    def __contains__(self, key: str) -> bool:
+        """Whether a link that was not refused has led there."""
+        return key in self._levels[0] or key in self._levels[1]
+
     def unseen(self, keys: Sequence[str], link: Entry) -> Sequence[str]:
         """The keys that no link as good as this one has led to. They now count as seen."""
         grade = 2 if link.skip else 1 if link.barren_trail else 0

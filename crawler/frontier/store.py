@@ -54,6 +54,9 @@ class Store(Protocol):
     async def claim(self, entry: Entry) -> State:
         """Lease a redirect's target outside the budget, unless it is leased or done. Returns its old state."""
 
+    async def states(self, keys: Sequence[str]) -> list[State | None]:
+        """None for a key that was never offered."""
+
     async def level(self, key: str) -> tuple[int, str | None]:
         """The best level known for a key, and the referrer that gave it."""
 

@@ -95,6 +95,18 @@ def test_doubtful_urls_go_last_until_a_better_link_lifts_the_doubt(stores):
     assert order == [("lifted", 0), ("deep", 0), ("listed", 0), ("doubtful", 1), ("deferred", 2), ("worst", 7)]
 
 
+def test_the_state_of_each_key(stores):
+    store = stores()
+    entries = [page("done"), page("leased"), page("waiting"), page("skipped", skip=Skip.SCOPE)]
+    store.offer(entries)
+    store.settle(lease(store).key)
+    lease(store)
+
+    states = store.states([*(entry.key for entry in entries), "http://a.test/unknown"])
+
+    assert states == [State.DONE, State.LEASED, State.WAITING, State.SKIPPED, None]
+
+
 def test_listed_pages_wait_for_their_hosts_linked_ones(stores):
     store = stores()
     linked, listed, other = page("a"), page("b", tier=Tier.LISTED), page("c", host="b.test", tier=Tier.LISTED)

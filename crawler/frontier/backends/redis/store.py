@@ -46,6 +46,10 @@ class RedisStore:
             self._leased[entry.key] = entry
         return state
 
+    async def states(self, keys: Sequence[str]) -> list[State | None]:
+        states = await self._connection.call("states", list(keys)) if keys else []
+        return [None if state < 0 else State(state) for state in states]
+
     async def level(self, key: str) -> tuple[int, str | None]:
         if known := await self._connection.call("level", key):
             return known[0], known[1] or None

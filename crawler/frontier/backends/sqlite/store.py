@@ -189,6 +189,10 @@ class SqliteStore:
             self._waiting -= 1
         return state
 
+    async def states(self, keys: Sequence[str]) -> list[State | None]:
+        found = dict(self._database.among("SELECT key, state FROM urls WHERE key IN", keys))
+        return [State(found[key]) if key in found else None for key in keys]
+
     async def level(self, key: str) -> tuple[int, str | None]:
         [(level, referrer)] = self._run("SELECT level, referrer FROM urls WHERE key = ?", (key,))
         return level, referrer

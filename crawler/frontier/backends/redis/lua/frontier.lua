@@ -213,6 +213,15 @@ function operations.claim(offer)
   return state
 end
 
+function operations.states(keys)
+  local states = {}
+  for at, key in ipairs(keys) do
+    local row = load('urls', key)
+    states[at] = row and row[STATE] or -1
+  end
+  return states
+end
+
 function operations.level(key)
   local row = load('urls', key)
   return row and { row[LEVEL], row[REFERRER] }
