@@ -40,8 +40,8 @@ def test_a_crawl_spider_calls_our_hooks():
 
         def parse_page(self, response): ...
 
-        def build_request(self, rule_index, link):
-            return super().build_request(rule_index, link).replace(priority=7)
+        def follow_links(self, response):
+            return [request.replace(priority=7) for request in super().follow_links(response)]
 
     spider = Marking()
     response = HtmlResponse("http://a.test/", body=b"<a href=/b>b</a>", request=Request("http://a.test/"))

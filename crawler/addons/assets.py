@@ -82,14 +82,14 @@ class AssetsMiddleware:
     def _want_any_type(self, request: Request, body_length: int | None) -> None:
         """A link that turns out to be a file is kept too."""
         if not 0 < self._max_size < (body_length or 0):
-            request.meta["pages_only"] = False
+            context_of(request).pages_only = False
 
     async def _take(self, lease: Lease, response: Response) -> Content | None:
         entry = lease.entry
         if entry.kind is Kind.SITEMAP:
             return None
         if "download_stopped" in response.flags and entry.kind is Kind.PAGE:
-            if response.meta.get("pages_only"):  # Too large a file. As an asset it fails with that cause.
+            if context_of(response).pages_only:  # Too large a file. As an asset it fails with that cause.
                 await self._offer([(lease.url, Role.DOCUMENT)], entry.referrer, depth=1)
             return None
         try:

@@ -26,6 +26,23 @@ _NUMBERS: dict[str, tuple[type[int] | type[float], float]] = {
     "WORKER_TIMEOUT": (float, 1),
 }
 _SWITCHES = ("DOWNLOAD_VERIFY_CERTIFICATES", "NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")
+# Scrapy's users also turn each of these off by setting its component to None.
+SWITCHED_COMPONENTS = {
+    "COMPRESSION_ENABLED": "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware",
+    "COOKIES_ENABLED": "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
+    "DOWNLOADER_STATS": "scrapy.downloadermiddlewares.stats.DownloaderStats",
+    "HTTPCACHE_ENABLED": "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware",
+    "REDIRECT_ENABLED": "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
+    "REFERER_ENABLED": "scrapy.spidermiddlewares.referer.RefererMiddleware",
+    "RETRY_ENABLED": "scrapy.downloadermiddlewares.retry.RetryMiddleware",
+    "ROBOTSTXT_OBEY": "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
+}
+
+
+def is_enabled(settings: BaseSettings, name: str) -> bool:
+    """For one of `SWITCHED_COMPONENTS`. The setting stays on, for a user's component in the stock one's place."""
+    listed = {**settings["DOWNLOADER_MIDDLEWARES"], **settings["SPIDER_MIDDLEWARES"]}
+    return settings.getbool(name) and listed.get(SWITCHED_COMPONENTS[name], 0) is not None
 
 
 def quieten(settings: BaseSettings) -> None:

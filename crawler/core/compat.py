@@ -10,7 +10,6 @@ from protego._utils import _quote_path
 from scrapy import Request, Spider
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
-from scrapy.link import Link
 from scrapy.spiders import CrawlSpider, Rule
 
 
@@ -41,14 +40,8 @@ class RuleSpider(CrawlSpider):
     def follow_links(self, response: Response) -> Iterable[Request | None]:
         return super()._requests_to_follow(response)
 
-    def build_request(self, rule_index: int, link: Link) -> Request:
-        return super()._build_request(rule_index, link)
-
     def _requests_to_follow(self, response: Response) -> Iterable[Request | None]:
         return self.follow_links(response)
-
-    def _build_request(self, rule_index: int, link: Link) -> Request:
-        return self.build_request(rule_index, link)
 
 
 class RunsSpider(ABC):

@@ -56,6 +56,13 @@ def too_large(limit: int, status: int | None) -> TooLargeError:
     return TooLargeError(f"too large: over the size limit of {limit:,} bytes", status=status)
 
 
+def scrapy_name(exception: Exception) -> str:
+    """Our errors are counted under the Scrapy exception that they stand for."""
+    kind = type(exception)
+    kind = next((base for base in kind.__mro__ if base.__module__ == "scrapy.exceptions"), kind)
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
 def name_foreign(error: Exception, *, size_limit: int, retried: tuple[type[Exception], ...]) -> FetchError | None:
     """Our error for what another download handler raised, if there is one. `retried` is RETRY_EXCEPTIONS."""
     match error:

@@ -1,7 +1,6 @@
 """Teaches each host's pace what its answers say, and retries what may work on another try."""
 
 import asyncio
-import math
 import time
 from typing import Self
 
@@ -10,9 +9,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
+from scrapy.utils.response import response_status_message
 
+from crawler.config.settings import is_enabled
 from crawler.core.errors import FetchError, TransientError, UnreachableError
 from crawler.core.root import crawl_of
+from crawler.fetch.failures import scrapy_name
 from crawler.fetch.outages import THROTTLES, Outages, asked_wait
 from crawler.frontier.context import Purpose, context_of, lease_of
 from crawler.frontier.entry import Kind
@@ -29,7 +31,7 @@ class RetryMiddleware:
         self._hosts = hosts
         self._outages = outages
         self._stats = stats
-        self._retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        self._retries = settings.getint("RETRY_TIMES") if is_enabled(settings, "RETRY_ENABLED") else 0
         self._backoff = settings.getfloat("RETRY_BACKOFF")
 
     @classmethod
@@ -52,13 +54,16 @@ class RetryMiddleware:
             if turn and "download_latency" in request.meta:
                 self._note_answer(turn.host, request, response)
             return response
-        return await self._retry(request, status=response.status, wait=wait) or response
+        return (
+            await self._retry(request, response_status_message(response.status), status=response.status, wait=wait)
+            or response
+        )
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if not isinstance(exception, TransientError) or "download_time" not in request.meta:
+        if not isinstance(exception, TransientError) or context_of(request).download_time is None:
             return None
         is_unreachable = isinstance(exception, UnreachableError)
-        retry = await self._retry(request, unreachable=is_unreachable)
+        retry = await self._retry(request, scrapy_name(exception), unreachable=is_unreachable)
         turn = _turn_of(request)
         if not retry and is_unreachable and turn and not turn.host.health.has_answered:
             self._hosts.give_up(turn.host, str(exception))
@@ -72,7 +77,7 @@ class RetryMiddleware:
             self._outages.page_worked(host, request.url, is_seed=lease.entry.is_seed)
 
     async def _retry(
-        self, request: Request, *, status: int | None = None, wait: float = 0.0, unreachable: bool = False
+        self, request: Request, reason: str, *, status: int | None = None, wait: float = 0.0, unreachable: bool = False
     ) -> Request | None:
         meta = request.meta
         allowed = 0 if meta.get("dont_retry") else meta.get("max_retry_times", self._retries)
@@ -83,9 +88,11 @@ class RetryMiddleware:
         tries = meta.get("retry_times", 0)
         delay = max(min(self._backoff * 2**tries, max(_LONGEST_BACKOFF, self._backoff)), wait)
         is_spent = tries >= allowed + (_MORE_TRIES_AFTER_429 if status == 429 else 0)
-        if (is_spent and not is_spared) or time.monotonic() + delay > meta.get("give_up_at", math.inf):
+        if (is_spent and not is_spared) or time.monotonic() + delay > context_of(request).give_up_at:
+            self._stats.inc_value("retry/max_reached")
             return None
-        self._stats.inc_value("fetched/retries")
+        for name in ("fetched/retries", "retry/count", f"retry/reason_count/{reason}"):
+            self._stats.inc_value(name)
         await self._delay(lease, min(delay, self._hosts.longest_wait) if wait <= self._hosts.longest_wait else 0.0)
         return request.replace(meta={**meta, "retry_times": tries + 1})
 

@@ -112,8 +112,8 @@ class RobotsTxtMiddleware:
         if file := await self._shared.get(url):
             return Robots(file.status, file.body, file.url, self._agent)
         self._stats.inc_value("fetched/robots.txt")
-        meta = {"cut_at": MAX_BYTES + 1, "give_up_at": time.monotonic() + self._deadline}
-        request = new_request(url, Context(Purpose.ROBOTS), meta=meta)
+        context = Context(Purpose.ROBOTS, cut_at=MAX_BYTES + 1, give_up_at=time.monotonic() + self._deadline)
+        request = new_request(url, context, meta={"is_robotstxt_request": True})
         try:
             response = await self._engine.download(request)
         except FetchError as error:
@@ -124,7 +124,7 @@ class RobotsTxtMiddleware:
             was_redirected = "download_latency" in request.meta
             is_refused = isinstance(error, Skipped) and not was_redirected
             return error.with_traceback(None) if is_refused else Robots(503, b"", url, self._agent)
-        host.last_start = max(host.last_start, time.monotonic() - response.meta.get("download_time", 0))
+        host.last_start = max(host.last_start, time.monotonic() - (context.download_time or 0))
         robots = Robots(response.status, response.body, response.url, self._agent)
         if robots.available:
             body = response.body if response.status < 300 else b""

@@ -1,11 +1,4 @@
-"""The terms on which a request is downloaded. The transport and its middlewares read our own meta keys only here.
-
-verbatim_url    the URL is already in the form that a browser sends
-pages_only      drop the body at its headers unless its type may be a page
-cut_at          keep this many bytes, and drop the rest without an error
-give_up_at      a `time.monotonic()` by which the download must end
-download_time   set once it has ended: how many seconds it took
-"""
+"""The terms on which a request is downloaded: from the settings, Scrapy's meta keys and the request's context."""
 
 import math
 import sys
@@ -18,8 +11,8 @@ from scrapy.settings import BaseSettings
 
 from crawler.core.errors import FetchError
 from crawler.core.urls import web_url
+from crawler.frontier.context import context_of
 
-_STARTED_AT = "download_started_at"
 _NO_LIMIT = sys.maxsize - 1
 
 
@@ -44,7 +37,7 @@ class Limits:
     def timeout(self, request: Request) -> float:
         """Infinite if there is none."""
         seconds = float(request.meta.get("download_timeout", self.default_timeout) or math.inf)
-        return min(seconds, float(request.meta.get("give_up_at", math.inf)) - time.monotonic())
+        return min(seconds, context_of(request).give_up_at - time.monotonic())
 
     def max_size(self, request: Request) -> int:
         return cut_at(request) or request.meta.get("download_maxsize", self.default_max_size) or _NO_LIMIT
@@ -65,27 +58,29 @@ def url_to_send(request: Request) -> str:
 
 
 def cut_at(request: Request) -> int | None:
-    return request.meta.get("cut_at")
+    return context_of(request).cut_at
 
 
 def wants_pages_only(request: Request) -> bool:
-    return bool(request.meta.get("pages_only"))
+    return context_of(request).pages_only
 
 
 def start_clock(request: Request) -> None:
-    request.meta[_STARTED_AT] = time.monotonic()
+    context_of(request).started_at = time.monotonic()
 
 
 def excuse_wait(request: Request, seconds: float) -> None:
     """Time that the request spent waiting for us counts neither against its deadline nor as the host's."""
-    for key in (_STARTED_AT, "give_up_at"):
-        if key in request.meta:
-            request.meta[key] += seconds
+    context = context_of(request)
+    context.give_up_at += seconds
+    if context.started_at is not None:
+        context.started_at += seconds
 
 
 def stop_clock(request: Request) -> bool:
     """False if it was not running: the request never reached a download handler."""
-    started_at = request.meta.pop(_STARTED_AT, None)
-    if started_at is not None:
-        request.meta["download_time"] = time.monotonic() - started_at
-    return started_at is not None
+    context = context_of(request)
+    if context.started_at is None:
+        return False
+    context.download_time, context.started_at = time.monotonic() - context.started_at, None
+    return True

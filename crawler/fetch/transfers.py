@@ -13,10 +13,11 @@ from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
 from scrapy.utils.misc import load_object
 
+from crawler.config.settings import is_enabled
 from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES
-from crawler.fetch.failures import TimedOutError, name_foreign
+from crawler.fetch.failures import TimedOutError, name_foreign, scrapy_name
 from crawler.fetch.terms import Limits, start_clock, stop_clock, url_to_send
 from crawler.fetch.transport.handler import HttpHandler
 from crawler.fetch.transport.tls import Tls
@@ -68,7 +69,7 @@ class TransferMiddleware:
         return cls(
             crawl_of(crawler).admission.guard,
             Limits.from_settings(settings),
-            crawler.stats if settings.getbool("DOWNLOADER_STATS") else None,
+            crawler.stats if is_enabled(settings, "DOWNLOADER_STATS") else None,
             foreign_handlers=foreign,
             # Some are slow to import, and our own handler raises none of them.
             retried=tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS"))) if foreign else (),
@@ -109,7 +110,7 @@ class TransferMiddleware:
             return None
         if stats := self._stats:
             stats.inc_value("downloader/exception_count")
-            stats.inc_value(f"downloader/exception_type_count/{_type_name(exception)}")
+            stats.inc_value(f"downloader/exception_type_count/{scrapy_name(exception)}")
         if isinstance(exception, FetchError):
             return None
         error = name_foreign(exception, size_limit=self._limits.max_size(request), retried=self._retried)
@@ -127,13 +128,6 @@ def _foreign_handlers(settings: BaseSettings) -> list[str]:
     handlers = {"http": by_scheme["http"], "https": by_scheme["https"], **settings.getdict("DOWNLOAD_HANDLERS_BY_NAME")}
     classes = {name: load_object(handler) for name, handler in handlers.items() if handler}
     return [name for name, cls in classes.items() if not (isinstance(cls, type) and issubclass(cls, HttpHandler))]
-
-
-def _type_name(exception: Exception) -> str:
-    """Our errors are counted under the Scrapy exception that they stand for."""
-    kind = type(exception)
-    kind = next((base for base in kind.__mro__ if base.__module__ == "scrapy.exceptions"), kind)
-    return f"{kind.__module__}.{kind.__qualname__}"
 
 
 def _request_size(request: Request) -> int:

@@ -1,5 +1,6 @@
 """What the crawler knows of a request, beside what Scrapy does. It rides in the request's meta under one key."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -45,6 +46,13 @@ class Context:
     scripted_by: str | None = None  # The URL of the page whose script makes the request.
     robots: CachedRobots | None = None  # The rules that it has just waited for.
     outages: int | None = None  # How many its host had had when it last failed.
+    renamed_page: Response | None = None  # Rendered already, and passing the rules under the URL that its scripts set.
+    # The terms of its download. Times are by `time.monotonic()`.
+    pages_only: bool = False  # Drop the body at its headers unless its type may be a page.
+    cut_at: int | None = None  # Keep this many bytes, and drop the rest without an error.
+    give_up_at: float = math.inf  # With all its retries.
+    started_at: float | None = None  # While a download handler has it.
+    download_time: float | None = None  # Seconds, once a download has ended.
     # A user's request, on its way into the frontier.
     parent: Lease | None = None
     entry: Entry | None = None

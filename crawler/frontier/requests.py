@@ -34,6 +34,10 @@ class PageRequests(Protocol):
 
     def with_errback(self, request: Request) -> Request: ...
 
+    def is_from_rule(self, request: Request) -> bool: ...
+
+    def reads_pages_only(self, request: Request) -> bool: ...
+
 
 class SeenFilter(BaseDupeFilter):
     """Scrapy's dupefilter, which sees only the requests of a user's own code."""
@@ -78,6 +82,7 @@ class Requests:
             stored = self._codec.decode(entry.request)
             if stored is None:
                 raise Skipped(Skip.IGNORED)
+            stored.meta.pop("pages_only", None)  # A job of format 1 may hold this key, which is not the user's.
             request = self._spider.with_errback(with_url(stored, entry.url))
         elif entry.kind is Kind.PAGE:
             request = self._spider.request_for(entry)
@@ -86,7 +91,7 @@ class Requests:
         if entry.referrer and not entry.request and origin_of(entry.referrer) == origin_of(entry.url):
             request.headers["Referer"] = entry.referrer.partition("#")[0]
         request.meta["depth"] = entry.depth
-        renew_context(request, Context(Purpose.SCHEDULED, lease))
+        renew_context(request, Context(Purpose.SCHEDULED, lease, pages_only=self._spider.reads_pages_only(request)))
         return request
 
     def offer(self, request: Request) -> bool:

@@ -61,7 +61,7 @@ def failure_record(request: Request, error: BaseException | None) -> Page:
 def _whereabouts(request: Request) -> dict[str, Any]:
     lease = lease_of(request)
     assert lease is not None
-    seconds = request.meta.get("download_time")
+    seconds = context_of(request).download_time
     return {
         "url": lease.url,
         "depth": lease.entry.depth,

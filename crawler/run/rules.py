@@ -6,6 +6,7 @@ from collections.abc import Collection
 from scrapy.settings import BaseSettings
 
 from crawler.config.options import Options
+from crawler.config.settings import is_enabled
 from crawler.core.errors import CrawlError
 from crawler.policy.addresses import AddressGuard
 from crawler.policy.admission import Admission
@@ -30,7 +31,7 @@ def admission_for(options: Options, settings: BaseSettings, allowed_domains: Col
         max_url_length=settings.getint("URLLENGTH_LIMIT"),
         depth_limit=max(depth_limit, 0) if depth_limit else None,
         traps_enabled=settings.getbool("TRAPS_ENABLED"),
-        obeys_robots=settings.getbool("ROBOTSTXT_OBEY"),
+        obeys_robots=is_enabled(settings, "ROBOTSTXT_OBEY"),
         obeys_nofollow=settings.getbool("NOFOLLOW_OBEY"),
         allowed_domains=allowed_domains or (),
     )

@@ -11,7 +11,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from scrapy.link import Link
 from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import Rule
@@ -95,7 +94,7 @@ class SiteSpider(RuleSpider):
     def default_errback(self, failure: Failure) -> Iterator[Page]:
         """For a request or rule that names no errback. What would have been a page record is one still."""
         request: Request = cast("Any", failure).request
-        if request.callback == self.rule_callbacks["callback"]:
+        if self.is_from_rule(request):
             is_page = self.bound_rules[request.meta["rule"]].callback == self.parse_page
         else:
             is_page = request.callback in (None, self.parse_page)
@@ -114,20 +113,11 @@ class SiteSpider(RuleSpider):
             lease.links.append((number, cast("PageLinks", rule.link_extractor).urls(response)))
         return ()
 
-    def build_request(self, rule_index: int, link: Link) -> Request:
-        request = super().build_request(rule_index, link)
-        request.meta["pages_only"] = self._reads_pages_only(rule_index)
-        return request
-
     def request_for(self, entry: Entry) -> Request:
         """For a seed or a plain link that is due."""
         if entry.rule == SEED_RULE:
-            return new_request(entry.url, Context(), errback=self.parse_failure, meta={"pages_only": True})
-        meta = {
-            "rule": entry.rule,
-            "rule_name": self.rules[entry.rule].name,
-            "pages_only": self._reads_pages_only(entry.rule),
-        }
+            return new_request(entry.url, Context(), errback=self.parse_failure)
+        meta = {"rule": entry.rule, "rule_name": self.rules[entry.rule].name}
         return self.with_errback(new_request(entry.url, Context(), meta=meta, **self.rule_callbacks))
 
     def with_errback(self, request: Request) -> Request:
@@ -135,6 +125,16 @@ class SiteSpider(RuleSpider):
         if not (self.bound_rules[request.meta["rule"]].errback if is_from_rule else request.errback):
             request.errback = self.default_errback
         return request
+
+    def is_from_rule(self, request: Request) -> bool:
+        return bool(request.callback == self.rule_callbacks["callback"])
+
+    def reads_pages_only(self, request: Request) -> bool:
+        """Whether its callback is known to have no use for the body of a file that is no page."""
+        if self.is_from_rule(request):
+            return self.rules[request.meta["rule"]].callback in {None, "parse_page"}
+        is_our_seed = request.callback is None and request.errback == self.parse_failure
+        return is_our_seed and type(self).parse_start_url is SiteSpider.parse_start_url
 
     @cached_property
     def _has_plain_rules(self) -> bool:
@@ -149,9 +149,6 @@ class SiteSpider(RuleSpider):
         if not self.options.seeds and self.options.has_credentials:
             raise CrawlError("headers and cookies go only to the seeds' sites: give -a seed=URL or set start_urls")
         self.start_urls = [seed.url for seed in self.options.seeds]
-
-    def _reads_pages_only(self, rule: int) -> bool:
-        return self.rules[rule].callback in {None, "parse_page"}
 
     @classmethod
     def _is_own_argument(cls, name: str) -> bool:

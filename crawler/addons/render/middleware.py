@@ -31,8 +31,6 @@ from crawler.frontier.redirects import Redirects
 if TYPE_CHECKING:
     from crawler.addons.render.renderer import Renderer, Result
 
-# Meta key: a page that its scripts renamed, on its way through the frontier's rules under the new URL.
-_RENAMED = "renamed_page"
 _WAITING_PER_TAB = 4
 # These describe the HTML that the server sent. By its validators a recrawl would take new content for unchanged.
 _OF_THE_SOURCE = ("ETag", "Last-Modified", "Content-Length", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest")
@@ -89,7 +87,8 @@ class RenderingMiddleware:
         return cls(crawl.settings, crawl.options, *parts, new_renderer)
 
     def process_request(self, request: Request) -> Response | None:
-        renamed: Response | None = request.meta.pop(_RENAMED, None)
+        context = context_of(request)
+        renamed, context.renamed_page = context.renamed_page, None
         return renamed.replace(request=request) if renamed and renamed.url == request.url else None
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -150,7 +149,7 @@ class RenderingMiddleware:
         is_renamed = identity(target) not in map(identity, [lease.entry.url, *lease.hops])
         if is_renamed and origin_of(target) == origin_of(request.url) and response.status == 200:
             hop = await self._follow_script(request, response, target)
-            hop.meta[_RENAMED] = rendered.replace(url=target)
+            context_of(hop).renamed_page = rendered.replace(url=target)
             return hop, True
         parsed = await self._parser.parse(request, rendered)
         if plain.article and _is_shell(parsed):  # The scripts broke a page that had content.

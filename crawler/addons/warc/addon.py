@@ -125,14 +125,14 @@ class Archive(Sink[bytes]):
             body, fields = content.body if content else body, {"WARC-JSON-Metadata": '{"rendered": true}'}
         elif "dataloss" in response.flags:
             fields = {"WARC-Truncated": "disconnect"}
-        elif "download_stopped" in response.flags or 0 < request.meta.get("cut_at", 0) <= len(body):
+        elif "download_stopped" in response.flags or 0 < (context_of(request).cut_at or 0) <= len(body):
             fields = {"WARC-Truncated": "length"}
         answer = response_message(response.protocol or "HTTP/1.1", response.status, headers, body, self._secrets)
         answer.warc_fields = fields
         asked = request_message(
             request.method, url, _pairs(request.headers), self._secrets, has_body=bool(request.body)
         )
-        begun_at = datetime.now(UTC) - timedelta(seconds=request.meta.get("download_time", 0))
+        begun_at = datetime.now(UTC) - timedelta(seconds=context_of(request).download_time or 0)
         return Exchange(url, begun_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ"), asked, answer)
 
     def _about(self) -> dict[str, str]:
