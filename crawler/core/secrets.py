@@ -1,5 +1,7 @@
 """Which headers may carry a secret."""
 
+import re
+
 # Any header can be made to hold a key, so only those with a known, harmless meaning are listed.
 _HARMLESS = frozenset(
     """accept accept-charset accept-encoding accept-language accept-ranges age allow alt-svc cache-control connection
@@ -12,9 +14,19 @@ _HARMLESS = frozenset(
     x-requested-with x-robots-tag x-ua-compatible x-xss-protection""".split()  # noqa: SIM905
 )
 _HARMLESS_FAMILIES = ("access-control-", "cross-origin-", "sec-ch-", "sec-fetch-")
+_SECRET_NAME = re.compile(
+    r"cookie|auth(?!or\b|enticate\b)|token|secret|sess|sid\b|(?:api|access|x).?key|passw|jwt|[cx]srf|login|logged"
+    r"|remember|credential",
+    re.IGNORECASE,
+)
 
 
 def is_login_header(name: str) -> bool:
     """Whether a request's or a response's header of this name may hold a login or another secret."""
     name = name.strip().lower()
     return name not in _HARMLESS and not name.startswith(_HARMLESS_FAMILIES)
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a header or a cookie of this name is there to hold one."""
+    return is_login_header(name) and bool(_SECRET_NAME.search(name))

@@ -4,6 +4,7 @@ import base64
 
 from crawler.config.options import Options
 from crawler.core.urls import host_of
+from crawler.policy.redaction import Redactor
 
 
 class Credentials:
@@ -16,6 +17,7 @@ class Credentials:
         self._https_hosts = {host_of(seed.url) for seed in seeds if seed.url.startswith("https:")}
         self._logins = {host_of(seed.url): seed.login for seed in seeds if seed.login}
         self._logged_in = set(self._hosts) if options.has_credentials else set()
+        self.redactor = Redactor(options)
         self.has_secrets = options.has_credentials
         # The request headers that are added to each hop afresh, and never stored.
         self.header_names = ["Authorization", "Cookie", *options.headers] if options.has_credentials else []

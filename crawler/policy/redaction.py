@@ -18,9 +18,9 @@ HeaderPairs = Iterable[tuple[bytes, bytes]]
 _SHORTEST, _SHORTEST_NAMED = 8, 4
 # Some sites renew their cookies with every response, so only the latest are looked for.
 _NAMES_KEPT, _VALUES_KEPT = 64, 4
-_PREFERENCE = re.compile(r"lang|locale|theme|skin|zone|\btz\b|currency|country|consent|user_?name|version", re.I)
-_ORDINARY_VALUE = re.compile(rb"(?:https?:|/(?=[a-z]+\b)).*|true|false|null|none|deleted|undefined", re.I)
-_PASSWORD_FIELD = re.compile(rb'(?:pass|pwd|secret)[\w%\]-]{0,20}(?:=([^&]+)|"\s*:\s*"([^"]+))', re.I)
+_PREFERENCE = re.compile(r"lang|locale|theme|skin|zone|\btz\b|currency|country|consent|user_?name|version", re.IGNORECASE)
+_ORDINARY_VALUE = re.compile(rb"(?:https?:|/(?=[a-z]+\b)).*|true|false|null|none|deleted|undefined", re.IGNORECASE)
+_PASSWORD_FIELD = re.compile(rb'(?:pass|pwd|secret)[\w%\]-]{0,20}(?:=([^&]+)|"\s*:\s*"([^"]+))', re.IGNORECASE)
 
 
 class _Secret:
@@ -45,7 +45,9 @@ class Redactor:
     """Knows the credentials that the user gave, and learns those that requests and responses carry."""
 
     def __init__(self, options: Options) -> None:
-        given = [value for cookie in options.cookies for value in _in_cookie(cookie.name, (cookie.value or "").encode())]
+        given = [
+            value for cookie in options.cookies for value in _in_cookie(cookie.name, (cookie.value or "").encode())
+        ]
         for name, text in options.headers.items():
             if is_login_header(name):
                 given += (value for _, value in _in_header(name.lower(), text.encode()))

@@ -40,7 +40,10 @@ def test_what_the_user_gave_is_masked_but_not_their_preferences():
 
 
 def test_a_sites_cookies_count_only_with_a_login_and_the_proxys_password_always():
-    headers = [(b"Set-Cookie", b"id=a1b2c3d4e5; Path=/members"), (b"Proxy-Authorization", b"Basic " + b64encode(b"me:hunter22"))]
+    headers = [
+        (b"Set-Cookie", b"id=a1b2c3d4e5; Path=/members"),
+        (b"Proxy-Authorization", b"Basic " + b64encode(b"me:hunter22")),
+    ]
     anonymous, member = redactor(), redactor()
 
     anonymous.learn(headers, logged_in=False)
