@@ -18,7 +18,7 @@ HeaderPairs = Iterable[tuple[bytes, bytes]]
 _SHORTEST, _SHORTEST_NAMED = 8, 4
 # Some sites renew their cookies with every response, so only the latest are looked for.
 _NAMES_KEPT, _VALUES_KEPT = 64, 4
-_PREFERENCE = re.compile(r"lang|locale|theme|skin|zone|\btz\b|currency|country|consent|user_?name|version", re.IGNORECASE)
+_PREFERENCE = re.compile(r"lang|locale|theme|skin|zone|\btz\b|currency|country|consent|username|version", re.IGNORECASE)
 _ORDINARY_VALUE = re.compile(rb"(?:https?:|/(?=[a-z]+\b)).*|true|false|null|none|deleted|undefined", re.IGNORECASE)
 _PASSWORD_FIELD = re.compile(rb'(?:pass|pwd|secret)[\w%\]-]{0,20}(?:=([^&]+)|"\s*:\s*"([^"]+))', re.IGNORECASE)
 
