@@ -1,20 +1,27 @@
-"""Train the article model on all the labelled pages and write it into the package."""
+"""Train the article models on all the labelled pages and write them into the package."""
 
 import gzip
 from pathlib import Path
 
 import msgspec
 
-from crawler.extract.article import model
+from crawler.extract.article import kinds, model
 from training.corpus import examples_of, load_cases
 from training.fit import fit
+from training.kinds import fit_kinds, pages_of
+
+
+def write(name: str, weights: object) -> None:
+    path = Path(model.__file__).with_name(name)
+    path.write_bytes(gzip.compress(msgspec.json.encode(weights), mtime=0))
+    print(f"{path}: {path.stat().st_size:,} bytes")
 
 
 def main() -> None:
-    examples = examples_of(load_cases())
-    path = Path(model.__file__).with_name(model.FILE_NAME)
-    path.write_bytes(gzip.compress(msgspec.json.encode(fit(examples)), mtime=0))
-    print(f"{path}: {path.stat().st_size:,} bytes, from {len(examples):,} pages")
+    cases = load_cases()
+    weights = fit(examples_of(cases))
+    write(model.FILE_NAME, weights)
+    write(kinds.FILE_NAME, fit_kinds(pages_of(cases, model.Model(weights))))
 
 
 if __name__ == "__main__":

@@ -13,20 +13,29 @@ from tldextract import TLDExtract
 from crawler.extract.article.blocks import cut
 from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.features import Floats, Outline
+from crawler.extract.article.features import Outline
+from crawler.extract.article.kinds import Clues, markup_clues
+from crawler.extract.article.spans import Floats
+from crawler.extract.article.words import class_names
 from crawler.extract.decoding import parse_document
+from crawler.extract.html import Document, Element
 from training.labels import label
 
 Case = dict[str, Any]
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "articles"
+_SAVED_AS_UTF_8 = ("fundus", "magic")
+_KIND_OF_TYPE = {"collection": "listing", "service": "article", "documentation": "article"}
 _split_host = TLDExtract(suffix_list_urls=(), cache_dir=None)
 
 
 @dataclass(frozen=True)
 class Example:
     site: str
+    source: str
+    kind: str
     outline: Outline
+    clues: Clues
     is_content: Floats
     weight: Floats
 
@@ -55,18 +64,36 @@ def fold_of(site: str, folds: int, salt: str = "") -> int:
     return zlib.crc32(f"{salt}{site}".encode()) // 7 % folds
 
 
+def url_of(case: Case) -> str:
+    return str(case["url"] or "http://unknown.invalid/")
+
+
+def kind_of(case: Case) -> str:
+    return _KIND_OF_TYPE.get(case["page_type"]) or str(case["page_type"])
+
+
+def document_of(case: Case) -> Document:
+    return parse_document(case["html"], "text/html", "utf-8" if case["set"] in _SAVED_AS_UTF_8 else None)
+
+
+def cleaned(case: Case) -> tuple[Declared, Element, set[str]]:
+    """What the page declares, its body as it is when the content is chosen, and its class names."""
+    document = document_of(case)
+    declared, body = Declared(document, url_of(case)), document.select_one("body") or Element("body")
+    classes = class_names(body)
+    remove_unseen(body, classes)
+    remove_landmarks(body)
+    return declared, body, classes
+
+
 def examples_of(cases: list[Case]) -> list[Example]:
     examples = []
     for case in cases:
-        document = parse_document(case["html"], "text/html", None)
-        declared = Declared(document, case["url"] or "")
-        if not (body := document.select_one("body")):
-            continue
-        remove_unseen(body)
-        remove_landmarks(body)
+        declared, body, classes = cleaned(case)
         layout = cut(body)
         if layout.blocks:
-            is_content, weight = label(layout, case["text"], case["with"], case["without"])
-            if is_content.any():
-                examples.append(Example(site_of(case), Outline(layout, declared), is_content, weight))
+            labels = label(layout, case["text"], case["with"], case["without"])
+            if labels[0].any():
+                outline, clues = Outline(layout, declared.title), markup_clues(body, classes)
+                examples.append(Example(site_of(case), case["set"], kind_of(case), outline, clues, *labels))
     return examples

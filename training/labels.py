@@ -6,10 +6,10 @@ from collections import defaultdict
 import numpy as np
 
 from crawler.extract.article.blocks import Layout
-from crawler.extract.article.features import Floats
+from crawler.extract.article.spans import Floats
 from crawler.extract.article.words import squeeze
 
-_words = re.compile(r"\w+").findall
+_words = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+").findall
 _RUN = 4
 _SNIPPET_WEIGHT = 7.0
 _INFERRED_WEIGHT = 0.5

@@ -10,12 +10,13 @@ from statistics import mean
 
 import lxml.html
 
-from crawler.extract.article import extract_article
+from crawler.extract.article import Models, extract_article
 from crawler.extract.article.model import Model
 from crawler.extract.decoding import parse_document
 from tests.benchmarks import peers
-from training.corpus import DATA, examples_of, fold_of, load_cases, scorer, site_of
+from training.corpus import DATA, document_of, examples_of, fold_of, kind_of, load_cases, scorer, site_of, url_of
 from training.fit import fit
+from training.kinds import fit_kinds, pages_of
 
 FOLDS = 5
 TARGETS = {
@@ -49,21 +50,23 @@ json.dump(answers, sys.stdout)
 """
 
 
-def answer(case, model=None):
-    url = case["url"] or "http://unknown.invalid/"
+def answer(case, models):
     start = time.process_time()
-    found = extract_article(parse_document(case["html"], "text/html", None), url, url, "plain", model)
+    found = extract_article(document_of(case), url_of(case), url_of(case), "plain", models)
     seconds = time.process_time() - start
-    return {key: getattr(found, key) for key in ("text", "title", "author", "published")} | {"seconds": seconds}
+    return {key: getattr(found, key) for key in ("text", "title", "author", "published", "kind")} | {"seconds": seconds}
 
 
 def cross_validated(cases):
-    """Each page is answered by a model that saw no page of its site."""
+    """Each page is answered by models that saw no page of its site."""
     examples, answers = examples_of(cases), {}
-    for fold in range(FOLDS):
-        model = Model(fit([example for example in examples if fold_of(example.site, FOLDS) != fold]))
+    folds = [[case for case in cases if fold_of(site_of(case), FOLDS) == fold] for fold in range(FOLDS)]
+    models = [Model(fit([one for one in examples if fold_of(one.site, FOLDS) != fold])) for fold in range(FOLDS)]
+    pages = [pages_of(held, model) for held, model in zip(folds, models, strict=True)]
+    for fold, held in enumerate(folds):
+        kinds = fit_kinds([page for other in range(FOLDS) if other != fold for page in pages[other]])
         gc.freeze()  # A worker would not have the training data for its collector to search.
-        answers |= {case["id"]: answer(case, model) for case in cases if fold_of(site_of(case), FOLDS) == fold}
+        answers |= {case["id"]: answer(case, Models(models[fold], kinds)) for case in held}
     return answers
 
 

@@ -1,17 +1,16 @@
-"""A page's main content, with its title, author and date."""
+"""A page's main content, with its title, author, date and kind."""
 
 import os
 from copy import deepcopy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.extract.article import render, rules
+from crawler.extract.article import kinds, marks, render, rules
 from crawler.extract.article.authors import find_author
 from crawler.extract.article.byline import Byline
 from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.marks import is_generated
 from crawler.extract.article.selection import Selection, apply
 from crawler.extract.article.titles import find_title
 from crawler.extract.article.words import class_names, count_words
@@ -20,7 +19,14 @@ from crawler.extract.html import Document, Element
 if TYPE_CHECKING:
     from crawler.extract.article.model import Model
 
-__all__ = ["MainContent", "TextFormat", "extract_article"]
+__all__ = ["MainContent", "Models", "TextFormat", "extract_article"]
+
+
+class Models(NamedTuple):
+    """Others than the packaged ones, for cross-validation."""
+
+    blocks: "Model | None" = None
+    kind: kinds.Weights | None = None
 
 
 def extract_article(
@@ -28,44 +34,45 @@ def extract_article(
     url: str,
     base_url: str,
     text_format: TextFormat,
-    model: "Model | None" = None,
+    models: Models | None = None,
     selection: Selection | None = None,
 ) -> MainContent:
-    """This changes the tree, so call it last. `model` replaces the packaged one, for cross-validation."""
+    """This changes the tree, so call it last."""
+    models, selection = models or Models(), selection or Selection()
     declared = Declared(document, url)
     body = document.select_one("body") or Element("body")  # a frameset has none
     classes = class_names(body)
-    selection = selection or Selection()
     # The title, author and date are the whole page's, whatever the user cuts from the text.
     whole = deepcopy(body) if any(selection) else body
     is_selected = apply(selection, document, body)
-    remove_unseen(body)
-    if whole != body:
-        remove_unseen(whole)
+    for tree in {body, whole}:
+        remove_unseen(tree, classes)
 
+    generator = marks.generator_of(whole, classes)
     title, heading = find_title(whole, declared)
     author = published = None
     if text_format != "none":
-        byline = Byline(whole, heading, near=is_generated(classes))
+        byline = Byline(whole, heading, classes, near=generator is not None)
         author, published = find_author(declared, byline), find_date(declared, byline, url)
 
+    kind = marks.stated_kind(whole, classes, generator)
+    clues = kinds.markup_clues(body, classes) if not generator else {}
     root = body
     if not is_selected:
         remove_landmarks(body)
-        root = rules.find_content(body, classes) or _find_content_by_model(body, declared, model)
+        root = rules.find_content(body, classes, generator) or _by_model(body, declared.title, clues, models.blocks)
 
     pictures = [picture.attr("src") or "" for picture in root.select("img[src]")]
     text, plain = render.write(root, base_url, text_format)
+    kind = kind or kinds.find_kind(clues | kinds.page_clues(url, declared, root, plain), models.kind)
     select_missed = bool(selection.select) and not is_selected
-    return MainContent(
-        title, author, published, text, plain, count_words(plain), select_missed=select_missed, pictures=pictures
-    )
+    return MainContent(title, author, published, text, plain, count_words(plain), kind, select_missed, pictures)
 
 
-def _find_content_by_model(body: Element, declared: Declared, model: "Model | None") -> Element:
+def _by_model(body: Element, title: str, clues: kinds.Clues, model: "Model | None") -> Element:
     # Only a worker that meets such a page pays for numpy, whose BLAS would start a thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from crawler.extract.article.learned import prune
 
-    prune(body, declared, model)
+    prune(body, title, clues, model)
     return body

@@ -7,6 +7,7 @@ from itertools import islice
 from crawler.extract.article.byline import Byline
 from crawler.extract.article.declared import Declared, names_site
 from crawler.extract.article.words import key_of, squeeze
+from crawler.extract.html import Element
 
 _META = (
     "citation_author",
@@ -18,18 +19,17 @@ _META = (
     "dcterms.creator",
     "byl",
 )
-_MARKED = (
-    "[rel~=author], [itemprop~=author], .fn, [class*=author i], [class*=autor i], [class*=byline i], "
-    "a[href*='/author/'], a[href*='/autor']"
-)
+_MARKED = "[rel~=author], [itemprop~=author], .fn, a[href*='/author/'], a[href*='/autor']"
+_MARKED_NAMES = re.compile(r"author|autor|byline")
 _NAME_INSIDE = "[itemprop=name], [rel~=author], .fn, [class*=name i]"
 _WRITTEN = (
-    r"written|posted|published|story|words|geschrieben|eingestellt|verfasst|veröffentlicht|erstellt|publié|écrit"
+    r"written|posted|published|started|article|story|words|geschrieben|eingestellt|verfasst|veröffentlicht|erstellt|publié|écrit"
     r"|escrito|(?:eine? |blog )?(?:artikel|beitrag|gastbeitrag|kolumne|kommentar)"
 )
-_BY = rf"(?:(?:{_WRITTEN}) )?(?:by|von|par|por|door)\b:?|(?:authors?|autor(?:in|en|a)?|auteur|text|作者|автор) ?[:：]"
+_LABEL = r"authors?|autor(?:in|en|a)?|auteur|text|作者|автор|yazar"
+_BY = rf"(?:(?:{_WRITTEN}) )?(?:by|von|par|por|door)\b:?|(?:{_LABEL}) ?[:：]"
 _LEADING_BY = re.compile(
-    rf"^\W*(?:{_BY}|(?:autor|autorin|author|about|über|alle\w* (?:\w+ )?von|(?:more|all posts) (?:by|from))\b)\s*",
+    rf"^\W*(?:{_BY}|(?:autor(?:in)?|author|about|über|alle\w* (?:\w+ )?von|(?:more|all posts) (?:by|from|about))\b)\s*",
     re.IGNORECASE,
 )
 _BY_LINE = re.compile(rf"(?:^\W*|[\d|·•,–—-] )(?:{_BY})\s*(.*)", re.IGNORECASE)
@@ -41,6 +41,9 @@ _BETWEEN_NAMES = re.compile(r"\s*[;,]\s*(?:and )?|\s+(?:and|und|et|y|&)\s+")
 _PARTICLES = frozenset({"von", "van", "de", "der", "den", "la", "le", "da", "di", "del", "dos", "du", "al", "v."})
 _NOT_A_NAME = re.compile(
     r"https?:|www\.|\S@\S|^[\d\W]*$|^(?:admin|administrator|author|autor|autoren|auteur|unknown|user|by|von|no author"
+    r"|(?:(?:mon|tue|wed|thu|fri|sat|sun) )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\.?"
+    r"|january|february|march|june|july|august|september|october|november|december"
+    r"|topic author|quelle|(?:bild|foto|photo):.*"
     r"|follow|edit|posted|published|veröffentlicht|publiziert|datum|text|stand|kontakt|alle beiträge|all posts)$",
     re.IGNORECASE,
 )
@@ -67,17 +70,31 @@ def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
     for work in declared.works:
         yield declared.names(work.get("author"))
     for key in _META:
-        yield list(declared.meta(key))
-    for element in byline.marked(_MARKED):
+        yield [_given_name_first(name) if key == "citation_author" else name for name in declared.meta(key)]
+    for element in byline.marked(_MARKED, _MARKED_NAMES, bool):
         named = element.select(_NAME_INSIDE)
         if not named and len(squeeze(element.text)) <= _LONGEST_BYLINE:
             named = element.select("a")
-        yield [name for part in named[:6] for name in _people(part.attr("content") or part.text, marked=True)]
-        yield _people(element.attr("content") or " | ".join(islice(element.stripped_strings, 8)), marked=True)
+        yield [name for part in named[:6] for name in _people(part.attr("content") or _parts(part), marked=True)]
+        yield _people(element.attr("content") or _parts(element), marked=True)
     for lines in ([*islice(byline.after(), 40)], [*islice(byline.before(), 8)][::-1]):
         for line, following in zip(lines, [*lines[1:], ""], strict=False):
             if len(line) <= _LONGEST_BYLINE and (by := _BY_LINE.search(line)):
                 yield _people(by[1] or following, marked=not by[1])
+    if poster := byline.first_poster():
+        yield [squeeze(poster.text)[:_LONGEST_BYLINE]]
+
+
+def _parts(element: Element) -> str:
+    """Its texts, kept apart where one is a name and the next a job title."""
+    if element.select_one("[itemprop=givenName], .given-name, .first-name"):
+        return " ".join(islice(element.stripped_strings, 4))
+    return " | ".join(islice(element.stripped_strings, 8))
+
+
+def _given_name_first(name: str) -> str:
+    family, comma, given = name.partition(", ")
+    return f"{given} {family}" if comma and "," not in given else name
 
 
 def _trimmed(text: str) -> str:

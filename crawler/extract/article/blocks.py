@@ -14,6 +14,7 @@ BLOCK_TAGS = frozenset({
     "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul",
 })  # fmt: skip
 _CONTROLS = frozenset({"a", "button", "label"})
+_LONGEST_NAMES = 40
 
 
 class Box(msgspec.Struct, gc=False):
@@ -33,7 +34,9 @@ class Block(msgspec.Struct, gc=False):
     nodes: list[Text]
     text: str
     link_length: int
-    inlines: list[Element]
+    inlines: int
+    inline_names: str
+    """The tags and classes of its first inline elements."""
     pictures_before: int
 
 
@@ -53,7 +56,13 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
     def end_block(box: int) -> None:
         nonlocal nodes, inlines, link_length, pictures
         if text := " ".join("".join([node.data for node in nodes]).split()):
-            blocks.append(Block(box, nodes, text, min(link_length, len(text)), inlines, pictures))
+            names = (
+                " ".join([f"{e.tag} {(e.attr('class') or '')[:_LONGEST_NAMES]}" for e in inlines[:3]])
+                if inlines
+                else ""
+            )
+            link_length = min(link_length, len(text))
+            blocks.append(Block(box, nodes, text, link_length, len(inlines), names.replace("\n", " "), pictures))
             pictures = 0
         nodes, inlines, link_length = [], [], 0
 

@@ -1,8 +1,8 @@
 """Where a page shows its author and date: marked elements, and the short lines around the headline."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, takewhile
 
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element, Node, Text
@@ -19,11 +19,13 @@ _MOST_MARKED = 60
 
 
 class Byline:
-    def __init__(self, body: Element, heading: Element | None, *, near: bool) -> None:
+    def __init__(self, body: Element, heading: Element | None, classes: set[str], *, near: bool) -> None:
         """`near` is for plain pages, which have no share buttons or pictures between headline and byline."""
         self._reach, self._most_prose = _NEAR if near else _FAR
         self._body = body
         self._heading = heading
+        self._classes = " ".join(classes).lower()
+        self._beside: list[str] | None = None
         self._around_heading: dict[Node, int] = {
             node: level for level, node in enumerate(heading.ancestors if heading else [body], 1)
         }
@@ -36,10 +38,31 @@ class Byline:
         """Backwards from the heading."""
         return self._lines(islice(self._heading.preceding, self._reach // 6) if self._heading else ())
 
-    def marked(self, selector: str) -> Iterator[Element]:
-        """The elements that match and speak of this page, those nearest to the heading in the tree first."""
-        found = self._body.select(selector)[:_MOST_MARKED]
+    def beside(self) -> list[str]:
+        """The few lines on either side of the heading, short of the first paragraph."""
+        if self._beside is None:
+            sides = (islice(self.after(), 14), islice(self.before(), 5)) if self._heading else ()
+            self._beside = [
+                line for side in sides for line in takewhile(lambda line: len(line) < 2 * _LONGEST_LABEL, side)
+            ]
+        return self._beside
+
+    def marked(self, selector: str, names: re.Pattern[str], fits: Callable[[Element], bool]) -> Iterator[Element]:
+        """This page's own elements that match or have such a class, those nearest to the heading in the tree first."""
+        # Each name in a selector slows the search, so only those that the page has are asked for.
+        present = dict.fromkeys(names.findall(self._classes))
+        selector = ", ".join([selector, *(f"[class*={name} i]" for name in present)])
+        found = islice(filter(fits, self._body.select(selector)[: 10 * _MOST_MARKED]), _MOST_MARKED)
         return (element for element in sorted(found, key=self._distance) if self._is_own(element))
+
+    def first_poster(self) -> Element | None:
+        """The name over a thread's first post. One in the page's header is the reader's own."""
+        found = self._body.select_one(".username") if self._heading and "username" in self._classes else None
+        return (
+            found
+            if found and self._is_own(found) and not found.closest("body > header, #header, #page-header")
+            else None
+        )
 
     def _distance(self, element: Element) -> int:
         return next(filter(None, map(self._around_heading.get, element.ancestors)))

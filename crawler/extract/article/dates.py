@@ -1,7 +1,7 @@
 """When the article was published. Only a whole date that the page gives for itself counts."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from functools import partial
 from itertools import chain, islice
@@ -11,6 +11,8 @@ from crawler.extract.article.declared import Declared
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element
 
+Reader = Callable[[str], str | None]
+
 _META = (
     "article:published_time", "og:article:published_time", "og:published_time", "article:published", "datepublished",
     "citation_publication_date", "citation_date", "dcterms.issued", "dc.date.issued", "parsely-pub-date",
@@ -18,9 +20,10 @@ _META = (
     "dcterms.created", "dc.date.created", "datecreated",
 )  # fmt: skip
 _VAGUE_META = ("date", "dc.date", "dcterms.date")
-_MARKED = (
-    "time, [itemprop=datePublished], [class*=date i], [class*=datum i], [class*=publish], [class*=time], [class*=meta]"
-)
+_MODIFIED_META = ("article:modified_time", "og:updated_time", "datemodified", "last-modified", "dcterms.modified")
+_OTHER_META = re.compile(r"(?:publi|creat|release|post).*(?:date|time|at$)|date.*(?:publi|creat)|published$")
+_MARKED_TAGS = "time, [itemprop=datePublished]"
+_MARKED_NAMES = re.compile(r"date|datum|publish|time|meta|posted|created|byline")
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января ocak",
     "february februar février febrero febbraio fevereiro februari lutego февраля şubat",
@@ -58,10 +61,13 @@ _SPELLINGS = tuple(
         r"(?<![\d.])(?P<day>[0-3]\d)\.(?P<month>[01]\d)\.(?P<year>[012]\d)(?![\d.])",
     )
 )
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})[a-z]*\W*$", re.IGNORECASE | re.ASCII)
 _MAY_HOLD_DATE = re.compile(r"(?:19|20)\d\d|\d\d\.\d\d\.\d\d")
 _IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?!\d)")
 _MODIFIED = re.compile(
-    r"updat|modif|aktualis|geändert|mis à jour|actualiz|edited|revised|generated|clock", re.IGNORECASE
+    r"updat|modif|aktualis|geändert|mis à jour|actualiz|änderung|обновл|更新|edited|revised|generated|clock",
+    re.IGNORECASE,
 )
 _PUBLISHED = re.compile(
     r"\b(?:published|posted|veröffentlicht|erschienen|erstellt|geschrieben|publiziert|publié|publicado|pubblicato|opublikowano|datum|date)\b",
@@ -74,41 +80,78 @@ _LONGEST_LINE = 80
 
 def find_date(declared: Declared, byline: Byline, url: str) -> str | None:
     read = partial(parse_date, language=declared.language)
-    shown = filter(None, _shown_dates(declared, byline, url, read))
-    works = declared.works + declared.things
-    in_json_ld = declared.names([work.get(key) for key in ("datePublished", "dateCreated") for work in works])
-    claims = [*declared.meta(*_META[:1]), *in_json_ld, *declared.meta(*_META[1:])]
-    stated = next(filter(None, map(read, claims)), None)
-    if not stated:
-        return next(shown, None)
+    claims = [
+        *declared.meta(*_META[:1]),
+        *_in_json_ld(declared, "datePublished", "dateCreated"),
+        *declared.meta(*_META[1:]),
+    ]
+    if stated := next(filter(None, map(read, claims)), None):
+        return _corrected(stated, declared, byline, url, read)
+    found = chain(_shown_dates(declared, byline, url, read), _last_resorts(declared, byline, read))
+    return next(filter(None, found), None)
+
+
+def _in_json_ld(declared: Declared, *keys: str) -> list[str]:
+    return declared.names([work.get(key) for key in keys for work in declared.works + declared.things])
+
+
+def _corrected(stated: str, declared: Declared, byline: Byline, url: str, read: Reader) -> str:
     if stated.endswith("+00:00") and (hour := int(stated[11:13])) not in range(8, 20):
         # Near midnight in UTC, the publisher's own calendar may show the day before or after.
         local = (date.fromisoformat(stated[:10]) + timedelta(1 if hour >= 20 else -1)).isoformat()
-        if (first := next(shown, "")).startswith(local):
+        if (first := next(filter(None, _shown_dates(declared, byline, url, read)), "")).startswith(local):
             return first
-    return stated
+    # Some systems declare the day on which the whole site was last built. The byline then shows an earlier one.
+    beside = [day for day in _line_dates(byline.beside(), read) if day]
+    is_confirmed = any(sorted(day[:10].split("-")) == sorted(stated[:10].split("-")) for day in beside)
+    return beside[0] if beside and not is_confirmed and beside[0] < stated[:10] else stated
 
 
-def _shown_dates(
-    declared: Declared, byline: Byline, url: str, read: Callable[[str], str | None]
-) -> Iterator[str | None]:
+def _shown_dates(declared: Declared, byline: Byline, url: str, read: Reader) -> Iterator[str | None]:
     """From the most to the least explicit."""
-    for element in byline.marked(_MARKED):
-        names, text = names_of(element), squeeze(element.text)
-        if len(text) <= 2 * _LONGEST_LINE and ("publish" in names or not _MODIFIED.search(f"{names} {text[:25]}")):
-            stamp = element.attr("datetime") or element.attr("content") or element.attr("title") or ""
-            if (found := read(stamp) or read(text)) and not _is_in_prose(element):
-                yield found
+    yield from _marked_dates(byline, read, modified=False)
     if in_url := _IN_URL.search(url):
         yield read("-".join(in_url.groups()))
-    yield from map(read, declared.meta(*_VAGUE_META))
+    yield from _line_dates(byline.beside(), read)
+    yield from map(read, declared.meta(*sorted(filter(_OTHER_META.search, declared.meta_keys())), *_VAGUE_META))
     after = byline.after()
-    for line in chain(islice(after, 15), byline.before(), after):
-        if _MAY_HOLD_DATE.search(line, 0, _LONGEST_LINE):
-            yield read(_dateline(line))
+    yield from _line_dates(chain(islice(after, 15), byline.before(), after), read)
     # A script may describe other pages too, so its date counts only if it is the only one.
     if len(in_scripts := {stamp[:10] for stamp in declared.dates_in_scripts()}) == 1:
         yield read(in_scripts.pop())
+
+
+def _last_resorts(declared: Declared, byline: Byline, read: Reader) -> Iterator[str | None]:
+    """Many publishers show only the date of an article's latest version. A manual's is just that of its build."""
+    if declared.of_type("Article", "Posting") or "article" in declared.meta("og:type"):
+        yield from _marked_dates(byline, read, modified=True)
+        yield from (read(line) for line in byline.beside() if _MODIFIED.search(line, 0, 25))
+        yield from map(read, [*_in_json_ld(declared, "dateModified"), *declared.meta(*_MODIFIED_META)])
+
+
+def _marked_dates(byline: Byline, read: Reader, *, modified: bool) -> Iterator[str | None]:
+    for element in byline.marked(_MARKED_TAGS, _MARKED_NAMES, _may_hold_date):
+        names, text = names_of(element), squeeze(element.text)
+        if modified == bool("publish" not in names and _MODIFIED.search(f"{names} {text[:25]}")):
+            found = read(_stamp(element)) or read(text)
+            yield None if found and _is_in_prose(element) else found
+
+
+def _may_hold_date(element: Element) -> bool:
+    text = squeeze(element.text[:2000])
+    return len(text) <= 2 * _LONGEST_LINE and bool(_MAY_HOLD_DATE.search(f"{_stamp(element)} {text}"))
+
+
+def _stamp(element: Element) -> str:
+    return element.attr("datetime") or element.attr("content") or element.attr("title") or ""
+
+
+def _line_dates(lines: Iterable[str], read: Reader) -> Iterator[str | None]:
+    label = ""
+    for line in lines:
+        if _MAY_HOLD_DATE.search(line, 0, _LONGEST_LINE) and not (len(label) < 25 and _MODIFIED.search(label)):
+            yield read(_dateline(line))
+        label = line
 
 
 def _is_in_prose(element: Element) -> bool:
@@ -149,6 +192,8 @@ def _spelled(match: re.Match[str], language: str) -> str | None:
     year, day = int(match["year"]), int(match["day"])
     month = int(match["month"]) if match["month"].isdecimal() else _MONTHS.get(match["month"].lower(), 0)
     if match.groupdict().get("slash") and day <= 12:
+        if settled := _by_weekday(match, year, day, month):
+            return settled
         if month <= 12 and month != day and language in ("", "en"):
             return None  # 03/04/2020 could be either
         if month > 12 or language == "en-us":
@@ -157,3 +202,13 @@ def _spelled(match: re.Match[str], language: str) -> str | None:
         return date(year + 2000 * (year < 100), month, day).isoformat()
     except ValueError:
         return None
+
+
+def _by_weekday(match: re.Match[str], year: int, one: int, other: int) -> str | None:
+    """In `Thu, 03/09/2023`, only one order of day and month gives a Thursday."""
+    named = _WEEKDAY.search(match.string, 0, match.start())
+    if not named or not (one and 0 < other <= 12):
+        return None
+    readings = {date(year, one, other), date(year, other, one)}
+    fitting = [day for day in readings if day.weekday() == _WEEKDAYS.index(named[1].lower())]
+    return fitting[0].isoformat() if len(fitting) == 1 else None

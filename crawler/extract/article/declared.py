@@ -46,6 +46,9 @@ class Declared:
         """The values of these meta tags, in the order of the keys."""
         return (tidy(value) for key in keys for value in self._meta.get(key, ()))
 
+    def meta_keys(self) -> set[str]:
+        return set(self._meta)
+
     def dates_in_scripts(self) -> list[str]:
         """Publication dates in an application's state, or in JSON-LD too broken to parse."""
         return [stamp for script in self._scripts for stamp in _DATE_IN_SCRIPT.findall(script.text)]
@@ -59,7 +62,9 @@ class Declared:
         for item in _listed(value):
             name = item
             if isinstance(item, dict):
-                name = item.get("name") or self._by_id.get(str(item.get("@id")), {}).get("name")
+                name = _name_of(item) or _name_of(self._by_id.get(str(item.get("@id")), {}))
+            elif isinstance(item, str) and item in self._by_id:
+                name = _name_of(self._by_id[item])
             names += [tidy(text) for text in _listed(name) if isinstance(text, str)]
         return names
 
@@ -77,6 +82,11 @@ def tidy(text: str) -> str:
 
 def types_of(thing: Thing) -> list[str]:
     return [kind for kind in _listed(thing.get("@type")) if isinstance(kind, str)]
+
+
+def _name_of(thing: Thing) -> Any:
+    parts = (part for key in ("givenName", "additionalName", "familyName") for part in _listed(thing.get(key)))
+    return thing.get("name") or " ".join(part for part in parts if isinstance(part, str)) or None
 
 
 def _is_json_ld(script: Element) -> bool:

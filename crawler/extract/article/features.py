@@ -1,194 +1,186 @@
 """Describe each block of a page in numbers: its text, its place in the tree and its neighbours."""
 
+import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawler.extract.article.blocks import Block, Layout
-from crawler.extract.article.declared import Declared
-from crawler.extract.article.vocabulary import MARK_COUNT, TAG_BIT, block_words, box_words, extra_names, text_words
-
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
+from crawler.extract.article.spans import FIRST_NAME_MARK, IN_ARTICLE, IN_COMMENTS, MARK_COUNT, Floats, Indices, Spans
+from crawler.extract.article.vocabulary import Bags
 
 _LEVELS = 10
+_OPENING = 64
 _OWN_TAGS = ("p", "li", "h1", "h2", "h3 h4 h5 h6", "td th", "div")
-_BITS = np.arange(MARK_COUNT)[:, None]
 _OWN_TAG = {tag: number for number, tags in enumerate(_OWN_TAGS) for tag in tags.split()}
-_PAGE_TYPES = (
-    ("Article", "BlogPosting"),
-    ("Product",),
-    ("ForumPosting", "QAPage"),
-    ("CollectionPage", "ItemList"),
-)
+_HEADLINE_RANK = np.array([0, 0, 1, 0.3, 0.2, 0, 0, 0])
+_TAG_NUMBERS = np.arange(len(_OWN_TAGS))[:, None]
+_BITS = np.arange(MARK_COUNT, dtype=np.uint32)[:, None]
+_SHARES = np.array([0.1, 0.33, 0.66])[:, None, None]
+_LONG_WORD = re.compile(r"\w{4,}|[\u3040-\u9fff]")
 
-_STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE = range(1, 6)
+_STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE, _HAN = range(1, 7)
 _CHARACTER_KINDS = np.zeros(0x10000, np.uint8)
+_CHARACTER_KINDS[0x3040:0xA000] = _HAN
+_CHARACTER_KINDS[0x410:0x430] = _CAPITAL
 for _kind, _characters in enumerate((".!?。！？।؟", ",;，、،", "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", " "), 1):
     _CHARACTER_KINDS[[ord(character) for character in _characters]] = _kind
+# A Han or kana character says as much as this many letters.
+_HAN_LENGTH = 3
 
 
 class Outline:
     """A page's blocks as arrays. Rows are features and columns are blocks throughout."""
 
-    def __init__(self, layout: Layout, declared: Declared) -> None:
+    def __init__(self, layout: Layout, title: str) -> None:
         blocks = layout.blocks
         self.count = len(blocks)
-        self.block_words = block_words(blocks)
-        self.length = np.array([len(block.text) for block in blocks], np.float32)
-        self._read_boxes(layout)
-        self._links = np.array([block.link_length for block in blocks], np.float32)
+        self._place = np.arange(self.count)
+        self.spans = Spans(layout)
+        self.words = Bags([f"{block.text[:_OPENING]} {block.text[-1]}" for block in blocks])
+        self.inline_names = Bags([block.inline_names for block in blocks], are_names=True)
+        self._tag = np.array([_OWN_TAG.get(layout.boxes[block.box].tag, -1) for block in blocks])
+        self._own = self._text_rows(blocks, title)
+        self._marks = ((self.spans.marks(self.headline)[self.spans.of_block] >> _BITS) & 1).astype(np.float32)
         self._prose = np.where(self.length > 60, self.length - self._links, 0)
-        self._own = self._text_rows(blocks, declared)
-        self.fixed = np.vstack([self._own, self._tree_rows(), self._place_rows(declared)], dtype=np.float32)
+        # Comments may be far longer than what they are about.
+        self._prose *= 1 - 0.9 * self._marks[IN_COMMENTS]
+        self._find_ancestors()
+        self.fixed = np.vstack([self._own, *self._tree_rows(), *self._place_rows()], dtype=np.float32)
 
-    def _read_boxes(self, layout: Layout) -> None:
-        """Merge nested boxes that hold the same blocks into one span: wrappers say nothing about shape."""
-        self.span_words: list[tuple[str, ...]] = [()]
-        spans = [(0, self.count, 0, 0)]
-        span_of = [0] * len(layout.boxes)
-        marks, paths = span_of.copy(), span_of.copy()
-        extra = extra_names(layout.boxes[0].element)
-        path_numbers: dict[tuple[int, str, tuple[str, ...]], int] = {}
-        for index, box in enumerate(layout.boxes):
-            if box.start == box.end or not index:
-                continue
-            element = box.element
-            words, mark = box_words(box.tag, element.attr("class"), element.attr("id"), extra.get(element, ""))
-            span = span_of[box.parent]
-            start, end, _, depth = spans[span]
-            if (start, end) != (box.start, box.end):
-                spans.append((box.start, box.end, span, depth + 1))
-                self.span_words.append(words)
-                span = len(spans) - 1
-            elif span:
-                self.span_words[span] += words
-            span_of[index] = span
-            # A name such as `has-sidebar` on a wrapper of the whole page describes none of its parts.
-            marks[index] = marks[box.parent] | (
-                mark if box.end - box.start < 0.85 * self.count else TAG_BIT.get(box.tag, 0)
-            )
-            paths[index] = path_numbers.setdefault((paths[box.parent], box.tag, words[1:3]), index)
-        self._start, self._end, parent, self._depth = np.array(spans).T
-        boxes = [block.box for block in layout.blocks]
-        self._pictures = np.array([block.pictures_before for block in layout.blocks], np.float32)
-        self._marks = np.array(marks)[boxes]
-        self._path = np.array(paths)[boxes]
-        self._tag = np.array([_OWN_TAG.get(layout.boxes[box].tag, -1) for box in boxes])
-        self._span_length = self.span_sums(self.length)
-        self._children = np.bincount(parent[1:], minlength=len(spans))
-        levels = [np.array(span_of)[boxes]]
-        for _ in range(_LEVELS - 1):
-            levels.append(parent[levels[-1]])
-        self._ancestors: Indices = np.array(levels)
-        # The nearest ancestors that hold a tenth, a third and two thirds of the page's text.
-        shares = self._span_length[self._ancestors] / self._span_length[0]
-        columns = np.arange(self.count)
-        large = [self._ancestors[(shares < share).sum(0).clip(max=_LEVELS - 1), columns] for share in (0.1, 0.33, 0.66)]
-        self._around: Indices = np.vstack([self._ancestors[1:4], *large])
-
-    def span_sums(self, values: Floats) -> Floats:
-        before = np.concatenate([[0], values.cumsum(dtype=np.float64)])
-        sums: Floats = (before[self._end] - before[self._start]).astype(np.float32)
-        return sums
-
-    def _text_rows(self, blocks: list[Block], declared: Declared) -> Floats:
+    def _text_rows(self, blocks: list[Block], title: str) -> Floats:
         texts = [block.text for block in blocks]
-        codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
-        kinds = _CHARACTER_KINDS.take(codes, mode="clip")
-        lengths = self.length.astype(np.intp)
-        ends = lengths.cumsum()
-        counts = np.bincount(np.repeat(np.arange(self.count) * 6, lengths) + kinds, minlength=self.count * 6)
-        counts = counts.reshape(-1, 6).T
+        kinds = _CHARACTER_KINDS.take(
+            np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32), mode="clip"
+        )
+        characters = np.array(list(map(len, texts)))
+        counts = np.bincount((self._place * 7).repeat(characters) + kinds, minlength=self.count * 7).reshape(-1, 7).T
+        self.length: Floats = (characters + (_HAN_LENGTH - 1) * counts[_HAN]).astype(np.float32)
+        link_share = np.array([block.link_length for block in blocks]) / characters
+        self._links = (link_share * self.length).astype(np.float32)
+        self._pictures = np.array([block.pictures_before for block in blocks], np.float32)
         repeats = Counter(texts)
-        title = next(declared.meta("og:title"), "") + declared.title
-        description = next(declared.meta("og:description", "description"), "")
-        topic = {word for word in text_words([f"{title} {description}"])[0] if len(word) > 3}
-        first_copy = {text: index for index, text in reversed(list(enumerate(texts)))}
+        first_copy = dict(zip(reversed(texts), range(self.count - 1, -1, -1), strict=True))
+        topic = Bags([" ".join(_LONG_WORD.findall(title))]).codes
+        topic.sort()
+        is_topic = topic.take(topic.searchsorted(self.words.codes), mode="clip") == self.words.codes
+        self._on_topic = np.add.reduceat(is_topic, self.words.starts, dtype=np.float32) - 1
+        like_title = self._on_topic / (np.maximum(self.words.sizes, len(topic)) + 1)
+        in_title = np.array([text in title for text in texts]) * characters / (len(title) + 1)
+        rank = _HEADLINE_RANK[self._tag] + 1.5 * np.maximum(in_title, like_title) - 0.3 * link_share
+        self.headline = int((rank - 0.2 * self._place / self.count).argmax())
         rows = [
             self.length,
-            self._links / self.length,
-            kinds[ends - 1] == _STOP,
+            link_share,
+            kinds[characters.cumsum() - 1] == _STOP,
             self._tag,
             counts[_STOP],
             counts[_COMMA],
             *(counts[[_STOP, _DIGIT, _CAPITAL, _SPACE]] / self.length),
-            [len(block.inlines) for block in blocks],
-            [repeats[text] for text in texts],
-            [first_copy[text] < index for index, text in enumerate(texts)],
-            [len(topic.intersection(words)) for words in self.block_words],
-            [len(text) / len(title) if text in title else 0 for text in texts],
-            [len(text) > 30 and text[:40] in description for text in texts],
+            [block.inlines for block in blocks],
+            list(map(repeats.get, texts)),
+            np.array(list(map(first_copy.get, texts))) < self._place,
+            self._on_topic,
+            in_title,
         ]
         return np.array(rows, np.float32)
 
-    def _tree_rows(self) -> Floats:
-        length = self._span_length
-        prose = self.span_sums(self._prose)
-        count = self._end - self._start
+    def _find_ancestors(self) -> None:
+        self._span_length = self.spans.over_blocks(self.length)
+        levels = [self.spans.of_block]
+        for _ in range(_LEVELS - 1):
+            levels.append(self.spans.parent[levels[-1]])
+        self._ancestors: Indices = np.array(levels)
+        # The nearest ancestors that hold a tenth, a third and two thirds of the page's text.
+        smaller = (self._span_length[self._ancestors] < _SHARES * self._span_length[0]).sum(1)
+        large = self._ancestors[np.minimum(smaller, _LEVELS - 1), self._place]
+        self._around: Indices = np.concatenate([self._ancestors[1:4], large])
+        paths = self.spans.paths()
+        self._twins = np.bincount(paths)[paths]
+        self._path = paths[self.spans.of_block]
+        self._path_length = self._over_path(self.length)
+        is_heading = (self._tag >= _OWN_TAG["h1"]) & (self._tag <= _OWN_TAG["h6"])
+        self._last_heading = np.maximum.accumulate(self._place * is_heading)
+
+    def _tree_rows(self) -> list[NDArray[np.generic]]:
+        spans, length, place, parent = self.spans, self._span_length, self._place, self._ancestors[1]
+        prose = spans.over_blocks(self._prose)
+        count = spans.end - spans.start
         per_span = np.array(
             [
                 length / length[0],
                 prose / (prose[0] + 1),
-                self.span_sums(self._links) / length,
+                spans.over_blocks(self._links) / length,
                 length / count,
-                self._children,
+                np.bincount(spans.parent, minlength=len(length)),
+                spans.over_blocks(self._pictures) / length,
+                spans.over_blocks(self._tag == _OWN_TAG["p"]) / count,
+                self._twins,
+                spans.over_blocks(self._on_topic) / count,
             ],
             np.float32,
         )
         path_count = np.bincount(self._path)[self._path]
-        path_length = np.bincount(self._path, self.length)[self._path]
+        depth = spans.inherited(np.ones_like(length), np.add)
         # The span whose own paragraphs hold the most prose is usually the body of the article.
-        own_prose = np.bincount(self._ancestors[1], self._prose, len(length))
+        own_prose = np.bincount(parent, self._prose, len(length))
         best = own_prose.argmax()
-        place = np.arange(self.count)
         rows = [
-            *per_span[:, self._around].reshape(-1, self.count),
-            *((self._marks >> _BITS) & 1),
             self._pictures,
             _shifted(self._pictures, -1),
-            *(self.span_sums(self._pictures) / length)[self._around[:4]],
-            *(self.span_sums(self._own[3] == _OWN_TAG["p"]) / count)[self._around[:4]],
             np.full(self.count, own_prose[best] / (prose[0] + 1)),
-            *(self._tag == np.arange(len(_OWN_TAGS))[:, None]),
-            self._depth[self._ancestors[0]] - self._depth[best],
+            depth[spans.of_block] - depth[best],
             path_count,
-            path_length / length[0],
-            path_length / path_count,
-            np.bincount(self._path, self._links)[self._path] / path_length,
-            own_prose[self._ancestors[1]] / (own_prose[best] + 1),
-            np.minimum(place - self._start[best], 0) + np.maximum(place - self._end[best] + 1, 0),
-            place - self._start[self._ancestors[1]],
-            self._end[self._ancestors[1]] - place,
+            self._path_length / length[0],
+            self._path_length / path_count,
+            self._over_path(self._links) / self._path_length,
+            own_prose[parent] / (own_prose[best] + 1),
+            np.minimum(place - spans.start[best], 0) + np.maximum(place - spans.end[best] + 1, 0),
+            place - spans.start[parent],
+            spans.end[parent] - place,
         ]
-        return np.array(rows, np.float32)
+        return [
+            per_span[:5, self._around].reshape(-1, self.count),
+            per_span[5:, self._around[:4]].reshape(-1, self.count),
+            self._marks,
+            self._tag == _TAG_NUMBERS,
+            np.array(rows, np.float32),
+        ]
 
-    def _place_rows(self, declared: Declared) -> Floats:
-        place = np.arange(self.count)
-        prose_before = self._prose.cumsum() / (self._prose.sum() + 1)
-        headline = ((self._tag == _OWN_TAG["h1"]) + 1.5 * self._own[-2]).argmax()
-        holds_headline = (self._start <= headline) & (headline < self._end)
-        shared = self._ancestors[holds_headline[self._ancestors].argmax(0), place]
-        page = [
-            self.count,
-            self._span_length[0],
-            self._links.sum() / self._span_length[0],
-            self._prose.sum() / self._span_length[0],
-            "article" in declared.meta("og:type"),
-            *(bool(declared.of_type(*kinds)) for kinds in _PAGE_TYPES),
-        ]
+    def _place_rows(self) -> list[NDArray[np.generic]]:
+        spans, place, headline, total = self.spans, self._place, self.headline, self._span_length[0]
+        prose_before = self._prose.cumsum()
+        prose = prose_before[-1] + 1
+        # The spans around the headline, from the outermost, and the smallest of them that holds each block.
+        around = np.flatnonzero((spans.start <= headline) & (headline < spans.end))
+        level = np.minimum(spans.start[around].searchsorted(place, "right"), (-spans.end[around]).searchsorted(-place))
+        shared = around[level - 1]
+        prose_around = spans.over_blocks(self._prose)[around]
+        is_cut = np.diff(self._marks[IN_ARTICLE], prepend=0) != 0
+        passed = np.array(
+            [self._prose, self._links, self._tag == _OWN_TAG["h1"], self._marks[IN_COMMENTS], is_cut], np.float32
+        ).cumsum(1)
+        passed -= passed[:, headline, None]
         rows = [
             place / self.count,
-            prose_before,
+            prose_before / prose,
             place - headline,
-            prose_before - prose_before[headline],
-            self._span_length[shared] / self._span_length[0],
-            *(_shifted(row, by) for row in self._own[:4] for by in (-1, 1)),
-            *(_shifted(self.length, by) for by in (-2, 2)),
-            *np.repeat(np.array(page, np.float32)[:, None], self.count, 1),
+            passed[0] / prose,
+            self._span_length[shared] / total,
+            len(around) - level,
+            prose_around.take(level, mode="clip"),
+            self._twins[shared],
         ]
-        return np.array(rows, np.float32)
+        name_shares = self._marks[FIRST_NAME_MARK:] @ self.length / total
+        return [
+            np.array(rows, np.float32),
+            passed,
+            *(_shifted(self._own[:4], by) for by in (-1, 1)),
+            *(_shifted(self._own[:1], by) for by in (-2, 2)),
+            self.for_all(self.count, total, self._links.sum() / total, prose / total, *name_shares[[0, 7, 11, 13]]),
+        ]
 
     def word_rows(self, span_scores: Floats, block_scores: Floats) -> Floats:
         """What the learned word weights say about each block, its neighbours and its ancestors."""
@@ -203,62 +195,28 @@ class Outline:
             _shifted(block_scores, 1),
             *self._span_means(block_scores)[self._around[:4]],
             # A heading such as "Related posts" speaks for what follows it.
-            block_scores[self._last_heading()],
-            *block_scores[self._start[self._around[:3]]],
-        ]
-        return np.array(rows, np.float32)
-
-    def context_rows(self, chances: Floats) -> Floats:
-        """What the first round of trees said about each block's surroundings."""
-        place = np.arange(self.count)
-        weighted = chances * self.length
-        total = weighted.sum() + 1
-        likely = chances > 0.5
-        previous = np.maximum.accumulate(np.where(likely, place, -1000))
-        following = np.minimum.accumulate(np.where(likely, place, self.count + 1000)[::-1])[::-1]
-        rows = [
-            chances,
-            chances / chances.max(),
-            *(_shifted(chances, by) for by in (-3, -2, -1, 1, 2, 3)),
-            *self._span_means(chances)[self._around],
-            *(self.span_sums(weighted) / total)[self._around],
-            *(self.span_sums(chances) / (self._end - self._start))[self._around[:3]],
-            np.bincount(self._path, weighted)[self._path] / np.bincount(self._path, self.length)[self._path],
-            np.bincount(self._path, weighted)[self._path] / total,
-            chances[self._last_heading()],
-            (weighted.cumsum() - weighted) / total,
-            1 - weighted.cumsum() / total,
-            place - _shifted(previous, 1),
-            _shifted(following, -1) - place,
-            np.full(self.count, total),
-            np.full(self.count, (weighted * chances).sum() / total),
-            np.full(self.count, (chances * self._links).sum() / total),
-            *_core_rows(weighted - 0.5 * self.length),
-            np.full(self.count, total / self._span_length[0]),
+            block_scores[self._last_heading],
+            *block_scores[self.spans.start[self._around[:3]]],
+            self._over_path(block_scores * self.length) / self._path_length,
         ]
         return np.array(rows, np.float32)
 
     def _span_means(self, values: Floats) -> Floats:
-        return self.span_sums(values * self.length) / self._span_length
+        return self.spans.over_blocks(values * self.length) / self._span_length
 
-    def _last_heading(self) -> Indices:
-        is_heading = (self._tag >= _OWN_TAG["h1"]) & (self._tag <= _OWN_TAG["h6"])
-        return np.maximum.accumulate(np.arange(self.count) * is_heading)
+    def _over_path(self, values: Floats) -> NDArray[Any]:
+        return np.bincount(self._path, values)[self._path]
 
-
-def _core_rows(gain: Floats) -> list[NDArray[np.number]]:
-    """How far each block is from the start and the end of the unbroken run with the greatest gain."""
-    before = np.concatenate([[0], gain.cumsum()])
-    end = (before - np.minimum.accumulate(before)).argmax()
-    place = np.arange(len(gain))
-    return [place - before[: end + 1].argmin(), end - place]
+    def for_all(self, *values: float) -> Floats:
+        """Rows of what is true of the whole page."""
+        return np.array(values, np.float32)[:, None].repeat(self.count, 1)
 
 
-def _shifted(row: NDArray[np.number], by: int) -> Floats:
+def _shifted(rows: NDArray[np.number], by: int) -> Floats:
     """For each block, the value of the one `by` places before it; 0 past the page's ends."""
-    shifted = np.zeros(len(row), np.float32)
+    shifted = np.zeros(rows.shape, np.float32)
     if by > 0:
-        shifted[by:] = row[:-by]
+        shifted[..., by:] = rows[..., :-by]
     else:
-        shifted[:by] = row[-by:]
+        shifted[..., :by] = rows[..., -by:]
     return shifted

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from crawler.extract.article.cleanup import HIDDEN, MAIN, is_attached
+from crawler.extract.article.forms.markup import FORM
 from crawler.extract.article.words import HEADINGS, length_of, link_length, name_words, prose_length
 from crawler.extract.html import Element
 
@@ -15,12 +16,13 @@ _BUTTONS = "button:not([role=tab], [aria-expanded])"
 _PLACES = frozenset({
     "nav", "navbar", "navigation", "navheader", "navfooter", "topnav", "sidenav", "docnav", "menu", "menubar",
     "mainmenu", "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "sidebar", "footer", "foot", "related",
-    "comments", "skip", "clock", "csrf", "token", "feedback", "helpful", "tags",
+    "comments", "skip", "clock", "csrf", "token", "feedback", "helpful", "tags", "relatedposts", "yarpp",
 })  # fmt: skip
 _PLEAS = frozenset({
     "cookie", "cookies", "consent", "share", "sharing", "social", "newsletter", "subscribe", "ad", "ads", "advert",
-    "advertisement", "promo", "popup", "modal",
+    "advertisement", "promo", "popup", "modal", "sharedaddy", "shariff", "addtoany", "adsbygoogle", "anzeige",
 })  # fmt: skip
+_POST_PARTS = frozenset({"author", "autor", "bio", "byline", "meta", "postmeta", "respond", "ratings", "commentlist"})
 _MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "masthead", "banner", "topbar"})
 _CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition", "highlight", "language"})
 _STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
@@ -39,11 +41,13 @@ class Name(Enum):
 
     PLACE = auto()  # a part of the page's frame, such as a sidebar
     PLEA = auto()  # an advert, or a box that wants a click
+    POST_PART = auto()  # what a blog sets around a post, such as the author's portrait
     MASTHEAD = auto()
     CONTENTS_TABLE = auto()
 
 
-def remove_furniture(root: Element) -> None:
+def remove_furniture(root: Element, *, is_all_text: bool = False) -> None:
+    """`is_all_text` says that the root holds no part of the page's layout."""
     suspects = [
         (element, name)
         for element in root.iter_elements(CONTAINERS)
@@ -55,7 +59,9 @@ def remove_furniture(root: Element) -> None:
     if masthead and root.tag == "body" and not masthead.closest(f"{MAIN}, article, section"):
         _remove_masthead(masthead, root, total)
     for element, name in suspects:
-        if name is not Name.MASTHEAD and is_attached(element) and _is_furniture(element, name, root, total):
+        if name is Name.MASTHEAD or (is_all_text and name is Name.POST_PART) or not is_attached(element):
+            continue
+        if not _is_spared(element, root, total) and _is_furniture(element, name, root, is_all_text=is_all_text):
             element.decompose()
     _remove_vote(root)
     root.remove(f"{HIDDEN}, {_BUTTONS}")
@@ -74,21 +80,24 @@ def name_of(tag: str, classes: str | None, id_: str | None) -> Name | None:
         return Name.PLEA
     if tag == "aside" or not _PLACES.isdisjoint(words):
         return Name.PLACE
+    if not _POST_PARTS.isdisjoint(words):
+        return Name.POST_PART
     if _CONTENTS_TABLE.search(" ".join(words)):
         return Name.CONTENTS_TABLE
     return Name.MASTHEAD if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
 
 
-def _is_furniture(element: Element, name: Name, root: Element, total: int) -> bool:
-    if element.closest("pre") or _holds_the_page(element, total):
-        return False
-    if element.select_one("h1") and len(root.find_all("h1", limit=2)) == 1:
-        return False
+def _is_spared(element: Element, root: Element, total: int) -> bool:
+    has_the_headline = element.select_one("h1") and len(root.find_all("h1", limit=2)) == 1
+    return bool(has_the_headline or element.closest("pre") or element.attr(FORM) or _holds_the_page(element, total))
+
+
+def _is_furniture(element: Element, name: Name, root: Element, *, is_all_text: bool) -> bool:
     if name is Name.CONTENTS_TABLE:
         return _repeats_the_headings(element, root)
     if _is_a_section(element):
         return False
-    return not _is_amid_text(element) or _acts_as_furniture(element, name)
+    return not (is_all_text or _is_amid_text(element)) or _acts_as_furniture(element, name)
 
 
 def _repeats_the_headings(table: Element, root: Element) -> bool:

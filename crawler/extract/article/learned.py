@@ -1,64 +1,85 @@
 """Find the content of a cluttered page with the model. Importing this loads numpy."""
 
-import numpy as np
-
-from crawler.extract.article.blocks import Layout, cut, keep_only
-from crawler.extract.article.declared import Declared
-from crawler.extract.article.features import Floats, Outline
+from crawler.extract.article.blocks import Box, Layout, cut, keep_only
+from crawler.extract.article.features import Outline
+from crawler.extract.article.forms.markup import FORM
+from crawler.extract.article.kinds import Clues
 from crawler.extract.article.model import Model, packaged_model
+from crawler.extract.article.spans import Floats
 from crawler.extract.article.tables import holds_data
-from crawler.extract.article.words import PRICE
+from crawler.extract.article.words import HEADINGS, PRICE, names_of
 from crawler.extract.html import Element
 
-# The chance that a block needs on a page of which the model is sure.
-_STRICTNESS = 0.66
+# The chance that a block needs on a page of which the model is sure, and how fast that falls with doubt.
+_STRICTNESS, _LENIENCE = 0.68, 2
+_LEAST_FOR_HEADING = 0.15
 _LONGEST_PRICE_LINE = 80
 _BLOCKS_NEAR_HEADLINE = 30
 
 
-def prune(body: Element, declared: Declared, model: Model | None) -> None:
+def prune(body: Element, title: str, clues: Clues, model: Model | None) -> None:
     layout = cut(body)
     if layout.blocks:
-        outline = Outline(layout, declared)
-        keep = choose(layout, outline.length, (model or packaged_model()).chances(outline))
-        _keep_price(layout, keep, declared)
+        outline = Outline(layout, title)
+        chances = (model or packaged_model()).chances(outline, clues)
+        keep: list[bool] = (chances >= _least_chance(chances, outline.length)).tolist()
+        has_code = _keep_wholes(layout, keep)
+        _keep_headings(layout, keep, chances.tolist(), has_code=has_code)
+        if layout.boxes[layout.blocks[outline.headline].box].tag == "h1":
+            keep[outline.headline] |= has_code
+        _keep_price(layout, keep)
         keep_only(layout, keep)
 
 
-def choose(layout: Layout, length: Floats, chances: Floats) -> list[bool]:
-    """Keep the likeliest blocks: more of them on a doubtful page, so that it is never left with nothing."""
-    order = np.argsort(-chances, kind="stable")
-    found = (chances * length)[order].cumsum()
-    expected_f1 = (2 * found / (length[order].cumsum() + found[-1])).max()
-    keep = chances >= min(_STRICTNESS * expected_f1**2, chances.max())
-    last_kept = np.flatnonzero(keep)[-1]
+def _least_chance(chances: Floats, length: Floats) -> float:
+    """Lower on a doubtful page, so that it is never left with nothing."""
+    weight = chances**2 * length
+    sureness = weight @ chances / (weight.sum() + 1e-9)
+    return float(min(_STRICTNESS * sureness**_LENIENCE, chances.max()))
+
+
+def _keep_wholes(layout: Layout, keep: list[bool]) -> bool:
+    """Code, data and callouts stay or go whole. True if the content has code, as a manual's does."""
+    last_kept = len(keep) - 1 - keep[::-1].index(True)
+    has_code = False
     for box in layout.boxes:
-        # Code and data stay whole: when most of them is chosen, or when they are part of the running text.
-        if box.start < box.end and (box.tag == "pre" or (box.tag == "table" and holds_data(box.element))):
-            part = slice(box.start, box.end)
-            size = length[part].sum()
-            links = sum(block.link_length for block in layout.blocks[part])
-            in_running_text = 0 < box.start < last_kept and keep[box.start - 1] and links < size / 2
-            keep[part] = in_running_text or length[part][keep[part]].sum() >= size / 2
-    chosen: list[bool] = keep.tolist()
-    return chosen
+        if box.tag in ("pre", "table", "blockquote") and box.start < box.end and _is_one_whole(box):
+            blocks = layout.blocks[box.start : box.end]
+            size = sum(len(block.text) for block in blocks)
+            kept = sum(len(block.text) for at, block in enumerate(blocks, box.start) if keep[at])
+            follows_text = box.start > 0 and keep[box.start - 1] and (box.start < last_kept or box.tag != "table")
+            stays = 2 * kept >= size or (follows_text and 2 * sum(block.link_length for block in blocks) < size)
+            keep[box.start : box.end] = [stays] * len(blocks)
+            has_code |= stays and box.tag == "pre"
+    return has_code
 
 
-def _keep_price(layout: Layout, keep: list[bool], declared: Declared) -> None:
+def _is_one_whole(box: Box) -> bool:
+    return holds_data(box.element) if box.tag == "table" else box.tag == "pre" or box.element.attr(FORM) == "callout"
+
+
+def _keep_headings(layout: Layout, keep: list[bool], chances: list[float], *, has_code: bool) -> None:
+    """A heading belongs to its section, and a label to its panel."""
+    for at in range(len(keep) - 2, -1, -1):
+        if keep[at + 1] and not keep[at]:
+            block = layout.blocks[at]
+            box = layout.boxes[block.box]
+            heads = box.tag in HEADINGS[1:] and (has_code or chances[at] > _LEAST_FOR_HEADING)
+            keep[at] = heads or box.element.attr(FORM) == "label"
+
+
+def _keep_price(layout: Layout, keep: list[bool]) -> None:
     """A price is too short for the model to be sure of, but it is what people watch a page for."""
     blocks = layout.blocks
     headline = next((box.start for box in layout.boxes if box.tag == "h1" and box.start < box.end), len(blocks))
     near = range(headline + 1, min(headline + _BLOCKS_NEAR_HEADLINE, len(blocks)))
-    is_product = bool(declared.of_type("Product", "ProductGroup"))
     found = False
     for number in near:
         block = blocks[number]
         if len(block.text) <= _LONGEST_PRICE_LINE and not block.link_length and PRICE.search(block.text):
-            elements = (layout.boxes[block.box].element, *block.inlines)
-            is_named = any(
-                "price" in f"{e.attr('class')} {e.attr('id')} {e.attr('itemprop')}".lower() for e in elements
-            )
-            if is_product or is_named or keep[number - 1]:
+            box = layout.boxes[block.box]
+            names = f"{names_of(box.element)} {names_of(layout.boxes[box.parent].element)} {block.inline_names}"
+            if "price" in names.lower() or keep[number - 1] or PRICE.match(block.text):
                 keep[number] = found = True
         elif found:  # Old and new prices stand together; later ones are other products'.
             return

@@ -20,7 +20,8 @@ class Generator(NamedTuple):
 
 
 _DOCBOOK = (
-    "book part chapter preface appendix article refentry reference sect1 sect2 section bibliography glossary index"
+    "div:is(.book, .part, .chapter, .preface, .appendix, .article, .refentry, .reference, .sect1, .sect2, .section, "
+    ".bibliography, .glossary, .index, .colophon)"
 )
 _GENERATORS = {
     "MediaWiki": Generator(
@@ -47,9 +48,7 @@ _GENERATORS = {
     "rustdoc": Generator("rustdoc", "#main-content", "rustdoc-toolbar, .out-of-band, .sub-heading, .src, .hideme"),
     "Doxygen": Generator("headertitle", "div.header + div.contents", ".permalink, .ttc", ".headertitle > .title"),
     "AsciiDoc": Generator("sectionbody", "#header ~ #content", "#toc, #header > .details", "body > #header"),
-    "DocBook": Generator(
-        "titlepage refnamediv navheader", ", ".join(f"div.{part}" for part in _DOCBOOK.split()) + ", div.colophon"
-    ),
+    "DocBook": Generator("titlepage refnamediv navheader", _DOCBOOK),
     "Read the Docs": Generator("rst-content", ".rst-content [role=main]", ".viewcode-link"),
     "Sphinx": Generator(
         "sphinxsidebar bodywrapper bd-article article-container",
@@ -59,37 +58,52 @@ _GENERATORS = {
 }
 _SIGNS = {name: frozenset(generator.signs.split()) for name, generator in _GENERATORS.items()}
 _POST_BODIES = ("entry-content", "wp-block-post-content", "gh-content")
-_LISTING_PAGES = frozenset({"archive", "blog", "search-results"})
+_ARCHIVES = (
+    ("archive", "tag"), ("archive", "category"), ("archive", "date"), ("archive", "author"), ("home", "blog"),
+    ("blog", "paged"), ("blog", "hfeed"), ("blog", "wp-embed-responsive"), ("search", "search-results"),
+    ("tag-template",), ("author-template",),
+)  # fmt: skip
+_GENERATED_LISTINGS = frozenset({"mw-category-generated", "ns-special", "md-post--excerpt"})
 _MOST_HEADINGS = 40
 _HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
 _LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|brand", re.IGNORECASE)
 
 
-def generated_content(body: Element, classes: set[str]) -> Element | None:
-    """The content of a page from a known maker of manuals or wikis, less what that adds."""
+def generator_of(body: Element, classes: set[str]) -> Generator | None:
+    """The known maker of manuals or wikis that the page is from."""
     for name, generator in _GENERATORS.items():
-        if not _SIGNS[name].isdisjoint(classes) and (root := outermost(body.select(generator.content))):
-            if generator.opening and (opening := body.select_one(generator.opening)):
-                opening.tag = "div" if opening.select_one("h1") else "h1"
-                root.insert(0, opening)
-            return root.remove(generator.extras) if generator.extras else root
+        if not _SIGNS[name].isdisjoint(classes) and outermost(body.select(generator.content)):
+            return generator
     return None
 
 
-def is_generated(classes: set[str]) -> bool:
-    return any(not signs.isdisjoint(classes) for signs in _SIGNS.values())
+def generated_content(body: Element, generator: Generator) -> Element | None:
+    root = outermost(body.select(generator.content))
+    if root and generator.opening and (opening := body.select_one(generator.opening)):
+        opening.tag = "div" if opening.select_one("h1") else "h1"
+        root.insert(0, opening)
+    return root.remove(generator.extras) if root and generator.extras else root
+
+
+def stated_kind(body: Element, classes: set[str], generator: Generator | None) -> str | None:
+    """The page's kind, where the software that made it says."""
+    if generator:
+        return "article" if _GENERATED_LISTINGS.isdisjoint(classes) else "listing"
+    return "listing" if _is_archive(body) else None
 
 
 def post_body(body: Element, classes: set[str]) -> Element | None:
     """The one post's text on a page from WordPress or Ghost."""
     names = ", ".join(f".{name}" for name in _POST_BODIES if name in classes)
-    return outermost(body.select(names)) if names and not is_archive(body) else None
+    return outermost(body.select(names)) if names and not _is_archive(body) else None
 
 
-def is_archive(body: Element) -> bool:
-    """WordPress says so of its lists of posts: by tag, category, author, date or search."""
+def _is_archive(body: Element) -> bool:
+    """WordPress and Ghost say so of their lists of posts: by tag, category, author, date or search."""
     names = set((body.attr("class") or "").split())
-    return not names.isdisjoint(_LISTING_PAGES) and names.isdisjoint(("single", "single-post"))
+    return any(names.issuperset(signs) for signs in _ARCHIVES) or any(
+        name.startswith(("tax-", "post-type-archive")) and "archive" in names for name in names
+    )
 
 
 def main_landmark(body: Element) -> Element | None:
@@ -136,7 +150,12 @@ def _is_anchored(heading: Element) -> bool:
         href = link.attr("href") or ""
         if href.startswith("#") and href != "#" and link.attr("aria-expanded") is None:
             section = heading.parent.attr("id") if isinstance(heading.parent, Element) else None
-            return href[1:] in (heading.attr("id"), section, link.attr("id")) or link.text.strip() in ("¶", "#", "§")
+            return href[1:] in (heading.attr("id"), section, link.attr("id")) or link.text.strip() in (
+                "",
+                "¶",
+                "#",
+                "§",
+            )
     return False
 
 

@@ -1,105 +1,110 @@
-"""Score a page's blocks with learned word weights and two rounds of boosted trees."""
+"""Score a page's blocks with learned word weights and a small neural network."""
 
 import gzip
-from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain, repeat
 
 import msgspec
 import numpy as np
 
-from crawler.extract.article.features import Floats, Outline
+from crawler.extract.article import kinds
+from crawler.extract.article.features import Outline
+from crawler.extract.article.spans import Floats
+from crawler.extract.article.vocabulary import SLOT_BITS, Bags, Codes
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "model.json.gz"
-LEAVES = 16
-_BATCH = 256
 
 
-class Tree(msgspec.Struct, array_like=True):
-    """Leaves are numbered from the left. A block that fails a test can reach none of the leaves on its left."""
+class WordWeights(msgspec.Struct):
+    """How strongly words speak for content, each known by its slot."""
 
-    features: list[int]
-    thresholds: list[float]
-    left_leaves: list[int]
-    """For each test, a bit for each leaf on its left."""
-    values: list[float]
+    slots: list[int]
+    weights: list[float]
+
+    def table(self) -> Floats:
+        table = np.zeros(1 << SLOT_BITS, np.float32)
+        table[self.slots] = self.weights
+        return table
 
 
-class Lexicon(msgspec.Struct):
-    """How strongly each word speaks for content: in an element's names, and in a block's text."""
-
-    names: dict[str, float]
-    text: dict[str, float]
-
-    def rows(self, outline: Outline) -> Floats:
-        return outline.word_rows(_scores(self.names, outline.span_words), _scores(self.text, outline.block_words))
+class Layer(msgspec.Struct):
+    weights: list[list[float]]
+    biases: list[float]
 
 
 class Weights(msgspec.Struct):
     """The model file."""
 
     format: int
-    lexicon: Lexicon
-    first: list[Tree]
-    second: list[Tree]
+    names: WordWeights
+    text: WordWeights
+    page_kinds: kinds.Weights
+    layers: list[Layer]
 
 
-class Forest:
-    """Runs all the tests of all the trees at once, as QuickScorer does, and never walks a tree."""
+class Lexicon:
+    def __init__(self, weights: Weights) -> None:
+        self._names, self._text = weights.names.table(), weights.text.table()
+        self._page_kinds = weights.page_kinds
 
-    def __init__(self, trees: list[Tree]) -> None:
-        shape = (LEAVES - 1, len(trees))
-        self._features = np.zeros(shape, np.intp)
-        self._thresholds = np.zeros((*shape, 1), np.float32)
-        self._left_leaves = np.zeros((*shape, 1), np.uint16)
-        self._values = np.zeros((len(trees), LEAVES), np.float32)
-        for index, tree in enumerate(trees):
-            tests = len(tree.features)
-            self._features[:tests, index] = tree.features
-            self._thresholds[:tests, index, 0] = tree.thresholds
-            self._left_leaves[:tests, index, 0] = tree.left_leaves
-            self._values[index, : tests + 1] = tree.values
-        self._offsets = np.arange(len(trees))[:, None] * LEAVES
+    def kind_rows(self, outline: Outline, clues: kinds.Clues) -> Floats:
+        """The chance of each kind of page: replies are content in a forum, and not under an article."""
+        scores = np.array(kinds.scores_of(clues, self._page_kinds))
+        odds = np.exp(scores - scores.max())
+        return outline.for_all(*odds / odds.sum())
 
-    def chances(self, rows: Floats) -> Floats:
-        scores = np.concatenate([self._sum(rows[:, at : at + _BATCH]) for at in range(0, rows.shape[1], _BATCH)])
-        chances: Floats = 1 / (1 + np.exp(-scores))
+    def rows(self, outline: Outline) -> Floats:
+        spans = outline.spans
+        span_scores = spans.over_names(self._names.take(spans.names.slots())) * spans.name_counts**-0.5
+        sums = sum(np.add.reduceat(self._text.take(slots), bags.starts) for bags, slots in block_slots(outline))
+        return outline.word_rows(span_scores, sums * block_scale(outline))
+
+
+def block_slots(outline: Outline) -> list[tuple[Bags, Codes]]:
+    """The three kinds of word that a block has."""
+    words, names = outline.words, outline.inline_names
+    return [(words, words.slots()), (words, words.pair_slots()), (names, names.slots(salt=1))]
+
+
+def block_scale(outline: Outline) -> Floats:
+    scale: Floats = (outline.words.sizes + outline.inline_names.sizes).astype(np.float32) ** -0.5
+    return scale
+
+
+def inputs(outline: Outline, clues: kinds.Clues, lexicon: Lexicon) -> Floats:
+    """Counts and lengths range widely, so the network sees their logarithms."""
+    rows = np.vstack([outline.fixed, lexicon.rows(outline), lexicon.kind_rows(outline, clues)])
+    squashed: Floats = np.copysign(np.log(1 + 3 * abs(rows)), rows)
+    return squashed
+
+
+class Network:
+    def __init__(self, layers: list[Layer]) -> None:
+        self._layers = [
+            (np.array(layer.weights, np.float32), np.array(layer.biases, np.float32)[:, None]) for layer in layers
+        ]
+
+    def chances(self, values: Floats) -> Floats:
+        for weights, biases in self._layers:
+            scores = weights @ values + biases
+            values = np.maximum(scores, 0)
+        chances: Floats = 0.5 + 0.5 * np.tanh(scores[0] / 2)
         return chances
-
-    def _sum(self, rows: Floats) -> Floats:
-        ruled_out = np.zeros((len(self._values), rows.shape[1]), np.uint16)
-        for features, thresholds, left in zip(self._features, self._thresholds, self._left_leaves, strict=True):
-            ruled_out |= (rows[features] > thresholds) * left
-        # The block ends in the leftmost leaf that is still open: count the trailing ones.
-        leaves = np.bitwise_count(ruled_out & ~(ruled_out + 1))
-        scores: Floats = self._values.take(leaves + self._offsets).sum(0)
-        return scores
 
 
 class Model:
     def __init__(self, weights: Weights) -> None:
         if weights.format != FORMAT:
             raise ValueError(f"the article model has format {weights.format}, not {FORMAT}: train it again")
-        self._lexicon = weights.lexicon
-        self._first, self._second = Forest(weights.first), Forest(weights.second)
+        self._lexicon, self._network = Lexicon(weights), Network(weights.layers)
 
-    def chances(self, outline: Outline) -> Floats:
+    def chances(self, outline: Outline, clues: kinds.Clues) -> Floats:
         """Each block's chance of being content."""
-        rows = np.vstack([outline.fixed, self._lexicon.rows(outline)])
-        return self._second.chances(np.vstack([rows, outline.context_rows(self._first.chances(rows))]))
+        return self._network.chances(inputs(outline, clues, self._lexicon))
 
 
 @cache
 def packaged_model() -> Model:
     packed = files(__package__).joinpath(FILE_NAME).read_bytes()
     return Model(msgspec.json.decode(gzip.decompress(packed), type=Weights))
-
-
-def _scores(weights: dict[str, float], bags: Sequence[Sequence[str]]) -> Floats:
-    sizes = np.fromiter(map(len, bags), np.intp)
-    found = np.fromiter(map(weights.get, chain.from_iterable(bags), repeat(0.0)), np.float64)
-    sums = np.bincount(np.repeat(np.arange(len(bags)), sizes), found, len(bags))
-    scores: Floats = (sums / np.sqrt(sizes + 1)).astype(np.float32)
-    return scores

@@ -24,9 +24,9 @@ _MANUALS_PARTS = "pre, section[id] > h2, dl > dt[id]"
 _POSTS_PARTS = "time, article article, div[class*=comment], div[class*=author]"
 
 
-def find_content(body: Element, classes: set[str]) -> Element | None:
+def find_content(body: Element, classes: set[str], generator: marks.Generator | None) -> Element | None:
     """The content, less its furniture. None leaves the page to the model, unchanged."""
-    root = marks.generated_content(body, classes) or _marked_content(body, classes)
+    root = (generator and marks.generated_content(body, generator)) or _marked_content(body, classes)
     if root is None:
         if not _is_huge(body):
             return None
@@ -34,7 +34,7 @@ def find_content(body: Element, classes: set[str]) -> Element | None:
     if root == body:
         return _unmarked_content(body)
     headline = marks.headline_before(root, body)
-    remove_furniture(root)
+    remove_furniture(root, is_all_text=generator is not None)
     if headline:
         root.insert(0, headline)
     return root

@@ -1,84 +1,71 @@
-"""The words that the model sees: in a block's text, and in the names of the elements around it."""
+"""Turn texts and class names into numbered words, all at once, with no Python object for a word."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Sequence
 
-from crawler.extract.article.blocks import Block
-from crawler.extract.article.cleanup import HIDDEN
-from crawler.extract.article.words import name_words
-from crawler.extract.html import Element
+import numpy as np
+from numpy.typing import NDArray
 
-_ENCLOSING_TAGS = (
-    "article", "main", "aside", "header", "form", "figure figcaption", "blockquote", "ul ol dl", "table", "pre",
-    "noscript",
-)  # fmt: skip
-_NAME_GROUPS = (
-    "comment comments commentlist kommentar kommentare respond disqus reply replies",
-    "related recommended recommendations more popular similar teaser trending latest recent next prev upsell",
-    "nav navbar navigation menu breadcrumb breadcrumbs pagination pager toc tabs toolbar dropdown filter filters",
-    "footer foot copyright legal disclaimer",
-    "sidebar side aside widget rail",
-    "share sharing social newsletter subscribe signup cta promo ad ads advert advertisement banner sponsor",
-    "cookie cookies consent gdpr modal popup overlay dialog login drawer cart",
-    "author byline bio meta date tags tag category categories info signature",
-    "caption credit image photo gallery media slider carousel video",
-    "hidden hide",
-    "content body entry text story prose rich richtext description markdown articlebody",
-    "article post main",
-    "review reviews testimonial testimonials rating",
-    "card item product products grid",
+Codes = NDArray[np.uint32]
+
+SLOT_BITS = 20
+_APART, _LOWER, _UPPER, _ALONE, _NEW_LINE = range(5)
+_CHARACTERS = 0x10000
+_LAST_CASED = 0x530  # Latin, Greek and Cyrillic
+# A word is known by its first letters, so most of its inflections are one word.
+_STEM = 8
+_PLACE_FACTORS = np.array([pow(0x9E3779B1, place + 1, 1 << 32) for place in range(_STEM)] + [0], np.uint32)
+_MIXER = np.uint32(0x85EBCA6B)
+
+
+def _character_tables() -> tuple[NDArray[np.uint8], Codes]:
+    """Each character's kind, and the character that it counts as."""
+    kinds, folded = np.full(_CHARACTERS, _LOWER, np.uint8), np.arange(_CHARACTERS, dtype=np.uint32)
+    kinds[0x2000:0xA000] = kinds[0xFF00:] = _ALONE  # signs, Han and kana
+    for code in range(_LAST_CASED):
+        if (character := chr(code)).isupper():
+            kinds[code], folded[code] = _UPPER, ord(character.lower()[0])
+        elif not character.isalnum():
+            kinds[code] = _ALONE if character in ":?!/@©|$£%»#" else _APART
+    kinds[[ord(quote) for quote in "’“”„"]] = _APART
+    kinds[ord("\n")] = _NEW_LINE
+    folded[ord("0") : ord("9") + 1] = ord("0")
+    return kinds, folded
+
+
+_KINDS, _FOLDED = _character_tables()
+_NAME_KINDS = np.where((_KINDS == _ALONE) | (ord("0") == _FOLDED), _APART, _KINDS)
+# Whether a word starts at a character, by the kind of the one before it and its own: `mainNav` is two words.
+_STARTS = np.array(
+    [
+        own >= _ALONE or (own != _APART and (before not in (_LOWER, _UPPER) or own > before))
+        for before in range(5)
+        for own in range(5)
+    ]
 )
-TAG_BIT = {tag: 1 << bit for bit, tags in enumerate(_ENCLOSING_TAGS) for tag in tags.split()}
-_NAME_BIT = {word: 1 << bit for bit, words in enumerate(_NAME_GROUPS, len(_ENCLOSING_TAGS)) for word in words.split()}
-MARK_COUNT = len(_ENCLOSING_TAGS) + len(_NAME_GROUPS)
-_OPENING = 80
-_LONGEST_NAMES = 200
-_SPELLING = (
-    *((sign, " ") for sign in ".,\"'’“”„()-"),
-    *((sign, f" {sign} ") for sign in ":?!/@©|$€£%…"),
-    *((digit, "0") for digit in "123456789"),
-)
 
 
-def extra_names(root: Element) -> dict[Element, str]:
-    """Roles, microdata and being hidden count as names too. Few elements have any, so they are found in one search."""
-    extra = {
-        element: f" {element.attr('role') or ''} {element.attr('itemprop') or ''}"
-        for element in root.select("[role], [itemprop]")
-    }
-    for element in root.select(f"{HIDDEN}, [aria-hidden=true]"):
-        extra[element] = f"{extra.get(element, '')} hidden"
-    return extra
+class Bags:
+    """The words of some one-line texts. Each text's bag opens with a word that all have, so none is empty."""
+
+    def __init__(self, texts: Sequence[str], *, are_names: bool = False) -> None:
+        characters = np.frombuffer("\n".join(["", *texts]).encode("utf-32-le", "replace"), np.uint32)
+        kinds = (_NAME_KINDS if are_names else _KINDS).take(characters, mode="clip")
+        is_start = np.concatenate([[True], _STARTS.take(kinds[:-1] * 5 + kinds[1:])])
+        starts = np.flatnonzero(is_start)
+        place = np.arange(len(kinds)) - starts.repeat(np.diff(starts, append=len(kinds)))
+        letters = _FOLDED.take(characters, mode="clip") * (kinds != _APART)
+        self.codes: Codes = np.add.reduceat(letters * _PLACE_FACTORS.take(place, mode="clip"), starts, dtype=np.uint32)
+        self.starts = np.flatnonzero(kinds[starts] == _NEW_LINE)
+        self.sizes = np.diff(self.starts, append=len(starts))
+
+    def slots(self, salt: int = 0) -> Codes:
+        """Where each word's weight is in a table. Each salt gives other places."""
+        return _slots(self.codes + np.uint32(salt))
+
+    def pair_slots(self) -> Codes:
+        """The same for each word together with the next, which tells a text's first and last words too."""
+        return _slots(self.codes * _MIXER + np.append(self.codes[1:], self.codes[0]))
 
 
-@lru_cache(maxsize=8192)
-def box_words(tag: str, classes: str | None, id_: str | None, extra: str) -> tuple[tuple[str, ...], int]:
-    """The box's tag and name words, and its marks: a bit for each group of tags or names that it is in."""
-    words = name_words(f"{(classes or '')[:_LONGEST_NAMES]} {(id_ or '')[:_LONGEST_NAMES]}{extra[-_LONGEST_NAMES:]}")
-    mark = TAG_BIT.get(tag, 0)
-    for word in _NAME_BIT.keys() & words:
-        mark |= _NAME_BIT[word]
-    return (f"<{tag}", *words), mark
-
-
-def text_words(texts: Iterable[str]) -> list[list[str]]:
-    """The lower-case words and signs of each one-line text, with every digit as 0."""
-    joined = "\n".join(texts).lower()
-    for old, new in _SPELLING:
-        joined = joined.replace(old, new)
-    return [line.split() for line in joined.split("\n")]
-
-
-def block_words(blocks: list[Block]) -> list[list[str]]:
-    """Each block's opening words and last character, with the tag and names of its first inline elements."""
-    bags = text_words([block.text[:_OPENING] for block in blocks])
-    for block, words in zip(blocks, bags, strict=True):
-        words += ("^" + "".join(words[:1]), f"${block.text[-1]}")
-        for inline in block.inlines[:3]:
-            words += _inline_words(inline.tag, inline.attr("class"))
-    return bags
-
-
-@lru_cache(maxsize=4096)
-def _inline_words(tag: str, classes: str | None) -> list[str]:
-    return [f"<{tag}", *(f".{word}" for word in name_words((classes or "")[:_LONGEST_NAMES]))]
+def _slots(codes: Codes) -> Codes:
+    return (((codes ^ (codes >> 15)) * _MIXER) >> (32 - SLOT_BITS)).astype(np.uint32, copy=False)

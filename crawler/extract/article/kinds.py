@@ -1,0 +1,102 @@
+"""Tell an article from a listing, a product and a forum thread, by weighing the page's clues."""
+
+import gzip
+import re
+from functools import cache
+from importlib.resources import files
+from math import fsum, log2
+from urllib.parse import urlsplit
+
+import msgspec
+
+from crawler.extract.article.declared import Declared, types_of
+from crawler.extract.article.words import HEADINGS
+from crawler.extract.html import Element
+
+KINDS = ("article", "listing", "product", "forum")
+FILE_NAME = "kinds.json.gz"
+
+Clues = dict[str, set[str]]
+Weights = dict[str, dict[str, list[float]]]
+"""By group and clue, a weight for each kind."""
+
+_LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else 32 for byte in range(256))
+_WORD = re.compile(r"[^\W\d_]+|\d")
+_CURRENCY_SIGNS = "$€£¥₹₽"
+_OPENING = 600
+
+
+def find_kind(clues: Clues, weights: Weights | None = None) -> str:
+    scores = scores_of(clues, weights or packaged_weights())
+    return KINDS[scores.index(max(scores))]
+
+
+def scores_of(clues: Clues, weights: Weights) -> list[float]:
+    scores = [0.0] * len(KINDS)
+    for group, known in weights.items():
+        found = filter(None, map(known.get, clues.get(group, ())))
+        for kind, column in enumerate(zip(*found, strict=True)):
+            scores[kind] += fsum(column) * scale(clues[group])
+    return scores
+
+
+def scale(group: set[str]) -> float:
+    """So that a group with many clues does not outvote the others."""
+    return float((len(group) + 4) ** -0.5)
+
+
+def markup_clues(body: Element, classes: set[str]) -> Clues:
+    """Those that need neither the head, the URL nor the content, and so may help to find the content."""
+    return {"classes": _words(" ".join(classes)), "body": _words(body.attr("class") or "")}
+
+
+def page_clues(url: str, declared: Declared, root: Element, plain: str) -> Clues:
+    """`root` is the content, and `plain` its text."""
+    address = urlsplit(url)
+    parts = [part for part in address.path.lower().split("/") if part]
+    place = {*_WORD.findall(" ".join(parts[:-1])), *(f"last {word}" for word in _WORD.findall("".join(parts[-1:])))}
+    place |= {f"depth {len(parts)}", f"host {address.netloc.partition('.')[0]}"}
+    place |= {f"slug {_size(''.join(parts[-1:]).count('-'))}", *(f"?{word}" for word in _WORD.findall(address.query))}
+    said = {kind for thing in declared.things for kind in types_of(thing)}
+    said |= {f"og {kind.lower()}" for kind in declared.meta("og:type")} | declared.meta_keys()
+    return {
+        "url": place,
+        "declared": said,
+        "text": _words(f"{declared.title} {plain[:_OPENING]}"),
+        "shape": _shape(root, plain),
+    }
+
+
+def _shape(root: Element, plain: str) -> set[str]:
+    """Each measure gives a clue for every size that it reaches, so that near sizes have most clues in common."""
+    length = len(plain) + 1
+    lines = list(map(len, filter(None, plain.split("\n")))) or [0]
+    headings = list(root.iter_elements(HEADINGS))
+    prices = sum(map(plain.count, _CURRENCY_SIGNS))
+    measures = {
+        "length": length / 200,
+        "line": length / len(lines) / 8,
+        "prose": 16 * sum(line for line in lines if line > 150) / length,
+        "short": 16 * sum(line for line in lines if line < 50) / length,
+        "links": 32 * sum(len(link.text.strip()) for link in root.iter_elements("a")) / length,
+        "headings": 4000 * len(headings) / length,
+        "teasers": sum(1 for heading in headings if next(heading.iter_elements("a"), None)),
+        "pictures": 4000 * len(list(root.iter_elements("img"))) / length,
+        "prices": prices,
+        "price density": 4000 * prices / length,
+        "articles": len(list(root.iter_elements("article"))),
+    }
+    return {"any"} | {f"{name} {size}" for name, value in measures.items() for size in range(min(_size(value), 8))}
+
+
+def _size(value: float) -> int:
+    return int(log2(value + 1))
+
+
+def _words(text: str) -> set[str]:
+    return set(text.encode(errors="ignore").lower().translate(_LETTERS_ONLY).decode().split())
+
+
+@cache
+def packaged_weights() -> Weights:
+    return msgspec.json.decode(gzip.decompress(files(__package__).joinpath(FILE_NAME).read_bytes()), type=Weights)
