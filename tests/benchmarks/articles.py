@@ -3,8 +3,10 @@
 import argparse
 import gc
 import json
+import re
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 from statistics import mean
 
@@ -18,15 +20,12 @@ from training.corpus import DATA, document_of, examples_of, fold_of, kind_of, lo
 from training.fit import fit
 from training.kinds import fit_kinds, pages_of
 
+words = re.compile(r"[^\W_]+").findall
+
 FOLDS = 5
-TARGETS = {
-    "aeb": 0.960,
-    "trafilatura": 0.945,
-    "wcxb": 0.870,
-    "title": 0.88,
-    "author": 0.70,
-    "published": 0.88,
-}
+TARGETS = {"aeb": 0.965, "trafilatura": 0.952, "wcxb": 0.89, "fundus": 0.975, "magic": 0.89}
+# What a live site's head has, and a manual on a disk has not.
+LIVE_HEAD = b'<meta property="og:type" content="website"><script src="https://cdn.test/site.js"></script></head>'
 # Each site's folder under /usr/share/doc, and its content container.
 MANUALS = {
     "postgresql-doc-15/html": "body > div:not(.navheader):not(.navfooter)",
@@ -82,8 +81,9 @@ def figures(cases, answers):
         yield f"F1, {name}", score["f1"], TARGETS[name]
     for kind, score in scores["wcxb"]["by_type"].items():
         yield f"F1, wcxb {kind}", score["f1"], None
-    for field in scorer().FIELDS:
-        yield f"{field} (trafilatura set)", scores["trafilatura"][field]["accuracy"], TARGETS[field]
+    for name in ("trafilatura", "wcxb", "fundus"):
+        for field in scorer().FIELDS:
+            yield f"{field}, {name}", scores[name][field]["accuracy"], None
 
 
 def print_articles():
@@ -92,47 +92,54 @@ def print_articles():
     print("| | trafilatura | ours | target |\n|---|---|---|---|")
     for (name, their, _), (_, our, target) in zip(figures(cases, theirs), figures(cases, ours), strict=True):
         print(f"| {name} | {their:.3f} | {our:.3f} | {f'{target:.3f}' if target else 'ahead'} |")
+    right = mean(ours[case["id"]]["kind"] == kind_of(case) for case in cases if case["set"] == "wcxb")
+    print(f"| kind, wcxb | | {right:.3f} | 0.880 |")
     their, text_only, our = (
         1000 * mean(found[key] for found in answers.values())
         for answers, key in ((theirs, "seconds"), (theirs, "text_seconds"), (ours, "seconds"))
     )
-    print(f"| CPU ms a page, with metadata | {their:.1f} ({text_only:.1f} without) | {our:.1f} | {their / 5:.1f} |\n")
+    print(f"| CPU ms a page, with metadata | {their:.1f} ({text_only:.1f} without) | {our:.1f} | |\n")
 
 
-def container_text(html, selector):
-    """Read by another parser than ours, so that a fault in ours cannot hide."""
+def content_of(html, selector):
+    """Its text, and its headings and code. Read by another parser than ours, so that a fault in ours cannot hide."""
     containers = lxml.html.fromstring(html).cssselect(selector)
     for container in containers:
         for script in container.iter("script", "style", "noscript"):
             script.clear(keep_tail=True)
         for element in container.iter(*NEW_LINE.split(", ")):
             element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
-    return " ".join(container.text_content() for container in containers)
+    parts = [part for container in containers for part in container.iter("h1", "h2", "h3", "h4", "h5", "h6", "pre")]
+    return " ".join(container.text_content() for container in containers), [part.text_content() for part in parts]
 
 
-def print_manuals():
-    print(
-        "| site | pages | word F1 | pages under 0.9 | CPU ms a page, Markdown, after parsing |\n|---|---|---|---|---|"
-    )
+def print_manuals(every):
+    print("| site | pages | words kept | words added | pages with every heading and code block | CPU ms a page |")
+    print("|---|---|---|---|---|---|")
     for folder, selector in MANUALS.items():
-        scores, seconds = [], []
-        for path in sorted(Path("/usr/share/doc", folder).rglob("*.html")):
-            html, url = path.read_bytes(), f"http://localhost{path}"
-            document = parse_document(html, "text/html", None)
+        total = Counter()
+        for path in sorted(Path("/usr/share/doc", folder).rglob("*.html"))[::every]:
+            html, url = path.read_bytes().replace(b"</head>", LIVE_HEAD, 1), f"https://manual.test{path}"
             start = time.process_time()
-            found = extract_article(document, url, url, "markdown")
-            seconds.append(time.process_time() - start)
-            if gold := container_text(html, selector).strip():
-                scores.append(scorer().word_metric([({"text": gold}, found.plain)])["f1"])
-        if not scores:
+            found = extract_article(parse_document(html, "text/html", None), url, url, "markdown")
+            seconds = time.process_time() - start
+            text, parts = content_of(html, selector)
+            if wanted := Counter(words(text)):
+                got, letters = Counter(words(found.plain)), "".join(words(found.plain))
+                total.update(pages=1, seconds=seconds, wanted=wanted.total(), kept=(wanted & got).total())
+                total.update(added=(got - wanted).total(), whole=all("".join(words(p)) in letters for p in parts))
+        if not (pages := total["pages"]):
             raise SystemExit(f"install Debian's {Path(folder).parent}")
-        poor = sum(score < 0.9 for score in scores)
-        print(f"| {Path(folder).parent} | {len(scores):,} | {mean(scores):.3f} | {poor} | {1000 * mean(seconds):.2f} |")
+        shares = (total["kept"] / total["wanted"], total["added"] / total["wanted"], total["whole"] / pages)
+        cells = (Path(folder).parent, f"{pages:,}", *(f"{share:.2%}" for share in shares))
+        print("|", *(f"{cell} |" for cell in cells), f"{1000 * total['seconds'] / pages:.1f} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--manuals", action="store_true", help="score only Debian's documentation sites")
-    if not parser.parse_args().manuals:
+    parser.add_argument("--every", type=int, default=1, help="read only one in so many of their pages")
+    arguments = parser.parse_args()
+    if not arguments.manuals:
         print_articles()
-    print_manuals()
+    print_manuals(arguments.every)

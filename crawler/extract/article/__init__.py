@@ -50,12 +50,12 @@ def extract_article(
 
     generator = marks.generator_of(whole, classes)
     title, heading = find_title(whole, declared)
+    kind = marks.stated_kind(whole, classes, generator)
     author = published = None
-    if text_format != "none":
+    if text_format != "none" and kind != "listing":  # Those on a listing are its entries'.
         byline = Byline(whole, heading, classes, near=generator is not None)
         author, published = find_author(declared, byline), find_date(declared, byline, url)
 
-    kind = marks.stated_kind(whole, classes, generator)
     clues = kinds.markup_clues(body, classes) if not generator else {}
     root = body
     if not is_selected:

@@ -63,10 +63,10 @@ _ARCHIVES = (
     ("blog", "paged"), ("blog", "hfeed"), ("blog", "wp-embed-responsive"), ("search", "search-results"),
     ("tag-template",), ("author-template",),
 )  # fmt: skip
-_GENERATED_LISTINGS = frozenset({"mw-category-generated", "ns-special", "md-post--excerpt"})
+_GENERATED_LISTINGS = frozenset({"mw-category-generated", "ns-special", "md-post--excerpt", "indextable"})
 _MOST_HEADINGS = 40
 _HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
-_LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|brand", re.IGNORECASE)
+_LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|menu-title|brand", re.IGNORECASE)
 
 
 def generator_of(body: Element, classes: set[str]) -> Generator | None:
@@ -160,9 +160,9 @@ def _is_anchored(heading: Element) -> bool:
 
 
 def outermost(matches: list[Element]) -> Element | None:
-    """The match that holds all the others, if it has any text."""
-    if matches and (len(matches) == 1 or matches[0] in matches[-1].ancestors) and matches[0].text.strip():
-        return matches[0]
+    """The match that holds all the others, unless it is empty."""
+    if matches and (len(matches) == 1 or matches[0] in matches[-1].ancestors):
+        return matches[0] if matches[0].text.strip() or matches[0].select_one("img") else None
     return None
 
 

@@ -43,7 +43,7 @@ def find_content(body: Element, classes: set[str], generator: marks.Generator | 
 def _marked_content(body: Element, classes: set[str]) -> Element | None:
     post = marks.post_body(body, classes)
     if post and _has_few_boxes(post, _BOXES_IN_A_POST):
-        is_the_page = body.has_class("single-post") or _dominates(post, body)
+        is_the_page = body.matches(".single-post, .single-attachment") or _dominates(post, body)
         if is_the_page and _takes_its_opening(post, body):
             return post
     main = marks.main_landmark(body)

@@ -43,8 +43,14 @@ def find_title(body: Element, declared: Declared) -> tuple[str | None, Element |
 
 
 def _headings(body: Element, tag: str) -> list[Heading]:
-    texts = ((tidy(element.to_text()), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS))
+    texts = ((_text_of(element), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS))
     return [Heading(text.removesuffix("¶").strip(), key, element) for text, element in texts if (key := key_of(text))]
+
+
+def _text_of(heading: Element) -> str:
+    text = tidy(heading.to_text())
+    button = heading.select_one("button")  # such as "Copy link"
+    return text.removesuffix(tidy(button.text)) or text if button else text
 
 
 def _agreed(headings: list[Heading], claims: list[str], least_share: float) -> Heading | None:
