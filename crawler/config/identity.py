@@ -6,7 +6,8 @@ from typing import Any, get_args
 from scrapy.settings import BaseSettings
 from xxhash import xxh3_128_hexdigest
 
-from crawler.config.options import Options, ScopeName
+from crawler.config.arguments import ScopeName
+from crawler.config.options import Options
 
 _SWITCHES = ("NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")
 

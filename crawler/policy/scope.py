@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
 
-from crawler.config.options import ScopeName
+from crawler.config.arguments import ScopeName
 from crawler.core.urls import host_of, hostname_of, path_of
 
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import msgspec
 
 from crawler.addons.index.schema import UNFINISHED
-from crawler.config.options import ScopeName
+from crawler.config.arguments import ScopeName
 from crawler.core.reasons import Skip
 from crawler.core.urls import hostname_of
 from crawler.policy.addresses import literal

@@ -16,8 +16,9 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import Rule
 from twisted.python.failure import Failure
 
+from crawler.config.arguments import SPIDER_ARGUMENTS
 from crawler.config.components import install_components
-from crawler.config.options import PARSERS, parse_options
+from crawler.config.options import parse_options
 from crawler.config.settings import check_settings, quieten
 from crawler.core.compat import RuleSpider
 from crawler.core.errors import CrawlError
@@ -42,7 +43,7 @@ class SiteSpider(RuleSpider):
         # A subclass declares its own arguments as class attributes; scrapyd's begin with an underscore.
         own = {key: arguments.pop(key) for key in list(arguments) if self._is_own_argument(key)}
         super().__init__(name, **own)
-        attributes = {key: getattr(self, key, None) for key in PARSERS}
+        attributes = {key: getattr(self, key, None) for key in SPIDER_ARGUMENTS}
         # A method called `index` or `articles` is a callback, not an argument.
         declared = {key: value for key, value in attributes.items() if value is not None and not callable(value)}
         self.options = parse_options({**declared, **arguments})
@@ -152,4 +153,6 @@ class SiteSpider(RuleSpider):
 
     @classmethod
     def _is_own_argument(cls, name: str) -> bool:
-        return name.startswith("_") or (name not in PARSERS and hasattr(cls, name) and not hasattr(SiteSpider, name))
+        return name.startswith("_") or (
+            name not in SPIDER_ARGUMENTS and hasattr(cls, name) and not hasattr(SiteSpider, name)
+        )

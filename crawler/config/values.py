@@ -1,0 +1,151 @@
+"""From an argument's text to its value. Each function raises ValueError, with the cause."""
+
+import difflib
+import json
+import re
+import time
+from collections.abc import Callable, Collection
+from http.cookiejar import Cookie
+from pathlib import Path
+from typing import get_args
+
+from crawler.config.seeds import Seed, parse_seed, read_text
+
+MAX_WORKERS = 256
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", re.ASCII)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def suggestion(text: str, choices: Collection[str]) -> str:
+    nearest = difflib.get_close_matches(text.lower(), choices, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+
+
+def one_of(vocabulary: object) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in get_args(vocabulary):
+            raise ValueError(f"{text!r}; {suggestion(text, get_args(vocabulary))}")
+        return text
+
+    return parse
+
+
+def parse_pattern(text: str) -> re.Pattern[str] | None:
+    try:
+        return re.compile(text) if text else None
+    except re.error as error:
+        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+
+
+def parse_selector(text: str) -> str | None:
+    from crawler.extract.article.selection import check_selector  # The engine needs no parser otherwise.
+
+    return check_selector(text) if text.strip() else None
+
+
+def parse_path(text: str) -> Path:
+    if not text:
+        raise ValueError("the path is empty")
+    if text == "-":
+        raise ValueError("'-' is no path here. For records on standard output, use -o -:jsonl")
+    return Path(text).expanduser()
+
+
+def parse_revisit_after(text: str) -> float | str:
+    if duration := _DURATION.fullmatch("0s" if text == "0" else text):
+        return float(duration[1]) * _SECONDS[duration[2]]
+    if text != "auto":
+        raise ValueError(f"{text!r} is neither 'auto' nor a time such as 90s, 30m, 12h, 7d or 2w")
+    return text
+
+
+def parse_warc(text: str) -> Path:
+    if not text.lower().endswith(".warc.gz"):
+        raise ValueError(f"{text!r} does not end in .warc.gz")
+    return parse_path(text)
+
+
+def parse_workers(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_WORKERS):
+        raise ValueError(f"{text!r} is not a whole number from 1 to {MAX_WORKERS}")
+    return int(text)
+
+
+def parse_crawl_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,100}", text, re.ASCII):
+        raise ValueError(f"{text!r} is not a name of up to 100 letters, digits, dots, dashes and underscores")
+    return text
+
+
+def parse_headers(text: str) -> dict[str, str]:
+    # No message repeats a value: it may be a secret.
+    try:
+        headers = json.loads(text)
+    except json.JSONDecodeError:
+        headers = None
+    if not isinstance(headers, dict):
+        raise ValueError('not a JSON object, such as {"Authorization": "Bearer …"}')
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError("a name holds a character that no header name may hold")
+        if not (isinstance(value, str | int) and str(value).isprintable()):
+            raise ValueError(f"the value of {name} is not one line of text")
+    return {name: str(value) for name, value in headers.items()}
+
+
+def parse_cookies(path: str) -> tuple[Cookie, ...]:
+    # MozillaCookieJar demands a magic first line, and its errors quote the secret.
+    if "=" in path and not Path(path).exists():
+        raise ValueError("give the path of a Netscape cookies.txt, or put a Cookie header in headers")
+    cookies = []
+    for number, raw_line in enumerate(read_text(path, "cookies").splitlines(), start=1):
+        line = raw_line.strip().removeprefix("#HttpOnly_")
+        if line and not line.startswith("#"):
+            try:
+                cookies.append(_cookie(line))
+            except (ValueError, OverflowError):
+                raise ValueError(f"{path}, line {number}, is not in the Netscape format") from None
+    current = tuple(cookie for cookie in cookies if not cookie.is_expired(int(time.time())))
+    if not current:
+        raise ValueError(f"every cookie in {path} has expired" if cookies else f"{path} holds no cookie")
+    return current
+
+
+def _cookie(line: str) -> Cookie:
+    fields = line.split("\t") if "\t" in line else line.split(maxsplit=6)
+    domain, subdomains, path, secure, expires, name, *value = (part.strip() for part in fields)
+    is_text = "".join(fields).isprintable() and len(value) <= 1
+    if not is_text or not {subdomains.upper(), secure.upper()} <= {"TRUE", "FALSE"}:
+        raise ValueError
+    return Cookie(
+        version=0,
+        name=name,
+        value="".join(value[:1]),
+        port=None,
+        port_specified=False,
+        domain=re.sub(r":\d+$", "", domain.lower()),
+        domain_specified=subdomains.upper() == "TRUE",
+        domain_initial_dot=domain.startswith("."),
+        path=path,
+        path_specified=True,
+        secure=secure.upper() == "TRUE",
+        expires=max(int(float(expires or 0)), 0) or None,
+        discard=False,
+        comment=None,
+        comment_url=None,
+        rest={},
+    )
+
+
+def parse_seeds(text: str) -> list[Seed]:
+    return [parse_seed(seed) for seed in text.split()]
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdecimal() and int(text) >= least):
+            raise ValueError(f"{text!r} is not a whole number of {least} or more")
+        return int(text)
+
+    return parse
