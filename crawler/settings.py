@@ -26,6 +26,7 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"
 DOWNLOAD_TIMEOUT = 60
 DOWNLOAD_MAXSIZE = 64 * 2**20
 RETRY_BACKOFF = 0.5
+RETRY_HTTP_CODES = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
 HOST_OUTAGE_LIMIT = 600
 PARSE_TIMEOUT = 30
 TRAPS_ENABLED = True
@@ -66,6 +67,7 @@ SITE_COMPONENTS = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "crawler.fetch.robots.RobotsTxtMiddleware": 100,
+        "crawler.fetch.blame.BlameMiddleware": 570,
         "crawler.fetch.parsing.ParsingMiddleware": 585,
         "crawler.fetch.redirects.RedirectMiddleware": 600,
         "crawler.fetch.retry.RetryMiddleware": 650,

@@ -34,7 +34,8 @@ class PacedDownloader(Downloader):
         return deferred_from_coro(self._through_middlewares(request))
 
     def needs_backout(self) -> bool:
-        return 0 < self.total_concurrency <= len(self.active) or self._pool.is_full or self._backlog.is_full
+        busy = len(self.active) - self._hosts.stalled_count
+        return 0 < self.total_concurrency <= busy or self._pool.is_full or self._backlog.is_full
 
     async def stop(self) -> int:
         """Drop what is in flight, for a second Ctrl-C. Those URLs stay in the job."""

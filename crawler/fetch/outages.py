@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import re
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
@@ -17,9 +19,12 @@ from crawler.core.headers import header
 from crawler.core.notes import Facts, Notes
 from crawler.core.outcome import Outcome
 from crawler.core.tasks import Tasks
-from crawler.core.urls import host_of
-from crawler.frontier.context import Context, Purpose, new_request
-from crawler.frontier.hosts import Host, HostQueue
+from crawler.core.urls import host_of, path_of
+from crawler.extract.parsed import MAINTENANCE_PAGE
+from crawler.fetch.errands import ERRAND_TIMEOUT, errand
+from crawler.frontier.context import Context, Purpose, context_of
+from crawler.frontier.hosts import Host, HostQueue, Turn
+from crawler.policy.health import OUTAGE_STATUSES
 from crawler.policy.pace import retry_after
 
 logger = logging.getLogger(__name__)
@@ -28,7 +33,12 @@ THROTTLES = frozenset({429, 503})
 
 _PAUSE_AFTER_429 = 1.0
 _LONGEST_PAUSE = 30.0
-_PROBE_META = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": 15.0}
+_PROBE_META = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": ERRAND_TIMEOUT}
+# A failure waits this long for another page to show that the host is up, before a request is spent on finding out.
+_WAIT_FOR_OTHER_PAGES = 0.5
+_RECHECK_DELAY = 0.02
+_CACHE_HEADERS = (b"X-Cache", b"X-Cache-Status", b"X-Proxy-Cache", b"CF-Cache-Status", b"Cache-Status")
+_CACHE_HIT = re.compile(r"hit|stale|updating", re.IGNORECASE)
 
 
 def asked_wait(response: Response) -> float:
@@ -37,6 +47,15 @@ def asked_wait(response: Response) -> float:
         return 0.0
     asked = retry_after(header(response, b"Retry-After"), header(response, b"Date"), datetime.now(UTC))
     return asked if asked is not None else _PAUSE_AFTER_429 if response.status == 429 else 0.0
+
+
+def is_maintenance(context: Context) -> bool:
+    return context.parsed is not None and context.parsed.error == MAINTENANCE_PAGE
+
+
+def _is_from_cache(response: Response) -> bool:
+    has_age = header(response, b"Age").strip() not in {"", "0"}
+    return has_age or any(_CACHE_HIT.search(header(response, name)) for name in _CACHE_HEADERS)
 
 
 class Outages:
@@ -58,26 +77,48 @@ class Outages:
         self._moved_seed_hosts = Facts(notes, "seed host")
         self._canaries = Facts(notes, "canary")  # For each host, a page that has worked.
         self._first_pause = settings.getfloat("RETRY_BACKOFF")
-        self.failing_statuses = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
+        self.failing_statuses = OUTAGE_STATUSES | set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._probes: set[asyncio.Task[None]] = set()
 
-    def page_worked(self, host: Host, url: str, *, is_seed: bool) -> None:
+    def page_worked(self, turn: Turn, response: Response, *, is_seed: bool) -> None:
+        host, url = turn.host, response.url
         if is_seed and host.name not in self._seed_hosts:
             self._moved_seed_hosts.put(host.name, "yes")
         if host.health.canary is None:
             self._canaries.put(host.name, url)
-        host.health.canary = url  # The latest is the most like those that follow; a home page may be cached.
+        is_cached = host.health.failures > 0 and _is_from_cache(response)
+        host.health.worked(url, turn.start, is_home=path_of(url) == "/" and "?" not in url, is_cached=is_cached)
 
-    async def is_suspected(self, host: Host, url: str, *, unreachable: bool) -> bool:
-        """Note a failure. True if it may be the host's, in which case the host is paused until that is known."""
-        health = host.health
+    async def note_failure(self, host: Host, request: Request, *, unreachable: bool) -> bool:
+        """True if the failure may be the host's, in which case the host is paused until that is known."""
+        health, context = host.health, context_of(request)
         health.canary = health.canary or await self._canaries.get(host.name)
-        if health.failed(url, unreachable=unreachable) and not host.is_probing and not health.given_up:
-            host.is_probing = health.has_answered = True
-            probe = asyncio.create_task(self._probe(host))
-            self._probes.add(probe)
-            probe.add_done_callback(self._probes.discard)
+        if context.outages != health.outages:  # Tries from before an outage ended say nothing of the URL.
+            request.meta.pop("retry_times", None)
+            context.outages, context.failing_since = health.outages, time.monotonic()
+            health.failed()
+        if health.needs_check(context.failing_since, unreachable=unreachable):
+            self._start_probe(host, request)
         return host.is_probing
+
+    async def wait_before_another_try(self, turn: Turn, request: Request, *, by_gateway: bool) -> float | None:
+        """For a failure with no retries left. None if it is the URL's own, which only a later answer can show."""
+        host, health, since = turn.host, turn.host.health, context_of(request).failing_since
+        ask_at = time.monotonic() + _WAIT_FOR_OTHER_PAGES + host.pace.delay
+        with self._hosts.may_stall(requests=1):
+            while not (self._outcome.is_stopping or health.is_down or turn.start < health.recovered_at):
+                now = time.monotonic()
+                if health.given_up:  # The scheduler keeps the URL of a host that has worked for a resume.
+                    return 0.0 if health.has_answered else None
+                if health.up_at > since:
+                    return None
+                if health.canary is None or health.checked_at > since:  # At most a cache has answered.
+                    left = since + min(health.patience * self._first_pause, self._hosts.longest_wait) - now
+                    return min(max((now - since) / 2, self._first_pause), left) if by_gateway and left > 0 else None
+                if now >= ask_at or not (host.has_waiting or host.in_flight):
+                    self._start_probe(host, request)
+                await asyncio.sleep(_RECHECK_DELAY)
+        return 0.0
 
     def note_given_up(self, host: Host) -> None:
         """The URLs of a host that never answered get records with the cause, and need no other word."""
@@ -94,34 +135,47 @@ class Outages:
         if host.name in self._seed_hosts or await self._moved_seed_hosts.get(host.name):
             self._outcome.fail(f"gave up on {host.name} with pages still waiting: {host.health.given_up}")
 
-    async def _probe(self, host: Host) -> None:
-        started, pause, limit = time.monotonic(), self._first_pause, self._hosts.longest_wait
-        if await self._is_up(host):
-            host.health.was_up()
-        else:
-            logger.warning("%s is down; trying it again for up to %d s", host.name, limit)
-            while not (host.health.given_up or self._outcome.is_stopping):
-                left = started + limit - time.monotonic()
-                if left <= 0:
-                    self._hosts.give_up(host, f"down for {limit:g} s")
-                    break
-                await asyncio.sleep(min(pause, left))
-                pause = min(pause * 1.5, _LONGEST_PAUSE)
-                if await self._is_up(host):
-                    logger.info("%s is back", host.name)
-                    host.health.came_back()
-                    break
-        host.is_probing = False
-        self._hosts.plan(host)
+    def _start_probe(self, host: Host, failed: Request) -> None:
+        if not (host.is_probing or host.health.given_up):
+            host.is_probing = host.health.has_answered = True
+            probe = asyncio.create_task(self._probe(host, failed))
+            self._probes.add(probe)
+            probe.add_done_callback(self._probes.discard)
 
-    async def _is_up(self, host: Host) -> bool:
+    async def _probe(self, host: Host, failed: Request) -> None:
+        try:
+            if not await self._is_up(host, failed) and not self._outcome.is_stopping:
+                await self._wait_out(host, failed)
+        finally:
+            host.is_probing = False
+            self._hosts.plan(host)
+
+    async def _wait_out(self, host: Host, failed: Request) -> None:
+        started, pause, limit = time.monotonic(), self._first_pause, self._hosts.longest_wait
+        host.health.is_down = True
+        logger.warning("%s is down; trying it again for up to %d s", host.name, limit)
+        while not (host.health.given_up or self._outcome.is_stopping):
+            left = started + limit - time.monotonic()
+            if left <= 0:
+                self._hosts.give_up(host, f"down for {limit:g} s")
+                return
+            await asyncio.sleep(min(pause, left))
+            pause = min(pause * 1.5, _LONGEST_PAUSE)
+            if await self._is_up(host, failed):
+                logger.info("%s is back", host.name)
+                return
+
+    async def _is_up(self, host: Host, failed: Request) -> bool:
         assert host.health.canary is not None
         turn = await self._hosts.wait_for_turn(host, for_probe=True)
         with suppress(FetchError, IgnoreRequest):
             if not self._outcome.is_stopping:
-                request = new_request(host.health.canary, Context(Purpose.PROBE, turn=turn), meta=_PROBE_META)
-                response = await self._engine.download(request)
+                context = Context(Purpose.PROBE, turn=turn)
+                response = await self._engine.download(errand(host.health.canary, context, failed, _PROBE_META))
                 self._hosts.pause(host, asked_wait(response))
-                return response.status not in self.failing_statuses
+                if response.status in self.failing_statuses or is_maintenance(context):
+                    return False
+                host.health.canary_worked(turn.start, is_cached=_is_from_cache(response))
+                return True
         self._hosts.end_turn(turn)
         return False

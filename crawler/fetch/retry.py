@@ -13,13 +13,14 @@ from scrapy.utils.response import response_status_message
 
 from crawler.config.settings import is_enabled
 from crawler.core.errors import FetchError, TransientError, UnreachableError
+from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.fetch.failures import scrapy_name
 from crawler.fetch.outages import THROTTLES, Outages, asked_wait
 from crawler.frontier.context import Purpose, context_of, lease_of
 from crawler.frontier.entry import Kind
-from crawler.frontier.hosts import Host, HostQueue, Turn
-from crawler.frontier.lease import Lease
+from crawler.frontier.hosts import HostQueue, Turn
+from crawler.policy.health import GATEWAY_STATUSES, LEAST_PATIENCE
 
 _LONGEST_BACKOFF = 4.0
 # A 429 is about our pace and not about the URL, so it deserves more tries.
@@ -27,17 +28,22 @@ _MORE_TRIES_AFTER_429 = 3
 
 
 class RetryMiddleware:
-    def __init__(self, settings: BaseSettings, hosts: HostQueue, outages: Outages, stats: StatsCollector) -> None:
+    def __init__(
+        self, settings: BaseSettings, hosts: HostQueue, outages: Outages, outcome: Outcome, stats: StatsCollector
+    ) -> None:
         self._hosts = hosts
         self._outages = outages
         self._stats = stats
-        self._retries = settings.getint("RETRY_TIMES") if is_enabled(settings, "RETRY_ENABLED") else 0
+        self._outcome = outcome
+        self._is_enabled = is_enabled(settings, "RETRY_ENABLED")
+        self._retries = settings.getint("RETRY_TIMES")
+        self._statuses = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._backoff = settings.getfloat("RETRY_BACKOFF")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        return cls(crawl.settings, crawl.hosts, crawl.outages, crawl.stats)
+        return cls(crawl.settings, crawl.hosts, crawl.outages, crawl.outcome, crawl.stats)
 
     def process_request(self, request: Request) -> None:
         turn = _turn_of(request)
@@ -50,9 +56,10 @@ class RetryMiddleware:
         if turn and response.status in THROTTLES:
             turn.host.pace.throttled(time.monotonic(), turn.start)
             self._hosts.pause(turn.host, wait)
-        if response.status not in self._outages.failing_statuses or b"cf-mitigated" in response.headers:
+        if response.status not in self._statuses or b"cf-mitigated" in response.headers:
             if turn and "download_latency" in request.meta:
-                self._note_answer(turn.host, request, response)
+                turn.host.health.has_answered = True
+                turn.host.pace.answered(time.monotonic(), request.meta["download_latency"])
             return response
         return (
             await self._retry(request, response_status_message(response.status), status=response.status, wait=wait)
@@ -69,46 +76,46 @@ class RetryMiddleware:
             self._hosts.give_up(turn.host, str(exception))
         return retry
 
-    def _note_answer(self, host: Host, request: Request, response: Response) -> None:
-        host.health.answered()
-        host.pace.answered(time.monotonic(), request.meta["download_latency"])
-        lease = lease_of(request)
-        if lease and lease.entry.kind is Kind.PAGE and response.status in {200, 304} and request.method == "GET":
-            self._outages.page_worked(host, request.url, is_seed=lease.entry.is_seed)
-
     async def _retry(
         self, request: Request, reason: str, *, status: int | None = None, wait: float = 0.0, unreachable: bool = False
     ) -> Request | None:
         meta = request.meta
-        allowed = 0 if meta.get("dont_retry") else meta.get("max_retry_times", self._retries)
-        if not allowed:
+        if not self._is_enabled or meta.get("dont_retry") or self._outcome.is_stopping:
             return None
-        lease, turn = lease_of(request), _turn_of(request)
-        is_spared = turn is not None and await self._may_be_outage(request, turn.host, unreachable=unreachable)
+        if turn := _turn_of(request):
+            await self._outages.note_failure(turn.host, request, unreachable=unreachable)
         tries = meta.get("retry_times", 0)
-        delay = max(min(self._backoff * 2**tries, max(_LONGEST_BACKOFF, self._backoff)), wait)
-        is_spent = tries >= allowed + (_MORE_TRIES_AFTER_429 if status == 429 else 0)
-        if (is_spent and not is_spared) or time.monotonic() + delay > context_of(request).give_up_at:
+        allowed = meta.get("max_retry_times", self._retries)
+        if allowed and status == 429:
+            allowed += _MORE_TRIES_AFTER_429
+        delay = max(self._delay_after(tries), wait)
+        is_spent = tries >= allowed and not self._deserves_patience(request, status, tries)
+        if is_spent or time.monotonic() + delay > context_of(request).give_up_at:
             self._stats.inc_value("retry/max_reached")
             return None
         for name in ("fetched/retries", "retry/count", f"retry/reason_count/{reason}"):
             self._stats.inc_value(name)
-        await self._delay(lease, min(delay, self._hosts.longest_wait) if wait <= self._hosts.longest_wait else 0.0)
-        return request.replace(meta={**meta, "retry_times": tries + 1})
+        longest = self._hosts.longest_wait
+        return await try_again(request, min(delay, longest) if wait <= longest else 0.0)
 
-    async def _may_be_outage(self, request: Request, host: Host, *, unreachable: bool) -> bool:
+    def _delay_after(self, tries: int) -> float:
+        return min(self._backoff * 2.0 ** min(tries, 32), max(_LONGEST_BACKOFF, self._backoff))
+
+    def _deserves_patience(self, request: Request, status: int | None, tries: int) -> bool:
+        """A whole site hangs on its robots.txt, and many pages on a sitemap."""
         context = context_of(request)
-        if context.outages not in {None, host.health.outages}:
-            request.meta["retry_times"] = 0  # Those tries say nothing of the URL.
-        context.outages = host.health.outages
-        return await self._outages.is_suspected(host, request.url, unreachable=unreachable)
+        is_sitemap = context.lease is not None and context.lease.entry.kind is Kind.SITEMAP
+        is_vital = (context.purpose is Purpose.ROBOTS and status) or (is_sitemap and status in GATEWAY_STATUSES)
+        return bool(is_vital) and sum(map(self._delay_after, range(tries))) < LEAST_PATIENCE * self._backoff
 
-    @staticmethod
-    async def _delay(lease: Lease | None, seconds: float) -> None:
-        if lease:  # It waits in its host's queue, where it holds no download slot.
-            lease.not_before = time.monotonic() + seconds
-        else:
-            await asyncio.sleep(seconds)
+
+async def try_again(request: Request, delay: float) -> Request:
+    if lease := lease_of(request):  # It waits in its host's queue, where it holds no download slot.
+        lease.not_before = time.monotonic() + delay
+    else:
+        await asyncio.sleep(delay)
+    context_of(request).parsed = None
+    return request.replace(meta={**request.meta, "retry_times": request.meta.get("retry_times", 0) + 1})
 
 
 def _turn_of(request: Request) -> Turn | None:

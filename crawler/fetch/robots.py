@@ -16,8 +16,9 @@ from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
 from crawler.core.urls import origin_of, web_url
+from crawler.fetch.errands import ERRAND_TIMEOUT, errand
 from crawler.fetch.outages import Outages
-from crawler.frontier.context import Context, Purpose, context_of, new_request
+from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.lease import Skipped
 from crawler.frontier.robots_cache import CachedRobots, RobotsCache, RobotsFile, SharedRobots
@@ -25,8 +26,6 @@ from crawler.policy.robots import MAX_BYTES, Robots
 
 logger = logging.getLogger(__name__)
 
-# With its retries. A host that cannot do this is given up, however it fails.
-_DEADLINE = 16.0
 _FAILURE_EXPIRY = 60.0
 _DELAY_WORTH_A_WORD = 1.0
 
@@ -52,7 +51,7 @@ class RobotsTxtMiddleware:
         self._stats = stats
         self._expiry = settings.getfloat("ROBOTSTXT_EXPIRY")
         patience = settings.getfloat("DOWNLOAD_TIMEOUT") if is_set_by_user(settings, "DOWNLOAD_TIMEOUT") else 0
-        self._deadline = max(_DEADLINE, patience)
+        self._deadline = max(ERRAND_TIMEOUT, patience)  # With its retries.
         self._loading: dict[str, asyncio.Task[CachedRobots | None]] = {}
 
     @classmethod
@@ -74,7 +73,7 @@ class RobotsTxtMiddleware:
         if not (cached and cached.origin == origin):
             cached = self._cache.get(origin)
             if cached is None or time.monotonic() >= cached.expires_at:
-                context.robots = await self._load_once(origin, context.turn)
+                context.robots = await self._load_once(origin, context.turn, request)
                 return request.copy()  # robots.txt has used this turn, and may have set a longer wait for the next.
         if isinstance(cached.answer, Skipped):
             raise Skipped(cached.answer.reason)
@@ -84,17 +83,18 @@ class RobotsTxtMiddleware:
             raise Skipped(reason)
         return None
 
-    async def _load_once(self, origin: str, turn: Turn) -> CachedRobots | None:
+    async def _load_once(self, origin: str, turn: Turn, page: Request) -> CachedRobots | None:
         if origin not in self._loading:
-            self._loading[origin] = asyncio.create_task(self._load(origin, turn.host))
+            self._loading[origin] = asyncio.create_task(self._load(origin, turn.host, page))
             self._loading[origin].add_done_callback(lambda _: self._loading.pop(origin))
         turn.is_used = True
         return await self._loading[origin]
 
-    async def _load(self, origin: str, host: Host) -> CachedRobots | None:
+    async def _load(self, origin: str, host: Host, page: Request) -> CachedRobots | None:
         """None if the host may be down, so that there is no answer yet."""
         url = f"{origin}/robots.txt"
-        answer = await self._fetch(url, host)
+        with self._hosts.may_stall(requests=2):  # The page's, and that for robots.txt.
+            answer = await self._fetch(url, host, page)
         expiry = self._expiry
         if isinstance(answer, Robots) and answer.available:
             self._obey_delay(host, answer.crawl_delay)
@@ -103,23 +103,23 @@ class RobotsTxtMiddleware:
             old = self._cache.rules(origin)
             if old and old.available:
                 answer = old  # RFC 9309, 2.4: the old rules stand while the file is unreachable.
-            elif not isinstance(answer, Skipped) and await self._outages.is_suspected(host, url, unreachable=True):
+            elif not isinstance(answer, Skipped) and await self._outages.note_failure(host, page, unreachable=True):
                 return None
         self._cache.put(cached := CachedRobots(origin, answer, time.monotonic() + expiry))
         return cached
 
-    async def _fetch(self, url: str, host: Host) -> Robots | Exception:
+    async def _fetch(self, url: str, host: Host, page: Request) -> Robots | Exception:
         if file := await self._shared.get(url):
             return Robots(file.status, file.body, file.url, self._agent)
         self._stats.inc_value("fetched/robots.txt")
         context = Context(Purpose.ROBOTS, cut_at=MAX_BYTES + 1, give_up_at=time.monotonic() + self._deadline)
-        request = new_request(url, context, meta={"is_robotstxt_request": True})
+        request = errand(url, context, page, {"is_robotstxt_request": True})
         try:
             response = await self._engine.download(request)
         except FetchError as error:
             if error.status and 300 <= error.status < 400:  # RFC 9309, 2.3.1.2: redirects that lead nowhere.
                 return Robots(404, b"", url, self._agent)
-            return error.with_traceback(None)
+            return FetchError(str(error))  # The error itself would keep its frames and their requests alive.
         except IgnoreRequest as error:
             was_redirected = "download_latency" in request.meta
             is_refused = isinstance(error, Skipped) and not was_redirected

@@ -46,6 +46,7 @@ class Context:
     scripted_by: str | None = None  # The URL of the page whose script makes the request.
     robots: CachedRobots | None = None  # The rules that it has just waited for.
     outages: int | None = None  # How many its host had had when it last failed.
+    failing_since: float = 0.0
     renamed_page: Response | None = None  # Rendered already, and passing the rules under the URL that its scripts set.
     # The terms of its download. Times are by `time.monotonic()`.
     pages_only: bool = False  # Drop the body at its headers unless its type may be a page.

@@ -5,8 +5,8 @@ import heapq
 import logging
 import math
 import time
-from collections.abc import Iterable
-from contextlib import nullcontext, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from urllib.parse import urlsplit
@@ -25,6 +25,8 @@ from crawler.policy.pace import Pace
 logger = logging.getLogger(__name__)
 
 _PAUSE_WORTH_A_WORD = 10.0
+_STALLED_AFTER = 2.0
+_MOST_STALLED = 2_000  # Each may hold a connection and its buffers.
 
 _Place = tuple[float, int, "Host"]
 
@@ -103,6 +105,7 @@ class HostQueue:
         self._queues: tuple[list[_Place], list[_Place]] = [], []
         self._order = count()
         self.held_count = 0
+        self._stalled = 0
         self.longest_wait = settings.getfloat("HOST_OUTAGE_LIMIT")
 
     def __getitem__(self, name: str) -> Host:
@@ -119,6 +122,29 @@ class HostQueue:
         if name not in self._hosts:
             self._hosts[name] = Host(name, Pace(0, self._concurrency), is_known=True)
         return self._hosts[name]
+
+    @property
+    def stalled_count(self) -> int:
+        """Requests that wait for a host that may be dead. They give up their download slots to other hosts."""
+        return min(self._stalled, _MOST_STALLED)
+
+    @contextmanager
+    def may_stall(self, *, requests: int) -> Iterator[None]:
+        """Count this many requests as stalled, once the block has taken long."""
+        counted = 0
+
+        def stall() -> None:
+            nonlocal counted
+            counted = requests
+            self._stalled += requests
+            self._engine.wake()
+
+        timer = asyncio.get_running_loop().call_later(_STALLED_AFTER, stall)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            self._stalled -= counted
 
     def wake(self, names: Iterable[str]) -> None:
         """These hosts may have URLs to lease, and a wait for other workers may be over early."""

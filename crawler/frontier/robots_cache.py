@@ -1,19 +1,28 @@
 """What robots.txt has said so far, for each origin. The scheduler asks; the middleware fills it in."""
 
 import time
+from collections import OrderedDict
 from typing import NamedTuple
 
 from crawler.core.reasons import Skip
 from crawler.core.urls import origin_of
 from crawler.policy.robots import Robots
 
-_MOST_ORIGINS = 10_000
+_MOST_BYTES = 96 * 2**20
+_BYTES_PER_ORIGIN = 500
 
 
 class CachedRobots(NamedTuple):
     origin: str
     answer: Robots | Exception
     expires_at: float
+
+    @property
+    def size(self) -> int:
+        """Roughly, in memory."""
+        rules = self.answer
+        own = len(rules.packed) + sum(map(len, rules.sitemaps)) if isinstance(rules, Robots) else 0
+        return _BYTES_PER_ORIGIN + own
 
 
 class RobotsFile(NamedTuple):
@@ -34,16 +43,19 @@ class SharedRobots:
 
 class RobotsCache:
     def __init__(self) -> None:
-        self._robots: dict[str, CachedRobots] = {}
+        self._robots: OrderedDict[str, CachedRobots] = OrderedDict()
+        self._size = 0
 
     def get(self, origin: str) -> CachedRobots | None:
         return self._robots.get(origin)
 
     def put(self, cached: CachedRobots) -> None:
-        self._robots.pop(cached.origin, None)
+        if old := self._robots.pop(cached.origin, None):
+            self._size -= old.size
         self._robots[cached.origin] = cached
-        if len(self._robots) > _MOST_ORIGINS:
-            del self._robots[next(iter(self._robots))]
+        self._size += cached.size
+        while self._size > _MOST_BYTES:
+            self._size -= self._robots.popitem(last=False)[1].size
 
     def rules(self, origin: str) -> Robots | None:
         """However old they are."""

@@ -90,7 +90,7 @@ class Scheduler(BaseScheduler):
         self._engine.note_running()
         now = time.monotonic()
         # While Redis is asked for one host, others are served too, and their calls share its round trips.
-        while not (self._ready or self._outcome.aborted) and self._being_served < self._engine.free_downloads:
+        while not (self._ready or self._outcome.aborted) and self._has_free_download():
             if host := self._hosts.next_open(now):
                 self._tasks.start(self._serve(host))
             elif self._frontier.wake_waiting_hosts():
@@ -104,6 +104,9 @@ class Scheduler(BaseScheduler):
         if turn := context_of(request).turn:  # The gap to the next request counts from now.
             turn.start = turn.host.last_start = time.monotonic()
         return request
+
+    def _has_free_download(self) -> bool:
+        return self._being_served < self._engine.free_downloads + self._hosts.stalled_count
 
     async def _serve(self, host: Host) -> None:
         """Find a request for the host, and take its turn."""
@@ -143,7 +146,7 @@ class Scheduler(BaseScheduler):
 
     async def _candidate(self, host: Host, now: float) -> tuple[Lease | None, Request | None]:
         # While requests fail, other URLs show sooner than retries whether it is the host that is down.
-        request = None if host.health.failing and host.has_waiting else self._hosts.release(host, now)
+        request = None if host.health.failures and host.has_waiting else self._hosts.release(host, now)
         if request is None and host.has_waiting:
             if lease := await self._frontier.lease(host.name):
                 return lease, None

@@ -1,6 +1,6 @@
 """How fast one host may be asked, learnt from its answers. Times are seconds, passed in."""
 
-from collections import deque
+from bisect import bisect_left
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -18,12 +18,26 @@ _BASELINE_DRIFT = 0.02
 
 
 class Pace:
+    # A crawl may know very many hosts.
+    __slots__ = (
+        "_accepted",
+        "_answers",
+        "_backoff",
+        "_baseline",
+        "_concurrency",
+        "_held_until",
+        "_slow_answers",
+        "_slowed_at",
+        "delay",
+        "window",
+    )
+
     def __init__(self, delay: float, concurrency: int) -> None:
         self.delay = delay
         self.window = self._concurrency = concurrency
         self._backoff = 0.0
         self._slowed_at = self._held_until = float("-inf")
-        self._accepted: deque[float] = deque()
+        self._accepted: list[float] = []
         self._answers = self._slow_answers = 0
         self._baseline = 0.0
 
@@ -83,12 +97,11 @@ class Pace:
         """The host has also answered other workers, and its limit is for all of us together."""
         step = (now - since) / count
         recent = (now - number * step for number in range(count if now - since <= 1 else int(1 / step)))
-        self._accepted = deque(sorted([*self._accepted, *recent]))
+        self._accepted = sorted([*self._accepted, *recent])
         self._forget_before(now - 1)
 
     def _forget_before(self, moment: float) -> None:
-        while self._accepted and self._accepted[0] < moment:
-            self._accepted.popleft()
+        del self._accepted[: bisect_left(self._accepted, moment)]
 
 
 def retry_after(header: str, server_date: str, now: datetime) -> float | None:

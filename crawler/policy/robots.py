@@ -1,7 +1,9 @@
 """What a robots.txt means, by RFC 9309."""
 
 import re
+import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from protego import Protego
@@ -28,25 +30,44 @@ def product_token(user_agent: str) -> str:
 
 
 class Robots:
-    """One origin's rules for one agent."""
+    """One origin's rules for one agent. They are kept packed, since parsed they take many times the memory."""
+
+    __slots__ = ("_agent", "available", "crawl_delay", "packed", "sitemaps")
 
     def __init__(self, status: int, body: bytes, url: str, agent: str) -> None:
         self.available = status < 500 and status != 429
-        self.text = _text(body) if 200 <= status < 300 else ""
-        rules = _RULE_PATH.sub(lambda rule: rule[1] + _bytewise(rule[2]), self.text)
-        self._rules = Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), rules))
+        self.packed = zlib.compress(_text(body).encode()) if body and 200 <= status < 300 else b""
+        self._agent = agent
         self.crawl_delay = self._rules.crawl_delay("us") or 0.0
         self.sitemaps = [sitemap for href in self._rules.sitemaps if (sitemap := web_url(href, url))]
+
+    @property
+    def text(self) -> str:
+        return _unpacked(self.packed)
+
+    @property
+    def _rules(self) -> Protego:
+        return _parsed(self.packed, self._agent)
 
     def refusal(self, url: str) -> Skip | None:
         if not self.available:
             return Skip.ROBOTS_UNAVAILABLE
-        return None if self._rules.can_fetch(_bytewise(url), "us") else Skip.ROBOTS
+        return None if not self.packed or self._rules.can_fetch(_bytewise(url), "us") else Skip.ROBOTS
 
     def deciding_rule(self, url: str, find: Callable[[Protego, str, str], tuple[str, str] | None]) -> str | None:
         """The line that decides for the URL. Protego's public names give only its verdict, so `find` is compat's."""
         rule = find(self._rules, _bytewise(url), "us")
         return f"{rule[0].title()}: {_as_written(rule[1])}" if rule else None
+
+
+def _unpacked(packed: bytes) -> str:
+    return zlib.decompress(packed).decode() if packed else ""
+
+
+@lru_cache(maxsize=2048)
+def _parsed(packed: bytes, agent: str) -> Protego:
+    rules = _RULE_PATH.sub(lambda rule: rule[1] + _bytewise(rule[2]), _unpacked(packed))
+    return Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), rules))
 
 
 def _text(body: bytes) -> str:
