@@ -13,6 +13,7 @@ from crawler.core.compat import RunsSpider
 from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built
 from crawler.core.signals import crawl_aborted
+from crawler.output.sinks import INTERRUPTED
 
 
 def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Namespace) -> None:
@@ -38,6 +39,8 @@ def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Name
         raise error
     if cause := str(error) if error else crawl and crawl.outcome.failure:
         fail(command, cause)
+    elif crawl and crawler.stats.get_value("finish_reason", INTERRUPTED) == INTERRUPTED:
+        fail(command, "stopped by a signal before the crawl had finished")
     elif not task.done() or crawler.stats.get_value("finish_reason_error"):
         command.exitcode = 1
 

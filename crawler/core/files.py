@@ -3,9 +3,7 @@
 import errno
 import os
 import tempfile
-from codecs import BOM_UTF8
 from pathlib import Path
-from typing import BinaryIO
 
 
 def check_writable(path: Path, *, folder: bool = False) -> None:
@@ -30,16 +28,3 @@ def write_atomically(path: Path, data: bytes, *, staging: Path | None = None) ->
     except OSError:
         partial.unlink(missing_ok=True)
         raise
-
-
-def drop_torn_record(file: BinaryIO) -> None:
-    """Cut JSON Lines or CSV back to its last whole record. A line that ends inside a quoted cell ends no row."""
-    file.seek(0)
-    is_csv = not file.readline().removeprefix(BOM_UTF8).startswith(b"{")
-    file.seek(0)
-    length = quotes = 0
-    for line in file:
-        quotes += line.count(b'"') if is_csv else 0
-        if line.endswith(b"\n") and quotes % 2 == 0:
-            length = file.tell()
-    file.truncate(length)

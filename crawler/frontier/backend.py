@@ -1,6 +1,6 @@
 """All that differs between a crawl in one process and a crawl that workers share. It is chosen once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +11,8 @@ from crawler.frontier.hosts import HostQueue, Turns
 from crawler.frontier.robots_cache import SharedRobots
 from crawler.frontier.store import Store
 from crawler.policy.traps import OpenTrials
+
+SPOOL_ID_SIZE = 16  # A spool starts with so many random bytes, which tell it from every other.
 
 
 class RequestCodec(Protocol):
@@ -62,8 +64,11 @@ class Backend(Protocol):
     def has_begun(self) -> bool:
         """Whether a seed has been fetched: in this run, in an earlier one, or by another worker."""
 
-    def recover_file(self, path: Path, *, overwrite: bool) -> bool:
+    def recover_file(self, path: Path, whole_length: Callable[[], int], *, overwrite: bool) -> bool:
         """Whether the crawl goes on from what an output file holds. Raises CrawlError if it cannot use the file."""
+
+    def recover_spool(self, path: Path) -> int:
+        """How much of the spool was committed. Raises CrawlError if that has been lost."""
 
     def begin(self) -> None:
         """A seed has been fetched."""

@@ -14,6 +14,7 @@ from crawler.items import Page
 from crawler.output.exporters import json_line
 from crawler.output.files import OutputFile
 from crawler.output.sinks import Sink, Sinks
+from crawler.output.torn import whole_json_lines
 
 _NAME_BYTES = 120
 # Valid in a JSON string, but not in YAML, or a line break there.
@@ -21,8 +22,9 @@ _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def articles_sink(path: Path, sinks: Sinks, outcome: Outcome) -> Sink[Any]:
-    is_file = path.suffix.lower() == ".jsonl"
-    return ArticlesFile(sinks.file(path, overwrite=True)) if is_file else ArticlesFolder(path, outcome)
+    if path.suffix.lower() == ".jsonl":
+        return ArticlesFile(sinks.file(path, overwrite=True, find_whole=whole_json_lines))
+    return ArticlesFolder(path, outcome)
 
 
 class ArticlesFile(Sink[Any]):
@@ -39,7 +41,7 @@ class ArticlesFile(Sink[Any]):
             self._file.write(json_line(fields))
 
     async def finish(self, reason: str) -> None:
-        self._file.close()
+        self._file.finish()
 
 
 class ArticlesFolder(Sink[Any]):

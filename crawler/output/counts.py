@@ -4,6 +4,7 @@ from typing import Any
 
 from scrapy.statscollectors import StatsCollector
 
+from crawler.frontier.context import context_of
 from crawler.items import Page
 from crawler.output.sinks import Sink
 
@@ -20,6 +21,9 @@ class PageCounts(Sink[Any]):
     async def write(self, data: Any) -> None:
         if isinstance(data, Page):
             self._stats.inc_value("pages/records")
+            parsed = data.response is not None and context_of(data.response).parsed
+            if parsed and parsed.select_missed and not data.error:
+                self._stats.inc_value("pages/select_missed")
             if data.article:
                 self._stats.inc_value("pages/articles")
             if data.duplicate_of:
@@ -28,3 +32,5 @@ class PageCounts(Sink[Any]):
                 self._stats.inc_value("pages/errors")
                 if len(self.failures) < FAILURES_LISTED:
                     self.failures.append((data.url, data.error, data.referrer))
+        else:
+            self._stats.inc_value("pages/other_items")

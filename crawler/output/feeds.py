@@ -1,7 +1,12 @@
 """Feed exports that spare an existing file until the crawl works, continue with a job, and fail aloud."""
 
+import asyncio
 import logging
 import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self, cast
 from urllib.parse import urlparse
@@ -10,27 +15,37 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
+from scrapy.utils.misc import load_object
 
 from crawler.core.errors import CrawlError
+from crawler.core.reasons import PASSING_REASONS
 from crawler.core.root import crawl_of
 from crawler.core.urls import without_passwords
+from crawler.output.files import OutputFile
 from crawler.output.sinks import Sink, Sinks
+from crawler.output.spool import JSON_LINES, Spool, spool_path, spooled_feeds
+from crawler.output.torn import FindWhole, as_it_is, whole_csv, whole_json_lines
 
 logger = logging.getLogger(__name__)
 
-_TEXT_FORMATS = frozenset({"jsonlines", "jsonl", "jl", "csv"})
-# A job knows where its last whole record ends. A worker must find that in the file.
-_CONTINUABLE_FORMATS = {"JOBDIR": _TEXT_FORMATS | {"pickle", "marshal"}, "REDIS_URL": _TEXT_FORMATS}
+# Feed options, by which a storage learns that its feed is written from a spool, and that the checks are over.
+_SPOOL, _IS_OPEN = "site_crawler_spool", "site_crawler_is_open"
 
 
 class FileStorage(feedexport.FileFeedStorage):
     def __init__(self, sinks: Sinks, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
         super().__init__(uri, feed_options=feed_options)
-        self.is_new = not Path(self.path).exists()
-        if self.write_mode == "xb" and not self.is_new and Path(self.path).stat().st_size:
+        path, options = Path(self.path), feed_options or {}
+        self.is_new = not path.exists()
+        self._file: OutputFile | None = None
+        if not options.get(_IS_OPEN):  # Scrapy first builds one only to check its scheme.
+            return
+        if spool := options.get(_SPOOL):
+            self._file = self._from_spool(path, sinks, spool)
+        else:
+            self._file = sinks.file(path, overwrite=self.write_mode != "ab", find_whole=_find_whole(options))
+        if self.write_mode == "xb" and self._file.replaces_content:
             raise CrawlError(f"{self.path} exists, and the feed's mode is 'create'")
-        is_template = "%(" in self.path  # Scrapy builds a storage for that too, only to check its scheme.
-        self._file = None if is_template else sinks.file(Path(self.path), overwrite=self.write_mode != "ab")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:
@@ -40,6 +55,37 @@ class FileStorage(feedexport.FileFeedStorage):
         assert self._file is not None
         self._file.open()
         return cast("IO[bytes]", self._file)
+
+    def store(self, file: IO[bytes]) -> None:
+        assert self._file is not None
+        self._file.finish()
+
+    def _from_spool(self, path: Path, sinks: Sinks, spool: Spool) -> OutputFile:
+        name, length = str(path.resolve()), path.stat().st_size if path.is_file() else 0
+        lengths = spool.exports.lengths.get(name, [])
+        if length not in lengths:  # It is not as this crawl found or left it.
+            lengths = [length]
+
+        def announce(new_length: int) -> None:
+            spool.exports.lengths[name] = [*lengths, new_length]
+            spool.save_exports()
+
+        is_appended = self.write_mode == "ab"
+        is_foreign = length > 0 and length not in lengths[1:]
+        return sinks.whole_file(
+            path, keep=lengths[0] if is_appended else 0, replaces=is_foreign and not is_appended, announce=announce
+        )
+
+
+def _find_whole(options: Mapping[str, Any]) -> FindWhole:
+    is_plain = not options.get("postprocessing") and "\n".encode(options.get("encoding") or "utf-8").endswith(b"\n")
+    if is_plain and options.get("format") in JSON_LINES:
+        return whole_json_lines
+    if is_plain and options.get("format") == "csv":
+        dialect = options["item_export_kwargs"]
+        if dialect.keys().isdisjoint({"dialect", "escapechar", "quotechar", "quoting"}):
+            return partial(whole_csv, delimiter=dialect.get("delimiter", ","))
+    return as_it_is
 
 
 class FeedExporter(feedexport.FeedExporter, Sink[Any]):
@@ -60,50 +106,117 @@ class FeedExporter(feedexport.FeedExporter, Sink[Any]):
             raise NotConfigured
         crawl = crawl_of(crawler)
         self._outcome, self._spider, self._is_job = crawl.outcome, crawl.spider, crawl.backend.is_durable
+        self._has_failed_to_store = False
+        self._sent: dict[str, int] = {}
         logging.getLogger(feedexport.__name__).addFilter(self._note_error)
-        for uri, options in crawler.settings.getdict("FEEDS").items() if self._is_job else ():
-            _check_continuable(
-                str(uri),
-                {"batch_item_count": crawler.settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT"), **options},
-                "REDIS_URL" if crawl.options.crawl_id else "JOBDIR",
-            )
         try:
-            super().__init__(crawler)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The default value of the FEED_MODE")  # Scrapy's version is pinned.
+                super().__init__(crawler)
         except NotConfigured:
             raise CrawlError(self._outcome.failure) from None
+        except (ValueError, LookupError) as error:
+            raise CrawlError(f"bad feed: {without_passwords(str(error))}") from None
+        path = spool_path(self.settings, self._spider, crawl.options.crawl_id)
+        self._spool = Spool(path, crawl.sinks) if path else None
+        self._spooled_slots: list[feedexport.FeedSlot] = []
+        for uri in spooled_feeds(self.settings):
+            options = self.feeds[uri]
+            options |= {_SPOOL: self._spool, "uri_params": partial(self._with_first_times, options["uri_params"])}
 
     def open_spider(self, spider: Spider) -> None:
+        for options in self.feeds.values():
+            options[_IS_OPEN] = True
         try:
             super().open_spider(spider)
         except CrawlError as error:
             self._outcome.abort(str(error))
+        self._spooled_slots = [slot for slot in self.slots if _SPOOL in slot.feed_options]
+        self.slots = [slot for slot in self.slots if _SPOOL not in slot.feed_options]
         if self._outcome.failure:
             self._outcome.abort(self._outcome.failure)
 
+    async def begin(self) -> None:
+        if self._spool:
+            with self._outcome.writing("the spool"):
+                self._spool.begin()
+
     async def write(self, data: Any) -> None:
-        try:
-            with self._outcome.writing("the feed"):
-                await self.item_scraped(data, self._spider)
-        except CrawlError:
-            raise
-        except Exception as error:
-            self._outcome.fail(f"an item could not be exported: {error}")
-            logger.exception("An item could not be exported")
+        with self._exporting():
+            if self._spool:
+                self._spool.add(data)
+            await self.item_scraped(data, self._spider)
 
     async def finish(self, reason: str) -> None:
-        await self.close_spider(self._spider)
-        logging.getLogger(feedexport.__name__).removeFilter(self._note_error)
-        with self._outcome.writing("the feed"):
-            sys.stdout.flush()
+        if self._spool and not self._outcome.aborted:
+            await self._export(self._spool)
+        await self._close()
+        if self._spool and not self._outcome.aborted:
+            with self._outcome.writing("the spool"):
+                if not self._has_failed_to_store:
+                    self._spool.exports.sent |= self._sent
+                self._spool.save_exports()
+                self._spool.close(is_needed_again=self._may_go_on(reason))
 
     async def abandon(self, unwritten: list[Any]) -> None:
         """The records of the failed seeds may start a new file, but replace none."""
         is_harmless = not self._is_job and all(getattr(slot.storage, "is_new", False) for slot in self.slots)
         if not (unwritten and is_harmless):
             self.slots = []
-        for item in unwritten:
+        for item in unwritten if self.slots else ():
             await self.write(item)
-        await self.finish("failed")
+        await self._close()
+        if self._spool:
+            self._spool.abandon()
+
+    async def _close(self) -> None:
+        await self.close_spider(self._spider)
+        logging.getLogger(feedexport.__name__).removeFilter(self._note_error)
+        with self._outcome.writing("the feed"):
+            sys.stdout.flush()
+
+    async def _export(self, spool: Spool) -> None:
+        finished = self.slots
+        for slot in self._spooled_slots:
+            self.slots, name = [slot], without_passwords(slot.uri_template)
+            is_remote = urlparse(slot.uri).scheme not in {"", "file", "stdout"}
+            # A remote file that is appended to cannot be taken back, so it gets only what it lacks.
+            is_final = is_remote and slot.feed_options["mode"] == "append"
+            already_sent = spool.exports.sent.get(name, 0) if is_final else 0
+            with self._exporting():
+                for count, item in enumerate(spool.items(), start=1):
+                    if count > already_sent:
+                        with self._exporting():
+                            await self.item_scraped(item, self._spider)
+                        await asyncio.sleep(0)  # Batches that are full are closed in tasks.
+                    self._sent[name] = count
+            finished += self.slots
+        self.slots = finished
+
+    def _may_go_on(self, reason: str) -> bool:
+        """A job can always be run again. A shared crawl cannot once it has finished."""
+        has_retries = any(self.crawler.stats.get_value(f"skipped/{skip}") for skip in PASSING_REASONS)
+        is_over = reason in {"finished", "closespider_pagecount"} and not (self._outcome.failure or has_retries)
+        return bool(self.settings["JOBDIR"]) or not is_over
+
+    def _with_first_times(self, own_function: Any, params: dict[str, Any], spider: Spider) -> Any:
+        assert self._spool is not None
+        times = {name: params[name] for name in ("time", "batch_time")}
+        params |= self._spool.exports.times.setdefault(params["batch_id"], times)
+        if params["batch_id"] > 1:
+            self._spool.save_exports()
+        return load_object(own_function)(params, spider) or params if own_function else params
+
+    @contextmanager
+    def _exporting(self) -> Iterator[None]:
+        try:
+            with self._outcome.writing("the feed"):
+                yield
+        except CrawlError:
+            raise
+        except Exception as error:
+            self._outcome.fail(f"an item could not be exported: {error}")
+            logger.exception("An item could not be exported")
 
     def _note_error(self, record: logging.LogRecord) -> bool:
         """Scrapy only logs a feed that it cannot set up or store; we make that the crawl's one-line error."""
@@ -111,19 +224,5 @@ class FeedExporter(feedexport.FeedExporter, Sink[Any]):
             return True
         cause = f": {record.exc_info[1]}" if record.exc_info else ""
         self._outcome.fail(without_passwords(record.getMessage() + cause))
+        self._has_failed_to_store = True
         return False
-
-
-def _check_continuable(uri: str, options: dict[str, Any], setting: str) -> None:
-    is_local = urlparse(uri).scheme in {"", "file", "stdout"}
-    format_name = options.get("format") or Path(uri).suffix.removeprefix(".")
-    if (
-        not is_local
-        or format_name not in _CONTINUABLE_FORMATS[setting]
-        or options.get("postprocessing")
-        or options["batch_item_count"]
-    ):
-        raise CrawlError(
-            f"with {setting} the feed {without_passwords(uri)} could not be continued after a crash: "
-            "write one local, uncompressed .jsonl or .csv file"
-        )

@@ -1,25 +1,34 @@
-"""An output file that is opened late, and stops the crawl when it cannot be written."""
+"""Output files. Each is opened late, and stops the crawl when it cannot be written."""
 
 import io
+import logging
 import os
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from crawler.core.outcome import Outcome
+from crawler.output.earlier import EarlierFiles, partial_of
+from crawler.output.torn import Whole
 
 if TYPE_CHECKING:
     from collections.abc import Buffer  # type: ignore[attr-defined]
+
+logger = logging.getLogger(__name__)
 
 _BUFFER_SIZE = 2**18
 
 
 class OutputFile(io.BufferedIOBase):
-    def __init__(self, path: Path, *, overwrite: bool, outcome: Outcome) -> None:
+    """Written in place, after the part that is `kept`. With `earlier`, what it holds is being replaced."""
+
+    def __init__(self, path: Path, outcome: Outcome, kept: Whole, earlier: EarlierFiles | None = None) -> None:
         self.path = path
-        is_filled = path.is_file() and path.stat().st_size > 0
-        self.has_content, self.replaces_content = is_filled and not overwrite, is_filled and overwrite
-        self._mode = "wb" if overwrite else "ab"
+        self.has_content, self.replaces_content = kept.length > 0, earlier is not None
         self._outcome = outcome
+        self._kept = kept
+        self._earlier = earlier
         self._file: BinaryIO | None = None
 
     @property
@@ -30,8 +39,8 @@ class OutputFile(io.BufferedIOBase):
         if self._file is None:
             with self._outcome.writing(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = self.path.open(self._mode, buffering=_BUFFER_SIZE)  # type: ignore[assignment]
-        assert self._file is not None
+                self._file = self._prepare().open("ab", buffering=_BUFFER_SIZE)
+                self._file.write(self._kept.missing)
         return self._file
 
     def writable(self) -> bool:
@@ -40,6 +49,9 @@ class OutputFile(io.BufferedIOBase):
     def write(self, data: "Buffer", /) -> int:
         with self._outcome.writing(self.path):
             return self.open().write(data)
+
+    def tell(self) -> int:
+        return self.open().tell()
 
     def save(self, *, durably: bool) -> int:
         """Hand what is buffered to the system, or to the disk itself. Returns the file's length."""
@@ -50,8 +62,66 @@ class OutputFile(io.BufferedIOBase):
                 os.fsync(file.fileno())
             return os.fstat(file.fileno()).st_size
 
+    def finish(self) -> None:
+        """All has been written. This is not `close`, which the garbage collector also calls after a crash."""
+        self.close()
+
     def close(self) -> None:
         super().close()
         if self._file:
             with self._outcome.writing(self.path):
                 self._file.close()
+
+    def _prepare(self) -> Path:
+        """Returns the file to append to."""
+        if self._earlier:
+            self._earlier.keep(self.path.resolve())
+        if self.path.is_file() and self.path.stat().st_size > self._kept.length:
+            os.truncate(self.path, self._kept.length)
+        return self.path
+
+
+class AppendedFile(OutputFile):
+    """A user's file. Its torn end may be the only copy of something, so that is moved, not dropped."""
+
+    def _prepare(self) -> Path:
+        if self.path.is_file() and self.path.stat().st_size > self._kept.length:
+            torn_path = self.path.with_name(f"{self.path.name}.torn")
+            with self.path.open("rb") as file, torn_path.open("ab") as torn:
+                file.seek(self._kept.length)
+                shutil.copyfileobj(file, torn)
+            logger.warning("%s ended in an incomplete record, which is now in %s", self.path, torn_path)
+        return super()._prepare()
+
+
+class StagedFile(OutputFile):
+    """Written beside the file of its name, whose place it takes once it is finished."""
+
+    # Told the new file's length, just before it takes its place.
+    announce: Callable[[int], None] | None = None
+
+    def finish(self) -> None:
+        if not self.is_open:
+            return
+        length = self.save(durably=True)
+        self.close()
+        if self._outcome.aborted:
+            return
+        target = self.path.resolve()
+        with self._outcome.writing(self.path):
+            if self._earlier and target.is_file():
+                self._earlier.keep(target)
+            if self.announce:
+                self.announce(length)
+            shutil.move(partial_of(target), target)  # It copies where it cannot rename, as onto a mounted file.
+
+    def _prepare(self) -> Path:
+        partial = partial_of(self.path.resolve())
+        partial.unlink(missing_ok=True)
+        partial.touch(exist_ok=False)
+        if self.path.is_file():
+            shutil.copymode(self.path, partial)
+        if self._kept.length:
+            shutil.copyfile(self.path, partial)
+            os.truncate(partial, self._kept.length)
+        return partial

@@ -22,7 +22,8 @@ from crawler.core.signals import crawl_finished
 from crawler.frontier.backend import Backend
 from crawler.frontier.frontier import Frontier
 from crawler.output.counts import PageCounts
-from crawler.output.summary import summary
+from crawler.output.earlier import EarlierFiles
+from crawler.output.summary import stop_notice, summary
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Progress:
         backend: Backend,
         frontier: Frontier,
         counts: PageCounts,
+        earlier: EarlierFiles,
         outcome: Outcome,
     ) -> None:
         self._stats = stats
@@ -46,6 +48,7 @@ class Progress:
         self._store, self._is_durable = backend.store, backend.is_durable
         self._frontier = frontier
         self._counts = counts
+        self._earlier = earlier
         self._outcome = outcome
         feeds_to_terminal = "stdout:" in settings.getdict("FEEDS") and sys.stdout.isatty()
         logs_to_terminal = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"] and sys.stderr.isatty()
@@ -59,7 +62,8 @@ class Progress:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        progress = cls(crawl.settings, crawl.stats, crawl.backend, crawl.frontier, crawl.counts, crawl.outcome)
+        parts = crawl.backend, crawl.frontier, crawl.counts, crawl.sinks.earlier, crawl.outcome
+        progress = cls(crawl.settings, crawl.stats, *parts)
         crawler.signals.connect(progress._start, signals.engine_started)
         crawler.signals.connect(progress._finish, crawl_finished)
         return progress
@@ -106,10 +110,11 @@ class Progress:
 
     def _summarise(self, reason: str) -> None:
         seconds, gaps = time.monotonic() - self._started, self._outcome.gaps
-        lines = list(summary(self._stats.get_stats(), self._frontier.counted, seconds, self._counts.failures, gaps))
-        if reason == "shutdown":
-            advice = "Run the same command to go on." if self._is_durable else "With -s JOBDIR=… it could go on."
-            lines.append(f"Stopped with {self._store.tally().waiting:,} URLs waiting. {advice}")
+        stats = self._stats.get_stats()
+        notice = stop_notice(reason, self._store.tally().waiting, stats, is_durable=self._is_durable)
+        lines = [notice] if notice else []
+        lines += summary(stats, self._frontier.counted, seconds, self._counts.failures, gaps)
+        lines += (f"The earlier {path.name} is kept as {copy}" for path, copy in self._earlier.kept.items())
         for line in lines:
             if self._is_live:
                 print(line, file=sys.stderr)

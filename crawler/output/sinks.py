@@ -7,16 +7,21 @@
 
 import asyncio
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from crawler.core.files import check_writable
 from crawler.core.outcome import Outcome
 from crawler.frontier.backend import Backend
-from crawler.output.files import OutputFile
+from crawler.output.earlier import EarlierFiles, partial_of
+from crawler.output.files import AppendedFile, OutputFile, StagedFile
+from crawler.output.torn import FindWhole, Whole, as_it_is
 
 T = TypeVar("T")
+
+INTERRUPTED = "shutdown"  # Scrapy's `finish_reason` after a signal.
 
 
 class Sink(Generic[T]):
@@ -54,12 +59,14 @@ class Sinks:
         self._item_sinks: list[Sink[Any]] = []
         self._files: dict[Path, OutputFile] = {}
         self._held: list[Write] = []
+        self._replaces_whole_file = False
+        self.earlier = EarlierFiles(backend.token if backend.is_durable else None, outcome)
         self.has_begun = False
         self.lock = asyncio.Lock()  # Hold it to write, and to commit.
 
     @property
     def replaces_output(self) -> bool:
-        return any(file.replaces_content for file in self._files.values())
+        return self._replaces_whole_file or any(file.replaces_content for file in self._files.values())
 
     def add(self, sink: Sink[Any]) -> None:
         if self._backend.has_begun:
@@ -68,15 +75,55 @@ class Sinks:
         if sink.takes_items:
             self._item_sinks.append(sink)
 
-    def file(self, path: Path, *, overwrite: bool) -> OutputFile:
+    def file(self, path: Path, *, overwrite: bool, find_whole: FindWhole = as_it_is) -> OutputFile:
         """A file that only grows, and so is committed and recovered by its length. It opens on the first write."""
         real_path = path.resolve()
         if real_path not in self._files:
-            with self._outcome.writing(path):
-                check_writable(path)
-            is_continued = self._backend.recover_file(real_path, overwrite=overwrite)
-            self._files[real_path] = OutputFile(path, overwrite=overwrite and not is_continued, outcome=self._outcome)
+            self._files[real_path] = self._growing_file(path, overwrite, find_whole)
         return self._files[real_path]
+
+    def spool_file(self, path: Path) -> OutputFile:
+        """As `file`, but the crawl's own. A resume finds in it exactly what was committed."""
+        real_path = path.resolve()
+        self._check(path)
+        self._files[real_path] = OutputFile(path, self._outcome, Whole(self._backend.recover_spool(real_path)))
+        return self._files[real_path]
+
+    def whole_file(
+        self, path: Path, *, keep: int = 0, replaces: bool = False, announce: Callable[[int], None] | None = None
+    ) -> OutputFile:
+        """A file that is written in one go at the end, after the first `keep` bytes of what it holds now."""
+        self._check(path)
+        if path.exists() and not path.is_file():  # A pipe or a device.
+            return OutputFile(path, self._outcome, Whole(0))
+        self.earlier.note(path.resolve())
+        self._replaces_whole_file |= replaces
+        file = StagedFile(path, self._outcome, Whole(keep), self.earlier if replaces else None)
+        file.announce = announce
+        return file
+
+    def _growing_file(self, path: Path, overwrite: bool, find_whole: FindWhole) -> OutputFile:
+        self._check(path)
+        is_filled = path.is_file() and path.stat().st_size > 0
+
+        @cache
+        def whole() -> Whole:
+            with self._outcome.writing(path):
+                return find_whole(path) if is_filled else Whole(0)
+
+        is_continued = self._backend.recover_file(path.resolve(), lambda: whole().length, overwrite=overwrite)
+        self.earlier.note(path.resolve())
+        if not overwrite:
+            return AppendedFile(path, self._outcome, whole())
+        if is_continued or not is_filled:
+            return OutputFile(path, self._outcome, whole())
+        self._check(partial_of(path.resolve()))
+        kind = OutputFile if self._backend.is_durable else StagedFile  # A job commits its files in place.
+        return kind(path, self._outcome, Whole(0), self.earlier)
+
+    def _check(self, path: Path) -> None:
+        with self._outcome.writing(path):
+            check_writable(path)
 
     def writes_for(self, item: Any) -> list[Write]:
         return [(sink, item) for sink in self._item_sinks]
@@ -114,8 +161,12 @@ class Sinks:
         return {str(path): file.save(durably=durably) for path, file in self._files.items() if file.is_open}
 
     async def finish(self, reason: str) -> None:
+        self.earlier.was_interrupted = reason == INTERRUPTED
         for sink in self._sinks:
             if self.has_begun:
                 await sink.finish(reason)
             else:
                 await sink.abandon([data for target, data in self._held if target is sink])
+        if self.has_begun:
+            with self._outcome.writing("the copy of an earlier output"):
+                self.earlier.release()

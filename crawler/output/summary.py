@@ -7,6 +7,7 @@ from typing import Any
 
 from crawler.core.reasons import Skip
 from crawler.core.wording import counted
+from crawler.output.sinks import INTERRUPTED
 
 _GAPS_LISTED = 3
 
@@ -31,7 +32,15 @@ def summary(
         if stats.get(key)
     ]
     details = f": {', '.join(counts)}" if counts else ""
-    yield f"{counted(pages, 'page')} in {seconds:.1f} s ({pages / seconds:,.1f} pages/s){details}"
+    records, others = stats.get("pages/records", 0), stats.get("pages/other_items", 0)
+    written = counted(records, "page")
+    if others:
+        written = f"{written} and {counted(others, 'other item')}" if records else counted(others, "item")
+    if pages > records:
+        written += f", from {pages:,} fetched,"
+    yield f"{written} in {seconds:.1f} s ({max(pages, records) / seconds:,.1f} pages/s){details}"
+    if missed := stats.get("pages/select_missed"):
+        yield f"`select` matched nothing on {counted(missed, 'page')}, where the extractor chose the article"
     if extras := [
         f"{count:,} {key.removeprefix('fetched/')}" for key, count in stats.items() if key.startswith("fetched/")
     ]:
@@ -45,6 +54,20 @@ def summary(
             yield f"  and {more:,} more, which have `error` set in their records"
     # Other components add their own lines as stats.
     yield from (line for key, line in stats.items() if key.startswith("advice/"))
+
+
+def stop_notice(reason: str, waiting: int, stats: Mapping[str, Any], *, is_durable: bool) -> str | None:
+    """What ended the crawl early, if anything did. `reason` is Scrapy's."""
+    is_limit = reason.startswith("closespider_")
+    left = stats.get(f"skipped/{Skip.PAGE_LIMIT}", 0) if reason == "closespider_pagecount" else waiting
+    if reason in {"finished", "failed"} or (is_limit and not left):
+        return None
+    cause = reason.upper() if is_limit else {INTERRUPTED: "a signal"}.get(reason, f"the spider ({reason})")
+    if reason == "closespider_pagecount":
+        advice = "Raise the limit to go further."
+    else:
+        advice = "Run the same command to go on." if is_durable else "With -s JOBDIR=… it could go on."
+    return f"The crawl is incomplete: stopped by {cause}, with {counted(left, 'URL')} waiting. {advice}"
 
 
 def _turned_away(stats: Mapping[str, Any]) -> Iterator[str]:

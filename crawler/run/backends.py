@@ -16,6 +16,7 @@ from crawler.frontier.backends.sqlite.backend import SqliteBackend
 from crawler.frontier.backends.sqlite.codec import PickleCodec
 from crawler.frontier.entry import Order
 from crawler.frontier.seen import SeenSet
+from crawler.output.spool import spool_path
 from crawler.policy.credentials import Credentials
 
 
@@ -46,4 +47,5 @@ def open_backend(
     from crawler.frontier.backends.redis.codec import PlainCodec
 
     plain = PlainCodec(spider, credentials, outcome)
-    return RedisBackend(options.crawl_id, settings, identity, order, plain, seen, engine, outcome)
+    spool = spool_path(settings, spider, options.crawl_id)
+    return RedisBackend(options.crawl_id, settings, identity, order, plain, seen, engine, outcome, spool)

@@ -161,12 +161,15 @@ def test_appending_and_standard_output(site, crawl):
 def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
     site.hub(200)
     site.delay = 0.1
+    (crawl.folder / "out.json").write_text("[1]")
     run = crawl.start(site, output="out.json")
     run.reaches(lambda: len(site.fetched) > 10)
 
     run.interrupt()
 
-    assert "Traceback" not in run.wait().stderr
+    assert "incomplete: stopped by a signal" in run.fails().stderr.splitlines()[0]
+    assert (crawl.folder / "out.json.earlier").read_text() == "[1]"
+    assert "out.json.earlier" in run.stderr
     records = json.loads(run.output.read_text())
     assert sorted(record["url"] for record in records) == sorted(map(site.url, site.fetched))
     assert [record["error"] for record in records] == [None] * len(records)
@@ -176,8 +179,49 @@ def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
 def test_rows_added_to_a_csv_file_go_under_its_titles(site, crawl):
     site.page("/")
     earlier = crawl.folder / "earlier.csv"
-    earlier.write_text("status,url\n200,http://a.test/\n")
+    earlier.write_text("status,url\n200,http://a.test/")
+    torn = crawl.folder / "torn.jsonl"
+    torn.write_text('{"url": "whole"}\n{"url": "to')
 
-    crawl(site, output=None, flags=["-o", earlier])
+    crawl(site, output=None, flags=["-o", earlier, "-o", torn])
 
+    assert [record["url"] for record in read_records(torn)] == ["whole", site.url()]
+    assert (crawl.folder / "torn.jsonl.torn").read_text() == '{"url": "to'
     assert earlier.read_text().splitlines()[1:] == ["200,http://a.test/", f"200,{site.url()}"]
+
+
+def test_a_kill_spares_earlier_files_and_a_whole_crawl_replaces_them(site, crawl):
+    site.hub(30)
+    site.delay = 0.1
+    feed, articles, new = (crawl.folder / name for name in ("out.jsonl", "articles.jsonl", "new.jsonl"))
+    for path in (feed, articles):
+        path.write_text("{}\n")
+    feed.chmod(0o600)
+    options = {"articles": articles, "flags": ["-O", new], "select": "#absent", "CLOSESPIDER_PAGECOUNT": 20}
+    killed = crawl.start(site, **options)
+    killed.reaches(lambda: new.exists() and new.stat().st_size)
+    killed.kill()
+    assert feed.read_text() == articles.read_text() == "{}\n"
+
+    run = crawl(site, **options)
+
+    assert len(run.records) == len(read_records(articles)) == 20
+    assert feed.stat().st_mode & 0o777 == 0o600
+    assert {path for path in crawl.folder.iterdir() if path.is_file()} == {feed, articles, new}
+    assert "stopped by CLOSESPIDER_PAGECOUNT, with 11 URLs waiting" in run.stderr.splitlines()[0]
+    assert "matched nothing on 20 pages" in run.stderr
+
+
+def test_a_feed_on_s3_replaces_its_object_with_each_page_of_the_job(site, new_site, crawl):
+    everything = site.hub(5)
+    storage = new_site()
+    storage.add("/bucket/out.json", "")
+    crawl.env |= {"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "key", "AWS_EC2_METADATA_DISABLED": "true"}
+    options = {"AWS_ENDPOINT_URL": storage.origin, "JOBDIR": crawl.folder / "job", "output": None}
+
+    for limit in (2, 0):
+        crawl(site, flags=["-o", "s3://bucket/out.json"], CLOSESPIDER_PAGECOUNT=limit, **options)
+
+    first, second = (json.loads(request.body) for request in storage.requests)
+    assert second[:2] == first
+    assert sorted(record["url"] for record in second) == list(map(site.url, everything))

@@ -1,14 +1,16 @@
 """With JOBDIR the same command goes on where it stopped, however it was stopped."""
 
+import gzip
 import json
 import os
 import random
 import threading
 import time
+from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.crawl import wait_until
+from tests.support.crawl import read_records, wait_until
 from tests.support.pages import html, prose
 
 KILLS = int(os.environ.get("CRASH_KILLS", "5"))
@@ -109,20 +111,43 @@ def test_duplicates_and_trap_knowledge_span_resumes(site, crawl, job):
     assert requests_to_calendar == 49, "links from a page with content are followed, and no more"
 
 
-def test_format_that_cannot_be_continued_is_rebuilt_or_refused(site, crawl, job):
-    everything = site.tree(120)
+def test_feeds_that_cannot_be_continued_hold_each_page_once(site, crawl, job):
+    everything = [site.url(target) for target in site.tree(120)]
     site.delay = 0.02
-    first = crawl.start(site, output="out.json", **job)
-    wait_until(lambda: len(site.fetched) > 60 or first.status is not None)
-    if first.status is not None:
-        assert "json" in first.fails().stderr.lower()
-        assert site.requests == []
-        return
-    first.kill()
+    folder = crawl.folder / "feeds"
+    folder.mkdir()
+    (folder / "out.json").write_text("[1]")
+    (folder / "live.jsonl").write_text("[2]")
+    (folder / "all.gz").write_bytes(gzip.compress(b'{"url": "earlier"}\n'))
+    feeds = {
+        "out.json": {"mode": "overwrite"},
+        "live.jsonl": {"mode": "overwrite"},
+        "out.xml": {},
+        "all.gz": {"format": "jsonl", "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]},
+        "batch-%(batch_time)s.csv": {"batch_item_count": 25},
+    }
+    options = {"FEEDS": json.dumps({f"{folder}/{name}": feed for name, feed in feeds.items()}), "output": None, **job}
+    start_and_reach(crawl, site, 30, **options).kill()
+    stopped = start_and_reach(crawl, site, len(site.requests) + 30, **options)
+    stopped.interrupt()
+    stopped.fails()
+    assert 30 <= len(json.loads((folder / "out.json").read_text())) < 120
+    assert sorted(path.read_text() for path in folder.glob("*.earlier-*")) == ["[1]", "[2]"]
 
-    records = json.loads(crawl(site, output="out.json", **job).output.read_text())
+    crawl(site, **options)
 
-    assert sorted(record["url"] for record in records) == [site.url(target) for target in everything]
+    def urls(records):
+        return sorted(record["url"] for record in records)
+
+    assert urls(json.loads((folder / "out.json").read_text())) == everything
+    assert urls(read_records(folder / "live.jsonl")) == everything
+    assert sorted(item.findtext("url") for item in ElementTree.parse(folder / "out.xml").getroot()) == everything
+    assert urls(map(json.loads, gzip.decompress((folder / "all.gz").read_bytes()).splitlines())) == [
+        "earlier",
+        *everything,
+    ]
+    assert urls(row for path in folder.glob("batch-*") for row in read_records(path)) == everything
+    assert len(list(folder.iterdir())) == 4 + 5
 
 
 def test_job_in_use_or_of_other_seeds_is_refused(site, new_site, crawl, job):

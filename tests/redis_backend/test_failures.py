@@ -27,7 +27,7 @@ def test_workers_that_are_killed_or_stopped_lose_no_page_and_continue_their_feed
     stopped = worker(site, output=killed.output)
     stopped.reaches(lambda: "Working on" in stopped.stderr and len(site.fetched) > fetched + 8)
     stopped.interrupt()
-    stopped.succeeds()
+    stopped.fails()
 
     last = worker(site).succeeds()
 
@@ -105,11 +105,9 @@ def test_a_second_worker_keeps_off_the_feed_and_lost_keys_stop_the_first(site, w
         ({"JOBDIR": "{folder}/job"}, "JOBDIR cannot be used"),
         ({"mirror": "{folder}/copy"}, "mirror cannot be used"),
         ({"index": "{folder}/site.db"}, "index cannot be used"),
-        ({"output": "out.json"}, "with REDIS_URL the feed"),
         ({"REDIS_URL": ""}, "crawl_id needs"),
         ({"REDIS_URL": "redis://:hunter2@127.0.0.1:{port}"}, "cannot use Redis at 127.0.0.1:"),
         ({"REDIS_URL": "redis://:hunter2/x@127.0.0.1:{port}"}, "bad REDIS_URL"),
-        ({"output": "out.pickle"}, "could not be continued"),
     ],
 )
 def test_what_cannot_be_shared_is_refused_at_the_start(site, worker, tmp_path, options, cause):

@@ -116,7 +116,7 @@ class Archive(Sink[bytes]):
         self._file.write(data)
 
     async def finish(self, reason: str) -> None:
-        self._file.close()
+        self._file.finish()
 
     def _exchange(self, request: Request, response: Response, content: Content | None) -> Exchange:
         url = page_url(request.url) or request.url

@@ -6,7 +6,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,11 +16,10 @@ from scrapy.settings import BaseSettings
 from crawler.config.identity import Identity
 from crawler.core.engine import Engine
 from crawler.core.errors import CrawlError
-from crawler.core.files import drop_torn_record
 from crawler.core.notes import note_key
 from crawler.core.outcome import Outcome
 from crawler.core.wording import counted
-from crawler.frontier.backend import RequestCodec
+from crawler.frontier.backend import SPOOL_ID_SIZE, RequestCodec
 from crawler.frontier.backends.redis.connection import EVERY_HOST, FORMAT_VERSION, Connection
 from crawler.frontier.backends.redis.notes import RedisNotes, RedisOpenTrials, RedisRobots, field_of
 from crawler.frontier.backends.redis.store import RedisStore
@@ -47,7 +46,9 @@ class RedisBackend:
         seen: SeenSet,
         engine: Engine,
         outcome: Outcome,
+        spool: Path | None = None,
     ) -> None:
+        self._spool = spool and spool.resolve()
         self._outcome = outcome
         self._timeout = settings.getfloat("WORKER_TIMEOUT")
         self._connection = connection = Connection(crawl_id, settings, seen, engine, outcome)
@@ -65,29 +66,22 @@ class RedisBackend:
     def has_begun(self) -> bool:
         return self._connection.status.has_begun
 
-    def recover_file(self, path: Path, *, overwrite: bool) -> bool:
+    def recover_file(self, path: Path, whole_length: Callable[[], int], *, overwrite: bool) -> bool:
         """A file that holds records of this crawl is never overwritten, for those pages will not come again."""
-        if path.exists() and not path.is_file():
-            return False
-        with self._outcome.writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            file = self._locked[str(path)] = path.open("a+b")
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise CrawlError(f"another worker is writing {path}: give each worker a file of its own") from None
-            mark = field_of(self._mark(str(path)))
-            is_ours = bool(self._connection.ask_now("HEXISTS", f"{self._connection.prefix}notes", mark))
-            if is_ours:
-                drop_torn_record(file)
-        return is_ours
+        return (path.is_file() or not path.exists()) and self._lock(path) is not None
+
+    def recover_spool(self, path: Path) -> int:
+        length = int(self._lock(path) or 0)
+        if path.stat().st_size < length:
+            raise CrawlError(f"{path} has lost records of {self.name}: put the file back, or remove it")
+        return length
 
     def begin(self) -> None:
         self._connection.send("start")
 
     def commit(self, lengths: Mapping[str, int], *, is_last: bool) -> None:
         for name in self._locked.keys() & lengths.keys():
-            self.notes.put(self._mark(name), "")
+            self.notes.put(self._mark(name), str(lengths[name]))
         self.store.commit()
 
     async def keep_in_touch(self, hosts: HostQueue) -> None:
@@ -112,7 +106,10 @@ class RedisBackend:
         memory = dict(line.partition(b":")[::2] for line in connection.ask_now("INFO", "memory").splitlines())
         if memory.get(b"maxmemory") != b"0" and memory.get(b"maxmemory_policy", b"").startswith(b"allkeys"):
             raise CrawlError(f"{connection.server} drops keys when it is full: set its maxmemory-policy to noeviction")
-        if refusal := connection.call_now("join", json.dumps(identity.of_workers, sort_keys=True), identity.page_limit):
+        # A worker that was killed has yet to write its feeds, even if the others have finished the crawl.
+        has_spool = bool(self._spool and self._spool.is_file() and self._spool.stat().st_size)
+        terms = json.dumps(identity.of_workers, sort_keys=True), identity.page_limit, has_spool
+        if refusal := connection.call_now("join", *terms):
             raise CrawlError(f"{self.name} {self._explain(*refusal, identity=identity)}")
 
     def _explain(self, cause: str, detail: Any, *, identity: Identity) -> str:
@@ -124,9 +121,24 @@ class RedisBackend:
         names = ", ".join(identity.conflicts_with_workers(json.loads(detail)))
         return f"was begun with other {names}: give the same as its other workers, or another crawl_id"
 
+    def _lock(self, path: Path) -> Any:
+        """Keep other workers off the file. Returns its mark's value, which is None unless it belongs to the crawl."""
+        with self._outcome.writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            file = self._locked[str(path)] = path.open("a+b")
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                cause = f"another worker is writing {'these feeds' if path == self._spool else path}"
+                raise CrawlError(f"{cause}: give each worker a file of its own") from None
+        return self._connection.ask_now("HGET", f"{self._connection.prefix}notes", field_of(self._mark(str(path))))
+
     def _mark(self, name: str) -> int:
-        """The note which says that this very file holds records of the crawl."""
-        return note_key("output", f"{name} {os.fstat(self._locked[name].fileno()).st_ino}")
+        """The note which says that this very file holds records of the crawl, and up to which length."""
+        descriptor = self._locked[name].fileno()
+        if name == str(self._spool):
+            return note_key("spool", os.pread(descriptor, SPOOL_ID_SIZE, 0))
+        return note_key("output", f"{name} {os.fstat(descriptor).st_ino}")
 
     async def _listen(self, hosts: HostQueue) -> None:
         with suppress(CrawlError):  # It has stopped the crawl already.

@@ -7,7 +7,7 @@ so that every page is in it exactly once.
 import json
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from uuid import uuid4
 
@@ -25,6 +25,7 @@ from crawler.policy.traps import OpenTrials
 logger = logging.getLogger(__name__)
 
 _IDENTITY, _LENGTHS, _RUNNING, _TOKEN = map(note_key, ("identity", "output lengths", "running", "index token"))
+_SPOOL_LENGTH = note_key("spool length")
 
 
 class SqliteBackend:
@@ -36,6 +37,7 @@ class SqliteBackend:
                 folder.mkdir(parents=True, exist_ok=True)
         self._identity = identity
         self._outcome = outcome
+        self._spool = ""
         self.name = f"the job in {folder}"
         self.is_durable = folder is not None
         self.store = SqliteStore(
@@ -54,24 +56,28 @@ class SqliteBackend:
             self.close()
             raise
 
-    def recover_file(self, path: Path, *, overwrite: bool) -> bool:
-        name, length = str(path), _length(path)
-        if length < self._lengths.get(name, 0):
-            raise CrawlError(
-                f"{name} has lost records since {self.name} wrote them: put the file back, "
-                "name another for the rest, or remove the job folder to start again"
-            )
+    def recover_file(self, path: Path, whole_length: Callable[[], int], *, overwrite: bool) -> bool:
+        name = str(path)
+        self._check_length(path, self._lengths.get(name, 0))
         if not self.is_durable or (overwrite and name not in self._lengths):
             return False
-        self._lengths[name] = length
+        self._lengths[name] = whole_length()
         self._save(is_running=True)
         return True
+
+    def recover_spool(self, path: Path) -> int:
+        self._spool = str(path)
+        length = int(self.notes.read([_SPOOL_LENGTH])[0] or 0)
+        self._check_length(path, length)
+        return length
 
     def begin(self) -> None:
         self.has_begun = True
 
     def commit(self, lengths: Mapping[str, int], *, is_last: bool) -> None:
         self._lengths |= lengths
+        if self._spool in lengths:  # Not under its path, since the job's folder may move.
+            self.notes.put(_SPOOL_LENGTH, str(self._lengths.pop(self._spool)))
         self.notes.put(_IDENTITY, json.dumps(self._identity.of_job))
         self._save(is_running=not is_last)
 
@@ -98,6 +104,13 @@ class SqliteBackend:
         self._save(is_running=False)
         if begun_with:
             logger.info("Resuming %s: %s pages done", self.name, f"{self.store.tally().counted:,}")
+
+    def _check_length(self, path: Path, committed: int) -> None:
+        if _length(path) < committed:
+            raise CrawlError(
+                f"{path} has lost records since {self.name} wrote them: put the file back, "
+                "name another for the rest, or remove the job folder to start again"
+            )
 
     def _save(self, *, is_running: bool) -> None:
         if self.is_durable:

@@ -35,7 +35,7 @@ function operations.dismiss_dead()
 end
 
 -- Returns why the worker may not join, or nothing.
-function operations.join(identity, page_limit)
+function operations.join(identity, page_limit, has_spool)
   is_member = false
   local format = run('HGET', 'crawl', 'format')
   if format and tonumber(format) ~= FORMAT_VERSION then return { 'format', format } end
@@ -51,7 +51,8 @@ function operations.join(identity, page_limit)
     end
     write_counters()
   end
-  if operations.is_started() and not operations.has_work() then return { 'finished', count('totals', 'counted') } end
+  local is_finished = operations.is_started() and not operations.has_work()
+  if is_finished and not has_spool then return { 'finished', count('totals', 'counted') } end
   is_member = true
 end
 

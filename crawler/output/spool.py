@@ -1,0 +1,120 @@
+"""Holds a resumable crawl's items for the feeds that cannot be continued, which are written from it at the end."""
+
+import json
+import os
+import pickle
+import re
+from collections.abc import Iterator, Mapping
+from copy import copy
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+import msgspec
+from scrapy import Spider
+from scrapy.settings import BaseSettings
+from w3lib.url import file_uri_to_path
+from xxhash import xxh3_64_hexdigest
+
+from crawler.core.errors import CrawlError
+from crawler.core.files import write_atomically
+from crawler.frontier.backend import SPOOL_ID_SIZE
+from crawler.items import Page
+from crawler.output.sinks import Sinks
+
+JSON_LINES = frozenset({"jsonlines", "jsonl", "jl"})
+_TEXT_FORMATS = JSON_LINES | {"csv"}
+# A job knows where its last whole record ends. A worker must find that in the file.
+_JOB_FORMATS = _TEXT_FORMATS | {"pickle", "marshal"}
+_PLACEHOLDER = re.compile(r"%\((\w+)\)")
+
+
+def spooled_feeds(settings: BaseSettings) -> list[str]:
+    """The URIs of the feeds that this crawl writes from a spool."""
+    if not (settings["JOBDIR"] or settings["REDIS_URL"]):
+        return []
+    feeds = {settings["FEED_URI"]: {"format": settings["FEED_FORMAT"]}} if settings["FEED_URI"] else {}
+    named = {
+        str(uri.absolute() if isinstance(uri, Path) else uri): options
+        for uri, options in (feeds | settings.getdict("FEEDS")).items()
+    }
+    return [uri for uri, options in named.items() if not _is_continuable(uri, options, settings)]
+
+
+def _is_continuable(uri: str, options: Mapping[str, Any], settings: BaseSettings) -> bool:
+    format_name = options.get("format") or Path(uri).suffix.removeprefix(".")
+    return (
+        urlparse(uri).scheme in {"", "file", "stdout"}
+        and format_name in (_JOB_FORMATS if settings["JOBDIR"] else _TEXT_FORMATS)
+        and not options.get("postprocessing")
+        and not options.get("batch_item_count", settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT"))
+    )
+
+
+def spool_path(settings: BaseSettings, spider: Spider, crawl_id: str | None) -> Path | None:
+    """In the job's folder. A worker's is named after its feeds, and lies beside one if it can."""
+    uris = sorted(spooled_feeds(settings))
+    if not uris or settings["JOBDIR"]:
+        return Path(settings["JOBDIR"], "items.spool") if uris else None
+    attributes = [str(getattr(spider, name, "")) for uri in uris for name in _PLACEHOLDER.findall(uri)]
+    local = [file_uri_to_path(uri) if uri.startswith("file:") else uri for uri in uris]
+    paths = [Path(uri).absolute() for uri in local if not urlparse(uri).scheme]
+    remote = [uri.rpartition("@")[2] for uri in local if urlparse(uri).scheme]  # A password may change.
+    name = xxh3_64_hexdigest(json.dumps([crawl_id, list(map(str, paths)), remote, attributes]).encode())
+    folders = [folder for path in paths for folder in path.parents if "%(" not in str(folder)]
+    return (folders[0] if folders else Path(settings["FEED_TEMPDIR"] or ".")) / f".site-crawler-{name}.spool"
+
+
+class Exports(msgspec.Struct):
+    """What earlier runs wrote from the spool. Each run writes all the items again, in place of that."""
+
+    # For each local file: the length that it had before the crawl, then each length that an export gave it.
+    lengths: dict[str, list[int]] = {}
+    # What `%(time)s` and `%(batch_time)s` stood for in each batch, so that the files keep their names.
+    times: dict[int, dict[str, str]] = {}
+    # For each feed that cannot be written again: how many of the items it has been sent.
+    sent: dict[str, int] = {}
+
+
+class Spool:
+    def __init__(self, path: Path, sinks: Sinks) -> None:
+        if path.exists() and path.stat().st_uid != os.getuid() and path.name.startswith("."):
+            raise CrawlError(f"{path} belongs to another user, so it is not unpickled")
+        self._file = sinks.spool_file(path)
+        self._exports_path = path.with_suffix(".exports")
+        is_known = self._file.has_content and self._exports_path.exists()
+        self.exports = msgspec.json.decode(self._exports_path.read_bytes(), type=Exports) if is_known else Exports()
+
+    def begin(self) -> None:
+        self._file.write(b"" if self._file.has_content else os.urandom(SPOOL_ID_SIZE))
+        self.save_exports()
+
+    def add(self, item: Any) -> None:
+        if isinstance(item, Page):
+            item = copy(item)
+            del item.response
+        self._file.write(pickle.dumps(item, protocol=5))
+
+    def items(self) -> Iterator[Any]:
+        length = self._file.save(durably=False)
+        # A page that an older release spooled lacks the newer keys.
+        defaults = vars(Page(url="", depth=0, fetched_at=""))
+        with self._file.path.open("rb") as file:
+            file.seek(SPOOL_ID_SIZE)
+            while file.tell() < length:
+                item = pickle.load(file)
+                if isinstance(item, Page):
+                    item.__dict__ = defaults | vars(item)
+                yield item
+
+    def save_exports(self) -> None:
+        write_atomically(self._exports_path, msgspec.json.encode(self.exports))
+
+    def abandon(self) -> None:
+        self.close(is_needed_again=self._file.has_content)
+
+    def close(self, *, is_needed_again: bool) -> None:
+        self._file.finish()
+        if not is_needed_again:
+            self._file.path.unlink(missing_ok=True)
+            self._exports_path.unlink(missing_ok=True)
