@@ -43,6 +43,7 @@ class Page:
     file: str | None = None
     rendered: bool = False
     kind: str | None = None
+    changed_fields: list[str] | None = None
 
     def __post_init__(self) -> None:
         # For pipelines. It is no field, so feeds leave it out.

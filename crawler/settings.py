@@ -53,6 +53,7 @@ RENDER_PAGES_PER_BROWSER = 500
 LOG_LEVEL = "INFO"
 LOGSTATS_INTERVAL = 10.0
 STATS_FILE = None
+INDEX_VERSIONS = 10
 FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
 
@@ -77,13 +78,15 @@ SITE_COMPONENTS = {
     },
     # A body that turns out to be cut short as it is unpacked must reach the retries.
     "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
-    "SPIDER_MIDDLEWARES": {"crawler.run.step.StepMiddleware": 1},
+    "SPIDER_MIDDLEWARES": {"crawler.run.step.StepMiddleware": 1, "crawler.run.waiting.WaitingMiddleware": 3},
+    "ITEM_PROCESSOR": "crawler.run.waiting.Pipelines",
     "ITEM_PIPELINES": {"crawler.pipelines.duplicates.DuplicatesPipeline": 100},
     "EXTENSIONS": {
         "crawler.run.crawl.Crawl": -1000,
         "crawler.output.feeds.FeedExporter": 0,
         "crawler.run.stock.CloseSpider": 0,
         "crawler.run.stock.SpiderState": 0,
+        "crawler.run.waiting.WaitingRecords": 800,  # After the add-ons, which may find more to fetch when idle.
         "crawler.output.progress.Progress": 900,
     },
     "FEED_STORAGES": dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage"),

@@ -29,11 +29,12 @@ class Purpose(Enum):
 
 
 class Precedent(NamedTuple):
-    """What earlier crawls say about a page's record."""
+    """What earlier crawls and records say about a page's record."""
 
     elders: tuple[str, ...] = ()  # Stored pages that it copies or resembles, unless they have changed.
     is_original: bool = False  # It was one, and has not changed.
-    is_doubtful: bool = False  # It may be a notice in place of the stored page, which only other pages can show.
+    must_wait: bool = False  # Only the rest of the crawl can show what it is.
+    is_contested: bool = False  # Records with its text have had to wait.
 
 
 @dataclass(slots=True, eq=False)
@@ -61,7 +62,7 @@ class Context:
     parsed: Parsed | None = None
     content: Content | None = None  # In a crawl that keeps whole files.
     file: str | None = None  # Where the mirror has put it.
-    precedent: Precedent | None = None  # In a recrawl with an index.
+    precedent: Precedent | None = None
 
 
 def context_of(message: Request | Response) -> Context:

@@ -5,18 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from crawler.addons.index.schema import open_index
+from crawler.addons.index.schema import open_index, record_of
 from crawler.core.errors import CrawlError
 from crawler.core.wording import counted
 from crawler.report.refusals import Refusal
 from crawler.report.survey import Record, Survey
 
-_JSON_COLUMNS = {
-    field.name: msgspec.json.Decoder(field.type).decode
-    for field in msgspec.structs.fields(Record)
-    if field.name in {"redirects", "links", "article"}
-}
-_RECORDS = f"SELECT {', '.join(Record.__struct_fields__)}, failed_status, failed_error FROM records WHERE crawl = ?"
+_RECORDS = "SELECT * FROM records WHERE crawl = ?"
 
 
 def read_index(path: Path) -> Survey:
@@ -52,8 +47,7 @@ def interruption(crawl: sqlite3.Row) -> str | None:
 
 
 def _record(row: sqlite3.Row) -> Record:
-    values = dict(zip(Record.__struct_fields__, row, strict=False))
-    values |= {name: decode(values[name] or "null") for name, decode in _JSON_COLUMNS.items()}
+    values = record_of(row)
     if row["failed_error"]:  # The index keeps the last good record, but it is the failure that is news.
         failure = {"status": row["failed_status"], "error": row["failed_error"]}
         values = {name: values[name] for name in ("url", "depth", "fetched_at", "referrer", "redirects")} | failure

@@ -9,16 +9,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.addons.index.comparison import Comparison
 from crawler.addons.index.index import Index
 from crawler.addons.index.keeper import Keeper
-from crawler.addons.index.originals import Originals
+from crawler.addons.index.precedents import Precedents
 from crawler.addons.index.recrawl import Recrawl
 from crawler.addons.index.unlinked import UnlinkedPages
 from crawler.addons.index.unrecorded import Unrecorded
 from crawler.core.root import crawl_of, extension_of
 from crawler.core.signals import sitemap_read, url_ended
 from crawler.items import Page
-from crawler.pipelines.duplicates import DuplicatesPipeline
 
 
 class Addon:
@@ -26,7 +26,8 @@ class Addon:
         settings["EXTENSIONS"].set(Indexing, 100, "addon")
         # It sees a response after the retries, and before a redirect is followed.
         settings["DOWNLOADER_MIDDLEWARES"].set(RecrawlMiddleware, 620, "addon")
-        settings["SPIDER_MIDDLEWARES"].set(OriginalsMiddleware, 5, "addon")
+        settings["SPIDER_MIDDLEWARES"].set(PrecedentsMiddleware, 5, "addon")
+        settings["ITEM_PIPELINES"].set(PrecedentsPipeline, 99, "addon")  # Before duplicates are marked.
         settings["ITEM_PIPELINES"].set(IndexPipeline, 110, "addon")
 
 
@@ -36,10 +37,10 @@ class Indexing:
         options, backend, outcome, connect = crawl.options, crawl.backend, crawl.outcome, crawl.signals.connect
         index = Index(options, crawl.settings, crawl.agent, backend, outcome)
         crawl.resources.enter_context(closing(index))
-        duplicates = DuplicatesPipeline(backend.notes)
-        self.originals = Originals(index, backend.notes, crawl.intake, crawl.steps, duplicates, outcome)
-        self._unrecorded = Unrecorded(index, backend, crawl.robots, self.originals, crawl.page_limit)
-        self.keeper = Keeper(index, self._unrecorded, crawl.stats, outcome)
+        comparison = Comparison(index.reader, index.recipe, crawl.pool)
+        self.precedents = Precedents(index, comparison, backend.notes, crawl.intake, outcome)
+        self._unrecorded = Unrecorded(index, backend, crawl.robots, self.precedents, crawl.page_limit)
+        self.keeper = Keeper(index, comparison, self._unrecorded, crawl.stats, outcome)
         # The index keeps records, not bodies.
         needs_bodies = options.keeps_files or crawl.spider.needs_bodies
         self.recrawl = Recrawl(index, self._unrecorded, options, may_answer=not (index.is_new or needs_bodies))
@@ -48,9 +49,7 @@ class Indexing:
         connect(self.recrawl.note_lastmods, sitemap_read)
         if not index.is_new:
             frontier = backend.store, crawl.intake, crawl.admission, crawl.hosts
-            self._unlinked = UnlinkedPages(
-                index, self.originals, crawl.spider.rules, *frontier, crawl.sinks, crawl.tasks, outcome
-            )
+            self._unlinked = UnlinkedPages(index, crawl.spider.rules, *frontier, crawl.sinks, crawl.tasks, outcome)
             connect(self._unlinked.go_on, signals.spider_idle)
             connect(self._unlinked.note_record, signals.item_scraped)
 
@@ -74,18 +73,33 @@ class RecrawlMiddleware:
         return self._recrawl.complete(request, response)
 
 
-class OriginalsMiddleware:
-    def __init__(self, originals: Originals) -> None:
-        self._originals = originals
+class PrecedentsMiddleware:
+    def __init__(self, precedents: Precedents) -> None:
+        self._precedents = precedents
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Indexing).originals)
+        return cls(extension_of(crawler, Indexing).precedents)
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
-            if not (isinstance(item, Page) and await self._originals.hold(item)):
-                yield item
+            if isinstance(item, Page):
+                await self._precedents.examine(item)
+            yield item
+
+
+class PrecedentsPipeline:
+    def __init__(self, precedents: Precedents) -> None:
+        self._precedents = precedents
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(extension_of(crawler, Indexing).precedents)
+
+    async def process_item(self, item: Any) -> Any:
+        if isinstance(item, Page):
+            await self._precedents.conclude(item)
+        return item
 
 
 class IndexPipeline:

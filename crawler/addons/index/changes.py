@@ -33,6 +33,10 @@ class Known(msgspec.Struct, kw_only=True):
     elapsed_ms: int | None
     content_type: str | None
     size: int | None
+    title: str | None
+    description: str | None
+    canonical: str | None
+    noindex: int | None
     content_hash: str | None
     duplicate_of: str | None
     similar_to: str | None
@@ -45,10 +49,19 @@ class Known(msgspec.Struct, kw_only=True):
     last_modified: str | None
     revisit_seconds: float
     recipe: str
+    copy_hash: str | None
+    # Since format 2.
+    changed_fields: str | None = None
+    body_hash: str | None = None
 
     @property
     def has_worked(self) -> bool:
         return self.error is None or self.change == Change.GONE
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether a copy of the site has it."""
+        return self.error is None and not self.noindex
 
 
 def is_inconclusive(page: Page, known: Known | None) -> bool:
@@ -56,11 +69,11 @@ def is_inconclusive(page: Page, known: Known | None) -> bool:
     return bool(known and known.has_worked and page.error and page.status not in _GONE_STATUSES)
 
 
-def change_of(page: Page, known: Known | None, crawl: int, *, has_new_validator: bool = False) -> Change | None:
-    """None if this look cannot tell."""
+def change_of(page: Page, known: Known | None, crawl: int) -> Change | None:
+    """None if this look cannot tell. The page has its `changed_fields`."""
     if known is None:
         return Change.NEW
-    change = _difference(page, known, has_new_validator=has_new_validator)
+    change = _difference(page, known)
     # After a crash the index may be ahead of the job, so the page is being compared with its own new self.
     is_second_look = known.crawl == crawl and known.change in {Change.NEW, Change.CHANGED}
     return Change(str(known.change)) if is_second_look and change in {Change.CHANGED, Change.UNCHANGED} else change
@@ -96,15 +109,11 @@ def modified_at(lastmod: str, now: datetime) -> str | None:
         return None
 
 
-def _difference(page: Page, known: Known, *, has_new_validator: bool) -> Change | None:
+def _difference(page: Page, known: Known) -> Change | None:
     if page.error and known.has_worked:
         return Change.GONE if page.status in _GONE_STATUSES else None
     if page.error:
         return Change.UNCHANGED if page.error == known.error else None
     if known.error:
         return Change.NEW
-    if page.content_hash or known.content_hash:
-        return Change.UNCHANGED if page.content_hash == known.content_hash else Change.CHANGED
-    # A file that is no page is never read, so its headers are all that there is to go by.
-    is_same = (page.content_type, page.size) == (known.content_type, known.size) and not has_new_validator
-    return Change.UNCHANGED if is_same else Change.CHANGED
+    return Change.CHANGED if page.changed_fields else Change.UNCHANGED

@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 from scrapy.settings import BaseSettings
 
-from crawler import __version__
 from crawler.addons.index.reader import Reader
+from crawler.addons.index.recipe import recipe_of
 from crawler.addons.index.writer import Batch, Writer, as_json, exists
 from crawler.config.options import Options
 from crawler.core.errors import CrawlError
@@ -47,17 +47,12 @@ class Index:
         self.crawl = number or self.reader.last_crawl_number() + 1
         self.started_at = timestamp(datetime.now(UTC))
         self.seeds = as_json(sorted({seed.url for seed in options.seeds}))
-        # A stored record answers for a page only in a crawl that would have made the same record.
-        login = "logged-in" if options.has_credentials else "anonymous"
-        self.recipe = f"{__version__} {options.text_format} {options.render} {agent} {login}"
-        if options.select or options.drop:
-            self.recipe += f" {as_json([options.select, options.drop])}"
+        self.recipe = recipe_of(options, agent)
         self.batch = Batch()
         self.has_news = False  # Whether to write even though no seed was fetched.
         row = {"id": self.crawl, "token": token, "started_at": self.started_at, "seeds": self.seeds}
-        self.writer = Writer(
-            real_path, {**row, "options": as_json(_options(options, settings))}, durably=backend.is_durable
-        )
+        row["options"] = as_json(_options(options, settings))
+        self.writer = Writer(real_path, row, settings.getint("INDEX_VERSIONS"), durably=backend.is_durable)
         self._thread = ThreadPoolExecutor(1, "index")
         self._writes: deque[Future[None]] = deque()
         self._timer: asyncio.TimerHandle | None = None

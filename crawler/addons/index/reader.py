@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,8 +14,15 @@ from crawler.core.urls import identity
 from crawler.extract.parsed import Parsed
 from crawler.items import Article
 
-_KNOWN = f"SELECT {', '.join(Known.__struct_fields__)} FROM pages"
 _BATCH = 1_000
+
+
+class Contents(NamedTuple):
+    parsed: Parsed | None  # The page as it was last parsed, but for its plain text.
+    links: list[str]
+    article: Article | None
+    text: str  # As it is searched.
+    more: dict[str, Any]
 
 
 class Reader:
@@ -33,20 +40,20 @@ class Reader:
         return self._value("SELECT max(id) FROM crawls") or 0
 
     def known(self, url: str) -> Known | None:
-        rows = self._rows(f"{_KNOWN} WHERE identity = ?", identity(url)) if self._connection else None
-        return Known(**rows[0]) if rows else None
+        rows = self._rows("SELECT * FROM pages WHERE identity = ?", identity(url)) if self._connection else None
+        return msgspec.convert(dict(rows[0]), Known) if rows else None
 
-    def parsed(self, known: Known) -> Parsed | None:
-        """The page as it was last parsed, but for its plain text."""
-        for parse, links, article in self._rows("SELECT parse, links, article FROM contents WHERE page = ?", known.id):
+    def contents(self, known: Known) -> Contents:
+        for row in map(dict, self._rows("SELECT * FROM contents WHERE page = ?", known.id)):
+            links = msgspec.json.decode(row["links"])
+            article = msgspec.json.decode(row["article"], type=Article) if row["article"] else None
             try:
-                parsed = msgspec.msgpack.decode(parse, type=Parsed)
+                parsed = msgspec.msgpack.decode(row["parse"], type=Parsed)
+                parsed.links, parsed.article = links, article
             except msgspec.DecodeError:  # Another release's.
-                return None
-            parsed.links = msgspec.json.decode(links)
-            parsed.article = msgspec.json.decode(article, type=Article) if article else None
-            return parsed
-        return None
+                parsed = None
+            return Contents(parsed, links, article, row["text"], msgspec.json.decode(row.get("more") or "{}"))
+        return Contents(None, [], None, "", {})
 
     def redirect(self, url: str) -> tuple[str, str] | None:
         """The next hop and the end of the chain."""

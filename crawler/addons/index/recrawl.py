@@ -10,8 +10,8 @@ from crawler.addons.index.changes import Known, is_fresh, modified_at
 from crawler.addons.index.index import Index
 from crawler.addons.index.unrecorded import Unrecorded
 from crawler.config.options import Options
-from crawler.core.headers import header
 from crawler.core.urls import identity
+from crawler.core.validators import add_conditions, drop_conditions, validators_of
 from crawler.extract.parsed import RENDERED, RESTORED, Listing, Parsed
 from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.entry import Kind
@@ -35,20 +35,23 @@ class Recrawl:
         if not (self._may_answer and lease and lease.entry.kind is Kind.PAGE and lease.entry.request is None):
             return None
         if self._asked.pop(lease, None):  # A redirect has brought along the conditions for another URL.
-            request.headers.pop("If-None-Match", None)
-            request.headers.pop("If-Modified-Since", None)
-        if self._revisit_after and (redirect := self._reader.redirect(request.url)):
+            drop_conditions(request)
+        # A stored page that redirected last time may be back.
+        if (
+            self._revisit_after
+            and (redirect := self._reader.redirect(request.url))
+            and not self._reader.known(request.url)
+        ):
             return self._replay(request, *redirect)
         known = self._usable(request.url)
-        parsed = known and self._reader.parsed(known)
+        parsed = known and self._reader.contents(known).parsed
         if not (known and parsed):
             return None
         if parsed.is_html and not known.rendered and (self._always_renders or "#" in request.url):
             return None  # The browser failed last time, and needs the body to try again.
         if self._is_fresh(known):
             return _restored(request, known, parsed, None)
-        if conditions := _conditions(known):
-            request.headers.update(conditions)
+        if add_conditions(request, known.etag, known.last_modified):
             self._asked[lease] = known, parsed
         return None
 
@@ -84,28 +87,6 @@ class Recrawl:
         if listing.modified:
             self._index.has_news |= self._may_answer  # Sitemaps may come before the seeds, which go by them too.
             await self._index.send()
-
-
-def validators_of(response: Response) -> tuple[str | None, str | None]:
-    """The ETag and Last-Modified, where they can be relied on and sent back."""
-    etag, modified = header(response, b"ETag"), header(response, b"Last-Modified")
-    if modified == header(response, b"Date"):  # The page may change again within this second.
-        modified = ""
-    return _sendable(etag), _sendable(modified)
-
-
-def _sendable(value: str) -> str | None:
-    return value if value and value.isascii() and value.isprintable() else None
-
-
-def _conditions(known: Known) -> dict[str, str]:
-    conditions = {}
-    if etag := known.etag:
-        # Apache adds this suffix when it compresses, and then fails to recognise its own tag.
-        conditions["If-None-Match"] = f"{etag}, {etag.replace('-gzip', '')}" if etag.endswith('-gzip"') else etag
-    if known.last_modified:
-        conditions["If-Modified-Since"] = known.last_modified
-    return conditions
 
 
 def _restored(request: Request, known: Known, parsed: Parsed, answer: Response | None) -> Response:

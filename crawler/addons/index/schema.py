@@ -9,11 +9,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from crawler.core.errors import CrawlError
 from crawler.items import Page
 
 APPLICATION_ID = int.from_bytes(b"SCix")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The one reason in `skipped` that is no `Skip`: the crawl was stopped while the URL was waiting.
 UNFINISHED = "unfinished"
 
@@ -26,9 +28,8 @@ _REMOVE = """
 INSERT INTO search (search, rowid, title, text) SELECT 'delete', old.page, old.title, old.text WHERE old.searchable;
 INSERT INTO search_titles (search_titles, rowid, title) SELECT 'delete', old.page, old.title WHERE old.searchable;
 """
-SCHEMA = f"""
+_FORMAT_1 = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
 
 CREATE TABLE crawls (
     id INTEGER PRIMARY KEY,
@@ -95,7 +96,52 @@ CREATE TRIGGER removed AFTER DELETE ON contents BEGIN {_REMOVE} END;
 CREATE TRIGGER altered AFTER UPDATE ON contents
 WHEN (old.searchable, old.title, old.text) != (new.searchable, new.title, new.text) BEGIN {_REMOVE} {_ADD} END;
 """
-RECORD_KEYS = tuple(field.name for field in fields(Page) if field.name != "kind")
+# All that format 1 knows of each page's last change, as rows of `changes`.
+FIRST_EVENTS = """
+SELECT identity, url, iif(change IN ('new', 'changed'), crawl, coalesce(
+        (SELECT max(id) FROM crawls WHERE started_at <= changed_at AND id <= crawl), first_crawl)) AS crawl,
+    changed_at AS at,
+    CASE WHEN error NOTNULL THEN 'gone' WHEN change = 'new' THEN 'new'
+        WHEN change = 'changed' OR changed_at >= (SELECT started_at FROM crawls WHERE id = first_crawl + 1)
+        THEN 'changed' ELSE 'new' END AS change,
+    NULL AS changed_fields, NULL AS moved_to, error AS cause, NULL AS before
+FROM pages WHERE (error ISNULL AND NOT coalesce(noindex, 0)) OR change = 'gone'
+"""
+# It only adds, and in one transaction, so a kill leaves the file whole in one format or the other.
+TO_FORMAT_2 = f"""
+BEGIN IMMEDIATE;
+ALTER TABLE pages ADD changed_fields TEXT;  -- JSON list
+ALTER TABLE pages ADD body_hash TEXT;
+ALTER TABLE contents ADD more TEXT;  -- JSON object: the record's keys that have no column, now and in later releases.
+
+DROP VIEW records;
+CREATE VIEW records AS
+SELECT pages.*, links, iif(duplicate_of IS NULL, article, NULL) AS article, json_extract(more, '$.kind') AS kind, more
+FROM pages JOIN contents ON page = id;
+
+-- What a copy of the site would have had to do after each crawl. `before` is the earlier version: JSON, by zlib.
+CREATE TABLE changes (
+    identity TEXT NOT NULL, url TEXT NOT NULL, crawl INTEGER NOT NULL REFERENCES crawls, at TEXT NOT NULL,
+    change TEXT NOT NULL, changed_fields TEXT, moved_to TEXT, cause TEXT, before BLOB,
+    UNIQUE (identity, crawl)
+);
+INSERT INTO changes {FIRST_EVENTS};
+
+-- The files that crawls wrote to an `articles` folder, by their path in it.
+CREATE TABLE article_files (file TEXT PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+PRAGMA user_version = 2;
+COMMIT;
+"""
+SCHEMA = _FORMAT_1 + TO_FORMAT_2
+
+# The record's keys that are columns of `pages`. Those that are no column at all go into `more`.
+PAGE_KEYS = (
+    *("url", "status", "error", "depth", "referrer", "redirects", "fetched_at", "elapsed_ms", "content_type", "size"),
+    *("title", "description", "language", "canonical", "noindex", "content_hash", "duplicate_of", "similar_to"),
+    *("change", "file", "rendered", "changed_fields"),
+)
+MORE_KEYS = tuple(field.name for field in fields(Page) if field.name not in {*PAGE_KEYS, "links", "article"})
+_JSON_KEYS = ("redirects", "links", "article", "changed_fields")
 
 _HEADER = struct.Struct(">16s44xi4xi")  # SQLite's magic string, user version and application id.
 _MAGIC = b"SQLite format 3\0"
@@ -121,8 +167,21 @@ def connect(path: Path, *, writable: bool = False) -> sqlite3.Connection:
         connection = sqlite3.connect(uri, timeout=30, isolation_level=None, check_same_thread=False, uri=True)
         connection.row_factory = sqlite3.Row
         connection.execute(f"PRAGMA query_only = {not writable}")
-        _check_version(path, connection.execute("PRAGMA user_version").fetchone()[0])
+        _check_version(path, format_of(connection))
     return connection
+
+
+def format_of(index: sqlite3.Connection) -> int:
+    return int(index.execute("PRAGMA user_version").fetchone()[0])
+
+
+def record_of(row: sqlite3.Row) -> dict[str, Any]:
+    """A row of `records`, in either format, with the record's keys as a feed has them beside the index's own."""
+    values = dict(row)
+    values |= {key: msgspec.json.decode(values[key]) for key in _JSON_KEYS if values.get(key)}
+    values |= {key: bool(values[key]) for key in ("noindex", "rendered") if values[key] is not None}
+    more: dict[str, Any] = msgspec.json.decode(values.pop("more", None) or "{}")
+    return values | more
 
 
 @contextmanager

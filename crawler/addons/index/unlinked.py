@@ -1,4 +1,4 @@
-"""When the links have run out: checks the known pages that none led to, then lets the waiting records go."""
+"""When the links have run out: checks the known pages that none led to."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -8,7 +8,6 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.spiders import Rule
 
 from crawler.addons.index.index import Index
-from crawler.addons.index.originals import Originals
 from crawler.core.outcome import Outcome
 from crawler.core.tasks import Tasks
 from crawler.frontier.entry import Entry, Tier
@@ -27,7 +26,6 @@ class UnlinkedPages:
     def __init__(
         self,
         index: Index,
-        originals: Originals,
         rules: Sequence[Rule],
         store: Store,
         intake: Intake,
@@ -46,7 +44,7 @@ class UnlinkedPages:
         self._sinks = sinks
         self._tasks = tasks
         self._outcome = outcome
-        self._stages = [self._probe, self._offer_known, originals.release]
+        self._stages = [self._probe, self._offer_known]
 
     def go_on(self) -> None:
         """The crawl is idle."""

@@ -1,32 +1,37 @@
 """Keeps what became of the URLs that gave no record: where they redirect to, or why they were turned away."""
 
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from crawler.addons.index.index import Index
-from crawler.addons.index.originals import Originals
+from crawler.addons.index.precedents import Precedents
 from crawler.addons.index.schema import UNFINISHED
+from crawler.addons.index.writer import Event
 from crawler.core.compat import first_matching_rule
 from crawler.core.notes import Facts
 from crawler.core.reasons import Skip
 from crawler.core.urls import identity, origin_of
+from crawler.extract.parsed import BOT_CHALLENGE, CONSENT_WALL, LOGIN_WALL, MAINTENANCE_PAGE
 from crawler.frontier.backend import Backend
 from crawler.frontier.entry import Kind
 from crawler.frontier.lease import Ending, Lease
 from crawler.frontier.robots_cache import RobotsCache
+from crawler.items import Page, timestamp
 
 _BATCH = 5_000
 _DETAILED = frozenset({Skip.ROBOTS, Skip.BARREN_PATTERN, Skip.SESSION_ID})
+_STAND_INS = frozenset({BOT_CHALLENGE, CONSENT_WALL, LOGIN_WALL, MAINTENANCE_PAGE})
 
 
 class Unrecorded:
     def __init__(
-        self, index: Index, backend: Backend, robots: RobotsCache, originals: Originals, page_limit: int
+        self, index: Index, backend: Backend, robots: RobotsCache, precedents: Precedents, page_limit: int
     ) -> None:
         self._index = index
         self._store = backend.store
         self._details = Facts(backend.notes, "detail")  # The robots.txt line or trap pattern that turned a URL away.
         self._robots = robots
-        self._originals = originals
+        self._precedents = precedents
         self._page_limit = page_limit
         # Known pages that gave a permanent redirect. A temporary one may lead to a login or an apology.
         self.moved_for_good: set[str] = set()
@@ -43,12 +48,19 @@ class Unrecorded:
             if len(self._index.batch.skipped) >= _BATCH:
                 await self._index.send(backlog=1)
 
+    def note_record(self, page: Page) -> None:
+        """A redirect to a wall is no move, whatever its status."""
+        if page.error in _STAND_INS:
+            self.moved_for_good.difference_update(map(identity, page.redirects))
+
     def note_ending(self, ending: Ending) -> None:
         lease, skip = ending.lease, ending.skip
         if lease.entry.kind is not Kind.PAGE or lease.entry.tag:
             return
         if lease.hops:
             self._note_redirects(lease)
+        if skip is Skip.ROBOTS:
+            self._remove(identity(lease.url), "gone", cause=skip.meaning)
         if skip in _DETAILED and (detail := self._detail(lease, skip)):
             self._details.put(identity(lease.url), detail)
 
@@ -58,10 +70,17 @@ class Unrecorded:
             url = identity(hop)
             if url != target:
                 batch.redirects.append((url, location, target))
-                self._originals.mark_checked(url)
                 if url in self.moved_for_good:
-                    batch.moved.append(url)
+                    self._remove(url, "moved", moved_to=lease.url)
             self.moved_for_good.discard(url)
+
+    def _remove(self, url: str, change: str, *, moved_to: str | None = None, cause: str | None = None) -> None:
+        if known := self._index.reader.known(url):
+            self._precedents.mark_checked(url)
+            self._index.batch.removed.append(url)
+            if known.is_listed:
+                at = timestamp(datetime.now(UTC))
+                self._index.batch.events[url] = Event(known.url, at, change, moved_to=moved_to, cause=cause)
 
     def _detail(self, lease: Lease, skip: Skip | None) -> str | None:
         if skip is Skip.ROBOTS:

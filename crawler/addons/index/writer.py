@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from crawler.addons.index.schema import SCHEMA, connect
+from crawler.addons.index.history import Version
+from crawler.addons.index.repairs import mend_duplicates
+from crawler.addons.index.schema import SCHEMA, TO_FORMAT_2, connect, format_of
 from crawler.addons.index.text import to_searchable
 from crawler.core.files import write_atomically
 from crawler.extract.parsed import Parsed
@@ -30,10 +32,10 @@ UPDATE contents SET searchable = NOT searchable
 WHERE page IN (SELECT id FROM pages JOIN contents ON page = id WHERE searchable != {_IS_SEARCHABLE} {{}})
 """
 _PUT_CONTENTS = f"""
-INSERT INTO contents SELECT id, {_IS_SEARCHABLE}, column2, column3, column4, column5, column6
+INSERT INTO contents SELECT id, {_IS_SEARCHABLE}, column2, column3, column4, column5, column6, column7
 FROM ({{}}) CROSS JOIN pages ON identity = column1 WHERE true
-ON CONFLICT DO UPDATE SET (searchable, parse, links, article, title, text) =
-    (excluded.searchable, excluded.parse, excluded.links, excluded.article, excluded.title, excluded.text)
+ON CONFLICT DO UPDATE SET (searchable, parse, links, article, title, text, more) = (excluded.searchable,
+    excluded.parse, excluded.links, excluded.article, excluded.title, excluded.text, excluded.more)
 """
 _PUT_FAILURES = """
 UPDATE pages SET (crawl, failed_status, failed_error) = (column2, column3, column4),
@@ -45,23 +47,30 @@ _PUT_LASTMODS = """
 INSERT INTO lastmods {} ON CONFLICT DO UPDATE
 SET lastmod = excluded.lastmod, modified_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE lastmod != excluded.lastmod
 """
-# Pages that the crawl did not reach may name an original that has changed or gone.
-_ELECT_ORIGINALS = """
-WITH elected AS (
-    SELECT id, url, noindex, duplicate_of, first_value(iif(noindex, NULL, url)) OVER (
-        PARTITION BY copy_hash ORDER BY noindex, duplicate_of NOTNULL, crawl DESC, id
-    ) AS original
-    FROM pages WHERE copy_hash NOTNULL
-)
-UPDATE pages SET duplicate_of = nullif(original, elected.url), similar_to = NULL FROM elected
-WHERE pages.id = elected.id AND elected.duplicate_of IS NOT nullif(original, elected.url)
-    AND NOT (elected.noindex AND elected.duplicate_of ISNULL)
+# After a crash a page may be looked at twice in one crawl. Its earlier version is the one that the first look found.
+_PUT_EVENTS = """
+INSERT INTO changes {} ON CONFLICT DO UPDATE SET (change, moved_to, cause) = (excluded.change, excluded.moved_to,
+    excluded.cause) WHERE change != 'new' OR excluded.change != 'changed'
 """
-_FORGET_LIKENESSES = (
-    "UPDATE pages SET similar_to = NULL WHERE similar_to NOTNULL"
-    " AND similar_to NOT IN (SELECT url FROM pages WHERE copy_hash NOTNULL)",
-    "DELETE FROM bands WHERE NOT EXISTS (SELECT 1 FROM pages WHERE pages.copy_hash = bands.copy_hash)",
+_FORGET_VERSIONS = f"""
+UPDATE changes SET before = NULL WHERE rowid IN (
+    SELECT number FROM (
+        SELECT rowid AS number, row_number() OVER (PARTITION BY identity ORDER BY crawl DESC) AS age
+        FROM changes WHERE identity IN {_AMONG} AND before NOTNULL
+    ) WHERE age > ?
 )
+"""
+
+
+class Event(NamedTuple):
+    """A row of `changes`, but for its crawl and the earlier version."""
+
+    url: str
+    at: str
+    change: str
+    changed_fields: str | None = None
+    moved_to: str | None = None
+    cause: str | None = None
 
 
 @dataclass
@@ -69,8 +78,10 @@ class Batch:
     """What one transaction writes. Pages go by their identity."""
 
     pages: dict[str, dict[str, Any]] = field(default_factory=dict)
-    contents: dict[str, Parsed] = field(default_factory=dict)
-    moved: list[str] = field(default_factory=list)
+    contents: dict[str, tuple[Parsed, str]] = field(default_factory=dict)  # With `more`.
+    events: dict[str, Event] = field(default_factory=dict)
+    removed: list[str] = field(default_factory=list)
+    article_files: list[Row] = field(default_factory=list)
     failures: list[Row] = field(default_factory=list)
     bands: list[Row] = field(default_factory=list)
     redirects: list[Row] = field(default_factory=list)
@@ -80,26 +91,29 @@ class Batch:
 
 
 class Writer:
-    def __init__(self, path: Path, crawl: Mapping[str, Any], *, durably: bool) -> None:
+    def __init__(self, path: Path, crawl: Mapping[str, Any], most_versions: int, *, durably: bool) -> None:
         """`crawl` is this crawl's row of `crawls`. Nothing is touched before the first write."""
         self._path = path
         self._crawl = crawl
+        self._most_versions = most_versions
         self._durably = durably
 
     def write(self, batch: Batch) -> None:
         with self._transaction() as database:
-            if batch.moved:
-                moved = [as_json(batch.moved)]
+            self._put_events(batch.events)
+            if batch.removed:
+                removed = [as_json(batch.removed)]
                 database.execute(
-                    f"DELETE FROM contents WHERE page IN (SELECT id FROM pages WHERE identity IN {_AMONG})", moved
+                    f"DELETE FROM contents WHERE page IN (SELECT id FROM pages WHERE identity IN {_AMONG})", removed
                 )
-                database.execute(f"DELETE FROM pages WHERE identity IN {_AMONG}", moved)
+                database.execute(f"DELETE FROM pages WHERE identity IN {_AMONG}", removed)
             self._put("REPLACE INTO redirects {}", batch.redirects)
             if batch.pages:
                 self._put_pages(batch)
             self._put(_PUT_FAILURES, batch.failures)
             self._put("REPLACE INTO bands {}", batch.bands)
             self._put(_PUT_LASTMODS, batch.lastmods)
+            self._put("REPLACE INTO article_files {}", batch.article_files)
             self._put("REPLACE INTO skipped {}", batch.skipped)
 
     def forget_skipped(self) -> None:
@@ -108,8 +122,8 @@ class Writer:
     def finish(self, finished_at: str, reason: str) -> None:
         with self._transaction() as database:
             if self._crawl["id"] > 1:
-                for statement in (_ELECT_ORIGINALS, *_FORGET_LIKENESSES, _SYNC_SEARCH.format("")):
-                    database.execute(statement)
+                mend_duplicates(database, self._crawl["id"])
+                database.execute(_SYNC_SEARCH.format(""))
             update = "UPDATE crawls SET finished_at = ?, finish_reason = ? WHERE id = ?"
             database.execute(update, (finished_at, reason, self._crawl["id"]))
 
@@ -128,6 +142,8 @@ class Writer:
             f"PRAGMA journal_mode = WAL; PRAGMA synchronous = {'FULL' if self._durably else 'NORMAL'}; "
             "PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 8192; PRAGMA temp_store = FILE"
         )
+        if format_of(database) == 1:
+            database.executescript(TO_FORMAT_2)
         database.execute(
             "INSERT INTO crawls (id, token, started_at, seeds, options) VALUES (:id, :token, :started_at, :seeds, "
             ":options) ON CONFLICT DO UPDATE SET options = :options, finished_at = NULL, finish_reason = NULL",
@@ -141,6 +157,18 @@ class Writer:
             database.execute("BEGIN IMMEDIATE")
             yield database
 
+    def _put_events(self, events: Mapping[str, Event]) -> None:
+        """Before the pages are written, while the index has their earlier versions."""
+        earlier = {}
+        if keys := [key for key, event in events.items() if event.change != "new"]:
+            select = f"SELECT * FROM pages JOIN contents ON page = id WHERE identity IN {_AMONG}"
+            rows = self._database.execute(select, [as_json(keys)])
+            earlier = {row["identity"]: Version.of_row(row).packed() for row in rows}
+        crawl = self._crawl["id"]
+        self._put(_PUT_EVENTS, [(key, event.url, crawl, *event[1:], earlier.get(key)) for key, event in events.items()])
+        if keys:
+            self._database.execute(_FORGET_VERSIONS, [as_json(keys), self._most_versions])
+
     def _put_pages(self, batch: Batch) -> None:
         columns = list(next(iter(batch.pages.values())))
         updates = ", ".join(f"{column} = excluded.{column}" for column in columns if column != "first_crawl")
@@ -148,7 +176,7 @@ class Writer:
             f"INSERT INTO pages (identity, {', '.join(columns)}) {{}} ON CONFLICT DO UPDATE SET {updates}",
             [(key, *row.values()) for key, row in batch.pages.items()],
         )
-        self._put(_PUT_CONTENTS, [_contents_row(key, parsed) for key, parsed in batch.contents.items()])
+        self._put(_PUT_CONTENTS, [_contents_row(key, *contents) for key, contents in batch.contents.items()])
         keys = [as_json(list(batch.pages))]
         self._database.execute(_SYNC_SEARCH.format(f"AND identity IN {_AMONG}"), keys)
         self._database.execute(f"DELETE FROM redirects WHERE url IN {_AMONG}", keys)
@@ -167,7 +195,7 @@ def exists(path: Path) -> bool:
     return path.exists() and not (path.is_file() and path.stat().st_size == 0)
 
 
-def _contents_row(key: str, parsed: Parsed) -> Row:
+def _contents_row(key: str, parsed: Parsed, more: str) -> Row:
     rest = msgspec.structs.replace(parsed, links=[], article=None, text="", gap=None)
     article = parsed.article and as_json(parsed.article)
     title = parsed.title or (parsed.article and parsed.article.title) or ""
@@ -178,6 +206,7 @@ def _contents_row(key: str, parsed: Parsed) -> Row:
         article,
         to_searchable(title),
         to_searchable(parsed.text),
+        more,
     )
 
 

@@ -1,9 +1,10 @@
 """Joins the mirror's folder to the crawl."""
 
 import sqlite3
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,26 +12,34 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.spiders import Rule
 from scrapy.statscollectors import StatsCollector
 
+from crawler.addons.mirror.doubts import Doubts
 from crawler.addons.mirror.folder import FAILURES, LED_NOWHERE, Folder, check_folder, is_mirror
+from crawler.addons.mirror.names import is_page
+from crawler.addons.mirror.updates import NOT_MODIFIED, Updates, origin_of
 from crawler.config.options import Options
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
-from crawler.core.root import crawl_of
+from crawler.core.root import crawl_of, extension_of
 from crawler.core.signals import asset_failed, script_redirected
-from crawler.core.urls import resolve, route_of
+from crawler.core.urls import identity, resolve, route_of
 from crawler.core.wording import counted
 from crawler.extract.template import Content, FailedAsset, Role
 from crawler.fetch.redirects import location_of
 from crawler.frontier.backend import Backend
 from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.entry import Kind
+from crawler.frontier.lease import Lease
 from crawler.output.sinks import Sink
+from crawler.pipelines.replacements import MANY, Replacements
 from crawler.policy.admission import Admission
+from crawler.rules import is_plain, rule_for
 from crawler.workers.pool import Pool
 
+_KEPT = "redirects for now, so the earlier copy is kept"
 _ASSET_REFUSALS = (
     *(Skip.ROBOTS, Skip.ROBOTS_UNAVAILABLE, Skip.PRIVATE_ADDRESS, Skip.HOST_DOWN),
     *(Skip.DENIED, Skip.LONG_URL, Skip.ACTION, Skip.LOGOUT, Skip.IGNORED),
@@ -39,7 +48,10 @@ _ASSET_REFUSALS = (
 
 class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
-        settings["SPIDER_MIDDLEWARES"].set(Mirror, 20, "addon")
+        settings["SPIDER_MIDDLEWARES"].set(MirrorMiddleware, 20, "addon")
+        settings["EXTENSIONS"].set(Mirror, 110, "addon")
+        # It sees a response after the retries, and before a redirect is followed.
+        settings["DOWNLOADER_MIDDLEWARES"].set(MirrorMiddleware, 625, "addon")
 
 
 class Mirror(Sink[None]):
@@ -48,6 +60,7 @@ class Mirror(Sink[None]):
     def __init__(
         self,
         options: Options,
+        rules: Sequence[Rule],
         backend: Backend,
         admission: Admission,
         pool: Pool,
@@ -56,18 +69,22 @@ class Mirror(Sink[None]):
     ) -> None:
         assert options.mirror is not None
         self._options = options
+        self._rules = rules
         self._root = options.mirror
         self._backend = backend
         self._admission = admission
         self._pool = pool
         self._stats = stats
         self._outcome = outcome
-        self._moves: list[tuple[str, str]] = []
+        self._moves: list[tuple[str, str, bool]] = []  # From where, to where, and whether for good.
+        self._updates = Updates()
+        self._may_ask = False  # For changes only.
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        mirror = cls(crawl.options, crawl.backend, crawl.admission, crawl.pool, crawl.stats, crawl.outcome)
+        parts = crawl.backend, crawl.admission, crawl.pool, crawl.stats, crawl.outcome
+        mirror = cls(crawl.options, crawl.spider.rules, *parts)
         crawl.resources.enter_context(closing(mirror))
         crawl.sinks.add(mirror)
         mirror.check(Path(crawler.settings["JOBDIR"]) if crawler.settings["JOBDIR"] else None)
@@ -76,11 +93,31 @@ class Mirror(Sink[None]):
         crawler.signals.connect(mirror._note_failure, asset_failed)
         return mirror
 
-    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        if response and lease_of(response):
-            await self._keep(response, context_of(response).content)
-        async for item_or_request in result:
-            yield item_or_request
+    def ask_for_changes(self, request: Request) -> None:
+        if self._may_ask:
+            with self._writing():
+                url = identity(request.url)
+                origin, file = self._folder.manifest.origin(url), self._folder.own_file(url)
+                is_usable = origin and origin.is_logged_in == self._options.has_credentials
+                self._updates.ask(request, (origin, file) if origin and file and is_usable else None)
+
+    def complete(self, request: Request, response: Response) -> Response:
+        if response.status != 304:
+            return response
+        with self._writing():
+            return self._updates.complete(request, response)
+
+    async def keep(self, response: Response, lease: Lease) -> None:
+        context = context_of(response)
+        if not self._outcome.seed_fetched and not context.content:
+            return
+        with self._writing():
+            self._store_moves()
+            if context.content:
+                context.file = await self._save(response, lease, context.content)
+            else:
+                for url in (*response.meta.get("redirect_urls", ()), response.url):
+                    self._folder.missed(url)
 
     def check(self, job_folder: Path | None) -> None:
         with self._writing():
@@ -89,6 +126,8 @@ class Mirror(Sink[None]):
                 manifest = self._folder.manifest  # Opening it checks its format, and that no other crawl has it.
                 if not self._backend.has_begun:
                     manifest.forget_failures()
+                    manifest.forget_doubts()
+                self._may_ask = not self._options.warc  # An archive needs what the server sends.
 
     def recover(self) -> None:
         if not is_mirror(self._root):
@@ -105,6 +144,8 @@ class Mirror(Sink[None]):
     async def finish(self, reason: str) -> None:
         if not self._outcome.aborted:
             with self._writing():
+                self._store_moves()
+                await self._doubts.settle()
                 await self._folder.relink()
                 await self._report()
                 self._folder.manifest.commit()
@@ -118,36 +159,52 @@ class Mirror(Sink[None]):
         """Made on first use, so that a crawl that cannot start leaves no trace."""
         return Folder(self._root, self._pool, lambda url: not self._admission.refusal(url))
 
-    async def _keep(self, response: Response, content: Content | None) -> None:
-        if not self._outcome.seed_fetched and not content:
-            return
-        with self._writing():
-            self._store_moves()
-            if content:
-                context_of(response).file = await self._folder.save(response.url, content)
-            else:
-                for url in (*response.meta.get("redirect_urls", ()), response.url):
-                    self._folder.missed(url)
+    @cached_property
+    def _doubts(self) -> Doubts:
+        return Doubts(self._folder, Replacements(self._backend.notes, "mirror"), self._pool, self._outcome)
+
+    async def _save(self, response: Response, lease: Lease, content: Content) -> str | None:
+        url, is_unchanged = identity(response.url), NOT_MODIFIED in response.flags
+        is_rewritten = bool(content.template) or content.body != response.body
+        origin = await origin_of(response, is_rewritten=is_rewritten, is_logged_in=self._options.has_credentials)
+        if is_unchanged or not await self._doubts.holds_back(url, content, origin, context_of(response).parsed):
+            return await self._folder.save(url, content, origin, is_unchanged=is_unchanged)
+        file = self._folder.manifest.file(url)
+        if file and lease.entry.is_seed:
+            self._follow_stored_links(lease, file)
+        return file
+
+    def _follow_stored_links(self, lease: Lease, file: str) -> None:
+        """A notice has few links or none, and only other pages can show that it is one."""
+        manifest = self._folder.manifest
+        pages = (url for url in manifest.links_of(file) if is_page(manifest.file(identity(url)) or ""))
+        for url in islice(pages, 2 * MANY):
+            if (rule := rule_for(self._rules, url)) is not None and is_plain(self._rules[rule]):
+                lease.links.append((rule, [url]))
 
     def _note_redirect(self, response: Response, request: Request) -> None:
         location = location_of(response) if request.method == "GET" else None
         if location and (lease := lease_of(request)) and (target := resolve(location, request.url)):
-            self._note_move(request, target if "#" in target else target + route_of(request.url))
+            target = target if "#" in target else target + route_of(request.url)
+            is_permanent = response.status in {301, 308}
+            self._note_move(request, target, is_permanent=is_permanent)
             entry = lease.entry
             if entry.kind is Kind.ASSET and entry.rule not in {Role.FRAME, Role.OBJECT, Role.GUESS}:
-                self._note_failure(FailedAsset(entry.url, entry.referrer, response.status, LED_NOWHERE))
+                with self._writing():
+                    cause = _KEPT if not is_permanent and self._folder.own_file(entry.url) else LED_NOWHERE
+                self._note_failure(FailedAsset(entry.url, entry.referrer, response.status, cause))
 
-    def _note_move(self, request: Request, target: str) -> None:
+    def _note_move(self, request: Request, target: str, *, is_permanent: bool = False) -> None:
         """Kept until the next save, since a seed may redirect before there is a folder."""
-        self._moves.append((request.url, target))
+        self._moves.append((identity(request.url), target, is_permanent))
 
     def _note_failure(self, asset: FailedAsset) -> None:
         with self._writing():
             self._folder.manifest.failed(asset)
 
     def _store_moves(self) -> None:
-        for move in self._moves:
-            self._folder.moved(*move)
+        for url, target, is_permanent in self._moves:
+            (self._folder.moved if is_permanent else self._doubts.move_for_now)(url, target)
         self._moves.clear()
 
     async def _report(self) -> None:
@@ -173,3 +230,26 @@ class Mirror(Sink[None]):
                 yield
             except (sqlite3.Error, FetchError) as error:
                 raise OSError(str(error)) from error
+
+
+class MirrorMiddleware:
+    """Both a downloader and a spider middleware."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(extension_of(crawler, Mirror))
+
+    def process_request(self, request: Request) -> None:
+        self._mirror.ask_for_changes(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        return self._mirror.complete(request, response)
+
+    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        if response and (lease := lease_of(response)):
+            await self._mirror.keep(response, lease)
+        async for item_or_request in result:
+            yield item_or_request

@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 from crawler.addons.mirror.linking import Links, Place, unpack_urls
 from crawler.addons.mirror.manifest import Manifest
 from crawler.addons.mirror.names import file_for, is_page, likely_file
+from crawler.addons.mirror.updates import Origin
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable
 from crawler.core.urls import identity
@@ -73,7 +74,7 @@ class Folder:
         self._staging.mkdir(exist_ok=True)
         self._guesses = _Targets(lambda url: self.manifest.target(url) or (likely_file(url) if is_wanted(url) else ""))
 
-    async def save(self, url: str, content: Content) -> str:
+    async def save(self, url: str, content: Content, origin: Origin, *, is_unchanged: bool = False) -> str:
         """Returns the file's path in the folder."""
         url = identity(url)
         file = file_for(url, content.media_type, self.manifest.claim)
@@ -83,10 +84,14 @@ class Folder:
             links = await self._in_worker("write_linked", file, content.template, targets)
             assert links is not None
             self.manifest.linked(file, _hash(targets), links)
-        else:
+        elif not (is_unchanged and origin.body is None and file == self.manifest.file(url)):
             await asyncio.to_thread(self._place(file).write, content.body)
-        self.manifest.saved(url, file)
+        self.manifest.saved(url, file, origin)
         return file
+
+    def own_file(self, url: str) -> Path | None:
+        file = self.manifest.file(url)
+        return Path(self._root, file) if file else None
 
     def file_of(self, url: str) -> str | None:
         return self.manifest.target(identity(url)).partition("\t")[0] or None

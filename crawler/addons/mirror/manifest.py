@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from crawler.addons.mirror.linking import Links
+import msgspec
+
+from crawler.addons.mirror.linking import Links, unpack_urls
 from crawler.addons.mirror.names import folded
+from crawler.addons.mirror.updates import Origin
 from crawler.core.database import Format, open_exclusively
 from crawler.extract.template import FailedAsset
 
@@ -18,6 +21,11 @@ CREATE TABLE urls (url TEXT PRIMARY KEY, file TEXT, moved_to TEXT) WITHOUT ROWID
 CREATE TABLE links (file TEXT NOT NULL UNIQUE, targets_hash TEXT NOT NULL, urls BLOB NOT NULL, layout BLOB NOT NULL);
 CREATE TABLE failures (url TEXT PRIMARY KEY, referrer TEXT, status INTEGER, error TEXT NOT NULL);
 """
+# Release 0.1.0 has no use for these, so they are added to a mirror without a change of its format.
+_LATER_TABLES = """
+CREATE TABLE IF NOT EXISTS origins (url TEXT NOT NULL UNIQUE, origin BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS doubts (url TEXT NOT NULL UNIQUE, doubt BLOB NOT NULL);
+"""
 _MOST_HOPS = 64
 _BATCH = 200
 
@@ -28,7 +36,7 @@ class Manifest:
     def __init__(self, path: Path | None) -> None:
         self._database = open_exclusively(path, Format("mirror", APPLICATION_ID, FORMAT_VERSION, _SCHEMA))
         self._run = self._database.execute
-        self._run("BEGIN")
+        self._database.executescript(f"BEGIN; {_LATER_TABLES}")
         # A claim's answer never changes, and each file asks again for all its folders.
         self.claim = lru_cache(maxsize=4096)(self._claim)
 
@@ -38,8 +46,35 @@ class Manifest:
             return True
         return bool(self._run("SELECT owner = ? FROM names WHERE folded = ?", (owner, name)).fetchone()[0])
 
-    def saved(self, url: str, file: str) -> None:
+    def saved(self, url: str, file: str, origin: Origin) -> None:
         self._run("REPLACE INTO urls VALUES (?, ?, NULL)", (url, file))
+        self._run("REPLACE INTO origins VALUES (?, ?)", (url, msgspec.msgpack.encode(origin)))
+        self._run("DELETE FROM doubts WHERE url = ?", (url,))
+
+    def file(self, url: str) -> str | None:
+        """What the URL itself gave, wherever it leads now."""
+        row = self._run("SELECT file FROM urls WHERE url = ?", (url,)).fetchone()
+        return row[0] if row else None
+
+    def origin(self, url: str) -> Origin | None:
+        row = self._run("SELECT origin FROM origins WHERE url = ?", (url,)).fetchone()
+        return msgspec.msgpack.decode(row[0], type=Origin) if row else None
+
+    def set_aside(self, url: str, doubt: bytes) -> None:
+        self._run("REPLACE INTO doubts VALUES (?, ?)", (url, doubt))
+
+    def doubts(self) -> Iterator[tuple[str, bytes]]:
+        select, last = "SELECT rowid, * FROM doubts WHERE rowid > ? ORDER BY rowid LIMIT 1", 0
+        while row := self._run(select, (last,)).fetchone():
+            last = row[0]
+            yield row[1:]
+
+    def forget_doubts(self) -> None:
+        self._run("DELETE FROM doubts")
+
+    def links_of(self, file: str) -> list[str]:
+        row = self._run("SELECT urls FROM links WHERE file = ?", (file,)).fetchone()
+        return unpack_urls(row[0]) if row else []
 
     def moved(self, url: str, target: str) -> None:
         self._run("INSERT INTO urls VALUES (?1, NULL, ?2) ON CONFLICT DO UPDATE SET moved_to = ?2", (url, target))

@@ -93,7 +93,14 @@ def _split(name: str, media_type: str | None) -> tuple[str, str]:
     suitable = _EXTENSIONS.get(media_type or "")
     if extension.lower() in suitable if suitable else extension and extension.lower() not in _PAGE_EXTENSIONS:
         return name.removesuffix(extension), extension
-    return name, suitable[0] if suitable else ".txt" if (media_type or "").startswith("text/") else ".bin"
+    return name, suitable[0] if suitable else _usual_extension(media_type or "")
+
+
+def _usual_extension(media_type: str) -> str:
+    syntax = re.split("[/+]", media_type)[-1]
+    if syntax in {"xml", "json"}:  # Feeds, above all.
+        return f".{syntax}"
+    return ".txt" if media_type.startswith("text/") else ".bin"
 
 
 def _extension(name: str) -> str:

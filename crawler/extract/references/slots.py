@@ -30,7 +30,8 @@ class Slots:
     def mark(self, href: str, role: Role, form: int = 0) -> str:
         """What takes the place of `href`: a slot with its fragment, or `href` itself if it names no web URL."""
         address, hash_sign, fragment = href.strip(_SPACE).partition("#")
-        if fragment[:1] in _ROUTE_STARTS and role is _LINK:  # An app's route is a page of its own.
+        # An app's route is a page of its own, but a bare `#!` marks a link that goes nowhere.
+        if fragment[:1] in _ROUTE_STARTS and fragment != "!" and role is _LINK:
             return self._new_slot(href, role, form, route_of(resolve(href, self._base) or "")) or href
         if not address and not (self._has_other_base and role is _LINK):
             return href

@@ -1,0 +1,115 @@
+"""What the index says about a record before its duplicates are marked.
+
+A page that looks like a stored one cannot be marked until that one is checked: it may have changed or gone. A page
+with quite another text than before may be a notice, which only the other pages can show. Such records wait for the
+end of the crawl.
+"""
+
+import json
+
+from crawler.addons.index.changes import Known, is_inconclusive
+from crawler.addons.index.comparison import Comparison
+from crawler.addons.index.index import Index
+from crawler.core.notes import Facts, Notes
+from crawler.core.outcome import Outcome
+from crawler.core.urls import identity
+from crawler.extract.parsed import RESTORED, Parsed
+from crawler.frontier.context import Precedent, context_of
+from crawler.frontier.intake import Intake
+from crawler.items import Page
+from crawler.pipelines.duplicates import DuplicatesPipeline, band_keys
+from crawler.pipelines.replacements import EMPTY_BODY, ONE_FOR_MANY, Replacements, is_replaced, marks_of
+
+_DONE, _HELD = "done", "held"
+
+
+class Precedents:
+    def __init__(self, index: Index, comparison: Comparison, notes: Notes, intake: Intake, outcome: Outcome) -> None:
+        self._index = index
+        self._reader = index.reader
+        self._comparison = comparison
+        self._intake = intake
+        self._outcome = outcome
+        self._duplicates = DuplicatesPipeline(notes)
+        self._replacements = Replacements(notes, "index")
+        self._states = Facts(notes, "checked")  # For each URL that this crawl has seen: _DONE, or _HELD if it changed.
+        self._doubts = Facts(notes, "in doubt")  # For each page that has been replaced: the new text's marks.
+
+    def mark_checked(self, url: str, state: str = _DONE) -> None:
+        if self._index.crawl > 1:
+            self._states.put(identity(url), state)
+
+    async def examine(self, page: Page) -> None:
+        """Before the record may wait, while its body is at hand."""
+        if self._index.crawl == 1 or page.error or page.response is None:
+            return
+        context, known = context_of(page.response), self._reader.known(page.url)
+        parsed, is_in_doubt = context.parsed or Parsed(), False
+        if known and known.error is None:
+            if known.size and RESTORED not in page.response.flags and _is_empty(page, parsed):
+                _fail(page, EMPTY_BODY)
+                return
+            page.changed_fields = await self._comparison.changed_fields(page, known)
+            is_in_doubt = "article" in page.changed_fields and await self._note_replacement(page, parsed, known)
+        is_as_before = bool(known and known.error is None and not page.changed_fields)
+        elders = []
+        if known and is_as_before:
+            elders = list(filter(None, (known.duplicate_of, known.similar_to)))
+        elif (prints := parsed.fingerprints) and prints.copy_hash:
+            elders = self._reader.look_alikes(prints.copy_hash, band_keys(prints.signature), self._index.crawl)
+            self.mark_checked(page.url, _HELD)
+        elders = [url for url in elders if identity(url) != identity(page.url) and await self._state(url) != _DONE]
+        is_original = bool(known and is_as_before and not known.duplicate_of and not known.noindex)
+        context.precedent = Precedent(tuple(elders), is_original, must_wait=is_in_doubt or bool(elders))
+
+    async def conclude(self, page: Page) -> None:
+        """In the pipelines, when the record has waited if it had to."""
+        if self._index.crawl == 1:
+            return
+        context = context_of(page.response) if page.response else None
+        if context and context.precedent and context.precedent.must_wait and context.parsed:
+            if await self._is_notice(page, context.parsed):
+                self._outcome.note_gap("served one page under many URLs", page.url)
+                _fail(page, ONE_FOR_MANY)
+            for url in context.precedent.elders:
+                await self._stand_in_for(url)
+        if not (page.error and is_inconclusive(page, self._reader.known(page.url))):
+            self.mark_checked(page.url)
+
+    async def _note_replacement(self, page: Page, parsed: Parsed, known: Known) -> bool:
+        old, new = (old := self._reader.contents(known).parsed) and old.fingerprints, parsed.fingerprints
+        if not new or (old and not is_replaced(old, new)):
+            return False
+        marks = marks_of(parsed)
+        await self._replacements.note(marks, known.copy_hash or known.url)
+        self._doubts.put(identity(page.url), json.dumps(marks))
+        return True
+
+    async def _is_notice(self, page: Page, parsed: Parsed) -> bool:
+        """A site may also serve one of its real pages under all URLs, and that one stays what it was."""
+        is_suspect = page.changed_fields is None or await self._doubts.get(identity(page.url)) is not None
+        return is_suspect and await self._replacements.is_for_many(marks_of(parsed))
+
+    async def _stand_in_for(self, url: str) -> None:
+        """An original that was down, or past the page limit, keeps its place. One outside this crawl does not."""
+        marks = json.loads(await self._doubts.get(identity(url)) or "[]")
+        if await self._state(url) is not None and not await self._replacements.is_for_many(marks):
+            return
+        known = self._reader.known(url)
+        if known is None or known.duplicate_of or known.error or await self._intake.refusal(url):
+            return
+        parsed = self._reader.contents(known).parsed
+        if parsed and parsed.fingerprints:
+            page = Page(url=known.url, depth=0, fetched_at=known.fetched_at, noindex=parsed.noindex)
+            await self._duplicates.mark(page, parsed.fingerprints)
+
+    async def _state(self, url: str) -> str | None:
+        return await self._states.get(identity(url))
+
+
+def _is_empty(page: Page, parsed: Parsed) -> bool:
+    return page.size == 0 or (page.content_hash is not None and not (parsed.title or parsed.links or parsed.text))
+
+
+def _fail(page: Page, error: str) -> None:
+    page.error, page.article, page.content_hash, page.kind, page.changed_fields = error, None, None, None, None

@@ -1,0 +1,97 @@
+"""Keeps a bad day from spoiling the mirror.
+
+An empty body replaces no file. A page with quite another text than before, and a temporary redirect to somewhere new,
+are set aside until the crawl ends. They take effect only if they did not come for many URLs.
+"""
+
+from collections import Counter
+
+import msgspec
+
+from crawler.addons.mirror.folder import Folder
+from crawler.addons.mirror.names import is_page
+from crawler.addons.mirror.updates import Origin
+from crawler.core.errors import FetchError
+from crawler.core.media import HTML_TYPES
+from crawler.core.outcome import Outcome
+from crawler.extract.parsed import Parsed, Source
+from crawler.extract.template import Content
+from crawler.pipelines.replacements import MANY, Replacements, is_replaced, marks_of
+from crawler.workers.pool import Pool
+
+
+class _Replacement(msgspec.Struct, tag=True):
+    content: Content
+    origin: Origin
+    marks: list[str]
+
+
+class _Move(msgspec.Struct, tag=True):
+    target: str
+
+
+_decode = msgspec.msgpack.Decoder(_Replacement | _Move).decode
+
+
+class Doubts:
+    """URLs are identities. Its methods raise as `Folder`'s do."""
+
+    def __init__(self, folder: Folder, replacements: Replacements, pool: Pool, outcome: Outcome) -> None:
+        self._folder = folder
+        self._manifest = folder.manifest
+        self._replacements = replacements
+        self._pool = pool
+        self._outcome = outcome
+
+    async def holds_back(self, url: str, content: Content, origin: Origin, parsed: Parsed | None) -> bool:
+        """Whether the URL's stored file stays for now."""
+        stored = self._folder.own_file(url)
+        if not (stored and stored.is_file()):
+            return False
+        if not content.body.strip():
+            return stored.stat().st_size > 0
+        earlier = self._manifest.origin(url)
+        is_same = earlier and earlier.content_hash and earlier.content_hash == origin.content_hash
+        if is_same or content.media_type not in HTML_TYPES:
+            return False
+        new = parsed if parsed and parsed.fingerprints else await self._parse(url, content.body)
+        if not (new.title or new.links or (new.fingerprints and new.fingerprints.copy_hash)):
+            return not (new.gap or (content.template and content.template.urls))
+        old = (await self._parse(url, stored.read_bytes())).fingerprints if is_page(stored.name) else None
+        if not new.fingerprints or (old and not is_replaced(old, new.fingerprints)):
+            return False
+        marks = marks_of(new)
+        await self._replacements.note(marks, (old and old.copy_hash) or url)
+        self._manifest.set_aside(url, msgspec.msgpack.encode(_Replacement(content, origin, marks)))
+        return True
+
+    def move_for_now(self, url: str, target: str) -> None:
+        """A temporary redirect never takes the place of the URL's own file."""
+        if not self._folder.file_of(url):
+            self._folder.moved(url, target)
+        elif not self._folder.own_file(url):
+            self._manifest.set_aside(url, msgspec.msgpack.encode(_Move(target)))
+
+    async def settle(self) -> None:
+        moves = {}
+        for url, packed in self._manifest.doubts():
+            doubt = _decode(packed)
+            if isinstance(doubt, _Move):
+                moves[url] = doubt.target
+            elif await self._replacements.is_for_many(doubt.marks):
+                self._outcome.note_gap("served one page under many URLs", url)
+            else:
+                await self._folder.save(url, doubt.content, doubt.origin)
+        files = {url: self._folder.file_of(target) for url, target in moves.items()}
+        counts = Counter(files.values())
+        for url, file in files.items():
+            if file and counts[file] < MANY:
+                self._folder.moved(url, moves[url])
+        self._manifest.forget_doubts()
+
+    async def _parse(self, url: str, body: bytes) -> Parsed:
+        try:
+            parsed: Parsed = await self._pool.run("crawler.extract.page:parse_page", Source(url, body))
+        except FetchError as error:
+            return Parsed(error=str(error))
+        return parsed

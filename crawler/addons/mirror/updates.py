@@ -1,0 +1,77 @@
+"""Asks only for what has changed since the mirror was made. After a 304 the crawl goes on with the stored response."""
+
+import asyncio
+import zlib
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import msgspec
+from scrapy import Request
+from scrapy.http import Response
+from xxhash import xxh3_64_intdigest
+
+from crawler.core.headers import header
+from crawler.core.validators import add_conditions, drop_conditions, validators_of
+from crawler.extract.parsed import RENDERED
+from crawler.frontier.context import context_of, lease_of
+from crawler.frontier.lease import Lease
+
+NOT_MODIFIED = "not modified"  # The flag of a response that the mirror has filled in.
+
+_HEADERS = ("Content-Type", "Content-Language", "Link", "Refresh", "X-Robots-Tag")
+
+
+class Origin(msgspec.Struct):
+    """The response that a file was made from."""
+
+    content_hash: str | None  # Of a page.
+    is_logged_in: bool
+    etag: str | None = None
+    last_modified: str | None = None
+    headers: dict[str, list[bytes]] = {}
+    digest: int = 0
+    body: bytes | None = None  # Compressed. None where the file is the body itself.
+
+
+async def origin_of(response: Response, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
+    parsed = context_of(response).parsed
+    origin = Origin(parsed.fingerprints.content_hash if parsed and parsed.fingerprints else None, is_logged_in)
+    validators = validators_of(response)
+    # A rendered page's validators don't cover what its scripts load.
+    if any(validators) and RENDERED not in response.flags:
+        origin.etag, origin.last_modified = validators
+        origin.headers = {name: values for name in _HEADERS if (values := response.headers.getlist(name))}
+        origin.digest = xxh3_64_intdigest(response.body)
+        origin.body = await asyncio.to_thread(zlib.compress, response.body, 1) if is_rewritten else None
+    return origin
+
+
+class Updates:
+    def __init__(self) -> None:
+        self._asked: WeakKeyDictionary[Lease, tuple[Origin, Path]] = WeakKeyDictionary()
+
+    def ask(self, request: Request, stored: tuple[Origin, Path] | None) -> None:
+        lease = lease_of(request)
+        if lease is None or lease.entry.request is not None:  # A user's own request goes as it is.
+            return
+        if self._asked.pop(lease, None):  # A redirect has brought along the conditions for another URL.
+            drop_conditions(request)
+        if stored and _is_intact(*stored) and add_conditions(request, stored[0].etag, stored[0].last_modified):
+            self._asked[lease] = stored
+
+    def complete(self, request: Request, response: Response) -> Response:
+        """Raises OSError."""
+        if not (response.status == 304 and (lease := lease_of(request)) and lease in self._asked):
+            return response
+        origin, file = self._asked[lease]
+        body = file.read_bytes() if origin.body is None else zlib.decompress(origin.body)
+        validators = {"ETag": header(response, b"ETag") or origin.etag, "Last-Modified": origin.last_modified}
+        headers = {**origin.headers, **{name: value for name, value in validators.items() if value}}
+        return Response(response.url, 200, headers, body, [NOT_MODIFIED], request)
+
+
+def _is_intact(origin: Origin, file: Path) -> bool:
+    """A file that someone has removed or edited is fetched again."""
+    if origin.body is not None:
+        return True
+    return bool(origin.digest) and file.is_file() and xxh3_64_intdigest(file.read_bytes()) == origin.digest

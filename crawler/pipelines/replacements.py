@@ -1,0 +1,52 @@
+"""Tells an edit from a notice that a site serves in place of its pages, whatever the notice says.
+
+A stored page that has given way to quite another text is in doubt. If that text turns up in place of several
+different pages, it says nothing about any of them.
+"""
+
+from xxhash import xxh3_64_hexdigest
+
+from crawler.core.notes import Counts, Facts, Notes
+from crawler.extract.parsed import Fingerprints, Parsed, similarity
+from crawler.pipelines.duplicates import band_keys
+
+ONE_FOR_MANY = "same page under many URLs"
+EMPTY_BODY = "empty body"
+
+MANY = 3
+_STILL_ALIKE = 0.5
+_LONGEST_NOTICE = 300  # Words.
+
+
+def is_replaced(old: Fingerprints, new: Fingerprints) -> bool:
+    """Whether little is left of the text. Pages that differ in their numbers alone have one gist."""
+    if old.content_hash == new.content_hash or (old.gist and old.gist == new.gist):
+        return False
+    return not (old.signature and new.signature and similarity(old.signature, new.signature) >= _STILL_ALIKE)
+
+
+def marks_of(parsed: Parsed) -> list[str]:
+    """Two servings of one notice share one of these, even if each quotes the time, the URL or the page's title."""
+    if not (prints := parsed.fingerprints):
+        return []
+    words = parsed.article.words if parsed.article else 0
+    marks = [f"gist {xxh3_64_hexdigest(str(prints.gist).encode())}", f"text {prints.copy_hash or prints.content_hash}"]
+    if prints.signature:
+        marks.append(f"signature {xxh3_64_hexdigest(prints.signature)}")
+    return marks + [f"band {key}" for key in band_keys(prints.signature) if words <= _LONGEST_NOTICE]
+
+
+class Replacements:
+    def __init__(self, notes: Notes, store: str) -> None:
+        self._counts = Counts(notes, f"pages replaced in {store}")
+        self._counted = Facts(notes, f"replacement counted in {store}")
+
+    async def note(self, marks: list[str], replaced: str) -> None:
+        """`replaced` names the old content, so that copies of one page count once."""
+        subjects = [f"{mark} {replaced}" for mark in marks]
+        for mark, was_counted in zip(marks, await self._counted.first_of_each(subjects, "yes"), strict=True):
+            if not was_counted:
+                await self._counts.add(mark, 1)
+
+    async def is_for_many(self, marks: list[str]) -> bool:
+        return any([await self._counts.get(mark) >= MANY for mark in marks])
