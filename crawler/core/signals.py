@@ -8,6 +8,8 @@ host_given_up = object()
 script_redirected = object()
 # `listing`: what a sitemap lists.
 sitemap_read = object()
+# `url`, and the `file` in the `articles` folder to which its article has been written, as a relative path.
+article_saved = object()
 # `asset`: a `FailedAsset`.
 asset_failed = object()
 # Nothing more can be kept, so the crawl is stopping at once.

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from scrapy.signalmanager import SignalManager
 from xxhash import xxh3_64_hexdigest
 
 from crawler.core.files import check_writable, write_atomically
 from crawler.core.outcome import Outcome
+from crawler.core.signals import article_saved
 from crawler.items import Page
 from crawler.output.exporters import json_line
 from crawler.output.files import OutputFile
@@ -21,10 +23,10 @@ _NAME_BYTES = 120
 _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-def articles_sink(path: Path, sinks: Sinks, outcome: Outcome) -> Sink[Any]:
+def articles_sink(path: Path, sinks: Sinks, signals: SignalManager, outcome: Outcome) -> Sink[Any]:
     if path.suffix.lower() == ".jsonl":
         return ArticlesFile(sinks.file(path, overwrite=True, find_whole=whole_json_lines))
-    return ArticlesFolder(path, outcome)
+    return ArticlesFolder(path, signals, outcome)
 
 
 class ArticlesFile(Sink[Any]):
@@ -47,16 +49,19 @@ class ArticlesFile(Sink[Any]):
 class ArticlesFolder(Sink[Any]):
     takes_items = True
 
-    def __init__(self, path: Path, outcome: Outcome) -> None:
+    def __init__(self, path: Path, signals: SignalManager, outcome: Outcome) -> None:
         self._path = path
+        self._signals = signals
         self._outcome = outcome
         with outcome.writing(path):
             check_writable(path, folder=True)
 
     async def write(self, data: Any) -> None:
         if fields := _fields(data):
+            file = file_name(data.url)
             with self._outcome.writing(self._path):
-                write_atomically(self._path / file_name(data.url), _document(fields))
+                write_atomically(self._path / file, _document(fields))
+            self._signals.send_catch_log(article_saved, url=data.url, file=file)
 
 
 def _fields(item: Any) -> dict[str, Any] | None:

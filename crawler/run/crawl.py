@@ -98,7 +98,7 @@ class Crawl:
         self.counts = PageCounts(self.stats)
         self.sinks.add(self.counts)
         if options.articles:
-            self.sinks.add(articles_sink(options.articles, self.sinks, outcome))
+            self.sinks.add(articles_sink(options.articles, self.sinks, self.signals, outcome))
         self.steps = Steps(
             self.frontier,
             self.intake,

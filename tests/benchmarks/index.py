@@ -58,7 +58,7 @@ def build(path, pages):
             drawn = rng.choices(words, cum_weights=weights, k=WORDS_A_PAGE)
             url, title = f"https://example.com/{number}", " ".join(drawn[:6])
             batch.pages[url] = {**blank, "url": url, "title": title}
-            batch.contents[url] = Parsed(title=title, text=" ".join(drawn))
+            batch.contents[url] = Parsed(title=title, text=" ".join(drawn)), "{}"
         writer.write(batch)
     writer.close()
 

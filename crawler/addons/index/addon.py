@@ -17,7 +17,7 @@ from crawler.addons.index.recrawl import Recrawl
 from crawler.addons.index.unlinked import UnlinkedPages
 from crawler.addons.index.unrecorded import Unrecorded
 from crawler.core.root import crawl_of, extension_of
-from crawler.core.signals import sitemap_read, url_ended
+from crawler.core.signals import article_saved, sitemap_read, url_ended
 from crawler.items import Page
 
 
@@ -46,6 +46,7 @@ class Indexing:
         self.recrawl = Recrawl(index, self._unrecorded, options, may_answer=not (index.is_new or needs_bodies))
         crawl.sinks.add(self.keeper)
         connect(self._unrecorded.note_ending, url_ended)
+        connect(self.keeper.note_article_file, article_saved)
         connect(self.recrawl.note_lastmods, sitemap_read)
         if not index.is_new:
             frontier = backend.store, crawl.intake, crawl.admission, crawl.hosts

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from crawler.addons.index.diffs import Line, marked_lines
 from crawler.addons.index.schema import FIRST_EVENTS, format_of
 from crawler.addons.index.text import to_readable
 
@@ -64,6 +65,11 @@ class PageChange(NamedTuple):
             return None
         old, new = (version.article.splitlines() if version else [] for version in (self.before, self.after))
         return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, self.url, self.url, lineterm="")) or None
+
+    def marked_lines(self) -> Iterator[Line]:
+        """The article's diff for a reader. Only a changed page with its earlier version has one."""
+        if self.before and self.after and "article" in (self.changed_fields or ()):
+            yield from marked_lines(self.before.article, self.after.article)
 
 
 def changes(index: sqlite3.Connection, since: str | None = None) -> Iterator[PageChange]:

@@ -33,6 +33,7 @@ class Index:
     ) -> None:
         assert options.index is not None
         self.path = options.index
+        self.articles = options.articles
         self._outcome = outcome
         real_path = self.path.resolve()
         with self._outcome.writing(self.path):

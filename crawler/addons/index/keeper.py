@@ -49,6 +49,9 @@ class Keeper(Sink[None]):
         self._stats.inc_value(f"index/{page.change or 'failed'}")
         await self._index.send_if_due()
 
+    def note_article_file(self, url: str, file: str) -> None:
+        self._index.batch.article_files.append((file, identity(url), self._index.crawl))
+
     def recover(self) -> None:
         self._index.check_job()
 
@@ -68,6 +71,8 @@ class Keeper(Sink[None]):
     def _close_crawl(self, reason: str) -> None:
         self._index.commit()
         self._index.run(self._index.writer.finish, timestamp(datetime.now(UTC)), reason)
+        if (folder := self._index.articles) and folder.is_dir():
+            self._index.run(self._index.writer.remove_stale_files, folder)
         self._index.commit()
         labels = [*Change, "failed"]
         counts = [f"{count:,} {label}" for label in labels if (count := self._stats.get_value(f"index/{label}"))]

@@ -128,7 +128,8 @@ CREATE TABLE changes (
 INSERT INTO changes {FIRST_EVENTS};
 
 -- The files that crawls wrote to an `articles` folder, by their path in it.
-CREATE TABLE article_files (file TEXT PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE article_files (file TEXT PRIMARY KEY, identity TEXT NOT NULL, crawl INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX files_of_page ON article_files (identity);
 PRAGMA user_version = 2;
 COMMIT;
 """

@@ -15,7 +15,7 @@ _PASSING_PARAMETER = re.compile(
 )
 _UNITS = r"(?:sec|min|hour|hr|day|week|month|year)\w*"
 _AGE = re.compile(
-    rf"""\b(?:(?:about|over|almost|less\ than)\ )?(?:(?:\d+|an?|one|a\ few)\ {_UNITS},?\ )+ago\b | \bjust\ now\b
+    rf"""\b(?:(?:about|over|almost|less\ than)\ )?(?:(?:\d\d?|an?|one|a\ few)\ {_UNITS},?\ )+ago\b | \bjust\ now\b
     | \b\d+\ ?[smhdw]\ ago\b
     | \b(?:vor|hace|il\ y\ a|há)\ (?:\d+|eine[mr]|une?|una|uma?)
       \ (?:se[ckg]|min|stund|tag|h[oe]|d[ií]a|jour|woch|sem)\w*
@@ -27,7 +27,7 @@ _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\b\.?)?"
 _DATE = r"(?:[a-z]{3,9},? )?(?:\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d? [a-z]{3,9},? \d{4}|[a-z]{3,9} \d\d?,? \d{4})"
 _MOMENT = rf"(?:{_DATE}(?:(?:T|,? | at ){_TIME})?|{_TIME}(?:,? {_DATE})?)"
 _CLOCK = re.compile(
-    rf"(?:{_DATE}(?:T|,? | at ))?(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[ap]m\b)?"
+    rf"(?:{_DATE}(?:T|,? | at ))?(?<![\d:])(?:\d\d|\d(?=[\d:]+ ?[ap]m\b)):\d\d:\d\d(?:[.,]\d+)?(?: ?[ap]m\b)?"
     rf"|\b(?:generated|rendered|served|retrieved|printed|cached|(?:current|server|local) time|time now|it is now|today)"
     rf"(?: is| at| on| in)?:? (?:{_MOMENT}|[\d.]+ ?(?:ms|s|seconds)\b)",
     re.IGNORECASE,

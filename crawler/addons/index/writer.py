@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from crawler.addons.index.article_files import remove_stale_files
 from crawler.addons.index.history import Version
 from crawler.addons.index.repairs import mend_duplicates
 from crawler.addons.index.schema import SCHEMA, TO_FORMAT_2, connect, format_of
@@ -91,7 +92,7 @@ class Batch:
 
 
 class Writer:
-    def __init__(self, path: Path, crawl: Mapping[str, Any], most_versions: int, *, durably: bool) -> None:
+    def __init__(self, path: Path, crawl: Mapping[str, Any], most_versions: int = 0, *, durably: bool) -> None:
         """`crawl` is this crawl's row of `crawls`. Nothing is touched before the first write."""
         self._path = path
         self._crawl = crawl
@@ -126,6 +127,10 @@ class Writer:
                 database.execute(_SYNC_SEARCH.format(""))
             update = "UPDATE crawls SET finished_at = ?, finish_reason = ? WHERE id = ?"
             database.execute(update, (finished_at, reason, self._crawl["id"]))
+
+    def remove_stale_files(self, folder: Path) -> None:
+        with self._transaction() as database:
+            remove_stale_files(database, folder)
 
     def close(self) -> None:
         if "_database" in vars(self):

@@ -1,0 +1,122 @@
+"""`scrapy changes`: what the last crawl found changed, with diffs."""
+
+import argparse
+import io
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+
+from crawler.commands.crawl import fail
+from crawler.config.values import parse_revisit_after
+from crawler.core.errors import CrawlError
+from crawler.core.terminal import printable
+from crawler.items import timestamp
+
+if TYPE_CHECKING:
+    from crawler.addons.index.history import PageChange
+
+_BOLD, _RED, _GREEN, _CYAN, _REVERSED = "1", "31", "32", "36", "7"
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "[options] <index>"
+
+    def short_desc(self) -> str:
+        return "Show what the last crawl found changed"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+        parser.add_argument("--since", metavar="WHEN", help="go further back: 12h, 7d, 2w, or a date or time (UTC)")
+        parser.add_argument("--nolog", action="store_true", help=argparse.SUPPRESS)
+        parser.set_defaults(profile=None, pdb=False)
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("give one index")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.addons.index.history import changes
+        from crawler.addons.index.schema import open_index
+
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every text.
+        has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        counts: Counter[str] = Counter()
+        try:
+            since = None if opts.since is None else _moment(opts.since)
+            with open_index(Path(args[0]).expanduser()) as index:
+                for change in changes(index, since):
+                    counts[change.change] += 1
+                    print(_as_json(change) if opts.json else _as_text(change, has_colour=has_colour), flush=True)
+        except CrawlError as error:
+            fail(self, printable(str(error)))
+        except BrokenPipeError:  # As with `| head`. Python would try the rest again on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        else:
+            print(", ".join(f"{count:,} {name}" for name, count in counts.items()) or "No changes.", file=sys.stderr)
+
+
+def _moment(text: str) -> str:
+    try:
+        if text[-1:] in "smhdw":
+            return timestamp(datetime.now(UTC) - timedelta(seconds=float(parse_revisit_after(text))))
+        moment = datetime.fromisoformat(text)
+        return timestamp((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC))
+    except (ValueError, OverflowError):
+        raise CrawlError(f"bad --since: {text!r} is neither a time such as 7d nor a date such as 2030-06-15") from None
+
+
+def _as_json(change: "PageChange") -> str:
+    return json.dumps(
+        {
+            "url": change.url,
+            "change": change.change,
+            "at": change.at,
+            "changed_fields": change.changed_fields,
+            "diff": change.diff(),
+            "moved_to": change.moved_to,
+            "title": change.title,
+            "text": change.after and change.after.article,
+        }
+    )
+
+
+def _as_text(change: "PageChange", *, has_colour: bool) -> str:
+    def styled(text: str, *styles: str) -> str:
+        text = printable(text.expandtabs())
+        return f"\x1b[{';'.join(styles)}m{text}\x1b[0m" if has_colour and styles else text
+
+    detail = f"to {change.moved_to}" if change.moved_to else change.cause or ", ".join(change.changed_fields or ())
+    heading = styled(f"{change.change:<8}{change.url}", _BOLD) + styled(f"  ({detail})" if detail else "")
+    lines = ["".join(styled(*part) for part in parts) for parts in _details(change)]
+    return "\n  ".join([heading, *lines])
+
+
+def _details(change: "PageChange") -> Iterator[list[tuple[str, ...]]]:
+    """Lines, each as pieces of text with their styles."""
+    if change.title and "title" not in (change.changed_fields or ()):
+        yield [(change.title,)]
+    if change.change != "changed" or not change.after:
+        return
+    if not change.before:
+        yield [("The index does not have the earlier version.",)]
+        return
+    for name in change.changed_fields or ():
+        if name != "article":
+            for sign, version, colour in (("-", change.before, _RED), ("+", change.after, _GREEN)):
+                yield [(f"{sign}{name}: {json.dumps(getattr(version, name), ensure_ascii=False)}", colour)]
+    for line in change.marked_lines():
+        styles = {"-": [_RED], "+": [_GREEN], "@": [_CYAN]}.get(line.sign, [])
+        pieces = [(text, *styles, *[_REVERSED] * is_changed) for text, is_changed in line.pieces]
+        yield [(line.sign, *styles), *pieces]
