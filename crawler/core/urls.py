@@ -45,7 +45,7 @@ def page_url(href: str, base: str | None = None) -> str | None:
 
 def route_of(url: str) -> str:
     """The fragment, if it is one by which an app names its pages: `#/about` or `#!about`. `#/` is the app itself."""
-    fragment = url.partition("#")[2]
+    fragment = url.partition("#")[2].partition("#")[0]  # In `#/about#team`, the rest is a place in that page.
     return f"#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("!/") else ""
 
 

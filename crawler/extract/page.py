@@ -20,7 +20,8 @@ from crawler.extract.parsed import (
     Parsed,
     Source,
 )
-from crawler.extract.shells import find_gap, is_blank, lacks_main_part
+from crawler.extract.routes import heading_remover
+from crawler.extract.shells import Clues, find_gap, is_blank
 from crawler.extract.stand_ins import (
     MOST_STAND_IN_WORDS,
     is_challenge,
@@ -57,7 +58,8 @@ def parse_page(source: Source) -> Parsed:
         parsed.links, parsed.links_cut = parsed.links[:MAX_LINKS], True
     if content:
         _describe(parsed, content, source.url)
-        parsed.text = content.plain if source.keeps_text else ""
+        is_compared = parsed.gap or source.rendered or "#" in source.url  # as sent and as rendered
+        parsed.text = content.plain if source.keeps_text or is_compared else ""
     return parsed
 
 
@@ -78,13 +80,17 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         parsed.links = find_routes(document, base, rendered=source.rendered)
     else:
         parsed.links = find_links(document, base)
+    if source.rendered and (b"?id=" in source.body or "?id=" in source.url):
+        page_of = heading_remover(document, source.url)
+        parsed.links = list(dict.fromkeys(map(page_of, parsed.links)))
+        parsed.heading_of = page if (page := page_of(source.url)) != source.url else None
     parsed.action_links = find_action_links(document, base, logged_in=source.logged_in)
     if is_challenge(document, parsed.title, len(source.body)):
         parsed.error, parsed.links = BOT_CHALLENGE, []
     if parsed.error or not source.ok:
         return parsed, None
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
-    lacks_part = lacks_main_part(document)
+    clues = Clues.of(document)
     # Extracting the article takes forms out of the tree.
     has_password = document.select_one("input[type=password i]") is not None
     asks_consent = has_accept_button(document)
@@ -94,7 +100,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     if source.rendered:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
     else:
-        parsed.gap = find_gap(source, content, links=len(parsed.links), lacks_part=lacks_part)
+        parsed.gap = find_gap(source, base, content, clues, links=len(parsed.links))
     parsed.error = _stand_in_error(source, parsed, content, has_password=has_password, asks_consent=asks_consent)
     return parsed, content
 

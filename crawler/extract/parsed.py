@@ -15,6 +15,17 @@ SOFT_404 = "soft 404"
 CONSENT_WALL = "consent wall"
 LOGIN_WALL = "login wall"
 MAINTENANCE_PAGE = "maintenance page"
+# The label of a button that adds to a list. Python and JavaScript both read this pattern.
+LOAD_MORE = (
+    r"^[\s+]*(?:(?:load|show|see|view) (?:\d+ )?(?:more|older)(?: (?!comm|repl|detail|info|filter|option)[a-z]+s)?"
+    r"|(?:more|older) (?:results|posts|stories|articles|products|items|news)"
+    r"|(?:mehr|weitere(?: \S+)?) (?:laden|anzeigen)"
+    r"|(?:charger|voir|afficher) plus(?: d\S+(?: \S+)?)?|(?:cargar|ver|mostrar) más|(?:carregar|ver|mostrar) mais"
+    r"|(?:carica|mostra) altr[io]|(?:meer laden|laad meer|toon meer)|(?:visa|ladda) fler|(?:pokaż|załaduj) więcej"
+    r"|(?:показать|загрузить) (?:ещ[её]|больше)|daha fazla(?: yükle| göster)?"
+    r"|加载更多|載入更多|もっと見る|さらに表示|더 ?보기)"
+    r"[\s.…+›»↓(\d)]*$"
+)
 
 SIGNATURE_LENGTH = 64
 SIGNATURE = struct.Struct(f"<{SIGNATURE_LENGTH}H")
@@ -47,7 +58,9 @@ class Gap(msgspec.Struct, array_like=True, frozen=True):
 
     name: str
     is_whole_page: bool = False  # The page is a shell: without its scripts it has no content.
-    scripts: int = 0  # A hash of the names of the scripts that the page loads.
+    unused: int = 0  # Indexes of format 1 have a number in this position.
+    files: list[str] = []  # The URLs of the scripts that may fill it. Empty if the page's inline code may.
+    names: list[str] = []  # What those scripts would call the place.
 
 
 class Fingerprints(msgspec.Struct, array_like=True):
@@ -82,10 +95,11 @@ class Parsed(msgspec.Struct, array_like=True):
     article: Article | None = None
     fingerprints: Fingerprints | None = None
     gap: Gap | None = None
-    text: str = ""  # The main content as plain text, if `Source.keeps_text`.
+    text: str = ""  # The main content as plain text, if `Source.keeps_text` or the page may be rendered.
     extras: dict[str, Any] = {}  # The results, by the names in `Source.extras`.
     kind: str | None = None
     select_missed: bool = False
+    heading_of: str | None = None  # The page, if the URL's hash route names only a heading in it.
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

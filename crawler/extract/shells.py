@@ -1,53 +1,54 @@
-"""Tells, from its markup alone, a page that waits for scripts to fill it."""
+"""Tells, from its markup alone, a page that waits for scripts to fill it.
+
+Nearly every page has scripts and empty elements, for advertisements, dialogs and widgets. So the more a page says
+already, the more plainly an empty place must be meant for content.
+"""
 
 import re
-
-from xxhash import xxh32_intdigest
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 from crawler.extract.article import MainContent
 from crawler.extract.decoding import parse_document
 from crawler.extract.html import Document, Element
-from crawler.extract.parsed import Gap, Source
+from crawler.extract.parsed import LOAD_MORE, Gap, Source
+from crawler.extract.scripts import Scripts, names_in, writes_content
 
-# With more words and more links than these, only an empty main part raises a doubt.
+# With more words and more links than these, only an empty app root or a "load more" button raises a doubt.
 _FEW_WORDS, _FEW_LINKS = 150, 3
+_MOST_TEASER_WORDS = 60
 # A heading and a copyright line, around an app.
 _MOST_FRAME_WORDS = 25
 _MOST_HEADING_WORDS = 8
+# A page with no more links than this has no large menu, and so is unlikely to have a large site's widgets.
+_MOST_PLAIN_PAGE_LINKS = 12
 _LONGEST_PLACEHOLDER = 100
-_LONGEST_YEAR_SNIPPET, _LONGEST_TRACKER_SNIPPET = 150, 1_000
+_LONGEST_LABEL = 40
 
 _APP_ROOTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #swagger-ui, "
     "app-root, [ng-view], [ui-view], [data-reactroot]"
 )
-_MAIN_PARTS = "#root, #app, #content, main"
-_LIKELY_HOLES = "div[id], section[id], ul[id], ol[id], tbody[id], table[id], main, article, nav, .loading"
+_MAIN_PARTS = "main, [role=main]"
+_MENUS = "nav[id], #nav, #menu, #toc, #navigation"
+_MARGINS = "header, footer, aside, form"
+_NOT_CONTENT = "dialog, [hidden], [aria-hidden=true], [role=dialog], [role=alert]"
 _CONTENT_NAME = re.compile(
-    r"content|main|app|root|list|result|product|post|article|item|feed|view|page|container|data|mount|grid|links|more",
-    re.IGNORECASE,
+    r"(?:^|[-_])(?:content|main|app|root|list(?:ing)?|results?|products?|posts?|articles?|items|feed|view|mount|grid"
+    r"|data|catalog(?:ue)?|entries|events|jobs|news|stories|links)(?:[-_](?:container|wrapper|area|body|table))?$"
 )
-_WIDGET = re.compile(r"search|comment|modal|cookie|consent|toast|sidebar|overlay|\bads?\b", re.IGNORECASE)
-_NAME_IN_CODE = re.compile(r"""["'`#.]([\w-]+)(?=["'`\s])""")
+_WIDGET = re.compile(
+    r"search(?!.results)|comment|modal|dialog|popup|cookie|consent|privacy|toast|sidebar|overlay|banner|captcha|share"
+    r"|social|\brating|related|recommend|\bcart\b|notice|alert|error|announcer|player\b|fb-root|placement|advert"
+    r"|(?:\b|_)ads?(?:\b|_)"
+)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre", "section", "table", "tbody", "ul"})
 _MEDIA = "img, iframe, object, embed, canvas, audio, video"
 _SHOWN = f"{_MEDIA}, a[href], input, select, textarea"
-_VARYING = re.compile(r"^[^?]*/|\?.*|\d+")
-_SCRIPT_TYPES = re.compile(r"\s*(?:module|.*(?:java|ecma)script.*|text/babel)?\s*", re.IGNORECASE)
-_TRACKER = re.compile(
-    r"analytics|googletagmanager|gtag|googlesyndication|doubleclick|matomo|piwik|plausible|hotjar|fbevents|beacon"
-    r"|cloudflareinsights|disqus|recaptcha|cookielaw|cookiebot",
-    re.IGNORECASE,
-)
-_TRACKER_FILE = re.compile(rf"//.*(?:{_TRACKER.pattern})|(?:^|/)(?:{_TRACKER.pattern})\.js", re.IGNORECASE)
-_WRITES_TEXT = re.compile(r"(?:inner|outer)HTML|innerText|textContent|insertAdjacent|attachShadow|replaceChildren")
-_WRITES = re.compile(
-    rf"{_WRITES_TEXT.pattern}|document\.write|\bimport\b|new Vue\b"
-    r"|\.(?:append|prepend|appendChild|insertBefore|replaceWith|html|text|load|mount|render)\("
-)
-_WRITES_ANYWHERE = re.compile(r"document\.write|document\.body|attachShadow|innerHTML|insertAdjacentHTML|appendChild")
-_CUSTOM_ELEMENT = re.compile(rb"></([a-z]++-[a-z-]++)>")
-_LEAVES = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\(")
+_LOAD_MORE = re.compile(LOAD_MORE, re.IGNORECASE)
+_UNFOLDS = re.compile(r"(?:show|see|view) more\W*|mehr anzeigen|voir plus|ver más", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:\w+ ){0,3}(?:loading|please wait|one moment|wird geladen|lädt|chargement|cargando|carregando"
     r"|caricamento|загрузка|読み込み中|加载中|redirecting)\b(?:\W+\w+){0,4}"
@@ -56,97 +57,174 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def lacks_main_part(document: Document) -> bool:
-    """Quick enough for every page. Call it before the article is extracted, which changes the tree."""
-    return any(not part.select_one("a, p, h1, h2") and _is_empty(part) for part in document.select(_MAIN_PARTS))
+class Clues(NamedTuple):
+    """What may raise a doubt even on a long page. Quick enough to look for on every page."""
+
+    has_empty_root: bool
+    load_more: list[str]  # The ids and classes of such a button; empty if there is none.
+
+    @classmethod
+    def of(cls, document: Document) -> "Clues":
+        """Call it before the article is extracted, which changes the tree."""
+        has_empty_root, load_more = False, list[str]()
+        for element in document.select("#root, #app, button"):
+            if element.tag != "button":
+                has_empty_root |= not element.select_one("a, p, h1, h2") and _is_empty(element)
+            elif not load_more and _loads_more(element):
+                load_more = _names_of(element)
+        return cls(has_empty_root, load_more)
 
 
-def find_gap(source: Source, content: MainContent, *, links: int, lacks_part: bool) -> Gap | None:
+def find_gap(source: Source, base: str, content: MainContent, clues: Clues, *, links: int) -> Gap | None:
     """The place that scripts may fill, if the page has one."""
-    is_in_doubt = lacks_part or content.words <= _FEW_WORDS or links <= _FEW_LINKS
-    if is_in_doubt and b"shadowrootmode" in source.body:  # No script, but only a browser builds such a tree.
-        return Gap("shadow tree")
-    if not is_in_doubt or not (b"<script" in source.body or b"<SCRIPT" in source.body):
+    is_short = content.words <= _FEW_WORDS
+    may_load_more = bool(clues.load_more) and not source.logged_in and (is_short or content.kind == "listing")
+    if not (is_short or links <= _FEW_LINKS or clues.has_empty_root or may_load_more):
+        return None
+    if content.words <= _MOST_TEASER_WORDS and b"shadowrootmode" in source.body:
+        return Gap("shadow tree")  # No script, but only a browser builds such a tree.
+    if b"<script" not in source.body and b"<SCRIPT" not in source.body:
         return None
     document = parse_document(source.body, source.media_type, source.charset)
-    files, code = _scripts(document)
-    body = document.select_one("body")
-    if body is None or not (files or code):
+    scripts, body = Scripts.of(document, base), document.select_one("body")
+    if body is None or not any(scripts):
         return None
     body.remove("script, style, template, noscript, svg")
-    gap = _gap_in(body, content, code, links=links, loads_code=bool(files))
-    if gap is None and files and (custom := _CUSTOM_ELEMENT.search(source.body)):
-        gap = Gap(custom[1].decode())
-    return gap and Gap(gap.name, gap.is_whole_page, xxh32_intdigest(" ".join(files).encode()))
+    page = _Page(body, scripts, content, links, has_query="?" in source.url)
+    gap = page.empty_app() or page.hole() or page.written_in_place()
+    return gap or (page.button(clues.load_more) if may_load_more else None)
 
 
 def is_blank(content: MainContent) -> bool:
     return _is_placeholder(content.plain)
 
 
-def _gap_in(body: Element, content: MainContent, code: str, *, links: int, loads_code: bool) -> Gap | None:
-    writes = bool(_WRITES.search(code))
-    if loads_code or writes:
-        if any(map(_is_empty, body.select(_APP_ROOTS))):
-            return Gap("app", is_whole_page=content.words <= _MOST_FRAME_WORDS)
-        if _is_empty(body):
-            return Gap("body", is_whole_page=True)
-        hole = _named_hole(body, code) if writes else None
-        if hole := hole or (_likely_hole(body, content.words, links) if loads_code else None):
-            is_bare = content.words <= _MOST_HEADING_WORDS and not body.select_one(_MEDIA)
-            return Gap(hole, is_whole_page=is_bare or (is_blank(content) and bool(content.words)))
-        if content.words <= _MOST_HEADING_WORDS and body.select_one(_APP_ROOTS):
-            return Gap("app")  # Its few words may be a placeholder in another language.
-    if writes and _WRITES_ANYWHERE.search(code):
-        return Gap("body")
-    if not links and content.words <= _MOST_FRAME_WORDS and _LEAVES.search(code):
-        return Gap("redirect", is_whole_page=is_blank(content))
-    return None
+class _Page:
+    """A page without its scripts, and the ways in which it may be waiting for them."""
+
+    def __init__(self, body: Element, scripts: Scripts, content: MainContent, links: int, *, has_query: bool) -> None:
+        self._body = body
+        self._scripts = scripts
+        self._writers = scripts.writers()
+        self._content = content
+        self._words = content.words
+        self._links = links
+        self._has_query = has_query
+        self._is_plain = links <= _MOST_PLAIN_PAGE_LINKS and content.words <= _FEW_WORDS
+
+    def empty_app(self) -> Gap | None:
+        if not (self._scripts.files or self._scripts.may_write()):
+            return None
+        roots = self._body.select(_APP_ROOTS)
+        if root := next(filter(_is_empty, roots), None):
+            return self._gap(root, is_whole_page=self._words <= _MOST_FRAME_WORDS)
+        if _is_empty(self._body):
+            return self._gap(self._body, is_whole_page=True)
+        return None
+
+    def hole(self) -> Gap | None:
+        holes = list(self._holes())
+        is_bare = self._words <= _MOST_HEADING_WORDS and not self._body.select_one(_MEDIA)
+        is_whole_page = is_bare or (is_blank(self._content) and bool(self._words))
+        for hole in holes:
+            if self._is_filled_inline(hole):
+                return self._gap(hole, is_whole_page=is_whole_page)
+        holes = [hole for hole in holes if self._may_be_filled_by_files(hole)]
+        if holes:
+            names = [name for hole in holes for name in _names_of(hole)]
+            return Gap(names[0], is_whole_page, files=self._scripts.files, names=list(dict.fromkeys(names)))
+        if self._scripts.files and self._words <= _MOST_HEADING_WORDS and (root := self._body.select_one(_APP_ROOTS)):
+            return self._gap(root, is_whole_page=False)  # Its few words may be a placeholder in another language.
+        return None
+
+    def written_in_place(self) -> Gap | None:
+        if (self._is_plain or self._words <= _MOST_HEADING_WORDS) and any(map(writes_content, self._writers)):
+            return Gap("body")
+        if not self._links and self._words <= _MOST_FRAME_WORDS and self._scripts.leave():
+            return Gap("redirect", is_whole_page=is_blank(self._content))
+        return None
+
+    def button(self, names: list[str]) -> Gap | None:
+        own_names = set(names) - {"button"}
+        if self._is_plain or any(not own_names.isdisjoint(names_in(code)) for code in self._writers):
+            return Gap("load more")
+        return Gap("load more", files=self._scripts.files, names=names) if self._scripts.files else None
+
+    def _gap(self, element: Element, *, is_whole_page: bool) -> Gap:
+        names = _names_of(element)
+        if self._is_filled_inline(element) or (self._is_plain and any(map(writes_content, self._writers))):
+            return Gap(names[0], is_whole_page)
+        return Gap(names[0], is_whole_page, files=self._scripts.files, names=names)
+
+    def _is_filled_inline(self, element: Element) -> bool:
+        return not self._inline_names.isdisjoint(_names_of(element))
+
+    @cached_property
+    def _inline_names(self) -> set[str]:
+        return {name for code in self._writers for name in names_in(code)}
+
+    def _may_be_filled_by_files(self, hole: Element) -> bool:
+        """An empty element with no name is there for the layout."""
+        if not self._scripts.files:
+            return False
+        if "-" in hole.tag or hole.tag in {"main", "article"} or hole.attr("id") or _is_named_as_content(hole):
+            return True
+        return not hole.select_one("*") and any(map(str.isalpha, hole.text))  # as in "Loading…"
+
+    def _holes(self) -> Iterator[Element]:
+        """The empty elements that may be meant for content, or for the menu of a page that has hardly a link."""
+        main = self._body.select_one(_MAIN_PARTS)
+        if main and not self._has_query and main.select_one("#search-results"):
+            return  # A manual's search page, with nothing to search for.
+        if main and self._words <= _FEW_WORDS and _is_empty(main):
+            yield main
+        if self._links <= _FEW_LINKS:
+            yield from filter(_is_empty, self._body.select(_MENUS))
+        if self._is_plain or self._links <= _FEW_LINKS or self._words <= _MOST_TEASER_WORDS:
+            is_bare = self._words <= _MOST_HEADING_WORDS and not (main and main.select_one(_SHOWN))
+            for element in self._body.select("*"):
+                if self._is_hole(element, has_any_name=self._is_plain or is_bare) and not self._is_widget(element):
+                    yield element
+
+    def _is_hole(self, element: Element, *, has_any_name: bool) -> bool:
+        if "-" in element.tag:  # A custom element may show a shadow tree, whatever it holds.
+            return has_any_name and (self._words <= _MOST_FRAME_WORDS or _is_empty(element))
+        if element.tag not in _CONTAINERS:
+            return False
+        is_teaser = self._words <= _MOST_TEASER_WORDS
+        is_likely = has_any_name or (is_teaser and _is_named_as_content(element)) or self._is_filled_inline(element)
+        return is_likely and _is_empty(element)
+
+    def _is_widget(self, element: Element) -> bool:
+        return _is_widget(element) or (not self._is_plain and bool(element.closest(_MARGINS)))
 
 
-def _scripts(document: Document) -> tuple[list[str], str]:
-    """The names, less their numbers, of the scripts that the page loads, and the code that it holds. No trackers."""
-    scripts = [script for script in document.select("script") if _SCRIPT_TYPES.fullmatch(script.attr("type") or "")]
-    sources = (src for script in scripts if (src := script.attr("src")) and not _TRACKER_FILE.search(src))
-    inline = (script.text for script in scripts if not _is_snippet(script.text))
-    return [_VARYING.sub("", source) for source in sources], "\n".join(inline).strip()
+def _names_of(element: Element) -> list[str]:
+    """What code may call it by."""
+    names = [element.attr("id") or "", *(element.attr("class") or "").split(), element.tag]
+    return [name for name in names if name and name != "div"] or ["div"]
 
 
-def _is_snippet(code: str) -> bool:
-    """Whether the code only loads a tracker, or writes the year of a copyright line."""
-    if len(code) <= _LONGEST_YEAR_SNIPPET and "getFullYear" in code:
+def _spelled_out(name: str | None) -> str:
+    return _WORD_START.sub("-", name or "").lower()
+
+
+def _is_named_as_content(element: Element) -> bool:
+    if element.tag in {"article", "tbody"} or element.attr("class") in {"loading", "spinner"}:
         return True
-    return len(code) <= _LONGEST_TRACKER_SNIPPET and bool(_TRACKER.search(code)) and not _WRITES_TEXT.search(code)
+    return bool(_CONTENT_NAME.search(_spelled_out(element.attr("id"))))
 
 
-def _named_hole(body: Element, code: str) -> str | None:
-    """The name of an empty element that the code mentions."""
-    named = set(_NAME_IN_CODE.findall(code)) - {"div", "p"}
-    named = {name for name in named if not _WIDGET.search(name)}
-    for element in body.select("*"):
-        names = named.intersection([element.attr("id"), element.tag, *(element.attr("class") or "").split()])
-        if names and ("-" in element.tag or element.tag in _CONTAINERS) and _is_empty(element):
-            return str(min(names))
-    return None
+def _is_widget(element: Element) -> bool:
+    return bool(_WIDGET.search(_spelled_out(" ".join(_names_of(element)))) or element.closest(_NOT_CONTENT))
 
 
-def _likely_hole(body: Element, words: int, links: int) -> str | None:
-    """The name of an empty element that code in another file is likely to fill."""
-    for element in body.select("*" if words <= _MOST_FRAME_WORDS else _LIKELY_HOLES):
-        tag, name = element.tag, element.attr("id") or ""
-        if "-" in tag:  # A custom element may show a shadow tree, whatever it holds.
-            return tag
-        if tag in {"main", "article"} or (tag == "nav" and name and links <= _FEW_LINKS):
-            is_likely = True
-        elif tag not in _CONTAINERS or _WIDGET.search(name):
-            is_likely = False
-        elif name:
-            is_likely = words <= _MOST_FRAME_WORDS or bool(_CONTENT_NAME.search(name))
-        else:
-            is_likely = not element.select_one("*") and any(map(str.isalpha, element.text))  # as in "Loading…"
-        if is_likely and _is_empty(element):
-            return name or tag
-    return None
+def _loads_more(button: Element) -> bool:
+    """A bare "show more" mostly unfolds text that is in the page already."""
+    label = button.text.strip()
+    if len(label) > _LONGEST_LABEL or not _LOAD_MORE.search(label) or _UNFOLDS.fullmatch(label):
+        return False
+    return not (_is_widget(button) or button.closest(_MARGINS))
 
 
 def _is_empty(element: Element) -> bool:

@@ -98,7 +98,7 @@ def test_a_static_crawl_imports_no_browser(crawl, site):
 
     run = crawl(site)
 
-    assert "crawler.addons.render.experience" in run.stderr
+    assert "crawler.addons.render.preflight" in run.stderr
     assert not any(name in run.stderr for name in ("playwright", "splash", "crawler.addons.render.renderer"))
 
 

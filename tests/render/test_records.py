@@ -108,23 +108,6 @@ def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
     assert prose("Slotted", 8) in run["/shadow"]["article"]["text"]
 
 
-def test_rendering_is_given_up_where_it_adds_nothing_and_counts_once(crawl, site, chromium):
-    idle, apps = [f"/idle/{n}" for n in range(12)], [f"/app/{n}" for n in range(4)]
-    site.page("/", [*apps, *idle, "/past-the-limit"])
-    site.add("/widget.js", Reply("", content_type="text/javascript"))
-    for target in idle:
-        site.page(target, text=prose(target, 40), footer="<div id=app></div><script src=/widget.js></script>")
-    for target in apps:
-        site.add(target, filled(target))
-
-    run = crawl(site, CLOSESPIDER_PAGECOUNT=17)
-
-    assert run.targets == sorted(["/", *idle, *apps])
-    assert all(record["article"] and not record["error"] for record in run.records)
-    assert sum(run[target]["rendered"] for target in idle) == 2
-    assert all(shows(run[target], target) for target in apps)
-
-
 def test_always_and_never(crawl, site, chromium):
     site.page("/", ["/app"])
     site.add("/app", filled("App"))

@@ -15,7 +15,7 @@ def choose_renderer(crawler: Crawler, routes: Routes, subrequests: Subrequests, 
         _require("scrapy_splash", "pip install scrapy-splash")
         from crawler.addons.render.splash import Splash
 
-        return Splash(crawler, routes, options)
+        return Splash(crawler, routes, subrequests, options)
     _require("scrapy_playwright", "pip install scrapy-playwright && playwright install chromium")
     from crawler.addons.render.chromium import Chromium
 

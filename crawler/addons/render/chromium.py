@@ -108,7 +108,7 @@ class Chromium:
             service_workers="block",
             ignore_https_errors=not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
         )
-        return await Tab.open(context, self._subrequests)
+        return await Tab.open(context, self._subrequests, self._tunnel.password)
 
     async def _take_browser(self) -> _Browser:
         async with self._starting:

@@ -48,9 +48,10 @@ def provider_for(settings: Settings, tunnel_port: int) -> PlaywrightBrowserProvi
     """PLAYWRIGHT_LAUNCH_OPTIONS go on top of ours, except for the switches that cut the browser off."""
     config = Config.from_settings(settings)
     options = config.launch_options
-    # The crawler answers a page's requests itself. Whatever else the browser tries leads nowhere, except
-    # for WebSockets, which alone prefer the proxy that is named under `socks`.
-    proxies = f"--proxy-server=http={_NOWHERE};https={_NOWHERE};socks=http://127.0.0.1:{tunnel_port}"
+    # The crawler answers a page's requests itself, and whatever else the browser tries leads nowhere. WebSockets
+    # alone prefer the proxy named under `socks`. Plain http reaches the tunnel only so that a tab can log in to it.
+    tunnel = f"127.0.0.1:{tunnel_port}"
+    proxies = f"--proxy-server=http={tunnel};https={_NOWHERE};socks=http://{tunnel}"
     config.launch_options = {
         "executable_path": settings["CHROMIUM_PATH"] or next(filter(None, map(shutil.which, _PROGRAMS)), None),
         "chromium_sandbox": os.geteuid() != 0,  # As root, Chromium does not start with it.

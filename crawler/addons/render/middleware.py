@@ -13,12 +13,15 @@ from scrapy.settings import BaseSettings
 from scrapy.signalmanager import SignalManager
 from scrapy.statscollectors import StatsCollector
 
-from crawler.addons.render.experience import Experience, Part, adds_something
+from crawler.addons.render.gains import adds_text, is_shell, loses_text, new_links
+from crawler.addons.render.preflight import NoScriptsError, may_fill
+from crawler.addons.render.subrequests import Subrequests
 from crawler.config.options import Options
 from crawler.core.backlog import Backlog
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.headers import header
 from crawler.core.media import parse_content_type
+from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.core.signals import script_redirected
 from crawler.core.urls import identity, origin_of, page_url, web_url
@@ -27,12 +30,14 @@ from crawler.fetch.parsing import PageParser
 from crawler.fetch.redirects import next_hop
 from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.redirects import Redirects
+from crawler.policy.credentials import Credentials
 
 if TYPE_CHECKING:
     from crawler.addons.render.renderer import Renderer, Result
 
 _WAITING_PER_TAB = 4
-# These describe the HTML that the server sent. By its validators a recrawl would take new content for unchanged.
+_LEFT_EMPTY = "scripts left the page empty"
+# These describe the HTML that the server sent. With them, a recrawl would miss a change in what the scripts load.
 _OF_THE_SOURCE = ("ETag", "Last-Modified", "Content-Length", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest")
 
 
@@ -52,6 +57,9 @@ class RenderingMiddleware:
         backlog: Backlog,
         stats: StatsCollector,
         signals: SignalManager,
+        outcome: Outcome,
+        credentials: Credentials,
+        subrequests: Subrequests,
         new_renderer: Callable[[], "Renderer"],
     ) -> None:
         if settings["SPLASH_URL"] and not web_url(settings["SPLASH_URL"]):
@@ -61,10 +69,12 @@ class RenderingMiddleware:
         self._backlog = backlog
         self._stats = stats
         self._signals = signals
+        self._outcome = outcome
+        self._credentials = credentials
+        self._subrequests = subrequests
         self._new_renderer = new_renderer
         self._max_size = settings.getint("DOWNLOAD_MAXSIZE") or 2**30
         self._is_forced = options.render == "always"
-        self._experience = Experience()
         self._timeout = min(settings.getfloat("RENDER_TIMEOUT"), settings.getfloat("DOWNLOAD_TIMEOUT") or sys.maxsize)
         self._tab_count = settings.getint("RENDER_TABS")
         self._tabs = asyncio.Semaphore(self._tab_count)
@@ -72,19 +82,18 @@ class RenderingMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
+        subrequests = Subrequests(crawl.admission, crawl.hosts, crawl.engine, crawl.stats)
 
         def new_renderer() -> "Renderer":
             """For the first page that needs it, so that a static crawl imports none of this."""
             from crawler.addons.render.choice import choose_renderer
             from crawler.addons.render.routes import Routes
-            from crawler.addons.render.subrequests import Subrequests
 
             routes = Routes(crawl.admission.guard, uses_proxies=crawl.settings.getbool("HTTPPROXY_ENABLED"))
-            subrequests = Subrequests(crawl.admission, crawl.hosts, crawl.engine, crawl.stats)
             return choose_renderer(crawler, routes, subrequests, crawl.options)
 
-        parts = crawl.parser, crawl.redirects, crawl.backlog, crawl.stats, crawl.signals
-        return cls(crawl.settings, crawl.options, *parts, new_renderer)
+        parts = crawl.parser, crawl.redirects, crawl.backlog, crawl.stats, crawl.signals, crawl.outcome
+        return cls(crawl.settings, crawl.options, *parts, crawl.credentials, subrequests, new_renderer)
 
     def process_request(self, request: Request) -> Response | None:
         context = context_of(request)
@@ -99,79 +108,80 @@ class RenderingMiddleware:
         if not is_candidate or not (parsed.gap or parsed.fingerprints or (self._is_forced and not parsed.error)):
             return response
         with self._backlog.holding_one_of(self._tab_count * _WAITING_PER_TAB):
-            result = await self._choose(request, response, parsed)
-        if result is response and parsed.gap:
-            response.headers = _without_validators(response)
-        return result
-
-    async def _choose(self, request: Request, response: Response, plain: Parsed) -> Request | Response:
-        if self._is_forced or plain.gap is None:
-            outcome, helped = await self._try(request, response, plain, is_needed=self._is_forced)
-        else:
-            part = self._experience.part_of(request.url, plain.gap)
-            outcome, helped = await self._try_if_worthwhile(request, response, plain, part)
-        if "#" in request.url and not (helped or _is_shell(plain) or plain.error):
+            result = await self._improve(request, response, parsed)
+        if result is not response:
+            return result
+        if "#" in request.url and not (is_shell(parsed) or parsed.error):
             return await self._follow(request, response, request.url.partition("#")[0])  # It was a mere anchor.
-        return outcome
+        if parsed.gap:
+            response.headers = _without_validators(response)
+        return response
 
-    async def _try_if_worthwhile(
-        self, request: Request, response: Response, plain: Parsed, part: Part
-    ) -> tuple[Request | Response, bool]:
-        async with part.turn() as is_wanted:
-            if is_wanted:
-                outcome, helped = await self._try(request, response, plain, is_needed=part.is_shell or part.is_proven)
-                # A shell that failed has not shown that there is nothing to gain.
-                parsed = context_of(request).parsed
-                part.learn(helped=helped or bool(part.is_shell and parsed and parsed.error))
-                return outcome, helped
-        if part.is_shell:  # Those like it were finished as they came, so its few words are its content.
-            context_of(request).parsed = await self._parser.parse(request, response.replace(flags=[RENDERED]))
-        return response, False
-
-    async def _try(
-        self, request: Request, response: Response, plain: Parsed, *, is_needed: bool
-    ) -> tuple[Request | Response, bool]:
-        """The outcome, and whether rendering helped. If it fails, a page that may well be whole stays as it is."""
+    async def _improve(self, request: Request, response: Response, sent: Parsed) -> Request | Response:
+        """What the page's scripts make of it. If they cannot be run, a page that may well be whole stays as it is."""
         try:
-            result = await self._render(request, response, plain)
+            if not await self._may_help(request.url, sent):
+                return response
+            result = await self._render(request, response, sent)
+            if result.failure and self._outcome.is_stopping:
+                raise FetchError(result.failure)
         except FetchError as error:
-            if is_needed:
-                plain.error, plain.fingerprints = str(error), None
-            return response, False
+            if self._outcome.is_stopping:  # The stop may be the cause. A resumed job fetches the page again.
+                raise
+            if self._is_forced or is_shell(sent):
+                cause = f"{_LEFT_EMPTY}: {error}" if isinstance(error, NoScriptsError) else str(error)
+                sent.error, sent.fingerprints = cause, None
+            return response
         self._stats.inc_value("render/pages")
-        target = page_url(result.url) or request.url
         if result.html is None:
-            hop = await self._follow_script(request, response, target)
-            return (hop.replace(cookies=result.cookies) if origin_of(hop.url) == origin_of(request.url) else hop), True
-        rendered = _finished(response, result.html)
-        lease = lease_of(request)
-        assert lease is not None
-        is_renamed = identity(target) not in map(identity, [lease.entry.url, *lease.hops])
-        if is_renamed and origin_of(target) == origin_of(request.url) and response.status == 200:
+            hop = await self._follow_script(request, response, page_url(result.url) or request.url)
+            return hop.replace(cookies=result.cookies) if origin_of(hop.url) == origin_of(request.url) else hop
+        return await self._choose(request, response, sent, _finished(response, result.html), result)
+
+    async def _may_help(self, url: str, sent: Parsed) -> bool:
+        """It depends on this page and its scripts alone, so every run and every worker decides alike."""
+        if self._is_forced or sent.gap is None or ("#" in url and not is_shell(sent)):
+            return True
+        return await may_fill(sent.gap, url, self._subrequests, self._timeout)
+
+    async def _choose(
+        self, request: Request, response: Response, sent: Parsed, rendered: Response, result: "Result"
+    ) -> Request | Response:
+        """The page as it was sent, unless its scripts have added something."""
+        parsed = await self._parser.parse(request, rendered)
+        links = new_links(sent, parsed, request.url)
+        gains_text = adds_text(sent, parsed)
+        if sent.article and (is_shell(parsed) or (loses_text(sent, parsed) and not (gains_text or self._is_forced))):
+            sent.links, sent.action_links = sent.links + links, sent.action_links + parsed.action_links
+            return response
+        if not (gains_text or links or self._is_forced or is_shell(sent)):
+            return response
+        if result.is_cut:
+            self._outcome.note_gap("list too long for the browser", request.url)
+        if target := _new_name(request, parsed.heading_of or page_url(result.url), response.status):
             hop = await self._follow_script(request, response, target)
             context_of(hop).renamed_page = rendered.replace(url=target)
-            return hop, True
-        parsed = await self._parser.parse(request, rendered)
-        if plain.article and _is_shell(parsed):  # The scripts broke a page that had content.
-            return response, False
-        context_of(request).parsed = parsed
-        helped = adds_something(plain, parsed, request.url)
-        is_empty = _is_shell(parsed) or (_is_shell(plain) and not helped)
+            return hop
+        is_empty = is_shell(parsed) or (is_shell(sent) and not (gains_text or links))
         if is_empty and result.failure and not parsed.error:
-            parsed.error = f"scripts left the page empty: {result.failure}"
-        return rendered, helped
+            parsed.error = f"{_LEFT_EMPTY}: {result.failure}"
+        context_of(request).parsed = parsed
+        # A shell that gained nothing has a few words for its content, which only the second parse has kept.
+        is_unchanged = not (links or parsed.error or self._is_forced) and parsed.text == sent.text
+        return response if is_unchanged and parsed.title == sent.title and parsed.text else rendered
 
-    async def _render(self, request: Request, response: Response, plain: Parsed) -> "Result":
+    async def _render(self, request: Request, response: Response, sent: Parsed) -> "Result":
         from crawler.addons.render.renderer import NoRendererError, Visit
 
         media_type = parse_content_type(header(response, b"Content-Type"))[0] or "text/html"
         visit = Visit(
             request.url,
             response.replace(request=request),
-            content_type=f"{media_type}; charset={plain.encoding or 'utf-8'}",
-            known_characters=len(plain.article.text) if plain.gap and plain.article else 0,
+            content_type=f"{media_type}; charset={sent.encoding or 'utf-8'}",
+            known_characters=0 if is_shell(sent) or not sent.gap else len(sent.text),
             timeout=self._timeout,
             max_size=self._max_size,
+            is_logged_in=self._credentials.is_logged_in(request.url),
         )
         try:
             async with self._tabs:
@@ -185,7 +195,7 @@ class RenderingMiddleware:
         return await self._follow(request, response, target)
 
     async def _follow(self, request: Request, response: Response, target: str) -> Request:
-        """A script's redirect meets the same rules as the server's. Like one that sets a cookie, it may not recur."""
+        """A script's redirect meets the same rules as the server's. It may lead elsewhere next time."""
         lease = lease_of(request)
         assert lease is not None
         await self._redirects.follow(lease, target, response.status, changes_state=True)
@@ -200,8 +210,13 @@ class RenderingMiddleware:
         return renderer
 
 
-def _is_shell(parsed: Parsed) -> bool:
-    return bool(parsed.gap and parsed.gap.is_whole_page)
+def _new_name(request: Request, url: str | None, status: int) -> str | None:
+    """`url`, if the page's scripts have given the page that address in place of its own."""
+    lease = lease_of(request)
+    assert lease is not None
+    if not url or status != 200 or origin_of(url) != origin_of(request.url):
+        return None
+    return None if identity(url) in map(identity, [lease.entry.url, *lease.hops]) else url
 
 
 def _finished(response: Response, html: str) -> HtmlResponse:

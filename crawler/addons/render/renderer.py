@@ -9,9 +9,12 @@ import msgspec
 from scrapy.http import Response
 
 from crawler.core.errors import FetchError
+from crawler.extract.parsed import LOAD_MORE
 
 # Seconds between two looks at a page. A timer that it waits for may yet be cancelled.
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.03, 0.3
+# What page.js answers before it presses a button. From then on, the page may not leave for another.
+WILL_PRESS = -1
 TIMED_OUT = "rendering timed out"
 
 
@@ -33,17 +36,24 @@ class Visit:
     known_characters: int  # of the text that needs no script
     timeout: float
     max_size: int
+    is_logged_in: bool
 
     @property
-    def limits(self) -> dict[str, float]:
+    def limits(self) -> dict[str, float | str | None]:
         """For page.js. It gives what there is well before the time-out, which is left for pages that hang."""
-        return {"known": self.known_characters, "time": self.timeout * 1000 * 2 / 3, "size": self.max_size}
+        return {
+            "known": self.known_characters,
+            "time": self.timeout * 1000 * 2 / 3,
+            "size": self.max_size,
+            "button": None if self.is_logged_in else LOAD_MORE,
+        }
 
 
 class Result(msgspec.Struct):
     url: str  # Where the page's scripts have taken it.
     html: str | None = None  # None if they have left for another document, which is yet to be fetched.
-    failure: str | None = None  # The first of their requests that failed.
+    failure: str | None = None  # One of their requests that failed.
+    is_cut: bool = False  # A list went on past the limits for scrolling and pressing.
     cookies: dict[str, str] = {}  # What the browser would have sent for that other document.
 
 
@@ -60,9 +70,15 @@ def read_result(value: Any, visit: Visit, failure: str | None) -> Result:
         raise FetchError("rendering failed")
     if not isinstance(value.get("html"), str):
         raise FetchError(f"too large when rendered: over the size limit of {visit.max_size:,} bytes")
-    return Result(value["url"], value["html"], failure)
+    return Result(value["url"], value["html"], failure, is_cut=value.get("isCut") is True)
 
 
 @cache
 def script(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def page_script() -> str:
+    """What runs before a page's own scripts. The parts share one scope, which the page cannot see."""
+    parts = "\n".join(map(script, ("copy.js", "lists.js", "page.js")))
+    return f'(function () {{\n"use strict";\nif (window !== window.top || window.__siteCrawler) return;\n{parts}}})();'

@@ -2,22 +2,15 @@
 
 import asyncio
 import socket
-from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
+
+from scrapy import Request
 
 from crawler.core.errors import FetchError
 from crawler.core.reasons import Skip
 from crawler.core.urls import hostname_of
+from crawler.fetch.transport.proxies import Proxy, proxy_of
 from crawler.policy.addresses import AddressGuard
-
-
-class Proxy(NamedTuple):
-    host: str
-    port: int
-    user: str
-    password: str
-    is_tls: bool
 
 
 class Routes:
@@ -31,11 +24,8 @@ class Routes:
         proxy = None if proxy_bypass(hostname) else self._proxies.get(url.partition(":")[0])
         if reason := self._guard.refusal(url, proxied=bool(proxy)):
             raise FetchError(reason.meaning)
-        if proxy:
-            parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
-            is_tls = parts.scheme == "https"
-            login = (unquote(parts.username or ""), unquote(parts.password or ""))
-            return Proxy(parts.hostname or "", parts.port or (443 if is_tls else 80), *login, is_tls)
+        if way := proxy_of(Request(url, meta={"proxy": proxy}), self._proxies):
+            return way
         try:
             found = await asyncio.get_running_loop().getaddrinfo(hostname, None, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError):

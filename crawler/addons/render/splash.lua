@@ -1,5 +1,6 @@
 -- Renders a page that the crawler has fetched. It may reach only the origins in `args.origins`, each by its own
--- proxy and with its own headers; others are reported, for the crawler to judge before it asks again.
+-- proxy and with its own headers, and may send only the requests that `args.verdicts` allows. Other origins and
+-- requests are reported, for the crawler to judge before it renders the page again.
 
 local SKIPPED = {
   woff = true, woff2 = true, ttf = true, otf = true, eot = true, mp3 = true, mp4 = true, ogg = true, webm = true,
@@ -11,11 +12,24 @@ local function match(text, pattern)
   return capture or first and string.sub(text, first, last)
 end
 
+-- A time or a random number in a request would make it a new one in every round.
+local function without_long_numbers(text)
+  local pieces, position = {}, 1
+  while true do
+    local first, last = string.find(text, "%d%d%d%d%d%d%d%d%d+", position)
+    pieces[#pieces + 1] = string.sub(text, position, first and first - 1 or -1)
+    if not first then return table.concat(pieces, "0") end
+    position = last + 1
+  end
+end
+
 function main(splash, args)
   local treat = require("treat")
   local pending, ended, unknown, documents = {}, {}, {}, {}
+  local unjudged = {}
   local failure, fault
 
+  splash.request_body_enabled = true
   splash.images_enabled = false
   splash.plugins_enabled = false
   splash.html5_media_enabled = false
@@ -33,13 +47,21 @@ function main(splash, args)
       return true
     elseif accept == "" or match(accept, "^text/html,application/xhtml") then
       documents[url] = true -- A page: the crawler fetches those, by its own rules.
-    elseif origin and route == nil then
-      unknown[origin] = true
-    elseif route and not (match(accept, "^image/") or SKIPPED[match(url, "^[^?#]*%.(%w+)")]) then
-      if route.proxy then request:set_proxy(route.proxy) end
-      for name, value in pairs(route.headers) do request:set_header(name, value) end
-      pending[url] = true
-      return true
+    elseif origin and route ~= false and not (match(accept, "^image/") or SKIPPED[match(url, "^[^?#]*%.(%w+)")]) then
+      local info = request.info
+      local body = info.postData and info.postData.text or ""
+      local key = without_long_numbers(request.method .. " " .. url .. " " .. body)
+      local is_code = request.method == "GET" and (match(url, "^[^?#]*%.js$") or match(url, "^[^?#]*%.css$"))
+      local verdict = is_code and true or args.verdicts[key]
+      if route == nil then unknown[origin] = true end
+      if verdict == nil then unjudged[key] = info end
+      if type(verdict) == "string" then failure = failure or verdict end
+      if route and verdict == true then
+        if route.proxy then request:set_proxy(route.proxy) end
+        for name, value in pairs(route.headers) do request:set_header(name, value) end
+        pending[url] = true
+        return true
+      end
     end
   end
 
@@ -73,19 +95,24 @@ function main(splash, args)
       return (frame.src || frame.data || "").split("#")[0] === url.split("#")[0];
     });
   }]])
-  local page, left_for
-  while not (page or left_for) do
+  local page, left_for, must_stay, is_last_look
+  while not (page or left_for or is_last_look) do
+    is_last_look = args.may_ask and #keys(unjudged) > 0
     splash:wait(args.interval)
     local news = treat.as_array(ended)
     ended = {}
     for _, url in ipairs(keys(documents)) do
       documents[url] = nil
-      if not is_framed(url) then left_for = url end
+      if not (must_stay or is_framed(url)) then left_for = url end
     end
     -- Once the page has been left, the tab shows WebKit's own error page.
     page = not left_for and poll(keys(pending), news, args.limits)
+    if page == args.will_press then
+      must_stay = true
+      splash:lock_navigation()
+    end
     if type(page) == "number" then page = nil end
   end
   assert(not fault, fault)
-  return { page = page, left_for = left_for, unknown = keys(unknown), failure = failure }
+  return { page = page, left_for = left_for, unknown = keys(unknown), unjudged = unjudged, failure = failure }
 end

@@ -1,6 +1,8 @@
 """Renders with a Splash server. splash.lua is what runs there."""
 
 import json
+import time
+from base64 import b64decode
 from collections import defaultdict
 from typing import Any
 
@@ -13,18 +15,22 @@ from w3lib.url import canonicalize_url
 from crawler.addons.render.renderer import (
     SHORTEST_PAUSE,
     TIMED_OUT,
+    WILL_PRESS,
     NoRendererError,
     Result,
     Visit,
+    page_script,
     read_result,
     script,
 )
-from crawler.addons.render.routes import Proxy, Routes
+from crawler.addons.render.routes import Routes
+from crawler.addons.render.subrequests import Subrequest, Subrequests, describe_failure
 from crawler.config.options import Options
 from crawler.core.errors import FetchError, UnreachableError
 from crawler.core.headers import header
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.fetch.transport.handler import HttpHandler, new_client
+from crawler.fetch.transport.proxies import Proxy
 from crawler.policy.addresses import AddressGuard
 
 # scrapy-splash imports this from where Scrapy no longer has it.
@@ -32,42 +38,58 @@ vars(scrapy.utils.url).setdefault("canonicalize_url", canonicalize_url)
 
 from scrapy_splash import SlotPolicy, SplashMiddleware, SplashRequest  # noqa: E402
 
-# Each round lets in the origins that the last one asked for.
-_MOST_ROUNDS = 5
+# Each round lets in the origins and requests that the last one asked for.
+_MOST_ROUNDS = 30  # A page may have its button pressed 20 times.
+_PROXY_TYPES = {"http": "HTTP", "socks5h": "SOCKS5"}
 _MOST_ORIGINS = 100
 # These connect without asking the Lua script.
 _WITHOUT_SOCKETS = "window.WebSocket = window.Worker = window.SharedWorker = undefined;\n"
 
 
 class Splash:
-    def __init__(self, crawler: Crawler, routes: Routes, options: Options) -> None:
+    def __init__(self, crawler: Crawler, routes: Routes, subrequests: Subrequests, options: Options) -> None:
         self._crawler = crawler
         self._url = str(web_url(crawler.settings["SPLASH_URL"])).rstrip("/") + "/"
         self._middleware = SplashMiddleware.from_crawler(crawler)
         # Its only connections are to the server that the user named, which may well be private.
         self._handler = HttpHandler(new_client(crawler.settings, AddressGuard([self._url])))
         self._routes = routes
+        self._subrequests = subrequests
         self._secret_headers = {"Cookie", "Authorization", *options.headers}
         self._origins_used: defaultdict[str, set[str]] = defaultdict(set)  # by the pages of each origin
 
     async def render(self, visit: Visit) -> Result:
         own = origin_of(visit.url)
         others = self._origins_used[own]
-        for _ in range(_MOST_ROUNDS):
+        verdicts: dict[str, str | bool] = {}
+        deadline = time.monotonic() + visit.timeout
+        for rounds_left in reversed(range(_MOST_ROUNDS)):
+            may_ask = rounds_left > 0 and time.monotonic() < deadline
             routes = {origin: await self._route(origin, visit) for origin in {own, *others}}
-            reply = await self._execute(visit, routes)
+            reply = await self._execute(visit, {"origins": routes, "verdicts": verdicts, "may_ask": may_ask})
+            unjudged = reply.get("unjudged") or {}
+            verdicts |= {key: self._verdict(request, visit) for key, request in unjudged.items()}
             unknown = {origin_of(url) for origin in reply["unknown"] if (url := web_url(origin))} - routes.keys()
             others.update(list(unknown)[: _MOST_ORIGINS - len(others)])
-            if reply.get("left_for"):
+            if reply.get("left_for") and not (unjudged and may_ask):
                 if not web_url(reply["left_for"]):
                     raise FetchError("a script left for a URL that is not http(s)")
                 return Result(reply["left_for"])
-            if reply.get("page") and (not unknown or len(others) >= _MOST_ORIGINS):
+            if not may_ask or (reply.get("page") and not unjudged and (not unknown or len(others) >= _MOST_ORIGINS)):
                 break
         return read_result(reply.get("page"), visit, reply.get("failure"))
 
     async def close(self) -> None:
         await self._handler.close()
+
+    def _verdict(self, request: dict[str, Any], visit: Visit) -> str | bool:
+        """True if a script may send this request, which is in the HAR format; or else why not."""
+        posted = request.get("postData", {})
+        body = b64decode(posted["text"]) if posted.get("encoding") == "base64" else posted.get("text", "").encode()
+        headers = {line["name"]: line["value"] for line in request["headers"]}
+        asked = Subrequest(request["url"], request["method"], headers, body, visit.url, is_code=False)
+        refusal = self._subrequests.refusal(asked)
+        return describe_failure(asked.url, refusal) if refusal else True
 
     async def _route(self, origin: str, visit: Visit) -> dict[str, Any] | bool:
         """How Splash may reach an origin; False if it may not."""
@@ -82,16 +104,22 @@ class Splash:
         headers = {name: value for name in names if (value := header(request, name.encode()))}
         if not isinstance(route, Proxy):
             return {"headers": headers}
-        login = {"username": route.user, "password": route.password} if route.user else {}
-        return {"headers": headers, "proxy": {"host": route.host, "port": route.port, **login}}
+        if route.scheme not in _PROXY_TYPES:
+            advice = f"Splash cannot use a {route.scheme} proxy. Give it an http or socks5 one, or use Chromium."
+            raise NoRendererError("needs a browser, and Splash cannot use the proxy", advice)
+        user, _, password = route.login.decode(errors="replace").partition(":")
+        login = {"username": user, "password": password} if user else {}
+        proxy = {"host": route.hostname, "port": route.port, "type": _PROXY_TYPES[route.scheme], **login}
+        return {"headers": headers, "proxy": proxy}
 
-    async def _execute(self, visit: Visit, routes: dict[str, Any]) -> dict[str, Any]:
+    async def _execute(self, visit: Visit, permissions: dict[str, Any]) -> dict[str, Any]:
         assert isinstance(visit.response, TextResponse)
         arguments = {
             "lua_source": script("splash.lua"),
-            "script": _WITHOUT_SOCKETS + script("page.js"),
+            "script": _WITHOUT_SOCKETS + script("read_only.js") * visit.is_logged_in + page_script(),
             "html": visit.response.text,
-            "origins": routes,
+            **permissions,
+            "will_press": WILL_PRESS,
             "user_agent": self._crawler.settings["USER_AGENT"],
             "limits": visit.limits,
             "interval": SHORTEST_PAUSE,

@@ -14,10 +14,10 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Headers
 from scrapy.statscollectors import StatsCollector
 
-from crawler.addons.render.experience import LongPolls
+from crawler.addons.render.long_polls import LongPolls
 from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
-from crawler.core.urls import host_of, web_url
+from crawler.core.urls import host_of, origin_of, web_url
 from crawler.frontier.context import Context, Purpose, new_request
 from crawler.frontier.hosts import HostQueue
 from crawler.policy.admission import Admission
@@ -44,6 +44,11 @@ class Answer(NamedTuple):
     body: bytes
 
 
+def describe_failure(url: str, cause: str) -> str:
+    """Without the query, which may hold a token."""
+    return f"{url.partition('?')[0][:200]}: {cause}"
+
+
 class Subrequests:
     def __init__(self, admission: Admission, hosts: HostQueue, engine: Engine, stats: StatsCollector) -> None:
         self._admission = admission
@@ -60,7 +65,8 @@ class Subrequests:
         if not asked.is_code:
             return await self._download(asked)
         # What one site's pages were given, perhaps under a login, is not for another's.
-        key = f"{host_of(asked.page)} {asked.headers.get('Origin')} {asked.url}"
+        origin = asked.headers.get("Origin") if origin_of(asked.url) != origin_of(asked.page) else None
+        key = f"{host_of(asked.page)} {origin} {asked.url}"
         async with self._loading.setdefault(key, asyncio.Lock()):
             if key in self._code:
                 self._code.move_to_end(key)
@@ -80,14 +86,21 @@ class Subrequests:
         while self._code_bytes > _CACHE_BYTES:
             self._code_bytes -= len(self._code.popitem(last=False)[1].body) + _ENTRY_BYTES
 
-    async def _download(self, asked: Subrequest) -> Answer:
+    def refusal(self, asked: Subrequest) -> str | None:
+        """Why the request may not be sent."""
         url = web_url(asked.url)
         if url is None:
-            raise FetchError("invalid URL")
-        logged_in = self._admission.credentials.is_logged_in(url)
+            return "invalid URL"
+        # A page that a login has opened may hold a token for an API on another host.
+        logged_in = any(map(self._admission.credentials.is_logged_in, (url, asked.page)))
         reason = script_request_reason(asked.method, url, asked.body, asked.headers, logged_in=logged_in)
-        if (reason := reason or self._admission.action(url)) and not self._admission.is_forced(url):
-            raise FetchError(reason.meaning)
+        reason = reason or self._admission.action(url)
+        return reason.meaning if reason and not self._admission.is_forced(url) else None
+
+    async def _download(self, asked: Subrequest) -> Answer:
+        if refusal := self.refusal(asked):
+            raise FetchError(refusal)
+        url = str(web_url(asked.url))
         is_worth_retries = asked.method == "GET" and host_of(url) == host_of(asked.page)
         meta = {"dont_redirect": True, "dont_retry": not is_worth_retries}
         context = Context(Purpose.SCRIPT, scripted_by=asked.page)

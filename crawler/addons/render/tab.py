@@ -15,11 +15,21 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 from scrapy.http import Headers
 
-from crawler.addons.render.renderer import LONGEST_PAUSE, SHORTEST_PAUSE, Result, Visit, read_result, script
-from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests
+from crawler.addons.render import tunnel
+from crawler.addons.render.renderer import (
+    LONGEST_PAUSE,
+    SHORTEST_PAUSE,
+    WILL_PRESS,
+    Result,
+    Visit,
+    page_script,
+    read_result,
+    script,
+)
+from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests, describe_failure
 from crawler.core.errors import FetchError
 from crawler.core.media import is_binary_file
-from crawler.core.urls import web_url
+from crawler.core.urls import host_of, origin_of, web_url
 
 _WANTED_TYPES = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"})
 _MOST_REQUESTS = 1_000
@@ -27,6 +37,10 @@ _MOST_RELOADS = 2
 _NOT_FOR_THE_BROWSER = frozenset(
     {b"content-length", b"content-encoding", b"transfer-encoding", b"content-disposition", b"refresh", b"alt-svc"}
 )
+
+# With a login. read_only.js does not run in workers, so a worker must come from a file, whose policy forbids sockets.
+_WORKERS_FROM_FILES = "worker-src http: https:"
+_NO_SOCKETS = f"connect-src http: https: data: blob:; {_WORKERS_FROM_FILES}"
 
 
 @dataclass
@@ -37,7 +51,13 @@ class _Load:
     requests: int = 0
     pending: list[str] = field(default_factory=list)
     ended: list[str] = field(default_factory=list)
-    failure: str | None = None
+    failures: list[tuple[bool, str]] = field(default_factory=list)  # Whether another host's, and what failed.
+    must_stay: bool = False
+
+    @property
+    def failure(self) -> str | None:
+        """The same one, in whatever order the answers came."""
+        return min(self.failures)[1] if self.failures else None
 
 
 class Tab:
@@ -49,6 +69,8 @@ class Tab:
         self._load: _Load | None = None
         self._answering: set[asyncio.Task[None]] = set()
         self._crash: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._read_only_script: str | None = None  # Its id, while it is installed.
+        self._last_origin: str | None = None
         self.pages = 0
         self.has_loaded = False  # Whether the current page got as far as to run.
         self.is_reusable = True
@@ -57,11 +79,12 @@ class Tab:
         page.on("popup", _close_quietly)
 
     @classmethod
-    async def open(cls, context: BrowserContext, subrequests: Subrequests) -> Self:
-        """The tab owns the context, which gives it a window: behind another tab it would get one frame a second."""
+    async def open(cls, context: BrowserContext, subrequests: Subrequests, tunnel_password: str) -> Self:
+        """Each tab has a window of its own, since one in the background would draw only one frame a second."""
         page = await context.new_page()
-        await page.add_init_script(script("page.js"))
+        await page.add_init_script(page_script())
         session = await context.new_cdp_session(page)
+        await _log_in_to_tunnel(session, tunnel_password)
         tree = await session.send("Page.getFrameTree")
         tab = cls(page, session, tree["frameTree"]["frame"]["id"], subrequests)
         await session.send("Fetch.enable")
@@ -92,6 +115,7 @@ class Tab:
     async def _run(self, visit: Visit) -> Result:
         if "#" in visit.url and self.pages > 1:  # Or the browser might only move within the last document.
             await self._page.goto("about:blank")
+        await self._prepare_for(visit)
         load = self._load = _Load(visit)
         navigation = await self._session.send("Page.navigate", {"url": visit.url})
         if "errorText" in navigation and not load.left_for:
@@ -104,12 +128,27 @@ class Tab:
                 await asyncio.wait(self._answering, timeout=LONGEST_PAUSE)
             value = await self._poll(load)
             if isinstance(value, int | float):
+                load.must_stay |= value == WILL_PRESS
                 pause = value / 1000
             elif not load.left_for:
                 self._subrequests.long_polls.outlasted_page(load.pending)
                 return read_result(value, visit, load.failure)
         self.is_reusable = False  # Its scripts are still running.
         return load.left_for
+
+    async def _prepare_for(self, visit: Visit) -> None:
+        """A page must not depend on which pages this tab has shown before it."""
+        send = self._session.send
+        if self._last_origin:
+            await send("Storage.clearDataForOrigin", {"origin": self._last_origin, "storageTypes": "cookies,indexeddb"})
+        self._last_origin = origin_of(visit.url)
+        if visit.is_logged_in and not self._read_only_script:
+            await send("Page.enable")
+            added = await send("Page.addScriptToEvaluateOnNewDocument", {"source": script("read_only.js")})
+            self._read_only_script = added["identifier"]
+        elif self._read_only_script and not visit.is_logged_in:
+            await send("Page.removeScriptToEvaluateOnNewDocument", {"identifier": self._read_only_script})
+            self._read_only_script = None
 
     def _awaited(self, load: _Load) -> list[str]:
         return [url for url in load.pending if url not in self._subrequests.long_polls]
@@ -170,20 +209,45 @@ class Tab:
             load.pending.remove(url)
             load.ended.append(url)
         if failure and event["resourceType"] not in {"Stylesheet", "Other"}:
-            load.failure = load.failure or f"{url.partition('?')[0][:200]}: {failure}"
-        return answer
+            load.failures.append((host_of(url) != host_of(load.visit.url), describe_failure(url, failure)))
+        return _restricted(answer, _NO_SOCKETS) if answer and load.visit.is_logged_in else answer
+
+
+async def _log_in_to_tunnel(session: CDPSession, password: str) -> None:
+    """Chromium never asks for a WebSocket's proxy password, but it uses the one that another request was given."""
+    login = {"response": "ProvideCredentials", "username": tunnel.USER, "password": password}
+
+    async def let_pass(event: dict[str, Any]) -> None:
+        await session.send("Fetch.continueRequest", {"requestId": event["requestId"]})
+
+    async def log_in(event: dict[str, Any]) -> None:
+        await session.send("Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": login})
+
+    session.on("Fetch.requestPaused", let_pass)
+    session.once("Fetch.authRequired", log_in)
+    await session.send("Fetch.enable", {"handleAuthRequests": True})
+    await session.send("Page.navigate", {"url": "http://tunnel.invalid/"})
+    session.remove_listener("Fetch.requestPaused", let_pass)
+
+
+def _restricted(answer: Answer, policy: str) -> Answer:
+    headers = answer.headers.copy()
+    headers.appendlist("Content-Security-Policy", policy)
+    return answer._replace(headers=headers)
 
 
 def _navigate(load: _Load, request: dict[str, Any]) -> Answer | None:
     """Serve the visit's page, and note where its scripts send the browser from there."""
     visit = load.visit
     target = web_url(request["url"])
-    if not load.times_served or (target == web_url(visit.url) and load.times_served <= _MOST_RELOADS):
+    may_leave = request["method"] == "GET" and not load.must_stay
+    if not load.times_served or (may_leave and target == web_url(visit.url) and load.times_served <= _MOST_RELOADS):
         load.times_served += 1
         headers = visit.response.headers.copy()
         headers["Content-Type"] = visit.content_type
-        return Answer(200, headers, visit.response.body)
-    if target and target != web_url(visit.url) and request["method"] == "GET" and not is_binary_file(target):
+        page = Answer(200, headers, visit.response.body)
+        return _restricted(page, _WORKERS_FROM_FILES) if visit.is_logged_in else page
+    if may_leave and target and target != web_url(visit.url) and not is_binary_file(target):
         pairs = (cookie.partition("=") for cookie in request["headers"].get("Cookie", "").split("; "))
         cookies = {name: value for name, _, value in pairs if name}
         load.left_for = load.left_for or Result(target + request.get("urlFragment", ""), cookies=cookies)

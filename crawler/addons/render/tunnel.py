@@ -1,13 +1,22 @@
-"""A proxy on loopback for the browser's WebSockets, which the DevTools protocol cannot intercept."""
+"""A proxy on loopback for the browser's WebSockets, which the DevTools protocol cannot intercept.
+
+Any local process can connect to it, and it may hold the login of the user's proxy. So it has a password of its own,
+which reaches the browser through its pipe and not on its command line.
+"""
 
 import asyncio
 import re
+import secrets
 from base64 import b64encode
 from contextlib import closing, suppress
 
-from crawler.addons.render.routes import Proxy, Routes
+from python_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError, ProxyType
+from python_socks.async_.asyncio import Proxy as SocksClient
+
+from crawler.addons.render.routes import Routes
 from crawler.core.errors import FetchError
 from crawler.core.urls import web_url
+from crawler.fetch.transport.proxies import Proxy
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -15,11 +24,16 @@ _CONNECT = re.compile(rb"CONNECT ([\w.:\[\]-]+):(\d{1,5}) HTTP/")
 _ACCEPTED = re.compile(rb"HTTP/\S+ 2")
 _END_OF_HEAD = b"\r\n\r\n"
 _CONNECT_TIMEOUT = 10.0
+_LOGIN = re.compile(rb"^proxy-authorization: basic (\S+)", re.IGNORECASE | re.MULTILINE)
+_LOG_IN_FIRST = b'HTTP/1.1 407 Log in\r\nProxy-Authenticate: Basic realm="tunnel"\r\nConnection: close'
+_LOGGED_IN = b"HTTP/1.1 204 Logged in\r\nConnection: close"
+USER = "browser"
 
 
 class Tunnel:
     def __init__(self, routes: Routes) -> None:
         self._routes = routes
+        self.password = secrets.token_hex()
         self._server: asyncio.Server | None = None
         self._relays: set[asyncio.Task[None]] = set()
 
@@ -42,9 +56,18 @@ class Tunnel:
         """A refusal is a closed connection."""
         with closing(writer), suppress(FetchError, OSError, EOFError, OverflowError, asyncio.LimitOverrunError):
             async with asyncio.timeout(_CONNECT_TIMEOUT):
-                far_reader, far_writer = await self._connect(await reader.readuntil(_END_OF_HEAD))
+                head = await reader.readuntil(_END_OF_HEAD)
+                is_browser = self._has_password(head)
+                if not (is_browser and head.startswith(b"CONNECT ")):
+                    writer.write((_LOGGED_IN if is_browser else _LOG_IN_FIRST) + _END_OF_HEAD)
+                    return
+                far_reader, far_writer = await self._connect(head)
             writer.write(b"HTTP/1.1 200 Connected" + _END_OF_HEAD)
             await asyncio.gather(_pipe(reader, far_writer), _pipe(far_reader, writer))
+
+    def _has_password(self, head: bytes) -> bool:
+        login = _LOGIN.search(head)
+        return bool(login and secrets.compare_digest(login[1], b64encode(f"{USER}:{self.password}".encode())))
 
     async def _connect(self, head: bytes) -> Streams:
         asked = _CONNECT.match(head)
@@ -54,19 +77,29 @@ class Tunnel:
             raise FetchError("invalid URL")
         route = await self._routes.to(url)
         if isinstance(route, Proxy):
-            return await _through(route, f"{host}:{port}")
+            return await (_through_socks if route.scheme.startswith("socks") else _through_http)(route, host, port)
         for address in route:  # The addresses that were checked, not the name again.
             with suppress(OSError):
                 return await asyncio.open_connection(address, port)
         raise FetchError("cannot connect")
 
 
-async def _through(proxy: Proxy, authority: str) -> Streams:
-    reader, writer = await asyncio.open_connection(proxy.host, proxy.port, ssl=proxy.is_tls or None)
-    lines = [f"CONNECT {authority} HTTP/1.1", f"Host: {authority}"]
-    if proxy.user:
-        lines.append(f"Proxy-Authorization: Basic {b64encode(f'{proxy.user}:{proxy.password}'.encode()).decode()}")
-    writer.write("\r\n".join(lines).encode() + _END_OF_HEAD)
+async def _through_socks(proxy: Proxy, host: str, port: int) -> Streams:
+    kind = ProxyType.SOCKS5 if proxy.scheme == "socks5h" else ProxyType.SOCKS4
+    user, _, password = proxy.login.decode(errors="replace").partition(":")
+    client = SocksClient(
+        kind, proxy.hostname, proxy.port, user or None, password or None, rdns=proxy.scheme != "socks4"
+    )
+    try:
+        return await asyncio.open_connection(sock=await client.connect(host.strip("[]"), port))
+    except (ProxyError, ProxyConnectionError, ProxyTimeoutError):
+        raise FetchError("the proxy refused") from None
+
+
+async def _through_http(proxy: Proxy, host: str, port: int) -> Streams:
+    reader, writer = await asyncio.open_connection(proxy.hostname, proxy.port, ssl=proxy.scheme == "https" or None)
+    lines = [f"CONNECT {host}:{port} HTTP/1.1".encode(), f"Host: {host}:{port}".encode(), *proxy.header_lines()]
+    writer.write(b"\r\n".join(lines) + _END_OF_HEAD)
     try:
         if not _ACCEPTED.match(await reader.readuntil(_END_OF_HEAD)):
             raise FetchError("the proxy refused")

@@ -1,0 +1,189 @@
+// Gets what a page holds back: scrolls it, keeps the rows that a virtual list drops, and presses "load more".
+
+var MOST_SCROLL_STEPS = 60, MOST_SCROLL_LOADS = 10, MOST_VIRTUAL_SCREENS = 300, MOST_PRESSES = 20;
+var FEWEST_ROWS = 3;
+var COUNTER = /\d \D{1,6} \d/; // as in "Showing 10 of 40"
+
+var watched = []; // what the page listens to for scrolling
+var scroll = { isWanted: false, isVirtual: false, hasLeapt: false, steps: 0, loads: 0, frames: 0, bottom: null };
+var presses = { isAnnounced: false, count: 0, size: 0, sample: "", snapshot: null, pageBefore: null };
+var firstUrl = null; // A feed may rewrite the URL as it goes.
+var isListCut = false;
+
+// Scrolling, for the pages that ask to be told of it
+
+function watchScrolling() {
+  var add = EventTarget.prototype.addEventListener;
+  EventTarget.prototype.addEventListener = function (type) {
+    if (type === "scroll") watched.push(this);
+    return add.apply(this, arguments);
+  };
+  if (!window.IntersectionObserver) return;
+  var watch = IntersectionObserver.prototype.observe;
+  IntersectionObserver.prototype.observe = function (element) {
+    watched.push(element);
+    scroll.isWanted = true;
+    return watch.call(this, element);
+  };
+}
+
+function scroller() {
+  var handled = [].filter.call(document.querySelectorAll("div, ul, ol, main, section"), function (box) { return box.onscroll; });
+  var heard = handled.concat(watched.slice(0, 100));
+  for (var i = 0; i < heard.length; i++) {
+    for (var box = heard[i]; box instanceof Element && box !== document.body; box = box.parentElement) {
+      var isPane = box.clientHeight > window.innerHeight / 8 && box.scrollHeight > box.clientHeight;
+      if (isPane && /auto|scroll/.test(getComputedStyle(box).overflowY)) return box;
+    }
+  }
+  // React listens at its root on every page, so an element's listener alone says nothing.
+  var isHeard = scroll.isWanted || window.onscroll || document.onscroll ||
+    watched.some(function (target) { return !(target instanceof Element); });
+  return isHeard ? document.scrollingElement || document.body : null;
+}
+
+// False once there is nowhere left to go.
+function scrollOn() {
+  var box = scroller();
+  if (!box) return false;
+  var view = Math.min(box.clientHeight, window.innerHeight), left = box.scrollHeight - box.scrollTop - view;
+  if (scroll.steps || left > 1) noteRows(box, view);
+  scroll.isVirtual = scroll.isVirtual || findLostRows() >= FEWEST_ROWS;
+  var step = scroll.isVirtual || !scroll.steps ? view : Math.max(view, left / 20);
+  if (scroll.isVirtual && scroll.hasLeapt) { // Start again, for the rows that the long steps have passed over.
+    step = -box.scrollTop;
+  } else {
+    if (scroll.bottom === box.scrollHeight || (left <= 1 && scroll.steps)) return false;
+    var hasLoadedEnough = scroll.bottom !== null && ++scroll.loads >= MOST_SCROLL_LOADS;
+    if (hasLoadedEnough || scroll.steps >= (scroll.isVirtual ? MOST_VIRTUAL_SCREENS : MOST_SCROLL_STEPS)) {
+      isListCut = true;
+      return false;
+    }
+  }
+  firstUrl = firstUrl || location.href;
+  scroll.bottom = step >= left ? box.scrollHeight : null;
+  scroll.hasLeapt = step > view;
+  scroll.steps++;
+  box.style.scrollBehavior = "auto";
+  box.scrollTop += step;
+  box.style.scrollBehavior = "";
+  awaitEffect();
+  // Listeners and observers are told in the next frame. A virtual list that has drawn its rows by then needs no wait.
+  scroll.frames = 2;
+  nextFrame(function count() {
+    if (--scroll.frames) nextFrame(count);
+    else if (scroll.isVirtual && scroll.bottom === null && !isOver && noteRows(box, view)) scrollOn();
+  });
+  return true;
+}
+
+// Virtual lists. A row is known by its content and by its position in all that scrolls.
+
+var lists = {}; // by the path of the rows' parent, which a script may replace with another element
+var lostRows = new WeakMap();
+var scrolledBox = null;
+
+function pathOf(element) {
+  var parent = element.parentElement;
+  return parent ? pathOf(parent) + "/" + [].indexOf.call(parent.children, element) : "";
+}
+
+function rowsOf(parent) {
+  var isPage = scrolledBox === (document.scrollingElement || document.body);
+  var offset = scrolledBox.scrollTop - (isPage ? 0 : scrolledBox.getBoundingClientRect().top);
+  return [].map.call(parent.children, function (node) {
+    var box = node.getBoundingClientRect(), link = node.querySelector("a[href]") || node;
+    var key = node.textContent.trim() + (link.getAttribute("href") || "");
+    return { node: node, key: key, top: box.top + offset, height: box.height };
+  }).filter(function (row) { return row.key && row.height && !(row.key.length < 50 && PLACEHOLDER.test(row.key)); });
+}
+
+// Keeps a copy of each row in view. True if new rows fill the view.
+function noteRows(box, view) {
+  var top = box.scrollTop, isFilled = false;
+  scrolledBox = box;
+  [box].concat([].slice.call(box.querySelectorAll("div, ul, ol, tbody, table, section, main, body"))).forEach(function (parent) {
+    if (parent.childElementCount < FEWEST_ROWS) return;
+    var shown = rowsOf(parent).filter(function (row) {
+      return row.height < view && row.top + row.height > top && row.top < top + view;
+    });
+    if (!shown.length) return;
+    var path = pathOf(parent), list = lists[path] = lists[path] || { rows: Object.create(null) }, covered = 0;
+    list.parent = parent;
+    shown.forEach(function (row) {
+      if (list.rows[row.key]) return;
+      list.rows[row.key] = { node: inertCopy(row.node), key: row.key, top: row.top, height: row.height };
+      covered = Math.max(covered, row.top + 2 * row.height);
+    });
+    isFilled = isFilled || covered >= top + view;
+  });
+  return isFilled;
+}
+
+// A row is lost if it has gone and left its place empty. One that another has replaced, as in a ticker, is not.
+function findLostRows() {
+  var count = 0;
+  lostRows = new WeakMap();
+  Object.keys(lists).forEach(function (path) {
+    var list = lists[path], present = rowsOf(list.parent);
+    var lost = Object.keys(list.rows).map(function (key) { return list.rows[key]; }).filter(function (row) {
+      return !present.some(function (other) { return other.key === row.key || Math.abs(other.top - row.top) < row.height / 2; });
+    });
+    if (lost.length < FEWEST_ROWS || !present.length) return;
+    lostRows.set(list.parent, lost.concat(present).sort(function (a, b) { return a.top - b.top; }));
+    count += lost.length;
+  });
+  return count;
+}
+
+function withLostRows(parent, children) {
+  return lostRows.has(parent) ? lostRows.get(parent).map(function (row) { return row.node; }) : children;
+}
+
+// "Load more"
+
+function canBePressed(element, label) {
+  var href = element.getAttribute("href");
+  var leadsAway = (href && !/^(#!?$|javascript:)/.test(href)) || (element.form && element.type === "submit");
+  var text = (element.value && element.localName === "input" ? element.value : element.textContent).trim();
+  return text.length <= 40 && label.test(text.replace(/\s+/g, " ")) && !leadsAway && !element.disabled &&
+    element.getBoundingClientRect().height > 0 && !element.closest("nav, header, aside, dialog");
+}
+
+function contentSize() {
+  return document.body.textContent.length + document.links.length;
+}
+
+// The button to press, for as long as each press adds to the page.
+function nextButton(label) {
+  if (!document.body) return null;
+  if (presses.count && !scroll.isVirtual) {
+    var isReplaced = document.body.textContent.indexOf(presses.sample) < 0; // It led to another view.
+    if (isReplaced) presses.pageBefore = presses.snapshot;
+    if (isReplaced || contentSize() <= presses.size) return null;
+  }
+  var candidates = document.querySelectorAll("button, a, input[type=button], [role=button], [onclick], [class*=more]");
+  var button = [].filter.call(candidates, function (element) { return canBePressed(element, label); }).pop();
+  if (button && presses.count >= MOST_PRESSES) isListCut = true;
+  return presses.count < MOST_PRESSES && button;
+}
+
+function longestText() {
+  var walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT, null, false), longest = "";
+  while (walker.nextNode()) {
+    var node = walker.currentNode, isShown = !node.parentElement.closest("script, style, button, nav, header, footer");
+    if (isShown && node.data.trim().length > longest.length && !COUNTER.test(node.data)) longest = node.data.trim();
+  }
+  return longest.slice(0, 40); // Text that is cut short may be replaced with the whole.
+}
+
+function press(button) {
+  firstUrl = firstUrl || location.href;
+  presses.count++;
+  presses.size = contentSize();
+  presses.sample = longestText();
+  presses.snapshot = serialize();
+  idleRuns = {}; // Its request is like the last one, and yet no heartbeat.
+  button.click();
+  awaitEffect();
+}

@@ -1,0 +1,27 @@
+"""Hash routes that name a heading, as docsify's `#/guide?id=setup` does. In other apps `?id=` may name a page."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from crawler.core.urls import page_url
+from crawler.extract.html import Document
+
+_WITH_ID = re.compile(r"([^#]*#[^?]*)\?id=([^&]*)")
+_HEADINGS = ":is(h1, h2, h3, h4, h5, h6)"
+
+
+def heading_remover(document: Document, url: str) -> Callable[[str], str]:
+    """For the rendered page at `url`: turns a link to a heading into one to its page, and leaves others alone."""
+    is_docsify = any("docsify" in (script.attr("src") or script.text) for script in document.select("script"))
+    headings = {element.attr("id") for element in document.select(f"{_HEADINGS}[id], {_HEADINGS} > [id]")}
+    own_page = page_url(own[1]) if (own := _WITH_ID.fullmatch(url)) else url
+
+    def page_of(link: str) -> str:
+        if not (parts := _WITH_ID.fullmatch(link)):
+            return link
+        page, name = page_url(parts[1]) or link, unquote(parts[2])
+        is_in_manual = is_docsify and page.partition("#")[0] == url.partition("#")[0]
+        return page if is_in_manual or (page == own_page and name in headings and not name.isdigit()) else link
+
+    return page_of

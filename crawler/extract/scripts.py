@@ -1,0 +1,79 @@
+"""What a page's scripts may do, as far as their text tells."""
+
+import re
+from typing import NamedTuple
+
+from crawler.core.urls import web_url
+from crawler.extract.html import Document
+
+_MOST_FILES = 50
+_LONGEST_NOTICE_SNIPPET = 2_000
+_LONGEST_YEAR_SNIPPET, _LONGEST_TRACKER_SNIPPET = 150, 1_000
+
+_SCRIPT_TYPES = re.compile(r"\s*(?:module|.*(?:java|ecma)script.*|text/babel)?\s*", re.IGNORECASE)
+_TRACKER = re.compile(
+    r"analytics|googletagmanager|gtag|googlesyndication|doubleclick|matomo|piwik|plausible|hotjar|fbevents|beacon"
+    r"|cloudflareinsights|disqus|recaptcha|cookielaw|cookiebot",
+    re.IGNORECASE,
+)
+_TRACKER_FILE = re.compile(rf"//.*(?:{_TRACKER.pattern})|(?:^|/)(?:{_TRACKER.pattern})\.js", re.IGNORECASE)
+_WRITES_TEXT = re.compile(r"(?:inner|outer)HTML|innerText|textContent|insertAdjacent|attachShadow|replaceChildren")
+_WRITES = re.compile(
+    rf"{_WRITES_TEXT.pattern}|document\.write|new Vue\b|import\b"
+    r"|\.(?:append|prepend|appendChild|insertBefore|replaceWith|html|text|load|mount|render)\("
+)
+# Not a label or an empty string, and not a tag that only loads something, as advertisers and counters write.
+_WRITES_MARKUP = re.compile(
+    r"""(?:innerHTML\s*+\+?=(?!=)|document\.write(?:ln)?\(|insertAdjacentHTML\([^,]{0,20},)\s*+(?:unescape\()?+"""
+    r"""(?!(["'`])(?:(?!\1|\$\{|href).){0,30}\1(?!\s*\+)|["'`]\s*(?:<|%3C|\\x3C)(?:["']|sc|ifr|img|link|style|!))"""
+)
+_APPENDS_CONTENT = re.compile(r"""createElement\(["'](?:p|li|tr|h[1-3]|article)["']\)|attachShadow""")
+_SHOWS_NOTICE = re.compile(r"-banner|paywall|cookie.?(?:consent|notice)")
+_LEAVES = re.compile(r"location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()")
+_LOOKED_UP = re.compile(r"""(?:\(|el: ?|target: ?)\s*["'`](?:[^"'`\n]{0,60}[#. ])?([\w-]+)["'`]""")
+_WRITTEN_TO = re.compile(r"(?<![\w.])(\w++)\.(?:inner|text|append|insertAdj|replaceCh)")
+
+
+class Scripts(NamedTuple):
+    """Without trackers."""
+
+    files: list[str]  # The URLs of those that the page loads.
+    inline: list[str]
+
+    @classmethod
+    def of(cls, document: Document, base: str) -> "Scripts":
+        tags = document.select("script:not([nomodule])")
+        tags = [tag for tag in tags if _SCRIPT_TYPES.fullmatch(tag.attr("type") or "")]
+        sources = [src for tag in tags if (src := tag.attr("src")) and not _TRACKER_FILE.search(src)]
+        files = dict.fromkeys(url for source in sources[:_MOST_FILES] if (url := web_url(source, base)))
+        return cls(list(files), [code for tag in tags if (code := tag.text.strip()) and not _is_snippet(code)])
+
+    def may_write(self) -> bool:
+        return any(map(_WRITES.search, self.inline))
+
+    def writers(self) -> list[str]:
+        """The inline scripts that may change the page, other than by showing a notice."""
+        return [code for code in self.inline if _WRITES.search(code) and not _is_notice(code)]
+
+    def leave(self) -> bool:
+        return any(map(_LEAVES.search, self.inline))
+
+
+def names_in(code: str) -> set[str]:
+    """The ids, classes and tags by which the code may find elements."""
+    return {*_LOOKED_UP.findall(code), *_WRITTEN_TO.findall(code)} - {"div", "p"}
+
+
+def writes_content(code: str) -> bool:
+    return bool(_WRITES_MARKUP.search(code) or _APPENDS_CONTENT.search(code))
+
+
+def _is_notice(code: str) -> bool:
+    return len(code) <= _LONGEST_NOTICE_SNIPPET and bool(_SHOWS_NOTICE.search(code))
+
+
+def _is_snippet(code: str) -> bool:
+    """Whether the code only loads a tracker, or writes the year of a copyright line."""
+    if len(code) <= _LONGEST_YEAR_SNIPPET and "getFullYear" in code:
+        return True
+    return len(code) <= _LONGEST_TRACKER_SNIPPET and bool(_TRACKER.search(code)) and not _WRITES_TEXT.search(code)
