@@ -1,10 +1,40 @@
 """`site-crawler`: the `scrapy` command with this project's settings, from any folder."""
 
 import os
+import sys
+
+from crawler import __version__
+
+_HELP = """\
+usage: site-crawler COMMAND [options]
+
+  site-crawler crawl https://example.com/docs/ --scope path --limit 50 -O out.jsonl
+  site-crawler get https://example.com/docs/intro
+
+  crawl URL...         crawl a site into one record for each page
+  get URL              print one page's article as Markdown
+  map URL              list a site's URLs
+  extract INPUT...     records from HTML files, documents, folders or WARC files
+  search INDEX WORDS   search the pages of a crawl that was run with --index
+  explain INDEX URL    say how a URL was reached, or why it was not crawled
+  report INDEX|FEED    write an HTML report on a crawl
+  mcp                  serve get, map, crawl and search to a language model
+
+`site-crawler COMMAND --help` explains a command's arguments, and `--version` gives the version.
+Scrapy's own commands, such as runspider and shell, work too.\
+"""
 
 
 def main() -> None:
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
-    from scrapy.cmdline import execute
+    first = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if first in {"-h", "--help", "help"}:
+        print(_HELP)
+    elif first in {"-V", "--version"}:
+        print(f"site-crawler {__version__}")
+    elif "://" in first:
+        sys.exit(f"error: name a command first, as in: site-crawler crawl {first}")
+    else:
+        os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
+        from scrapy.cmdline import execute
 
-    execute()
+        execute()

@@ -1,11 +1,6 @@
 """The defaults, and the components in order. docs/reference.md explains the settings that are our own."""
 
-import os
-
 from crawler import __version__
-
-# Or Scrapy's cookie middleware would download the public suffix list, which the crawl did not ask for.
-os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 
 BOT_NAME = "site-crawler"
 SPIDER_MODULES = ["crawler.spiders"]
@@ -33,6 +28,7 @@ TRAPS_ENABLED = True
 
 # Safe
 ALLOWED_NETWORKS: list[str] = []
+PRIVATE_SEEDS_ALLOWED = True
 DOWNLOAD_VERIFY_CERTIFICATES = True
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
@@ -92,6 +88,7 @@ SITE_COMPONENTS = {
     "FEED_STORAGES": dict.fromkeys(["", "file"], "crawler.output.feeds.FileStorage"),
     "FEED_EXPORTERS": {
         **dict.fromkeys(["jsonlines", "jsonl", "jl"], "crawler.output.exporters.JsonLinesExporter"),
+        "urls": "crawler.output.exporters.UrlsExporter",
         "csv": "crawler.output.exporters.CsvExporter",
         "xml": "crawler.output.exporters.XmlExporter",
     },

@@ -5,7 +5,7 @@ import inspect
 import pytest
 from protego import Protego
 from scrapy import Request
-from scrapy.commands import crawl, runspider
+from scrapy.commands import runspider
 from scrapy.core.engine import _Slot
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.extensions.spiderstate import SpiderState
@@ -56,7 +56,7 @@ def test_a_crawl_spider_calls_our_hooks():
 
 @pytest.mark.parametrize(
     ("caller", "hook"),
-    [(crawl.Command, "_run_crawler"), (runspider.Command, "_run_crawler"), (SpiderState, "_persist_state")],
+    [(runspider.Command, "_run_crawler"), (SpiderState, "_persist_state")],
 )
 def test_scrapy_calls_the_methods_that_we_override(caller, hook):
     assert f"self.{hook}(" in inspect.getsource(caller)
@@ -73,6 +73,14 @@ def test_only_the_environments_proxy_is_forgotten(monkeypatch):
 
     assert (by_environment.meta.get("proxy"), by_environment.headers.get("Proxy-Authorization")) == (None, None)
     assert own.meta["proxy"] == "http://own.test"
+
+
+def test_scrapys_cookies_use_the_suffix_list_that_is_installed():
+    module = inspect.getmodule(compat.new_cookies_middleware())
+
+    assert "_split_domain(" in inspect.getsource(module._is_public_domain)
+    assert module._split_domain.suffix_list_urls == ()
+    assert module._is_public_domain("co.uk")
 
 
 def test_protego_names_the_rule_that_decides():

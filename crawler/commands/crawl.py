@@ -1,63 +1,42 @@
-"""Scrapy's `crawl`, with an exit status that means something and errors of one line."""
+"""Scrapy's `crawl`, which also takes URLs in place of a spider's name."""
 
 import argparse
-import asyncio
-import gc
-import logging
-import sys
-from typing import Any, cast
+import re
 
-from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, crawl
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
 
-from crawler.core.compat import RunsSpider
-from crawler.core.errors import CrawlError
-from crawler.core.root import crawl_if_built
-from crawler.core.signals import crawl_aborted
-from crawler.output.sinks import INTERRUPTED
+from crawler.console.exits import fail
+from crawler.console.flags import CrawlingCommand, with_seeds
+from crawler.console.running import run_crawl
+
+_SITE = "site"
 
 
-def run_crawl(command: BaseRunSpiderCommand, spider: Any, options: argparse.Namespace) -> None:
-    process = command.crawler_process
-    assert process is not None
-    if isinstance(spider, str) and spider not in process.spider_loader.list():
-        fail(command, f"no spider is called {spider!r}; choose from {', '.join(process.spider_loader.list())}")
-        return
-    crawler = process.create_crawler(spider)
-    task = cast("asyncio.Task[None]", process.crawl(crawler, **options.spargs))
-    # Start-up makes many objects and no garbage, and a crawl frees nearly all of its own by counting.
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
-    # After an abort every page in flight fails for the same cause, each with a traceback.
-    crawler.signals.connect(_silence, crawl_aborted)
-    process.start()
-    gc.freeze()
-    crawl = crawl_if_built(crawler)
-    if crawl:
-        crawl.close()
-    error = task.exception() if task.done() and not task.cancelled() else None
-    if error and not isinstance(error, CrawlError):
-        raise error
-    if cause := str(error) if error else crawl and crawl.outcome.failure:
-        fail(command, cause)
-    elif crawl and crawler.stats.get_value("finish_reason", INTERRUPTED) == INTERRUPTED:
-        fail(command, "stopped by a signal before the crawl had finished")
-    elif not task.done() or crawler.stats.get_value("finish_reason_error"):
-        command.exitcode = 1
+class Command(CrawlingCommand, crawl.Command):
+    example = "https://example.com/docs/ --scope path --limit 50 -O out.jsonl"
 
+    def syntax(self) -> str:
+        return "URL...|SPIDER [options]"
 
-def _silence() -> None:
-    logging.disable()
+    def short_desc(self) -> str:
+        return "Crawl a site into one record for each page"
 
-
-def fail(command: ScrapyCommand, cause: str) -> None:
-    command.exitcode = 1
-    if command.settings and command.settings["LOG_FILE"]:
-        logging.disable(logging.NOTSET)
-        logging.getLogger("crawler").error(cause)
-    logging.disable()
-    print(f"error: {cause}", file=sys.stderr)
-
-
-class Command(RunsSpider, crawl.Command):
-    def run_spider(self, spider: Any, options: argparse.Namespace) -> None:
-        run_crawl(self, spider, options)
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.crawler_process is not None
+        names, caveat = self.crawler_process.spider_loader.list(), None
+        if args and args[0] in names:
+            spider, seeds = args[0], args[1:]
+            if spider == _SITE and not self.has_output(opts):
+                caveat = "This crawl keeps nothing: add -O out.jsonl, or another output"
+        elif args and not re.search(r"[.:/]|^localhost$", args[0]):
+            fail(self, f"no spider is called {args[0]!r}; give a URL, or choose from {', '.join(names)}")
+            return
+        elif not (args or opts.spargs.keys() & {"seed", "seeds_file"}):
+            raise UsageError("give a URL", print_help=False)
+        else:
+            spider, seeds = _SITE, args
+            if not self.has_output(opts):
+                self.print_records("jsonlines")
+        opts.spargs = with_seeds(opts.spargs, seeds)
+        run_crawl(self, spider, opts, caveat=caveat)

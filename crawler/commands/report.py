@@ -7,7 +7,7 @@ from pathlib import Path
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands.crawl import fail
+from crawler.console.exits import fail
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
 

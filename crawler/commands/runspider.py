@@ -5,10 +5,13 @@ from typing import Any
 
 from scrapy.commands import runspider
 
-from crawler.commands.crawl import run_crawl
+from crawler.console.flags import CrawlingCommand
+from crawler.console.running import run_crawl
 from crawler.core.compat import RunsSpider
 
 
-class Command(RunsSpider, runspider.Command):
+class Command(RunsSpider, CrawlingCommand, runspider.Command):
+    example = "my_spider.py --seed https://example.com/ -O out.jsonl"
+
     def run_spider(self, spider: Any, options: argparse.Namespace) -> None:
         run_crawl(self, spider, options)

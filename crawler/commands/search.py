@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands.crawl import fail
+from crawler.console.exits import fail, print_result
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
 
@@ -58,11 +58,7 @@ class Command(ScrapyCommand):
             return
         if not hits:
             print("No page matches.", file=sys.stderr)
-        try:
-            for hit in hits:
-                print(_as_json(hit) if opts.json else _as_text(hit), flush=True)
-        except BrokenPipeError:  # As with `| head`. Python would try the rest again on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print_result("".join(f"{_as_json(hit) if opts.json else _as_text(hit)}\n" for hit in hits))
 
 
 def _as_json(hit: "Hit") -> str:

@@ -1,5 +1,6 @@
 """Puts the crawler's defaults and components under the user's, so that a subclass works in any project."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -7,13 +8,22 @@ from scrapy.settings import BaseSettings
 
 from crawler import settings as defaults
 from crawler.config.options import Options
+from crawler.config.slips import slips
 from crawler.core.errors import CrawlError
+from crawler.core.install import check_sqlite
+
+logger = logging.getLogger(__name__)
 
 # Each is one store that must hold the whole crawl, and a worker sees only its share of the pages.
 _UNSHARED_ARGUMENTS = ("index", "mirror", "warc")
 
 
 def install_components(settings: BaseSettings, options: Options, scrapyd_job: str | None) -> None:
+    for slip in slips(settings):
+        logger.warning("%s", slip)
+    for name in ("index", "mirror"):
+        if getattr(options, name):
+            check_sqlite(name)
     for name, value in vars(defaults).items():
         if name.isupper():
             settings.set(name, value, "addon")

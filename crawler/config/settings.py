@@ -25,7 +25,13 @@ _NUMBERS: dict[str, tuple[type[int] | type[float], float]] = {
     "ROBOTSTXT_EXPIRY": (float, 0),
     "WORKER_TIMEOUT": (float, 1),
 }
-_SWITCHES = ("DOWNLOAD_VERIFY_CERTIFICATES", "NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")
+_SWITCHES = (
+    "DOWNLOAD_VERIFY_CERTIFICATES",
+    "NOFOLLOW_OBEY",
+    "PRIVATE_SEEDS_ALLOWED",
+    "ROBOTSTXT_OBEY",
+    "TRAPS_ENABLED",
+)
 # Scrapy's users also turn each of these off by setting its component to None.
 SWITCHED_COMPONENTS = {
     "COMPRESSION_ENABLED": "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware",

@@ -3,7 +3,7 @@
 import argparse
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from protego import Protego
 from protego._utils import _quote_path
@@ -11,6 +11,9 @@ from scrapy import Request, Spider
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 from scrapy.spiders import CrawlSpider, Rule
+
+if TYPE_CHECKING:
+    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -45,7 +48,7 @@ class RuleSpider(CrawlSpider):
 
 
 class RunsSpider(ABC):
-    """For a subclass of the commands `crawl` and `runspider`."""
+    """For a subclass of the command `runspider`."""
 
     @abstractmethod
     def run_spider(self, spider: Any, options: argparse.Namespace) -> None: ...
@@ -76,3 +79,11 @@ def first_matching_rule(robots: Protego, url: str, agent: str) -> tuple[str, str
     group, path = robots._get_matching_rule_set(agent), _quote_path(url)
     matching = (rule for rule in (group._rules if group else ()) if rule.value.match(path))
     return next(((rule.field, rule.value._pattern) for rule in matching), None)
+
+
+def new_cookies_middleware() -> "CookiesMiddleware":
+    """Scrapy's own, kept from downloading the public suffix list, which the crawl did not ask for."""
+    from scrapy.downloadermiddlewares import cookies  # Slow to import, and many sites set no cookie.
+
+    cookies._split_domain.suffix_list_urls = ()
+    return cookies.CookiesMiddleware()

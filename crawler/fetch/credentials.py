@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from crawler.config.options import Options
+from crawler.core.compat import new_cookies_middleware
 from crawler.core.headers import header
 from crawler.core.root import crawl_of
 from crawler.core.urls import web_url
@@ -104,9 +105,7 @@ class CredentialsMiddleware:
     @cached_property
     def _cookies(self) -> "CookiesMiddleware":
         """Scrapy's own middleware. It is slow to import and to run, so it starts with the first cookie."""
-        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
-
-        middleware = CookiesMiddleware()
+        middleware = new_cookies_middleware()
         middleware.crawler = self._crawler
         return middleware
 

@@ -60,27 +60,11 @@ class PageParser:
         self._agent = agent
 
     async def parse(self, request: Request, response: Response) -> Parsed:
-        media_type, charset = parse_content_type(header(response, b"Content-Type"))
         parsed = Parsed()
-        if response.body and may_be_page(media_type, response.url):
+        if source := source_of(response, self._options):
             lease = lease_of(request)
-            source = Source(
-                response.url,
-                response.body,
-                effective_type(media_type, response.url),
-                charset,
-                ok=200 <= response.status < 300,
-                text_format=self._options.text_format,
-                agent=self._agent,
-                logged_in=self._credentials.is_logged_in(response.url),
-                extras=(PAGE_TEMPLATE,) if self._options.keeps_files else (),
-                may_render=self._options.render != "never",
-                rendered=RENDERED in response.flags,
-                keeps_text=self._options.index is not None,
-                select=self._options.select,
-                redirected_from=lease.entry.url if lease and lease.hops else None,
-                drop=self._options.drop,
-            )
+            source.agent, source.logged_in = self._agent, self._credentials.is_logged_in(response.url)
+            source.redirected_from = lease.entry.url if lease and lease.hops else None
             try:
                 parsed = await self._pool.run("crawler.extract.page:parse_page", source)
             except FetchError as error:
@@ -108,6 +92,27 @@ class PageParser:
                 parsed.links = list(dict.fromkeys([link, *parsed.links]))
             case b"cf-mitigated" | b"x-amzn-waf-action":
                 parsed.error, parsed.links = BOT_CHALLENGE, []
+
+
+def source_of(response: Response, options: Options) -> Source | None:
+    """What a worker needs to parse the response; None if it is no page."""
+    media_type, charset = parse_content_type(header(response, b"Content-Type"))
+    if not (response.body and may_be_page(media_type, response.url)):
+        return None
+    return Source(
+        response.url,
+        response.body,
+        effective_type(media_type, response.url),
+        charset,
+        ok=200 <= response.status < 300,
+        text_format=options.text_format,
+        extras=(PAGE_TEMPLATE,) if options.keeps_files else (),
+        may_render=options.render != "never",
+        rendered=RENDERED in response.flags,
+        keeps_text=options.index is not None,
+        select=options.select,
+        drop=options.drop,
+    )
 
 
 def _typed(response: Response, parsed: Parsed | None) -> Response:

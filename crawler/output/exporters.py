@@ -81,3 +81,15 @@ class XmlExporter(exporters.XmlItemExporter):
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         value = super().serialize_field(field, name, value)
         return "" if value is None else _NOT_XML.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+class UrlsExporter(exporters.BaseItemExporter):
+    """Each item's `url`, one a line."""
+
+    def __init__(self, file: BytesIO, **kwargs: Any) -> None:
+        super().__init__(dont_fail=True, **kwargs)
+        self._file = file
+
+    def export_item(self, item: Any) -> None:
+        if url := item.get("url") if isinstance(item, dict) else ItemAdapter(item).get("url"):
+            self._file.write(f"{url}\n".encode())

@@ -19,9 +19,7 @@ def summary(
     failures: Sequence[tuple[str, str, str | None]],
     gaps: Mapping[str, Collection[str]],
 ) -> Iterator[str]:
-    for kind, names in gaps.items():
-        more = f", and {len(names) - _GAPS_LISTED:,} more" if len(names) > _GAPS_LISTED else ""
-        yield f"The crawl may be incomplete: {kind}: {'; '.join(islice(names, _GAPS_LISTED))}{more}"
+    yield from gap_lines(gaps)
     counts = [
         f"{stats[key]:,} {label}"
         for key, label in (
@@ -76,3 +74,9 @@ def _turned_away(stats: Mapping[str, Any]) -> Iterator[str]:
         yield "Turned away:"
     for reason, count in counts.most_common():
         yield f"  {count:>7,}  {reason}: {reason.meaning}" + (f"  ({reason.remedy})" if reason.remedy else "")
+
+
+def gap_lines(gaps: Mapping[str, Collection[str]]) -> Iterator[str]:
+    for kind, names in gaps.items():
+        more = f", and {len(names) - _GAPS_LISTED:,} more" if len(names) > _GAPS_LISTED else ""
+        yield f"The crawl may be incomplete: {kind}: {'; '.join(islice(names, _GAPS_LISTED))}{more}"

@@ -10,6 +10,7 @@ from crawler.config.identity import Identity
 from crawler.config.options import Options
 from crawler.core.engine import Engine
 from crawler.core.errors import CrawlError
+from crawler.core.install import install_command
 from crawler.core.outcome import Outcome
 from crawler.frontier.backend import Backend
 from crawler.frontier.backends.sqlite.backend import SqliteBackend
@@ -42,7 +43,7 @@ def open_backend(
         codec = PickleCodec(spider, credentials, must_last=folder is not None)
         return SqliteBackend(folder, identity, order, codec, outcome)
     if not find_spec("redis"):
-        raise CrawlError("REDIS_URL needs the redis extra: pip install 'site-crawler[redis]'")
+        raise CrawlError(f"REDIS_URL needs the extra `redis`: {install_command('redis', 'redis')}")
     from crawler.frontier.backends.redis.backend import RedisBackend
     from crawler.frontier.backends.redis.codec import PlainCodec
 

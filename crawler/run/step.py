@@ -103,9 +103,13 @@ class Steps:
 
     def note_item_error(self, response: Source | None, failure: Failure) -> None:
         """Scrapy only logs it."""
-        if kept := self._outputs.get(id(response)):
-            kept.has_failed = True
+        self.leave_unsaved(response)
         self._outcome.fail(f"an item pipeline failed, and its items were not kept: {failure.value!r}")
+
+    def leave_unsaved(self, source: Source | None) -> None:
+        """One of its items did not get where it should, so a resumed job is to fetch the page again."""
+        if kept := self._outputs.get(id(source)):
+            kept.has_failed = True
 
     def note_ending(self, ending: Ending) -> None:
         lease, reason = ending.lease, ending.skip

@@ -99,8 +99,8 @@ class _Worker(asyncio.Protocol):
 
 class Pool:
     def __init__(self, size: int | None, timeout: float) -> None:
-        self._size = size or min(_usable_cores(), _MOST_WORKERS)
-        self._spare_cores = size or _usable_cores() - 1
+        self._size = size or min(usable_cores(), _MOST_WORKERS)
+        self._spare_cores = size or usable_cores() - 1
         self._timeout = timeout
         self._workers = [_Worker(self, timeout)]  # The others start when there is work for them.
         self._backlog: deque[_Task] = deque()
@@ -158,7 +158,7 @@ class Pool:
         return has_room and len(self._workers) < self._size and len(least_busy.tasks) >= _BACKLOG_FOR_ANOTHER
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

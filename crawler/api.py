@@ -1,0 +1,51 @@
+"""The crawler from Python. docs/python.md has examples."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from crawler.config.arguments import Arguments, ExtractArguments
+from crawler.config.options import parse_options
+from crawler.core.errors import CrawlError
+from crawler.embed.pages import Pages
+from crawler.items import Article, Page
+from crawler.offline.records import record_now
+from crawler.spiders.site import SiteSpider
+
+__all__ = ["Article", "CrawlError", "Page", "Pages", "aget", "crawl", "extract", "get"]
+
+Settings = Mapping[str, Any]
+
+
+def crawl(*seeds: str, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Pages:
+    """The pages of a crawl as they arrive, for `for` or `async for`. The loop raises CrawlError if the crawl fails."""
+    more = arguments.get("seed") or ()
+    given = [url for seed in (*seeds, more) for url in ([seed] if isinstance(seed, str) else seed)]
+    return Pages(SiteSpider, {**arguments, "seed": given or None}, settings)
+
+
+def get(url: str, *, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Page:
+    """One page. Raises CrawlError if it cannot be fetched, or answers with an HTTP error."""
+    return _only(list(_one_page(url, settings, arguments)), url)
+
+
+async def aget(url: str, *, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Page:
+    """As `get`."""
+    return _only([page async for page in _one_page(url, settings, arguments)], url)
+
+
+def extract(html: bytes | str, *, url: str | None = None, **arguments: Unpack[ExtractArguments]) -> Page:
+    """The record of a page or document that you have already. It uses no network and no other process."""
+    return record_now(html, url, parse_options({name: value for name, value in arguments.items() if value is not None}))
+
+
+def _one_page(url: str, settings: Settings | None, arguments: Arguments) -> Pages:
+    if len(url.split()) != 1:
+        raise CrawlError(f"{url!r} is not one URL")
+    alone: Arguments = {"depth": 0, "limit": 1, "sitemaps": "no"}
+    return crawl(url, settings=settings, **(arguments | alone))
+
+
+def _only(pages: list[Page], url: str) -> Page:
+    if not pages:
+        raise CrawlError(f"{url} gave no record: a pipeline dropped it, or the job has it already")
+    return pages[0]

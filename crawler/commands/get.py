@@ -1,0 +1,47 @@
+"""`get`: one page's article."""
+
+import argparse
+import re
+import sys
+
+from scrapy.exceptions import UsageError
+
+from crawler.console.exits import fail, print_result
+from crawler.console.flags import CrawlingCommand, given_settings
+from crawler.core.errors import CrawlError
+
+
+class Command(CrawlingCommand):
+    requires_crawler_process = False
+    example = "https://example.com/docs/intro > intro.md"
+    explained = ("text_format", "select", "drop", "render", "headers", "cookies")
+
+    def syntax(self) -> str:
+        return "URL [options]"
+
+    def short_desc(self) -> str:
+        return "Print one page's article as Markdown"
+
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        return [parser.add_argument("--json", action="store_true", help="print the page's whole record")]
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.api import get
+        from crawler.output.documents import why_no_article, with_headline
+        from crawler.output.exporters import json_line
+
+        assert self.settings is not None
+        if len(args) != 1:
+            raise UsageError("give one URL", print_help=False)
+        try:
+            page = get(args[0], settings=given_settings(self.settings), **opts.spargs)
+        except CrawlError as error:
+            fail(self, re.sub(r"^no seed could be fetched: ", "", str(error)))
+            return
+        if opts.json:
+            print_result(json_line(page))
+        elif page.article:
+            text = with_headline(page.article, is_markdown=opts.spargs.get("text_format") != "plain")
+            print_result(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text) if sys.stdout.isatty() else text)
+        if page.error or not (page.article or opts.spargs.get("text_format") == "none"):
+            fail(self, f"{page.url}: {why_no_article(page)}")

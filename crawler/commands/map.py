@@ -1,0 +1,27 @@
+"""`map`: a site's URLs."""
+
+import argparse
+
+from crawler.console.flags import CrawlingCommand, with_seeds
+from crawler.console.running import run_crawl
+
+
+class Command(CrawlingCommand):
+    example = "https://example.com/docs/ --scope path > urls.txt"
+    explained = ("limit", "depth", "scope", "allow", "deny", "render", "headers", "cookies")
+    default_feed = "urls"
+
+    def syntax(self) -> str:
+        return "URL [options]"
+
+    def short_desc(self) -> str:
+        return "List a site's URLs, from its sitemaps or else from its links"
+
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        return [parser.add_argument("--links", action="store_true", help="follow links even if there is a sitemap")]
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.spiders.map import MapSpider
+
+        opts.spargs = with_seeds(opts.spargs, args) | {"follows_links": opts.links}
+        run_crawl(self, MapSpider, opts)

@@ -1,0 +1,38 @@
+"""A command's result, and its errors of one line."""
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+from scrapy.commands import ScrapyCommand
+
+from crawler.core.terminal import printable
+
+
+def fail(command: ScrapyCommand, cause: str) -> None:
+    command.exitcode = 1
+    if command.settings and command.settings["LOG_FILE"]:
+        logging.disable(logging.NOTSET)
+        logging.getLogger("crawler").error(cause)
+    logging.disable()
+    print(f"error: {printable(cause)}", file=sys.stderr)
+
+
+def exit_with(cause: str, *, status: int) -> NoReturn:
+    print(f"error: {printable(cause)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def print_result(result: str | bytes) -> None:
+    """In UTF-8, whatever the locale. A reader that has left, as `head` does, is no error."""
+    try:
+        sys.stdout.buffer.write(result.encode(errors="replace") if isinstance(result, str) else result)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        close_standard_output()
+
+
+def close_standard_output() -> None:
+    """Or Python would try the rest again on its way out, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

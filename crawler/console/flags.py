@@ -1,0 +1,112 @@
+"""The crawl's arguments as flags, and a `--help` that leads with them."""
+
+import argparse
+import sys
+from abc import ABC
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.exceptions import UsageError
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from crawler.config.arguments import ARGUMENTS, split_arguments
+from crawler.console.exits import exit_with
+from crawler.core.errors import CrawlError
+
+_SCRAPYS_OPTIONS = [
+    ("-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"),
+    ("-s NAME=VALUE", "a setting, as in -s JOBDIR=job to make the crawl resumable"),
+    ("-a NAME=VALUE", "any argument above, as in Scrapy; -L LEVEL and --logfile FILE work too"),
+]
+
+
+class CrawlingCommand(BaseRunSpiderCommand, ABC):
+    """It leaves all the spider's arguments in `opts.spargs`."""
+
+    example: str
+    explained: Collection[str] = ARGUMENTS  # The arguments that `--help` shows. The others work as well.
+    default_feed: str | None = None  # The format for standard output, when no other feed is named.
+
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        return []
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.allow_abbrev = False
+        actions = self.add_own_options(parser)
+        for name, argument in ARGUMENTS.items():
+            flag = f"--{name.replace('_', '-')}"
+            # As `-a`, so that repeats are seen in one place.
+            action = parser.add_argument(
+                flag, dest="spargs", action="append", type=f"--{name}={{}}".format, metavar=argument.metavar
+            )
+            action.help = argument.help
+            actions += [action] * (name in self.explained and name != "seed")
+        rows = [(f"{action.option_strings[0]} {action.metavar or ''}", str(action.help)) for action in actions]
+        vars(parser)["format_help"] = lambda: self._help(rows + _SCRAPYS_OPTIONS)
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        if unknown := [word for word in args if word.startswith("-") and word != "-"]:
+            from crawler.config.values import suggestion
+
+            flags = [f"--{name.replace('_', '-')}" for name in ARGUMENTS]
+            exit_with(f"unknown option {unknown[0]}; {suggestion(unknown[0].partition('=')[0], flags)}", status=2)
+        try:
+            arguments, flags_given = _merged(opts.spargs)
+            super().process_options(args, opts)
+            from_flags, settings = split_arguments(flags_given)
+        except CrawlError as error:
+            exit_with(str(error), status=2)
+        opts.spargs = arguments | from_flags
+        self.settings.setdict(settings, "cmdline")
+        if self.default_feed and not self.settings.getdict("FEEDS"):
+            self.print_records(self.default_feed)
+
+    def has_output(self, opts: argparse.Namespace) -> bool:
+        assert self.settings is not None
+        by_argument = any(opts.spargs.get(name) for name in ("articles", "index", "mirror", "warc"))
+        return by_argument or any(self.settings[name] for name in ("FEEDS", "FEED_URI", "ITEM_PIPELINES"))
+
+    def print_records(self, feed_format: str) -> None:
+        assert self.settings is not None
+        self.settings.set("FEEDS", {"stdout:": {"format": feed_format}}, "cmdline")
+
+    def _help(self, rows: list[tuple[str, str]]) -> str:
+        program = "scrapy" if Path(sys.argv[0]).name != "site-crawler" else "site-crawler"
+        name = type(self).__module__.rpartition(".")[2]
+        lines = [f"usage: {program} {name} {self.syntax()}", f"{self.short_desc()}.", ""]
+        lines += [f"  {program} {name} {self.example}", "", *(f"  {flag:<22}{meaning}" for flag, meaning in rows)]
+        return "\n".join(lines) + "\n"
+
+
+def with_seeds(arguments: dict[str, Any], urls: list[str]) -> dict[str, Any]:
+    return arguments | {"seed": " ".join([*urls, arguments.get("seed", "")])} if urls else arguments
+
+
+def given_settings(settings: BaseSettings) -> dict[str, Any]:
+    """Those from the command line."""
+    return {
+        str(name): settings[name] for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
+    }
+
+
+def _merged(pairs: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The values of `-a`, and of the flags. Seeds add up; any other repeat would silently lose a value."""
+    values: dict[str, str] = {}
+    flags = set()
+    for pair in pairs:
+        spelled, has_value, value = pair.partition("=")
+        if not has_value:
+            raise UsageError("Invalid -a value, use -a NAME=VALUE", print_help=False)
+        name = spelled.removeprefix("--")
+        flags |= {name} if name != spelled else set()
+        if name == "seed" and name in values:
+            value = f"{values[name]} {value}"
+        elif values.get(name, value) != value:
+            hint = ": join the patterns with |" if name in {"allow", "deny", "force"} else ""
+            raise CrawlError(f"{name} is given twice, with different values{hint}")
+        values[name] = value
+    return {name: values[name] for name in values.keys() - flags}, {name: values[name] for name in flags}

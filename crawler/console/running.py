@@ -1,0 +1,58 @@
+"""Runs a spider to an exit status that means something."""
+
+import argparse
+import asyncio
+import errno
+import gc
+import logging
+import os
+import signal
+from typing import Any, cast
+
+from scrapy import signals
+from scrapy.commands import BaseRunSpiderCommand
+
+from crawler.console.exits import close_standard_output, fail
+from crawler.core.errors import CrawlError
+from crawler.core.root import crawl_if_built
+from crawler.core.signals import crawl_aborted
+from crawler.output.sinks import INTERRUPTED
+
+
+def run_crawl(
+    command: BaseRunSpiderCommand, spider: Any, options: argparse.Namespace, *, caveat: str | None = None
+) -> None:
+    """The `caveat` is logged once the arguments have proved good."""
+    process = command.crawler_process
+    assert process is not None
+    crawler = process.create_crawler(spider)
+    task = cast("asyncio.Task[None]", process.crawl(crawler, **options.spargs))
+    # Start-up makes many objects and no garbage, and a crawl frees nearly all of its own by counting.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    # After an abort every page in flight fails for the same cause, each with a traceback.
+    crawler.signals.connect(_silence, crawl_aborted)
+    if caveat:
+        crawler.signals.connect(lambda: logging.getLogger("crawler").warning(caveat), signals.spider_opened, weak=False)
+    process.start()
+    gc.freeze()
+    crawl = crawl_if_built(crawler)
+    if crawl:
+        crawl.close()
+    error = task.exception() if task.done() and not task.cancelled() else None
+    if error and not isinstance(error, CrawlError):
+        raise error
+    if cause := str(error) if error else crawl and crawl.outcome.failure:
+        if cause.endswith(os.strerror(errno.EPIPE)):  # The reader has left, as `head` does.
+            close_standard_output()
+            command.exitcode = 128 + signal.SIGPIPE
+        else:
+            fail(command, cause)
+    elif crawl and crawler.stats.get_value("finish_reason", INTERRUPTED) == INTERRUPTED:
+        fail(command, "stopped by a signal before the crawl had finished")
+    elif not task.done() or crawler.stats.get_value("finish_reason_error"):
+        command.exitcode = 1
+
+
+def _silence() -> None:
+    logging.disable()

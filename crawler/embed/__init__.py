@@ -1,0 +1,1 @@
+"""The crawl inside another program: in a thread of its own, with its pages as a stream."""

@@ -1,0 +1,149 @@
+"""Runs a crawl on a loop and a thread of its own, so the caller's loop and signal handlers are left alone."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from scrapy import Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+from scrapy.utils.reactor import is_reactor_installed
+
+from crawler import settings as defaults
+from crawler.config.arguments import split_arguments
+from crawler.core.errors import CrawlError
+from crawler.core.root import crawl_if_built, crawl_of
+from crawler.items import Page
+from crawler.output.summary import gap_lines
+
+logger = logging.getLogger(__name__)
+
+_MOST_UNREAD = 16
+_EMBEDDED = {
+    "TWISTED_REACTOR_ENABLED": False,
+    "LOG_ENABLED": False,  # No live progress line.
+    "LOG_INSTALL_ROOT_HANDLER": False,
+    "EXTENSIONS": {"scrapy.extensions.logcount.LogCount": None},  # It adds a handler to the root logger.
+}
+
+
+class Delivery(NamedTuple):
+    page: Page
+    is_taken: asyncio.Future[bool]
+
+
+class End(NamedTuple):
+    error: BaseException | None
+
+
+Message = Delivery | End
+
+
+class CrawlThread:
+    """Gives `send` each page, and then the end. A page's URL is settled only once the reader has taken it."""
+
+    def __init__(
+        self,
+        spider: type[Spider],
+        arguments: Mapping[str, Any],
+        settings: Mapping[str, Any] | None,
+        send: Callable[[Message], object],
+    ) -> None:
+        if is_reactor_installed():
+            raise CrawlError("this process runs Twisted's reactor: give SiteSpider to a CrawlerRunner instead")
+        self._arguments, from_arguments = split_arguments(arguments)
+        merged = Settings()
+        merged.setmodule(defaults, "project")
+        merged.update(_EMBEDDED, "project")
+        merged.update({**(settings or {}), **from_arguments}, "cmdline")
+        self._crawler = Crawler(spider, merged)
+        self._send = send
+        self._loop = asyncio.new_event_loop()
+        self._failed_seeds: list[Page] = []
+        self._unread: set[asyncio.Future[bool]] = set()
+        self._stopping: asyncio.Task[None] | None = None
+        self._thread = threading.Thread(target=self._run, name="site-crawler", daemon=True)
+        self._thread.start()
+
+    def join(self) -> None:
+        self._thread.join()
+
+    def take(self, delivery: Delivery) -> Page:
+        """From the reader's thread."""
+        self._call(lambda: _answer(delivery.is_taken, is_taken=True))
+        delivery.page.response = None  # A list of pages should not keep their bodies.
+        return delivery.page
+
+    def stop(self) -> None:
+        """From the reader's thread. What it has not taken stays in the job, if there is one."""
+        self._call(self._stop)
+
+    def _run(self) -> None:
+        error = None
+        try:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(self._crawl())
+        except BaseException as raised:  # noqa: BLE001 - the reader raises it
+            error = raised
+        self._send(End(error))
+
+    async def _crawl(self) -> None:
+        self._crawler.signals.connect(self._deliver, signals.item_scraped)
+        try:
+            await self._crawler.crawl_async(**self._arguments)
+        finally:
+            if built := crawl_if_built(self._crawler):
+                built.close()
+        outcome = crawl_of(self._crawler).outcome
+        if self._stopping:
+            return
+        if outcome.seed_fetched:
+            await self._hand_over([])
+        if outcome.failure:
+            raise CrawlError(outcome.failure)
+        for line in gap_lines(outcome.gaps):
+            logger.warning("%s", line)
+
+    async def _deliver(self, item: Any, response: Any) -> None:
+        crawl = crawl_of(self._crawler)
+        if not isinstance(item, Page):
+            return
+        if not crawl.outcome.seed_fetched:  # If none is, the error says why, and there are no pages.
+            self._failed_seeds.append(item)
+            return
+        with crawl.backlog.holding_one_of(_MOST_UNREAD):
+            if not await self._hand_over([item]):
+                crawl.steps.leave_unsaved(response)
+
+    async def _hand_over(self, pages: list[Page]) -> bool:
+        pages, self._failed_seeds = [*self._failed_seeds, *pages], []
+        for page in pages:
+            if self._stopping:
+                return False
+            self._unread.add(is_taken := self._loop.create_future())
+            self._send(Delivery(page, is_taken))
+            if not await is_taken:
+                return False
+            self._unread.remove(is_taken)
+        return True
+
+    def _stop(self) -> None:
+        self._stopping = self._stopping or self._loop.create_task(self._stop_crawl())
+        for unread in self._unread:
+            _answer(unread, is_taken=False)
+
+    async def _stop_crawl(self) -> None:
+        await asyncio.sleep(0)  # A crawl that has yet to begin would not hear of it.
+        await self._crawler.stop_async(mode="fast")
+
+    def _call(self, function: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # The crawl is over, and its loop closed.
+            self._loop.call_soon_threadsafe(function)
+
+
+def _answer(delivery: asyncio.Future[bool], *, is_taken: bool) -> None:
+    if not delivery.done():
+        delivery.set_result(is_taken)

@@ -1,0 +1,1 @@
+"""Records from pages that are on disk already."""

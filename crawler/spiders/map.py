@@ -1,0 +1,85 @@
+"""`map` as a crawl: it yields a site's URLs, and fetches as few of them as it can."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
+from scrapy.spiders import Rule
+from twisted.python.failure import Failure
+
+from crawler.core.root import crawl_of
+from crawler.core.signals import sitemap_read
+from crawler.core.urls import identity
+from crawler.extract.parsed import Listing
+from crawler.frontier.context import lease_of
+from crawler.frontier.lease import Lease
+from crawler.rules import PageLinks
+from crawler.run.records import cause_of
+from crawler.spiders.site import SiteSpider
+
+
+class _LinksOnly(PageLinks):
+    """No rule claims what a sitemap lists, so that is not fetched."""
+
+    def matches(self, url: str) -> bool:
+        return False
+
+
+class MapSpider(SiteSpider):
+    name = ""  # It is run by its command, and not by name.
+    rules = (Rule(_LinksOnly(), callback="parse_page", errback="parse_failure", follow=True),)
+    text_format = "none"
+    follows_links = False
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__("map", **arguments)
+        self._given: set[str] = set()
+        self._seeds: list[tuple[Lease, list[str]]] = []
+        self._has_sitemap = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        crawler.signals.connect(spider._give_listed, sitemap_read)
+        crawler.signals.connect(spider._fall_back_on_links, signals.spider_idle)
+        return spider
+
+    def parse_page(self, response: Response) -> Iterator[Any]:
+        if not cause_of(response):
+            yield from self._items([response.url])
+
+    def parse_failure(self, failure: Failure) -> Iterator[Any]:
+        return iter(())
+
+    def follow_links(self, response: Response) -> Iterable[Request | None]:
+        if lease := lease_of(response):
+            links = PageLinks().urls(response)
+            lease.links.append((0, links)) if self.follows_links else self._seeds.append((lease, links))
+        return ()
+
+    async def _give_listed(self, listing: Listing) -> None:
+        crawl = crawl_of(self.crawler)
+        urls = [url for url in map(identity, listing.pages) if not crawl.admission.refusal(url)]
+        self._has_sitemap |= bool(urls)
+        await crawl.sinks.write([write for item in self._items(urls) for write in crawl.sinks.writes_for(item)])
+
+    def _fall_back_on_links(self) -> None:
+        crawl = crawl_of(self.crawler)
+        if self._seeds and not self._has_sitemap and crawl.outcome.seed_fetched:
+            self.follows_links = True
+            while self._seeds:
+                lease, links = self._seeds.pop(0)
+                lease.links.append((0, links))
+                crawl.tasks.start(crawl.intake.offer_links(lease))
+            raise DontCloseSpider
+
+    def _items(self, urls: Iterable[str]) -> Iterator[dict[str, str]]:
+        limit = crawl_of(self.crawler).page_limit
+        for url in urls:
+            if url not in self._given and not 0 < limit <= len(self._given):
+                self._given.add(url)
+                yield {"url": url}
+        self.crawler.stats.set_value("advice/map", f"URLs listed: {len(self._given):,}")
