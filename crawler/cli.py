@@ -16,6 +16,7 @@ usage: site-crawler COMMAND [options]
   map URL              list a site's URLs
   extract INPUT...     records from HTML files, documents, folders or WARC files
   search INDEX WORDS   search the pages of a crawl that was run with --index
+  changes INDEX        show what the last crawl found changed
   explain INDEX URL    say how a URL was reached, or why it was not crawled
   report INDEX|FEED    write an HTML report on a crawl
   mcp                  serve get, map, crawl and search to a language model

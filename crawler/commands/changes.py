@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.commands.crawl import fail
 from crawler.config.values import parse_revisit_after
+from crawler.console.exits import fail
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
 from crawler.items import timestamp
