@@ -56,6 +56,10 @@ class Redactor:
         self._given = {value: _Secret(value) for value in given}
         self._learned: OrderedDict[str, deque[_Secret]] = OrderedDict()
 
+    @property
+    def knows_secrets(self) -> bool:
+        return bool(self._given or self._learned)
+
     def learn(self, headers: HeaderPairs, *, logged_in: bool, request_body: bytes = b"") -> None:
         """From a request's and its response's headers. Without a login, a site's cookies open nothing."""
         for raw_name, text in headers:

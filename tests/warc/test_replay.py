@@ -1,7 +1,9 @@
 """An archive replayed by pywb, with the site stopped."""
 
 import contextlib
+import gzip
 import os
+import re
 import shutil
 import signal
 import socket
@@ -11,6 +13,9 @@ import sys
 from tests.mirror.support import browser_tab, css, serve_app, serve_images, visit
 from tests.support.crawl import wait_until
 from tests.support.needs import require
+from tests.support.pages import html
+from tests.support.server import Reply
+from tests.warc.test_crawl import read
 
 # pywb's pins clash with ours, so uv keeps an environment for it.
 PYWB = ["uv", "tool", "run", "-q", "--python", sys.executable, "--from", "pywb==2.10.0", "--with", "setuptools<81"]
@@ -48,7 +53,19 @@ def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl):
     serve_app(site)
     serve_images(site)
     serve_images(cdn)
-    crawl(site, warc=crawl.folder / "site.warc.gz", DOWNLOAD_DELAY=0)
+    site.add(
+        "/news",
+        *(Reply(gzip.compress(html(title).encode()), headers={"Content-Encoding": "gzip"}) for title in ("Old", "New")),
+    )
+    dates = []
+    for _ in range(2):
+        run = crawl(site, site.url("/news"), warc=crawl.folder / "site.warc.gz", DOWNLOAD_DELAY=0)
+        dates.append(re.sub(r"\D", "", run["/news"]["fetched_at"])[:14])
+    found = read(crawl.folder / "site.warc.gz")
+    assert b"<script" in dict(found["response"])["/app/"].payload
+    assert "/s.css" in dict(found["revisit"])
+    doms = {record.fields["WARC-Target-URI"]: record.payload for _, record in found["resource"]}
+    assert b"<h1>App</h1>" in doms[f"urn:dom:{site.url('/app/')}"]
     requests = len(site.requests), len(cdn.requests)
 
     with replaying(crawl.folder / "site.warc.gz") as archive, browser_tab(proxy) as tab:
@@ -58,6 +75,9 @@ def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl):
         tab.click("nav a")
         tab.wait_for_url("**/new")
         assert tab.inner_text("h1") == "Café"
+        for date, title in zip(dates, ("Old", "New"), strict=True):
+            tab.goto(f"{archive}{date}/{site.url('/news')}")
+            assert tab.inner_text("h1") == title
         tab.goto(archive + site.url("/app/leaves"))
         tab.wait_for_url("**/app/")
         assert tab.inner_text("h1") == "App"

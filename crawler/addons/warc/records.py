@@ -8,13 +8,17 @@ from typing import Any
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from crawler.addons.warc.exchange import Exchange, Message
+from crawler.addons.warc.exchange import Dom, Exchange, Message
 
 # warcio's own level, 9, takes twice the time for 1% less.
 _COMPRESSION = 6
 
 
 class _Head(StatusAndHeaders):  # type: ignore[misc]
+    def __init__(self, message: Message) -> None:
+        headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in message.headers]
+        super().__init__(message.start_line, headers)
+
     def compute_headers_buffer(self, header_filter: object = None) -> None:
         """Keep each header's bytes. warcio would percent-encode a whole `Location` for one accent."""
         self.headers_buff = self.to_bytes(encoding="latin-1")
@@ -24,19 +28,38 @@ def warcinfo(file_name: str, fields: Mapping[str, str]) -> bytes:
     return _member(_writer(BytesIO()).create_warcinfo_record(file_name, fields))
 
 
-def exchange_records(exchange: Exchange) -> bytes:
-    """The response, then its request."""
-    response = _record("response", exchange, exchange.response, {})
-    tie = {"WARC-Concurrent-To": response.rec_headers["WARC-Record-ID"]}
-    return _member(response) + _member(_record("request", exchange, exchange.request, tie))
+def records(exchange: Exchange | None, dom: Dom | None) -> bytes:
+    """The response, its request, and what a browser made of it."""
+    made, tie = [], {}
+    if exchange:
+        response = _response(exchange)
+        tie = {"WARC-Concurrent-To": response.rec_headers["WARC-Record-ID"], "WARC-Date": exchange.date}
+        made = [response, _record("request", exchange, exchange.request, tie)]
+    if dom:
+        made.append(
+            _writer(BytesIO()).create_warc_record(
+                dom.uri,
+                "resource",
+                BytesIO(dom.html),
+                len(dom.html),
+                warc_content_type="text/html; charset=utf-8",
+                warc_headers_dict=tie | dom.warc_fields,
+            )
+        )
+    return b"".join(map(_member, made))
 
 
-def route_record(url: str, html: bytes) -> bytes:
-    """Replay tools ignore fragments, so under its own URL an app's route would take the place of its home page."""
-    record = _writer(BytesIO()).create_warc_record(
-        f"urn:route:{url}", "resource", BytesIO(html), len(html), warc_content_type="text/html; charset=utf-8"
+def _response(exchange: Exchange) -> Any:
+    message = exchange.response
+    record = _record("response", exchange, message, {})
+    digest = record.rec_headers["WARC-Payload-Digest"]
+    original = next((original for original in exchange.originals if original.digest == digest), None)
+    if not (original and message.body) or "WARC-Truncated" in message.warc_fields:
+        return record
+    fields = {"WARC-Date": exchange.date, "WARC-Refers-To": original.record_id, **message.warc_fields}
+    return _writer(BytesIO()).create_revisit_record(
+        exchange.url, digest, exchange.url, original.date, http_headers=_Head(message), warc_headers_dict=fields
     )
-    return _member(record)
 
 
 def _record(kind: str, exchange: Exchange, message: Message, fields: dict[str, str]) -> Any:
@@ -46,7 +69,7 @@ def _record(kind: str, exchange: Exchange, message: Message, fields: dict[str, s
         BytesIO(message.body),
         len(message.body),
         warc_headers_dict={"WARC-Date": exchange.date, **fields, **message.warc_fields},
-        http_headers=_Head(message.start_line, message.headers),
+        http_headers=_Head(message),
     )
 
 

@@ -1,0 +1,99 @@
+"""What went over the wire, before the crawl unpacked or rendered it, with every credential taken out."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from http.client import responses
+from weakref import WeakKeyDictionary
+
+from scrapy import Request
+from scrapy.http import Headers, Response
+
+from crawler.addons.warc.exchange import Exchange, Message
+from crawler.core.secrets import is_login_header
+from crawler.core.urls import origin_of, web_url, without_passwords
+from crawler.extract.parsed import RENDERED
+from crawler.fetch.codings import codings_of, unpack
+from crawler.policy.credentials import Credentials
+
+Pairs = list[tuple[bytes, bytes]]
+
+_OF_THE_CONNECTION = frozenset({b"transfer-encoding", b"trailer"})  # The download handler has joined the chunks.
+_OF_THE_BYTES = frozenset({b"content-encoding", b"content-md5", b"content-digest", b"repr-digest", b"digest"})
+
+
+class Wire:
+    def __init__(self, credentials: Credentials, own_headers: Collection[str], max_size: int) -> None:
+        self._credentials = credentials
+        self._redactor = credentials.redactor
+        self._own_headers = {name.lower() for name in own_headers}
+        self._max_size = max_size
+        self._answers: WeakKeyDictionary[Request, tuple[Response, Pairs, datetime]] = WeakKeyDictionary()
+
+    def note(self, request: Request, response: Response) -> None:
+        if RENDERED in response.flags:  # A page that its scripts renamed. No server sent it.
+            return
+        headers = _pairs(response.headers)
+        logged_in = self._credentials.is_logged_in(web_url(request.url) or request.url)
+        self._redactor.learn([*_pairs(request.headers), *headers], logged_in=logged_in, request_body=request.body)
+        begun_at = datetime.now(UTC) - timedelta(seconds=request.meta.get("download_time", 0))
+        # A copy, since the response itself will refer to the request, and so keep this entry alive.
+        sent = Response(
+            request.url, status=response.status, body=response.body, flags=response.flags, protocol=response.protocol
+        )
+        self._answers[request] = sent, headers, begun_at
+
+    def take(self, request: Request) -> Exchange | None:
+        """None if a middleware made up the response."""
+        if request not in self._answers:
+            return None
+        response, headers, begun_at = self._answers.pop(request)
+        url = self._redactor.mask_text(web_url(request.url) or request.url)
+        date = begun_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        return Exchange(url, date, self._asked(request, url), self._answered(request, response, headers))
+
+    def _asked(self, request: Request, url: str) -> Message:
+        """Its body is left out: that is most often a login form."""
+        origin = origin_of(url)
+        names = {name: name.decode("latin-1").lower() for name in request.headers}
+        left_out = {name for name, text in names.items() if is_login_header(text) or text in self._own_headers}
+        headers = [pair for pair in _pairs(request.headers) if pair[0] not in left_out | {b"Host", b"Content-Length"}]
+        return Message(
+            f"{request.method} {url.removeprefix(origin)} HTTP/1.1",
+            [(b"Host", origin.partition("://")[2].encode()), *self._masked(headers)],
+            warc_fields={"WARC-Truncated": "unspecified"} if request.body else {},
+        )
+
+    def _answered(self, request: Request, response: Response, headers: Pairs) -> Message:
+        body, left_out, fields = response.body, _OF_THE_CONNECTION, {}
+        if (masked := self._masked_body(body, headers)) is not None:
+            body, left_out, fields = masked, left_out | _OF_THE_BYTES, {"WARC-Redacted": "credentials"}
+        if "dataloss" in response.flags:
+            fields["WARC-Truncated"] = "disconnect"
+        elif "download_stopped" in response.flags or 0 < request.meta.get("cut_at", 0) <= len(response.body):
+            fields["WARC-Truncated"] = "length"
+        length = (b"Content-Length", b"%d" % len(body))
+        kept = [length if pair[0] == length[0] else pair for pair in headers if pair[0].lower() not in left_out]
+        start_line = f"{response.protocol or 'HTTP/1.1'} {response.status} {responses.get(response.status, 'Unknown')}"
+        return Message(start_line, self._masked(kept if length in kept else [*kept, length]), body, fields)
+
+    def _masked(self, headers: Pairs) -> Pairs:
+        return [
+            (name, without_passwords(value.decode("latin-1")).encode("latin-1"))
+            for name, value in self._redactor.mask_headers(headers)
+        ]
+
+    def _masked_body(self, body: bytes, headers: Pairs) -> bytes | None:
+        """Unpacked. None if it holds no credential, and so can stay as it came."""
+        if not self._redactor.knows_secrets:
+            return None
+        codings = codings_of([value for name, value in headers if name == b"Content-Encoding"])
+        try:
+            unpacked = unpack(body, codings, self._max_size)
+        except ValueError:  # It cannot be searched.
+            return b""
+        masked = self._redactor.mask(unpacked.body)
+        return masked if masked != unpacked.body or unpacked.is_too_large else None
+
+
+def _pairs(headers: Headers) -> Pairs:
+    return [(name, value) for name, values in headers.items() for value in values]
