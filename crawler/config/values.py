@@ -61,8 +61,8 @@ def parse_revisit_after(text: str) -> float | str:
 
 
 def parse_warc(text: str) -> Path:
-    if not text.lower().endswith(".warc.gz"):
-        raise ValueError(f"{text!r} does not end in .warc.gz")
+    if not text.lower().endswith((".warc.gz", ".wacz")):
+        raise ValueError(f"{text!r} does not end in .warc.gz or .wacz")
     return parse_path(text)
 
 
