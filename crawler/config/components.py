@@ -15,7 +15,7 @@ from crawler.core.install import check_sqlite
 logger = logging.getLogger(__name__)
 
 # Each is one store that must hold the whole crawl, and a worker sees only its share of the pages.
-_UNSHARED_ARGUMENTS = ("index", "mirror", "warc")
+_UNSHARED_ARGUMENTS = ("index", "mirror")
 
 
 def install_components(settings: BaseSettings, options: Options, scrapyd_job: str | None) -> None:
