@@ -28,3 +28,8 @@ def write_atomically(path: Path, data: bytes, *, staging: Path | None = None) ->
     except OSError:
         partial.unlink(missing_ok=True)
         raise
+
+
+def length_of(path: Path) -> int:
+    """0 for anything but a regular file."""
+    return path.stat().st_size if path.is_file() else 0

@@ -18,6 +18,7 @@ from scrapy.extensions import feedexport
 from scrapy.utils.misc import load_object
 
 from crawler.core.errors import CrawlError
+from crawler.core.files import length_of
 from crawler.core.reasons import PASSING_REASONS
 from crawler.core.root import crawl_of
 from crawler.core.urls import without_passwords
@@ -61,7 +62,7 @@ class FileStorage(feedexport.FileFeedStorage):
         self._file.finish()
 
     def _from_spool(self, path: Path, sinks: Sinks, spool: Spool) -> OutputFile:
-        name, length = str(path.resolve()), path.stat().st_size if path.is_file() else 0
+        name, length = str(path.resolve()), length_of(path)
         lengths = spool.exports.lengths.get(name, [])
         if length not in lengths:  # It is not as this crawl found or left it.
             lengths = [length]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from crawler.core.files import length_of
 from crawler.core.outcome import Outcome
 from crawler.output.earlier import EarlierFiles, partial_of
 from crawler.output.torn import Whole
@@ -76,7 +77,7 @@ class OutputFile(io.BufferedIOBase):
         """Returns the file to append to."""
         if self._earlier:
             self._earlier.keep(self.path.resolve())
-        if self.path.is_file() and self.path.stat().st_size > self._kept.length:
+        if length_of(self.path) > self._kept.length:
             os.truncate(self.path, self._kept.length)
         return self.path
 
@@ -85,7 +86,7 @@ class AppendedFile(OutputFile):
     """A user's file. Its torn end may be the only copy of something, so that is moved, not dropped."""
 
     def _prepare(self) -> Path:
-        if self.path.is_file() and self.path.stat().st_size > self._kept.length:
+        if length_of(self.path) > self._kept.length:
             torn_path = self.path.with_name(f"{self.path.name}.torn")
             with self.path.open("rb") as file, torn_path.open("ab") as torn:
                 file.seek(self._kept.length)

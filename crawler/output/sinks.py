@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from crawler.core.files import check_writable
+from crawler.core.files import check_writable, length_of
 from crawler.core.outcome import Outcome
 from crawler.frontier.backend import Backend
 from crawler.output.earlier import EarlierFiles, partial_of
@@ -104,7 +104,7 @@ class Sinks:
 
     def _growing_file(self, path: Path, overwrite: bool, find_whole: FindWhole) -> OutputFile:
         self._check(path)
-        is_filled = path.is_file() and path.stat().st_size > 0
+        is_filled = length_of(path) > 0
 
         @cache
         def whole() -> Whole:

@@ -65,6 +65,11 @@ def spool_path(settings: BaseSettings, spider: Spider, crawl_id: str | None) -> 
     return (folders[0] if folders else Path(settings["FEED_TEMPDIR"] or ".")) / f".site-crawler-{name}.spool"
 
 
+def wacz_spool(wacz: Path) -> Path:
+    """A zip file cannot grow safely, so its records wait in a WARC file beside it."""
+    return wacz.with_name(f"{wacz.name}.warc.gz")
+
+
 class Exports(msgspec.Struct):
     """What earlier runs wrote from the spool. Each run writes all the items again, in place of that."""
 

@@ -10,6 +10,7 @@ from crawler.config.identity import Identity
 from crawler.config.options import Options
 from crawler.core.engine import Engine
 from crawler.core.errors import CrawlError
+from crawler.core.files import length_of
 from crawler.core.install import install_command
 from crawler.core.outcome import Outcome
 from crawler.frontier.backend import Backend
@@ -17,7 +18,7 @@ from crawler.frontier.backends.sqlite.backend import SqliteBackend
 from crawler.frontier.backends.sqlite.codec import PickleCodec
 from crawler.frontier.entry import Order
 from crawler.frontier.seen import SeenSet
-from crawler.output.spool import spool_path
+from crawler.output.spool import spool_path, wacz_spool
 from crawler.policy.credentials import Credentials
 
 
@@ -48,5 +49,6 @@ def open_backend(
     from crawler.frontier.backends.redis.codec import PlainCodec
 
     plain = PlainCodec(spider, credentials, outcome)
-    spool = spool_path(settings, spider, options.crawl_id)
-    return RedisBackend(options.crawl_id, settings, identity, order, plain, seen, engine, outcome, spool)
+    spools = spool_path(settings, spider, options.crawl_id), options.warc and wacz_spool(options.warc)
+    has_spool = any(length_of(path) for path in spools if path)
+    return RedisBackend(options.crawl_id, settings, identity, order, plain, seen, engine, outcome, has_spool=has_spool)

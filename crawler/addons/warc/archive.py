@@ -19,7 +19,7 @@ from crawler.addons.warc.wacz import PAGE_FIELD, pack_wacz, unpack_wacz
 from crawler.addons.warc.wire import Wire
 from crawler.config.options import Options
 from crawler.core.errors import CrawlError, FetchError
-from crawler.core.files import check_writable
+from crawler.core.files import check_writable, length_of
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.core.signals import script_redirected
@@ -27,6 +27,7 @@ from crawler.extract.parsed import RENDERED
 from crawler.frontier.context import context_of
 from crawler.frontier.entry import Kind
 from crawler.output.sinks import Sink, Sinks
+from crawler.output.spool import wacz_spool
 from crawler.output.torn import Whole
 from crawler.policy.credentials import Credentials
 from crawler.workers.pool import Pool
@@ -119,11 +120,11 @@ class Archive(Sink[bytes]):
             self._file.path.unlink()
 
     def _warc_for_wacz(self) -> Path:
-        """A zip file cannot grow safely, so records go to a WARC beside it. One that a kill left has all of its."""
-        warc = self._path.with_name(f"{self._path.name}.warc.gz")
+        """One that a kill has left already holds all that the WACZ does."""
+        warc = wacz_spool(self._path)
         with self._outcome.writing(self._path):
             check_writable(self._path)
-            if _has_content(self._path) and not _has_content(warc):
+            if length_of(self._path) and not length_of(warc):
                 try:
                     unpack_wacz(self._path, warc)
                 except ValueError as error:
@@ -168,7 +169,3 @@ class Archive(Sink[bytes]):
         except FetchError as error:
             raise self._outcome.abort(f"cannot write {self._file.path}: {error}") from None
         return records
-
-
-def _has_content(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size > 0

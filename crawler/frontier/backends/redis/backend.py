@@ -46,9 +46,11 @@ class RedisBackend:
         seen: SeenSet,
         engine: Engine,
         outcome: Outcome,
-        spool: Path | None = None,
+        *,
+        has_spool: bool = False,
     ) -> None:
-        self._spool = spool and spool.resolve()
+        self._spool: Path | None = None
+        self._has_spool = has_spool
         self._outcome = outcome
         self._timeout = settings.getfloat("WORKER_TIMEOUT")
         self._connection = connection = Connection(crawl_id, settings, seen, engine, outcome)
@@ -71,6 +73,7 @@ class RedisBackend:
         return (path.is_file() or not path.exists()) and self._lock(path) is not None
 
     def recover_spool(self, path: Path) -> int:
+        self._spool = path
         length = int(self._lock(path) or 0)
         if path.stat().st_size < length:
             raise CrawlError(f"{path} has lost records of {self.name}: put the file back, or remove it")
@@ -107,8 +110,7 @@ class RedisBackend:
         if memory.get(b"maxmemory") != b"0" and memory.get(b"maxmemory_policy", b"").startswith(b"allkeys"):
             raise CrawlError(f"{connection.server} drops keys when it is full: set its maxmemory-policy to noeviction")
         # A worker that was killed has yet to write its feeds, even if the others have finished the crawl.
-        has_spool = bool(self._spool and self._spool.is_file() and self._spool.stat().st_size)
-        terms = json.dumps(identity.of_workers, sort_keys=True), identity.page_limit, has_spool
+        terms = json.dumps(identity.of_workers, sort_keys=True), identity.page_limit, self._has_spool
         if refusal := connection.call_now("join", *terms):
             raise CrawlError(f"{self.name} {self._explain(*refusal, identity=identity)}")
 
