@@ -13,6 +13,7 @@ from uuid import uuid4
 
 from crawler.config.identity import Identity
 from crawler.core.errors import CrawlError
+from crawler.core.files import length_of
 from crawler.core.notes import note_key
 from crawler.core.outcome import Outcome
 from crawler.frontier.backend import RequestCodec
@@ -97,7 +98,7 @@ class SqliteBackend:
                 "give the same as before, or another JOBDIR"
             )
         for name, length in self._lengths.items():
-            if was_running and _length(Path(name)) > length:
+            if was_running and length_of(Path(name)) > length:
                 with self._outcome.writing(name):
                     os.truncate(name, length)
         self.notes.put(_TOKEN, self.token)
@@ -106,7 +107,7 @@ class SqliteBackend:
             logger.info("Resuming %s: %s pages done", self.name, f"{self.store.tally().counted:,}")
 
     def _check_length(self, path: Path, committed: int) -> None:
-        if _length(path) < committed:
+        if length_of(path) < committed:
             raise CrawlError(
                 f"{path} has lost records since {self.name} wrote them: put the file back, "
                 "name another for the rest, or remove the job folder to start again"
@@ -117,7 +118,3 @@ class SqliteBackend:
             self.notes.put(_LENGTHS, json.dumps(self._lengths))
             self.notes.put(_RUNNING, "yes" if is_running else "")
             self.store.commit()
-
-
-def _length(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
