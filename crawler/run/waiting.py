@@ -67,6 +67,7 @@ class WaitingRecords:
         self._own = array("q")
         self._swept = 0  # The records up to this number have been sent on.
         self._needs_sweep = True
+        self._is_closing = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -124,6 +125,7 @@ class WaitingRecords:
 
     async def release(self) -> None:
         """The crawl is closing. Other workers may go on, and keep their own records waiting."""
+        self._is_closing = True
         with suppress(CrawlError):  # It has stopped the crawl already.
             await (self._send_on(n for n in self._own if n > self._swept) if self._is_shared else self._sweep())
 
@@ -167,8 +169,7 @@ class WaitingRecords:
             if awaited := [url for url, state in states if state not in {State.DONE, State.SKIPPED}]:
                 self._watch(awaited[0], number)
             elif not contest.lasts_to_end:
-                await self._held.send_on(number)
-                self._checkpoints.note_change()
+                await self._send_on([number])
 
     async def _sweep(self) -> None:
         await asyncio.sleep(0)  # As a task, whose end wakes the engine.
@@ -177,13 +178,14 @@ class WaitingRecords:
         while claimed and not self._outcome.is_stopping:
             await asyncio.sleep(_CLAIM_POLL_SECONDS)
             claimed = await self._send_on(claimed)
-        self._swept = count
+        if not self._outcome.is_stopping:
+            self._swept = count
 
     async def _send_on(self, numbers: Iterable[int]) -> list[int]:
         """Returns those that other workers have claimed, but not yet committed."""
         claimed = []
         for number in numbers:
-            if self._outcome.aborted:
+            if self._outcome.aborted or (self._outcome.is_stopping and not self._is_closing):
                 break
             if not await self._held.send_on(number):
                 claimed.append(number)
@@ -211,5 +213,7 @@ class Pipelines(ItemPipelineManager):
 
     async def close_spider_async(self) -> None:
         assert self.crawler is not None
+        if slot := self.crawler.engine.scraper.slot:
+            slot.closing = None  # It has fired, and Scrapy would fire it again after each item.
         await extension_of(self.crawler, WaitingRecords).release()
         await super().close_spider_async()

@@ -1,8 +1,14 @@
 """Duplicates by content. Pages link in a chain, so that it is certain which came first."""
 
+import threading
+from uuid import uuid4
+
+from crawler.pipelines.originals import Candidate, choose_original, plainer_forms
 from tests.support.pages import prose
+from tests.support.site import target_of
 
 TEXT = prose("the original", 400)
+ONE_BY_ONE = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
 
 
 def chain(site, pages):
@@ -50,3 +56,83 @@ def test_what_is_never_an_original(site, crawl):
     assert run["/story"]["article"]
     for target in ["/", "/empty", "/story", "/missing1", "/missing2"]:
         assert (run[target]["duplicate_of"], run[target]["similar_to"]) == (None, None), target
+
+
+def publish_copies_first(site):
+    """Returns each copy's original. The copies are linked first, and the crawl takes one URL at a time."""
+    families = {
+        "/news/2030/a-long-name": ["/s/1", "/s/2"],
+        "/guide": ["/guide?ref=menu", "/print/guide", "/old/2019/guide"],
+        "/docs/": ["/docs/index.html"],
+        "/far": ["/far/amp"],
+    }
+    for original, copies in families.items():
+        for target in (original, *copies):
+            head = f'<link rel=canonical href="{original}">' if target == "/s/1" else ""
+            site.page(target, [original], title=f"On {original}", head=head)
+    site.page("/alone", head='<link rel=canonical href="/never-linked">')
+    site.page("/differs", head='<link rel=canonical href="/guide">')
+    originals = {copy: original for original, copies in families.items() for copy in copies}
+    site.page("/", [*originals, "/alone", "/differs", "/docs/", "/guide"])
+    return originals
+
+
+def marks(records):
+    assert all((record["article"] is None) == bool(record["duplicate_of"]) for record in records)
+    assert len({record["url"] for record in records}) == len(records) == 14
+    return {target_of(each["url"]): target_of(each["duplicate_of"]) for each in records if each["duplicate_of"]}
+
+
+def test_the_original_is_the_canonical_or_the_plainest_whichever_came_first(site, crawl):
+    originals = publish_copies_first(site)
+
+    run = crawl(site, **ONE_BY_ONE)
+
+    assert marks(run.records) == originals
+    assert target_of(run.records[-1]["url"]) == "/alone"
+
+
+def test_records_that_wait_survive_a_kill(site, crawl):
+    originals, released = publish_copies_first(site), threading.Event()
+    site.hold("/docs/", released)
+    options = {"JOBDIR": crawl.folder / "job", "index": crawl.folder / "site.db", **ONE_BY_ONE}
+    run = crawl.start(site, **options)
+    run.reaches(lambda: "/docs/" in site.fetched)
+    run.kill()
+    released.set()
+
+    assert marks(crawl(site, **options).records) == originals
+
+
+def test_workers_agree_on_the_original(site, crawl, redis):
+    originals = publish_copies_first(site)
+    options = {"crawl_id": uuid4().hex, "REDIS_URL": redis.url, "workers": 1, **ONE_BY_ONE}
+    # Or another worker might record it before /s/1 has given a reason to wait.
+    site.page("/s/2", title="On /news/2030/a-long-name", head='<link rel=canonical href="/news/2030/a-long-name">')
+    site.delay = 0.05
+
+    runs = [crawl.start(site, output=f"{number}.jsonl", **options) for number in range(2)]
+
+    assert marks([record for run in runs for record in run.succeeds().records]) == originals
+
+
+def test_a_copy_keeps_its_article_if_the_limit_cuts_its_original_off(site, crawl):
+    publish_copies_first(site)
+    options = {"JOBDIR": crawl.folder / "job", **ONE_BY_ONE}
+
+    cut = crawl(site, CLOSESPIDER_PAGECOUNT=3, **options)
+
+    assert cut.column("duplicate_of") == {"/": None, "/s/1": site.url("/s/2"), "/s/2": None}
+    assert crawl(site, **options)["/news/2030/a-long-name"]["article"] == cut["/s/2"]["article"] is not None
+
+
+def test_plainer_urls_come_first():
+    targets = ["/a", "/a/", "/b/a", "/b/c/a", "/amp/a", "/a?x=1", "/a?x=1&y=2"]
+    pages = [Candidate(f"http://a.test{target}") for target in targets]
+
+    assert [choose_original(reversed(pages[at:])) for at in range(len(pages))] == pages
+
+
+def test_an_ordinary_url_has_no_plainer_form():
+    for target in ("/", "/docs/", "/docs/printing", "/blog/page/2/", "/example.html"):
+        assert plainer_forms(f"http://a.test{target}") == []

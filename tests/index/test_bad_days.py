@@ -1,0 +1,72 @@
+"""Only a conclusive answer replaces what an index or a mirror holds."""
+
+import itertools
+import threading
+import time
+
+from tests.index.support import found, stored, tagged
+from tests.mirror.support import files
+from tests.support.pages import html, prose
+from tests.support.server import Reply
+
+CLOCK = itertools.count(1000)
+
+
+def notice(request):
+    text = f"Tutuko kahvilla, palaamme pian. Emme voi nyt avata sivua {request.path}. Tunnus {next(CLOCK)}."
+    return html("Hetkinen", text=text)
+
+
+def test_notices_empty_bodies_and_detours_replace_nothing(site, crawl, index):
+    noticed, others = [f"/story/{number}" for number in range(4)], ["/empty", "/blank", "/detour", "/rewritten"]
+    for target in noticed + others:
+        site.page(target, text=f"{prose(target)} Zebra.")
+    site.page("/", [*noticed, *others, "/alias"])
+    site.redirect("/alias", "/story/0", 301)
+    mirror = crawl.folder / "copy"
+    first = crawl(site, index=index, mirror=mirror, output="first.jsonl")
+    before = files(mirror)
+    for target in noticed:
+        site.add(target, notice)
+    site.add("/empty", Reply(""))
+    site.add("/blank", Reply("<html><body> </body></html>"))
+    site.redirect("/detour", "/elsewhere")
+    site.page("/elsewhere")
+    site.page("/rewritten", text=prose("all new"))
+
+    run = crawl(site, index=index, mirror=mirror)
+
+    errors = dict.fromkeys(noticed, "same page under many URLs") | dict.fromkeys(["/empty", "/blank"], "empty body")
+    assert {target: error for target, error in run.column("error").items() if error} == errors
+    assert run["/rewritten"]["change"] == "changed"
+    assert sorted(found(index, "zebra")) == sorted([*errors, "/detour"])
+    after = files(mirror)
+    assert [name for name in before if before[name] != after[name]] == [first["/rewritten"]["file"]]
+
+    for target in ["/", *others]:
+        site.add(target, notice)
+    crawl(site, mirror=mirror)
+    assert files(mirror) == after
+
+
+def test_a_stopped_recrawl_writes_the_records_that_wait(site, crawl, index):
+    copies, released = [f"/copy{number}" for number in range(5)], threading.Event()
+    site.page("/", ["/a", *copies, "/slow"])
+    for target in ["/a", *copies]:
+        tagged(site, target, title="Same")
+    site.page("/slow")
+    crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    site.page("/", [*copies, "/slow"])
+    site.hold("/slow", released)
+    site.requests.clear()
+
+    run = crawl.start(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    run.reaches(lambda: "/slow" in site.fetched)
+    run.interrupt()
+    time.sleep(0.5)
+    released.set()
+    run.wait()
+
+    assert [run[target]["duplicate_of"] for target in copies] == [site.url("/a")] * 5
+    assert run.stats["pages/records"] == len(run.records) >= 7
+    assert stored(index, "duplicate_of")["/a"] is None

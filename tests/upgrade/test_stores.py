@@ -1,0 +1,145 @@
+"""What the first release stored goes on working."""
+
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from uuid import uuid4
+
+from tests.index.support import check_integrity, found, query, stored
+from tests.index.test_history import changes
+from tests.mirror.support import files, follow, serve_images, values
+from tests.support.crawl import SCRAPY, read_records
+from tests.support.pages import prose
+from tests.support.server import Reply
+from tests.support.site import target_of
+
+REVIEWS = {"spider": "reviews", "SPIDER_MODULES": "reviews", "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+
+
+def publish_products(site):
+    products = site.hub(8)[1:]
+    reviews = [target.replace("p", "r") for target in products]
+    site.pages(*reviews)
+    site.page("/p7", title="Last", footer="<img src=/logo.png>")
+    serve_images(site)
+    return sorted(["/", *products, *reviews])
+
+
+def check_items(items, everything):
+    assert sorted(target_of(item["url"]) for item in items) == everything
+    assert all(item["of"] == item["url"].replace("/r", "/p") for item in items if "/r" in item["url"])
+
+
+def test_a_job_that_was_killed_half_way(site, release, crawl):
+    everything, released = publish_products(site), threading.Event()
+    index, mirror, job = (crawl.folder / name for name in ("site.db", "copy", "job"))
+    options = {"index": index, "mirror": mirror, "JOBDIR": job, "output": crawl.folder / "out.jsonl", **REVIEWS}
+    site.hold("/p5", released)
+    run = release.start(site, **options)
+    run.reaches(
+        lambda: "/p5" in site.fetched and index.exists() and query(index, "SELECT count(*) FROM pages") == [(6,)]
+    )
+    run.kill()
+    released.set()
+    assert query(index, "PRAGMA user_version") == [(1,)]
+
+    resumed = crawl(site, **options)
+
+    check_items(resumed.records, everything)
+    assert site.fetched.count("/p0") == 1
+    assert stored(index, "change") == {target: "new" for target in everything if "/r" not in target}
+    home = mirror / resumed["/"]["file"]
+    assert len({follow(home, href) for href in values(home, "//a/@href")}) == 8
+    check_integrity(index)
+
+
+def test_a_shared_crawl_that_was_stopped_half_way(site, release, crawl, redis):
+    everything = publish_products(site)
+    options = {"crawl_id": uuid4().hex, "REDIS_URL": redis.url, **REVIEWS}
+    site.delay = 0.1
+    run = release.start(site, **options)
+    run.reaches(lambda: "/p2" in site.fetched)
+    run.interrupt()
+    earlier = read_records(run.wait().output)
+    site.delay = 0
+
+    later = crawl(site, **options).records
+
+    assert earlier
+    assert later
+    check_items(earlier + later, everything)
+
+
+def publish_manual(site, *, is_edited):
+    """The first release read a formula as its digits, and dropped what is collapsed."""
+    fraction = "<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
+    tabs = f"<div role=tabpanel hidden><p>{prose('tab', 30)} Okapi.</p></div>"
+    edits = {
+        "/same": ("", ""),
+        "/price": ("19 euros", "24 euros"),
+        "/longer": ("</article>", "<p>We have moved to another town.</p></article>"),
+        "/shorter": ("<p>Ask at the desk.</p>", ""),
+        "/link": ("tool-1.zip", "tool-2.zip"),
+    }
+    for target, edit in edits.items():
+        main = (
+            f"<article><h1>Part {target}</h1><p>{prose(target)} Add {fraction} cup and x<sup>2</sup>.</p>{tabs}"
+            '<p>It costs 19 euros, with <a href="/tool-1.zip">the tool</a>.</p><p>Ask at the desk.</p></article>'
+        )
+        site.page(target, main=main.replace(*edit) if is_edited else main, footer=f"Served in 0.{99 + is_edited} s")
+    for target in ("/b/copy", "/a"):
+        site.page(target, title="Twice")
+    site.page("/deleted")
+    site.page("/", [*edits, "/b/copy", "/a", "/deleted"])
+    if is_edited:
+        site.add("/deleted", Reply("", 404))
+
+
+def test_the_first_recrawl_finds_the_edits_and_nothing_else(site, release, crawl):
+    index, mirror, articles = (crawl.folder / name for name in ("site.db", "copy", "articles"))
+    options = {"index": index, "mirror": mirror, "articles": articles, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+    publish_manual(site, is_edited=False)
+    old = release(site, **options)
+    names = set(files(mirror))
+    assert {row["change"] for row in changes(index).values()} == {"new"}
+    subprocess.run([SCRAPY, "report", index, "-o", crawl.folder / "report.html"], check=True, capture_output=True)
+    check_a_killed_migration(index)
+    publish_manual(site, is_edited=True)
+
+    new = crawl(site, **options)
+
+    news = dict.fromkeys(["/price", "/longer", "/shorter", "/link"], "changed") | {"/deleted": "gone"}
+    assert new.column("change") == dict.fromkeys(old.targets, "unchanged") | news
+    assert {target: row["change"] for target, row in changes(index).items()} == news
+    assert new["/same"]["content_hash"] != old["/same"]["content_hash"]
+    assert "frac{1}{2}" in stored(index, "article")["/same"]
+    assert new["/a"]["duplicate_of"] == old["/a"]["duplicate_of"] == site.url("/b/copy")
+    assert found(index, "24 euros") == ["/price"]
+    assert set(files(mirror)) == names
+    assert len(list(articles.rglob("*.md"))) == len([record for record in new.records if record["article"]])
+    check_integrity(index)
+
+
+KILLED_MIGRATION = """
+import os, signal, sys
+from pathlib import Path
+from crawler.addons.index.schema import TO_FORMAT_2, connect
+index = connect(Path(sys.argv[1]), writable=True)
+index.execute("PRAGMA cache_size = 1")
+index.set_trace_callback(lambda sql: "user_version" in sql and os.kill(os.getpid(), signal.SIGKILL))
+index.executescript(TO_FORMAT_2)
+"""
+
+
+def check_a_killed_migration(index):
+    def dump():
+        with closing(sqlite3.connect(index)) as database:
+            tables = ("sqlite_master", "records", "pragma_user_version")
+            return [database.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+
+    before = dump()
+    assert subprocess.run([sys.executable, "-c", KILLED_MIGRATION, index]).returncode == -signal.SIGKILL
+    assert dump() == before
