@@ -36,10 +36,10 @@ class Skip(StrEnum):
     IGNORED = "ignored", "dropped by a middleware"
 
 
+TRAP_REASONS = frozenset({Skip.REPEATING_PATH, Skip.SESSION_ID, Skip.BARREN_PATTERN})
 # These depend on the link that led to a URL, not on the URL, so a better link lets it in.
-LINK_REASONS = frozenset({Skip.SCOPE, Skip.DEPTH, Skip.NOFOLLOW, Skip.BARREN_PATTERN})
+LINK_REASONS = TRAP_REASONS | {Skip.SCOPE, Skip.DEPTH, Skip.NOFOLLOW}
 # These may have passed by the time that a job is resumed.
 PASSING_REASONS = frozenset({Skip.HOST_DOWN, Skip.ROBOTS_UNAVAILABLE, Skip.UNSAVED})
 # `force` lifts these.
-TRAP_REASONS = frozenset({Skip.REPEATING_PATH, Skip.SESSION_ID, Skip.BARREN_PATTERN})
 GUESSED_REASONS = TRAP_REASONS | {Skip.ACTION, Skip.LOGOUT, Skip.BINARY_FILE}

@@ -9,6 +9,7 @@ from rensa import RMinHash
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from crawler.core.urls import origin_of, web_url
+from crawler.extract.figures import figures
 from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
 
 _SIGNED_CHARACTERS = 15_000
@@ -46,15 +47,20 @@ def fingerprint(
     own = f"{article_title or ''}\n{flat}"
     if pictures_hash and len(flat) <= _LONGEST_CAPTION:
         own += f"\n{pictures_hash} {page_title if is_short else ''}"
+    title = article_title or page_title or ""
+    ends = _ends(f"{title}\n{text}")
+    numbers = figures(ends, f"{url[len(origin_of(url)) :]} {title}")
     return Fingerprints(
         content_hash=xxh3_128_hexdigest(f"{page_title or ''}\n{flat}".encode()),
         copy_hash=xxh3_128_hexdigest(own.encode()) if flat else None,
         signature=_signature(words, flat) if len(flat) <= _SIGNED_CHARACTERS else _long_signature(text),
-        gist=_gist(url, f"{article_title or page_title or ''}\n{text}"),
+        gist=_gist(url, ends),
         is_short=is_short,
         quotes_path=is_short and _quotes_path(f"{page_title} {flat}", url),
-        has_date_for_title=_DATE.search(article_title or page_title or "") is not None,
+        has_date_for_title=_DATE.search(title) is not None,
         pictures_hash=pictures_hash,
+        figures=len(numbers),
+        figures_hash=xxh3_64_intdigest(repr(numbers).encode()),
     )
 
 
@@ -90,11 +96,15 @@ def _minhash(shingles: list[str]) -> bytes | None:
     return SIGNATURE.pack(*[value & 0xFFFF for value in minhash.digest()])
 
 
+def _ends(text: str) -> str:
+    if len(text) <= 2 * _GIST_CHARACTERS:
+        return text
+    # Without the words at the cuts, which a longer number would shift.
+    head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
+    return f"{_after_cut_word(head[::-1])[::-1]}\n{_after_cut_word(tail)}"
+
+
 def _gist(url: str, text: str) -> list[int]:
-    if len(text) > 2 * _GIST_CHARACTERS:
-        # Without the words at the cuts, which a longer number would shift.
-        head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
-        text = f"{_after_cut_word(head[::-1])[::-1]}\n{_after_cut_word(tail)}"
     text = _PATH.sub("", text) if "/" in text else text
     ignored = _DATE_WORDS.union(_simplified(unquote_plus(url)).split())
     lines = (

@@ -75,6 +75,8 @@ class Fingerprints(msgspec.Struct, array_like=True):
     quotes_path: bool = False
     has_date_for_title: bool = False
     pictures_hash: int = 0  # Of the addresses of the content's pictures; 0 where it has none.
+    figures: int = 0  # How many of its numbers are data, and not dates or the like.
+    figures_hash: int = 0
 
 
 class Parsed(msgspec.Struct, array_like=True):

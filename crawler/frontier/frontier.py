@@ -1,10 +1,12 @@
 """The way out of the frontier: a URL is leased, its response arrives, and it is settled."""
 
 import sys
+from collections import Counter
 
 from scrapy.signalmanager import SignalManager
+from scrapy.spidermiddlewares.httperror import HttpError
 
-from crawler.core.reasons import PASSING_REASONS, Skip
+from crawler.core.reasons import PASSING_REASONS, TRAP_REASONS, Skip
 from crawler.core.signals import url_ended
 from crawler.core.tasks import Tasks
 from crawler.core.urls import identity
@@ -15,7 +17,11 @@ from crawler.frontier.intake import Intake, pack_leads
 from crawler.frontier.lease import Ending, Lease
 from crawler.frontier.store import Store, Wait
 from crawler.policy.admission import Admission
-from crawler.policy.traps import Traps
+from crawler.policy.doubts import Doubts, is_useful
+from crawler.policy.traps import Traps, name_of_cut
+
+# Putting URLs back sends no request, so a long run of them must not hold up the other hosts.
+_MOST_DEFERRALS_AT_ONCE = 500
 
 
 class Frontier:
@@ -26,6 +32,7 @@ class Frontier:
         intake: Intake,
         admission: Admission,
         traps: Traps,
+        doubts: Doubts,
         hosts: HostQueue,
         tasks: Tasks,
         signals: SignalManager,
@@ -35,6 +42,7 @@ class Frontier:
         self._intake = intake
         self._admission = admission
         self._traps = traps
+        self._doubts = doubts
         self._hosts = hosts
         self._tasks = tasks
         self._signals = signals
@@ -61,13 +69,18 @@ class Frontier:
 
     async def lease(self, host: str) -> Lease | None:
         below = self._level_limit()
-        entry = await self._store.lease(host, below)
-        if isinstance(entry, Entry):
+        for _ in range(_MOST_DEFERRALS_AT_ONCE):
+            entry = await self._store.lease(host, below)
+            if not isinstance(entry, Entry):
+                break
             lease = Lease(entry)
             self.open_leases.add(lease)
-            if entry.kind is Kind.PAGE and self._admission.traps_enabled:
+            if entry.kind is not Kind.PAGE or not self._admission.traps_enabled or self._admission.is_forced(entry.url):
+                return lease
+            if (doubt := await self._doubt_now(entry)) <= entry.doubt or await self._traps.is_listed(entry.url):
                 lease.trial = await self._traps.trial(entry.url, entry.referrer, entry.barren_trail)
-            return lease
+                return lease
+            self.defer(lease, doubt)
         if entry is Wait.FOR_LEVEL:
             self._waiting_for_level.setdefault(below, set()).add(host)
         elif entry is Wait.FOR_BUDGET:
@@ -101,7 +114,7 @@ class Frontier:
             reason = await self._intake.refusal(entry.url)
         else:
             reason = self._admission.action(entry.url)
-        if reason or not lease.trial or self._admission.is_forced(entry.url):
+        if reason or not lease.trial:
             return reason
         return await self._traps.refusal(lease.trial)
 
@@ -135,7 +148,8 @@ class Frontier:
         self._admission.note_action_links(map(identity, parsed.action_links))
         lease.nofollow = parsed.nofollow and self._admission.obeys_nofollow
         if lease.trial and parsed.fingerprints:
-            lease.is_barren = await self._traps.judge(lease.trial, parsed)
+            await self._traps.judge(lease.trial, parsed, parsed.fingerprints)
+            lease.is_useful = is_useful(lease.url, parsed, lease.trial)
 
     def skip(self, lease: Lease, reason: Skip | None) -> None:
         self.settle(Ending(lease, is_fetched=False, skip=reason))
@@ -150,9 +164,25 @@ class Frontier:
         leads = self._settle_chain(lease, ending.skip, is_counted=is_counted)
         self.counted += is_counted
         self._awaited.difference_update(lease.keys)
+        if lease.trial and (was_useful := _was_useful(ending)) is not None:
+            self._doubts.learn(lease.entry.url, lease.entry.referrer, is_useful=was_useful)
         self._tasks.start(self._follow_up(lease, ending.skip, leads))
         self._signals.send_catch_log(url_ended, ending=ending)
         self._hosts.wake([lease.entry.host])
+
+    async def cut_patterns(self) -> list[str]:
+        """What has been cut as a trap, in any run and by any worker. The patterns with the most URLs come first."""
+        names: Counter[str] = Counter()
+        async for entries in self._store.unfetched(*TRAP_REASONS):
+            names.update(name_of_cut(entry.url, entry.referrer, entry.skip) for entry in entries)
+        return [name for name, _ in names.most_common()]
+
+    async def _doubt_now(self, entry: Entry) -> int:
+        """More may have been learnt since the URL was offered. A user's own requests keep the user's order."""
+        if entry.is_seed or entry.request or self._order is Order.LEVEL_BY_LEVEL:
+            return 0
+        await self._doubts.load(entry.host)
+        return self._doubts.of(entry.url, entry.barren_trail)
 
     def _level_limit(self) -> int:
         if self._awaited:
@@ -187,3 +217,11 @@ class Frontier:
                 await self._intake.offer_leads(level, packed)
         if lease.entry.is_seed:
             await self._intake.reconsider_scope()
+
+
+def _was_useful(ending: Ending) -> bool | None:
+    """None where the ending says nothing about URLs of its kind, as in an outage."""
+    if isinstance(ending.error, HttpError):
+        return False if ending.error.response.status < 500 else None
+    is_redirect_to_known_page = not (ending.is_fetched or ending.skip)
+    return False if is_redirect_to_known_page else ending.lease.is_useful

@@ -15,6 +15,7 @@ from crawler.frontier.lease import Lease
 from crawler.frontier.seen import SeenSet
 from crawler.frontier.store import Store
 from crawler.policy.admission import Admission
+from crawler.policy.doubts import Doubts
 from crawler.policy.traps import Traps
 
 _BATCH = 2_000
@@ -23,11 +24,22 @@ _NO_SEED = "start"  # A seed from a subclass's `start` is stored as a move from 
 
 class Intake:
     def __init__(
-        self, store: Store, notes: Notes, admission: Admission, hosts: HostQueue, seen: SeenSet, *, keeps_leads: bool
+        self,
+        store: Store,
+        notes: Notes,
+        admission: Admission,
+        traps: Traps,
+        doubts: Doubts,
+        hosts: HostQueue,
+        seen: SeenSet,
+        *,
+        keeps_leads: bool,
     ) -> None:
         """`keeps_leads` is for depth-first order with a depth limit, which can find a shorter way to a page late."""
         self._store = store
         self._admission = admission
+        self._traps = traps
+        self._doubts = doubts
         self._hosts = hosts
         self._seen = seen
         self.keeps_leads = keeps_leads
@@ -40,7 +52,7 @@ class Intake:
     def child(self, lease: Lease, url: str, rule: int) -> Entry:
         """The entry for a link on a page, not yet judged."""
         parent = lease.entry
-        trail = parent.barren_trail + 1 if lease.is_barren else 0
+        trail = parent.barren_trail + 1 if lease.trial and lease.trial.is_barren else 0
         skip = Skip.NOFOLLOW if lease.nofollow else None
         return Entry(url, parent.depth + 1, lease.url, parent.tier, rule=rule, barren_trail=trail, skip=skip)
 
@@ -65,7 +77,10 @@ class Intake:
     async def offer_like(
         self, model: Entry, urls: Sequence[str], source: Lease | None = None, *, among: Sequence[str] = ()
     ) -> None:
-        """Judge and offer pages that differ from `model` in their URL alone. They were found `among` others."""
+        """Judge and offer pages that differ from `model` in their URL alone.
+
+        They were found `among` others on the page `source`. With no source, they come from a list such as a sitemap.
+        """
         identities = list(map(identity, urls))
         files = self._binary_files(among or urls) if any(map(is_binary_file, identities)) else set()
         for start in range(0, len(urls), _BATCH):
@@ -73,6 +88,10 @@ class Intake:
             for entry in entries:
                 self.judge(entry)
                 entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
+                if source and source.trial and not entry.skip:
+                    entry.doubt = self._doubts.of(entry.url, entry.barren_trail)
+            if source is None and self._admission.traps_enabled:
+                await self._traps.note_listed([entry.url for entry in entries if not entry.skip])
             await self.offer(entries, source)
 
     async def offer(self, entries: Sequence[Entry], source: Lease | None = None) -> list[Entry]:

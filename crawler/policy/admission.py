@@ -10,7 +10,6 @@ from crawler.policy.actions import action_reason
 from crawler.policy.addresses import AddressGuard
 from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
-from crawler.policy.shapes import repeats
 
 # These follow from the URL and the arguments alone, so judging it again gives today's verdict.
 _BY_SPELLING = frozenset({Skip.SCOPE, Skip.DENIED, Skip.LONG_URL})
@@ -38,8 +37,6 @@ class Admission:
             return Skip.DENIED
         if self.options.allow and not self.options.allow.search(url):
             return Skip.DENIED
-        if self.traps_enabled and repeats(url) and not self.is_forced(url):
-            return Skip.REPEATING_PATH
         return self.hazard(url)
 
     def depth_refusal(self, depth: int) -> Skip | None:

@@ -1,13 +1,15 @@
 """What a URL's spelling says about the kind of trap that it might belong to."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.core.urls import host_of, origin_of
 
-_MOST_SEGMENTS = 24
-_MOST_REPEATS = 2
+_MANY_SEGMENTS, _MOST_SEGMENTS = 24, 40
+_FEW_REPEATS, _MOST_REPEATS = 2, 10
+_SEVERAL_FILTERS = 3
 _DEEP_PATH = 8
 
 # Letters and digits in turn, as no word or serial number has them; a UUID; or a very long number.
@@ -29,6 +31,7 @@ _VALUE_SEPARATOR = re.compile(r"[,+|]|%2C|%7C")
 
 
 class Shape(StrEnum):
+    REPEATING = "repeating paths"
     NESTED = "growing paths"
     TOKEN = "random tokens"
     SUBDOMAIN = "subdomains"
@@ -54,13 +57,28 @@ class Pattern(NamedTuple):
 
 
 def repeats(url: str) -> bool:
-    """Spot URLs that grow because a relative link resolves ever deeper, or a parameter is added again."""
-    path, _, query = url[len(origin_of(url)) + 1 :].partition("?")
-    segments = path.split("/")
-    parts = [part for part in (*segments, *query.split("&")) if part and not part.isdecimal()]
+    """Spot URLs that may grow because a relative link resolves ever deeper, or a parameter is added again."""
+    parts = _parts(url)
     repeated = len(parts) - len(set(parts))
     stutters = repeated > 1 and any(a == b == c for a, b, c in zip(parts, parts[1:], parts[2:], strict=False))
-    return stutters or repeated > _MOST_REPEATS or len(segments) > _MOST_SEGMENTS
+    return stutters or repeated > _FEW_REPEATS or _segments(url) > _MANY_SEGMENTS
+
+
+def is_overgrown(url: str) -> bool:
+    """Whether it repeats more than any real address does."""
+    return _repetitions(url) > _MOST_REPEATS or _segments(url) > _MOST_SEGMENTS
+
+
+def offers_filters(url: str, links: Iterable[str]) -> bool:
+    """Whether a page links to several changes of its own query. An article's links change one value: its name."""
+    path, mark, query = url.partition("?")
+    if not mark:  # Only filters come and go in the middle of a path.
+        return True
+    own, changes = _filters(query), set()
+    for link in links:
+        if link.startswith(path + mark) and len(difference := own ^ _filters(link.partition("?")[2])) <= 2:
+            changes |= difference if len(difference) == 1 else {item.partition("=")[0] for item in difference}
+    return len(changes) >= _SEVERAL_FILTERS
 
 
 def without_token(url: str) -> tuple[str, str] | None:
@@ -80,6 +98,8 @@ def pattern_of(url: str, referrer: str | None) -> Pattern:
     target = url[len(origin_of(url)) :]
     path, _, query = target.partition("?")
     section = host + _NUMBER.sub("#", path[: path.find("/", 1) + 1] or "/")
+    if repeats(url) and _repeats_more(url, referrer):
+        return Pattern(Shape.REPEATING, section)
     if referrer and (domain := _shared_domain(host, host_of(referrer))):
         return Pattern(Shape.SUBDOMAIN, domain)
     if _DATE.search(target):
@@ -94,6 +114,27 @@ def pattern_of(url: str, referrer: str | None) -> Pattern:
         return Pattern(Shape.SUBPATH, section)
     names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
     return Pattern(Shape.QUERY, f"{section}…?{'&'.join(names)}")
+
+
+def _parts(url: str) -> list[str]:
+    path, _, query = url[len(origin_of(url)) + 1 :].partition("?")
+    return [part for part in (*path.split("/"), *query.split("&")) if part and not part.isdecimal()]
+
+
+def _repetitions(url: str) -> int:
+    parts = _parts(url)
+    return len(parts) - len(set(parts))
+
+
+def _segments(url: str) -> int:
+    return url.partition("?")[0].count("/") - 2
+
+
+def _repeats_more(url: str, referrer: str | None) -> bool:
+    """The pages within /new-york/new-york/new-york/ repeat no more than it does."""
+    if referrer is None:
+        return False
+    return _repetitions(url) > _repetitions(referrer) or _segments(url) > max(_segments(referrer), _MANY_SEGMENTS)
 
 
 def _shared_domain(host: str, other: str) -> str | None:

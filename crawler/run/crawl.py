@@ -15,6 +15,7 @@ from crawler.core.engine import Engine
 from crawler.core.errors import CrawlError
 from crawler.core.notes import Facts
 from crawler.core.outcome import Outcome
+from crawler.core.reasons import TRAP_REASONS
 from crawler.core.root import attach
 from crawler.core.signals import crawl_finished, host_given_up, url_ended
 from crawler.core.tasks import Tasks
@@ -32,6 +33,7 @@ from crawler.output.articles import articles_sink
 from crawler.output.counts import PageCounts
 from crawler.output.sinks import Sinks
 from crawler.policy.admission import Admission
+from crawler.policy.doubts import Doubts
 from crawler.policy.traps import Traps
 from crawler.run.backends import open_backend, order_of
 from crawler.run.checkpoints import Checkpoints
@@ -86,10 +88,12 @@ class Crawl:
         self.hosts = HostQueue(settings, self.backend.turns, engine, self.signals)
         self.robots = RobotsCache()
         keeps_leads = order is Order.DEPTH and self.admission.depth_limit is not None
-        self.intake = Intake(store, notes, self.admission, self.hosts, self.seen, keeps_leads=keeps_leads)
+        guesses = Traps(notes, self.backend.open_trials), Doubts(notes, self.seen.__contains__)
+        self.intake = Intake(store, notes, self.admission, *guesses, self.hosts, self.seen, keeps_leads=keeps_leads)
         self.redirects = Redirects(store, notes, self.intake, self.admission, settings.getint("REDIRECT_MAX_TIMES"))
-        traps = Traps(notes, self.backend.open_trials)
-        self.frontier = Frontier(store, order, self.intake, self.admission, traps, self.hosts, self.tasks, self.signals)
+        self.frontier = Frontier(
+            store, order, self.intake, self.admission, *guesses, self.hosts, self.tasks, self.signals
+        )
 
         self.outages = Outages(settings, options, notes, self.hosts, engine, self.tasks, outcome)
         self.parser = PageParser(self.pool, options, self.credentials, self.agent)
@@ -158,8 +162,12 @@ class Crawl:
         if not self.outcome.aborted:
             await self.checkpoints.take(is_last=True)
             self.outcome.seed_failure = self.outcome.seed_failure or await self._seed_failure.get()
-            for skip, count in (await self.backend.store.skip_counts()).items():
+            skipped = await self.backend.store.skip_counts()
+            for skip, count in skipped.items():
                 self.stats.set_value(f"skipped/{skip}", count)
+            if not TRAP_REASONS.isdisjoint(skipped):
+                for pattern in await self.frontier.cut_patterns():
+                    self.outcome.note_gap("cut as a trap", pattern)
 
     def _release(self) -> None:
         self.close()

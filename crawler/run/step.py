@@ -113,8 +113,6 @@ class Steps:
 
     def note_ending(self, ending: Ending) -> None:
         lease, reason = ending.lease, ending.skip
-        if reason is Skip.BARREN_PATTERN and lease.trial:
-            self._outcome.note_gap("cut as a trap", str(lease.trial.pattern))
         if reason and lease.entry.is_seed and not ending.is_fetched:
             remedy = f" (see {reason.remedy})" if reason.remedy else ""
             target = f"redirects to {lease.url}, which is " if lease.hops else ""

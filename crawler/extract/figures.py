@@ -1,0 +1,34 @@
+"""The numbers in which a page gives data, as opposed to those that any generated page has."""
+
+import re
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+\.?"
+# In lower-case text. The first alternatives use up what is no figure.
+_NUMBER = re.compile(
+    rf"""(?=\d)(?:
+        \d++(?:[-/:]\d++)++ | \d++\.\d++\.\d++ | \d++\s?(?:\u2013|-|to)\s?\d++   # dates, times and ranges
+        | \d\d?(?:st|nd|rd|th|\.)?\s{_MONTH} | \d++\s?[年月日]
+        | [\d.]++\s?(?:ms|s|secs?|seconds)\b                                     # how long the server took
+        | (?:19|20)\d\d\b | \d{{10,}}                                            # years and timestamps
+        | (?<=[a-z])\w++ | \d++[a-z]++\d\w*+                                     # parts of tokens
+        | (\d++)
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_MONTH_AND_DAY = re.compile(rf"\b{_MONTH} \d\d?\b")
+_DIGITS = re.compile(r"[0-9]{1,9}")
+# A page names its neighbours, as in "previous" and "next".
+_NEIGHBOURS = 2
+
+
+def figures(text: str, name: str) -> list[int]:
+    """Less dates and times, the numbers in the page's `name` and next to them, and runs such as a month's days."""
+    if not _DIGITS.search(text):
+        return []
+    numbers = [int(number) for number in _NUMBER.findall(_MONTH_AND_DAY.sub("", text.lower())) if number]
+    own = {int(number) + step for number in _DIGITS.findall(name) for step in range(-_NEIGHBOURS, _NEIGHBOURS + 1)}
+    return [
+        number
+        for before, number, after in zip([None, *numbers], numbers, [*numbers[1:], None], strict=False)
+        if number not in own and before != number - 1 and after != number + 1
+    ]
