@@ -22,6 +22,7 @@ _STEPS = (3, 12, 48)
 _WEIGHT_OF_USEFUL = 3
 # One URL in so many keeps its place whatever its traits, so that a wrong lesson is put right.
 _SAMPLE = 64
+_SEVERAL_PAGES = 3
 _MOST_HOSTS = 1_000
 _MOST_TRAITS = 400
 _MOST_WASTED_URLS = 10_000
@@ -55,6 +56,7 @@ class _Lessons(msgspec.Struct, array_like=True):
     has_content: bool = False  # Without any, as on a site that is noindex throughout, no order is better than another.
     tallies: dict[str, _Tally] = {}
     wasteful: dict[str, int] = {}  # The steps of doubt for each trait that has any.
+    varied: dict[str, list[str]] = {}  # For the names in a query, some known pages to which they were added.
 
     def steps(self, of_traits: list[str], barren_trail: int) -> int:
         """Waste that all lies on the way to a URL is one chain, which takes a single request for each level."""
@@ -82,9 +84,9 @@ class Doubts:
 
     def of(self, url: str, barren_trail: int) -> int:
         """From 0 to 7. A variant goes after the plain URLs whose traits are as good."""
-        doubt = int("?" in url and self._is_variant(url))
-        lessons = self._hosts.get(host_of(url))
-        if lessons and lessons.wasteful and lessons.has_content:
+        lessons = self._hosts.get(host_of(url)) or _Lessons()
+        doubt = int("?" in url and self._is_variant(url, lessons))
+        if lessons.wasteful and lessons.has_content:
             target = url[len(origin_of(url)) :]
             if crc32(target.encode()) % _SAMPLE:
                 doubt += 2 * lessons.steps(traits(target), barren_trail)
@@ -124,13 +126,22 @@ class Doubts:
         if any(tally.wasted for tally in lessons.tallies.values()):
             self._stored.put(host, msgspec.json.encode(lessons).decode())
 
-    def _is_variant(self, url: str) -> bool:
+    def _is_variant(self, url: str, lessons: _Lessons) -> bool:
         address, _, query = url.partition("?")
-        parameters = query.split("&")[:_MOST_PARAMETERS]
+        parameters = _SEPARATOR.split(query)[:_MOST_PARAMETERS]
         extras = [parameter for parameter in parameters if not _PAGING.match(parameter)]
-        if extras and not _SCRIPT.search(address) and self._is_known(address):
-            return True
-        shorter = ("&".join([other for other in parameters if other != extra]) for extra in extras)
+        if extras and not _SCRIPT.search(address):
+            # Parameters that have varied several known pages do so too where the page itself is not known yet.
+            names = "&".join(sorted(parameter.partition("=")[0] for parameter in parameters))
+            varied = lessons.varied.get(names, [])
+            if len(varied) >= _SEVERAL_PAGES:
+                return True
+            if self._is_known(address):
+                if address not in varied and (varied or len(lessons.varied) < _MOST_TRAITS):
+                    lessons.varied[names] = [*varied, address]
+                return True
+        separator = "&" if "&" in query else ";"
+        shorter = (separator.join([other for other in parameters if other != extra]) for extra in extras)
         return any(rest and self._is_known(f"{address}?{rest}") for rest in shorter)
 
 
