@@ -56,7 +56,7 @@ FEED_EXPORT_ENCODING = "utf-8"
 # Components. Only `SiteSpider` and its subclasses get these, so other spiders in the project are plain Scrapy.
 SITE_COMPONENTS = {
     "SCHEDULER": "crawler.frontier.scheduler.Scheduler",
-    "DUPEFILTER_CLASS": "crawler.frontier.requests.SeenFilter",
+    "DUPEFILTER_CLASS": "crawler.frontier.repeats.SeenFilter",
     "DOWNLOADER": "crawler.fetch.downloader.PacedDownloader",
     "DOWNLOAD_HANDLERS": {
         **dict.fromkeys(["http", "https"], "crawler.fetch.transport.handler.HttpHandler"),

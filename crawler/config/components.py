@@ -5,15 +5,24 @@ import os
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
+from scrapy.utils.python import global_object_name
 
 from crawler import settings as defaults
 from crawler.config.options import Options
+from crawler.config.settings import SWITCHED_COMPONENTS, is_changed
 from crawler.config.slips import slips
 from crawler.core.errors import CrawlError
 from crawler.core.install import check_sqlite
 
 logger = logging.getLogger(__name__)
 
+_COMPONENT_LISTS = ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "SPIDER_MIDDLEWARES")
+_IRREPLACEABLE = ("DOWNLOADER", "SCHEDULER")
+# Slow to import, so left out until they are switched on.
+_ON_DEMAND = {
+    "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
+    "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
+}
 # Each is one store that must hold the whole crawl, and a worker sees only its share of the pages.
 _UNSHARED_ARGUMENTS = ("index", "mirror")
 
@@ -27,22 +36,68 @@ def install_components(settings: BaseSettings, options: Options, scrapyd_job: st
     for name, value in vars(defaults).items():
         if name.isupper():
             settings.set(name, value, "addon")
-    for name, value in defaults.SITE_COMPONENTS.items():
-        if isinstance(value, dict):
-            _merge(settings, name, value)
-        else:
-            settings.set(name, value, "addon")
+    _replace_stock(settings)
     if options.crawl_id or settings["REDIS_URL"]:
         _prepare_sharing(settings, options, scrapyd_job)
     _enable_addons(settings, options)
+
+
+def reads_requests(settings: BaseSettings) -> bool:
+    """Whether a user's component decides about requests before they are queued, and so must see each link as one."""
+    middlewares = (_path(each) for each, order in settings["SPIDER_MIDDLEWARES"].items() if order is not None)
+    return (
+        any(not path.startswith(("crawler.run.", "crawler.addons.", "scrapy.")) for path in middlewares)
+        or settings["DUPEFILTER_CLASS"] != defaults.SITE_COMPONENTS["DUPEFILTER_CLASS"]
+        or is_changed(settings, "REQUEST_FINGERPRINTER_CLASS")
+    )
+
+
+def _replace_stock(settings: BaseSettings) -> None:
+    for name in _COMPONENT_LISTS:
+        _remove_replaced(settings, name)
+    for name, value in defaults.SITE_COMPONENTS.items():
+        if isinstance(value, dict):
+            _merge(settings, name, value)
+        elif name in _IRREPLACEABLE and is_changed(settings, name) and settings[name] != value:
+            logger.warning("%s has no effect in this spider, which needs its own", name)
+            _override(settings, name, value)
+        else:
+            settings.set(name, value, "addon")
+    if settings.getbool("HTTPCACHE_ENABLED"):
+        settings.set("HTTPCACHE_INNER_STORAGE", settings["HTTPCACHE_STORAGE"], "addon")
+        _override(settings, "HTTPCACHE_STORAGE", "crawler.fetch.cache.RedactingStorage")
 
 
 def _merge(settings: BaseSettings, name: str, components: dict[str, object]) -> None:
     for component, value in components.items():
         if component not in settings[name]:
             settings[name].set(component, value, "project")
-    for component in defaults.REPLACED_COMPONENTS:
-        settings[f"{name}_BASE"].pop(component, None)
+
+
+def _remove_replaced(settings: BaseSettings, name: str) -> None:
+    """Where the user names a stock component that the crawler replaces, do as they mean, or warn."""
+    wanted = {path for path, switch in _ON_DEMAND.items() if settings.getbool(switch)}
+    replaced = set(defaults.REPLACED_COMPONENTS) - wanted
+    for path in replaced:
+        settings[f"{name}_BASE"].pop(path, None)
+    for component, order in list(settings[name].items()):
+        if (path := _path(component)) not in replaced:
+            continue
+        del settings[name][component]
+        if order is None and path in {*SWITCHED_COMPONENTS.values(), *_ON_DEMAND}:
+            settings[name][path] = None
+        elif order is None:
+            logger.warning("Setting %s to None has no effect in this spider, which does that job itself", path)
+        elif path not in _ON_DEMAND:
+            logger.warning("%s is left out of %s: this spider does that job itself", path, name)
+
+
+def _override(settings: BaseSettings, name: str, value: object) -> None:
+    settings.set(name, value, settings.maxpriority())
+
+
+def _path(component: object) -> str:
+    return component if isinstance(component, str) else global_object_name(component)
 
 
 def _enable_addons(settings: BaseSettings, options: Options) -> None:

@@ -1,6 +1,6 @@
 """Checks the settings."""
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from crawler import settings as defaults
 from crawler.core.errors import CrawlError
@@ -37,7 +37,6 @@ SWITCHED_COMPONENTS = {
     "COMPRESSION_ENABLED": "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware",
     "COOKIES_ENABLED": "scrapy.downloadermiddlewares.cookies.CookiesMiddleware",
     "DOWNLOADER_STATS": "scrapy.downloadermiddlewares.stats.DownloaderStats",
-    "HTTPCACHE_ENABLED": "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware",
     "REDIRECT_ENABLED": "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
     "REFERER_ENABLED": "scrapy.spidermiddlewares.referer.RefererMiddleware",
     "RETRY_ENABLED": "scrapy.downloadermiddlewares.retry.RetryMiddleware",
@@ -75,6 +74,12 @@ def check_settings(settings: BaseSettings) -> None:
             settings.getbool(name)
         except ValueError:
             raise CrawlError(f"bad {name}: {settings[name]!r} is neither True nor False") from None
+
+
+def is_changed(settings: BaseSettings, name: str) -> bool:
+    """Whether it differs from the crawler's default, or else from Scrapy's."""
+    is_set = bool(settings.getpriority(name))
+    return is_set and settings[name] != vars(defaults).get(name, vars(default_settings).get(name))
 
 
 def is_set_by_user(settings: BaseSettings, name: str) -> bool:

@@ -1,8 +1,13 @@
 """Back-pressure: downloads wait while too many responses are waiting for something slower."""
 
+import asyncio
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
+# Up to this size a body goes straight to memory: CONCURRENT_REQUESTS bounds how many there are.
+SMALL_BODY = 2**18
+# Parsing a body and passing it on take a few times its size.
+_ROOM = 24 * 2**20
 _FULL = 2**30
 # What a response keeps alive beside its body: its request, its headers, its parse and its record.
 _OVERHEAD = 10_000
@@ -14,6 +19,7 @@ class Backlog:
         self._share_of_a_byte = _FULL / most_bytes if most_bytes else 0
         self._shares: dict[Hashable, int] = {}
         self._total = 0
+        self.room = Room()  # For the downloads that were under way when it filled.
 
     @property
     def is_full(self) -> bool:
@@ -24,6 +30,7 @@ class Backlog:
 
     def remove(self, owner: Hashable) -> None:
         self._total -= self._shares.pop(owner, 0)
+        self.room.release(owner)
 
     @contextmanager
     def holding_one_of(self, places: int) -> Iterator[None]:
@@ -37,3 +44,39 @@ class Backlog:
     def _set(self, owner: Hashable, share: int) -> None:
         self._total += share - self._shares.get(owner, 0)
         self._shares[owner] = share
+
+
+class Room:
+    """Bounds the large bodies in memory. They enter one by one, in order, whenever the room is not full.
+
+    The last to enter may overfill it, so no body is too large. One that is inside never waits again.
+    """
+
+    def __init__(self) -> None:
+        self._sizes: dict[Hashable, int] = {}
+        self._total = 0
+        self._first_in_line = asyncio.Lock()
+        self._freed = asyncio.Event()
+
+    def __contains__(self, owner: Hashable) -> bool:
+        return owner in self._sizes
+
+    def is_open_to(self, owner: Hashable) -> bool:
+        return owner in self._sizes or not (self._total >= _ROOM or self._first_in_line.locked())
+
+    async def wait_for_space(self, owner: Hashable) -> None:
+        """Call `hold` before the next `await`."""
+        if not self.is_open_to(owner):
+            async with self._first_in_line:
+                while self._total >= _ROOM:
+                    self._freed.clear()
+                    await self._freed.wait()
+
+    def hold(self, owner: Hashable, size: int) -> None:
+        self._total += size - self._sizes.get(owner, 0)
+        self._sizes[owner] = size
+
+    def release(self, owner: Hashable) -> None:
+        if size := self._sizes.pop(owner, 0):
+            self._total -= size
+            self._freed.set()

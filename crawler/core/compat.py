@@ -1,6 +1,7 @@
 """Every private name of a library that we use. tests/test_compat.py checks each, so an upgrade shows what broke."""
 
 import argparse
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from protego import Protego
 from protego._utils import _quote_path
 from scrapy import Request, Spider
+from scrapy.core.downloader import _DELAY_DEADLINE_META_KEY, _STAMPED_SLOT_META_KEY, _start_delay_countdown
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 from scrapy.spiders import CrawlSpider, Rule
+from scrapy.utils.httpobj import urlparse_cached
 
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
@@ -65,6 +68,24 @@ class SavesState(ABC):
 
     def _persist_state(self, spider: Spider) -> None:
         self.save_state(spider)
+
+
+def take_delay(request: Request) -> float:
+    """The seconds that are left of the meta key `delay`, which the engine turns into a deadline."""
+    if "delay" in request.meta:
+        _start_delay_countdown(request)
+    countdown = request.meta.pop(_DELAY_DEADLINE_META_KEY, None)
+    return max(min(countdown[0], countdown[1] - time.time()), 0) if countdown else 0
+
+
+def own_slot(request: Request) -> str | None:
+    """The `download_slot` that the user has set. Any other request is given its host's name, as in Scrapy."""
+    meta = request.meta
+    slot: str | None = meta.get("download_slot")
+    if slot is not None and slot != meta.get(_STAMPED_SLOT_META_KEY):
+        return slot
+    meta["download_slot"] = meta[_STAMPED_SLOT_META_KEY] = urlparse_cached(request).hostname or ""
+    return None
 
 
 def forget_environment_proxy(request: Request) -> None:

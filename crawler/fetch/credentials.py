@@ -4,6 +4,7 @@ import re
 from copy import copy
 from functools import cached_property
 from http.cookiejar import Cookie
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
@@ -11,11 +12,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from crawler.config.options import Options
+from crawler.config.settings import is_enabled
 from crawler.core.compat import new_cookies_middleware
+from crawler.core.cookies import merge_cookies
 from crawler.core.headers import header
 from crawler.core.root import crawl_of
 from crawler.core.urls import web_url
-from crawler.frontier.context import context_of
+from crawler.fetch.sessions import Session, SessionFile
+from crawler.frontier.context import Purpose, context_of
+from crawler.frontier.logins import is_deliberate
 from crawler.policy.credentials import Credentials
 
 if TYPE_CHECKING:
@@ -27,11 +32,13 @@ _LOGIN_JAR = "login"
 
 
 class CredentialsMiddleware:
-    def __init__(self, crawler: Crawler, options: Options, credentials: Credentials) -> None:
+    def __init__(
+        self, crawler: Crawler, options: Options, credentials: Credentials, session_file: SessionFile | None
+    ) -> None:
         self._crawler = crawler
         self._options = options
         self._credentials = credentials
-        self._keeps_cookies = crawler.settings.getbool("COOKIES_ENABLED")
+        self._keeps_cookies = is_enabled(crawler.settings, "COOKIES_ENABLED")
         settings = crawler.settings
         self._usual_headers = Headers(
             {"User-Agent": settings["USER_AGENT"], **settings.getdict("DEFAULT_REQUEST_HEADERS")}
@@ -39,19 +46,42 @@ class CredentialsMiddleware:
         self._has_cookies = bool(self._options.cookies)
         for cookie in self._options.cookies:
             self._cookies.jars[_LOGIN_JAR].set_cookie(_for_jar(cookie))
+        self._session_file = session_file
+        if session_file:
+            self._restore(session_file.session)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        return cls(crawler, crawl.options, crawl.credentials)
+        job = crawler.settings["JOBDIR"]
+        # A login that the arguments give is given again on a resume, and is never stored.
+        session_file = SessionFile(Path(job), crawl.outcome) if job and not crawl.options.has_credentials else None
+        return cls(crawler, crawl.options, crawl.credentials, session_file)
 
     def process_request(self, request: Request) -> None:
-        if page := context_of(request).scripted_by:
-            self._process_scripted(request, page)
-        else:
-            if _may_log_in(request) and (url := web_url(request.url)):
-                self._credentials.note_login(url)
-            self._process(request)
+        context = context_of(request)
+        if context.scripted_by:
+            self._process_scripted(request, context.scripted_by)
+            return
+        is_users = context.purpose is Purpose.AWAITED or bool(context.lease and context.lease.entry.request)
+        # Whether a posted form was a login, only the site knows.
+        by_cookies = is_users and bool(request.cookies or is_deliberate(request))
+        by_header = b"Authorization" in request.headers or (not self._has_cookies and b"Cookie" in request.headers)
+        self._process(request)
+        if (by_cookies or by_header) and (url := web_url(request.url)):
+            self._credentials.note_login(url)
+            if self._session_file:
+                self._session_file.note_login(url, by_cookies=by_cookies)
+                if by_cookies and self._has_cookies:
+                    self._session_file.keep_cookies(self._cookies.jars)
+
+    def _restore(self, session: Session) -> None:
+        for origin in session.origins:
+            self._credentials.note_login(f"{origin}/")
+        for jar, cookies in session.cookies.items():
+            self._has_cookies = True
+            for cookie in cookies:
+                self._cookies.jars[jar].set_cookie(cookie)
 
     def _process(self, request: Request) -> None:
         if self._credentials:
@@ -69,6 +99,8 @@ class CredentialsMiddleware:
             cookies = response.headers.getlist(b"Set-Cookie")
             response.headers[b"Set-Cookie"] = [cookie for cookie in cookies if not _CONTROL.search(cookie)]
             self._cookies.process_response(request, response)
+            if self._session_file and self._credentials.is_logged_in(response.url):
+                self._session_file.keep_cookies(self._cookies.jars)
         return response
 
     def _process_scripted(self, request: Request, page: str) -> None:
@@ -80,7 +112,7 @@ class CredentialsMiddleware:
         cookies, token = header(request, b"Cookie"), header(request, b"Authorization")
         self._process(request)
         if cookies:
-            request.headers["Cookie"] = _merge_cookies(header(request, b"Cookie"), cookies)
+            request.headers["Cookie"] = merge_cookies(header(request, b"Cookie"), cookies)
         if token:
             request.headers.setdefault("Authorization", token)
 
@@ -98,7 +130,7 @@ class CredentialsMiddleware:
         for name, value in self._credentials.headers_for(request.url).items():
             if name.lower() == "cookie" and (from_jar := header(request, b"Cookie")):
                 # What the site has set since replaces the cookie of the same name.
-                request.headers[name] = _merge_cookies(value, from_jar)
+                request.headers[name] = merge_cookies(value, from_jar)
             else:
                 request.headers[name] = value
 
@@ -106,13 +138,9 @@ class CredentialsMiddleware:
     def _cookies(self) -> "CookiesMiddleware":
         """Scrapy's own middleware. It is slow to import and to run, so it starts with the first cookie."""
         middleware = new_cookies_middleware()
+        middleware.debug = self._crawler.settings.getbool("COOKIES_DEBUG")
         middleware.crawler = self._crawler
         return middleware
-
-
-def _may_log_in(request: Request) -> bool:
-    """A user's own form, cookies or password. Whether a posted form was a login, only the site knows."""
-    return request.method not in {"GET", "HEAD"} or bool(request.cookies) or b"Authorization" in request.headers
 
 
 def _for_jar(cookie: Cookie) -> Cookie:
@@ -121,8 +149,3 @@ def _for_jar(cookie: Cookie) -> Cookie:
     if "." not in name:
         cookie.domain = f"{name}.local"
     return cookie
-
-
-def _merge_cookies(older: str, newer: str) -> str:
-    cookies = filter(None, (cookie.strip() for cookie in f"{older};{newer}".split(";")))
-    return "; ".join({cookie.partition("=")[0]: cookie for cookie in cookies}.values())

@@ -11,10 +11,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.statscollectors import StatsCollector
 
+from crawler.config.settings import is_enabled
+from crawler.core.backlog import SMALL_BODY
 from crawler.core.content_type import content_type
 from crawler.fetch.codings import ACCEPTED, Unpacked, codings_of, unpack
 from crawler.fetch.failures import BrokenCompressionError, BrokenOffError, too_large
-from crawler.fetch.terms import Limits, cut_at
+from crawler.fetch.terms import Limits, cut_at, has_room, take_room, wait_for_room
 from crawler.fetch.transport.messages import values_of
 
 logger = logging.getLogger(__name__)
@@ -29,18 +31,21 @@ class DecodingMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         settings = crawler.settings
-        return cls(Limits.from_settings(settings), crawler.stats, unpacks=settings.getbool("COMPRESSION_ENABLED"))
+        return cls(Limits.from_settings(settings), crawler.stats, unpacks=is_enabled(settings, "COMPRESSION_ENABLED"))
 
     def process_request(self, request: Request) -> None:
         if self._unpacks:
             dict.setdefault(request.headers, b"Accept-Encoding", [ACCEPTED])  # Scrapy's own is slow.
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response:
         limit = self._limits.max_size(request)
         body, flags = response.body, response.flags
         changes: dict[bytes, bytes | None] = {}
         if body and self._unpacks and (lines := values_of(response.headers, b"Content-Encoding")):
-            body, flags = self._unpacked(request, response, codings_of(lines), limit)
+            codings = codings_of(lines)
+            if not has_room(request) and _is_large(body, codings):
+                await wait_for_room(request)
+            body, flags = self._unpacked(request, response, codings, limit)
             changes = {b"Content-Encoding": None, b"Content-Length": None}
         if len(body) > limit:
             if not cut_at(request):
@@ -48,6 +53,8 @@ class DecodingMiddleware:
             body = body[:limit]
         elif len(body) > self._limits.warn_size(request):
             logger.warning("%s has %s bytes, more than DOWNLOAD_WARNSIZE", request.url, f"{len(body):,}")
+        if len(body) > SMALL_BODY:
+            take_room(request, len(body))
         types = values_of(response.headers, b"Content-Type")
         if types and [clean := content_type(types)] != types:
             changes[b"Content-Type"] = clean
@@ -77,6 +84,13 @@ class DecodingMiddleware:
         if status < 300 and self._limits.fails_on_data_loss(request):
             raise BrokenOffError("transfer broke off: the compressed body is cut short", status=status)
         return result.body, [*flags, "dataloss"]
+
+
+def _is_large(packed: bytes, codings: list[bytes]) -> bool:
+    try:
+        return unpack(packed, codings, SMALL_BODY).is_too_large
+    except ValueError:
+        return False
 
 
 def _changed(original: Headers, changes: dict[bytes, bytes | None]) -> Headers:

@@ -1,6 +1,8 @@
 """Scrapy's downloader without its slots: the host queue keeps each host's pace."""
 
 import asyncio
+import logging
+import time
 from contextvars import ContextVar
 from typing import Any
 
@@ -12,13 +14,20 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from crawler.core import compat
+from crawler.core.backlog import Room
 from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES, host_of, web_url
 from crawler.frontier.context import Context, Purpose, context_of, renew_context
-from crawler.frontier.hosts import Turn
+from crawler.frontier.hosts import Host, Turn
+from crawler.frontier.lease import Skipped
+from crawler.frontier.logins import is_deliberate, take_password_from_url
+from crawler.policy.pace import Pace
 
-# The turn of the request whose middlewares are running, which may download another and wait for it.
-_outer_turn: ContextVar[Turn | None] = ContextVar("outer_turn", default=None)
+logger = logging.getLogger(__name__)
+
+# The context of the request whose middlewares are running, which may download another and wait for it.
+_outer: ContextVar[Context | None] = ContextVar("outer", default=None)
 
 
 class PacedDownloader(Downloader):
@@ -27,7 +36,11 @@ class PacedDownloader(Downloader):
         super().__init__(crawler)
         crawl = crawl_of(crawler)
         self._hosts, self._pool, self._backlog = crawl.hosts, crawl.pool, crawl.backlog
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._admission = crawl.admission
+        # The pages that fill the backlog's room may be waiting for these very requests.
+        self._room_for_awaited = Room()
+        self._named_slots: dict[str, Host] = {}
+        self._tasks: dict[Context, asyncio.Task[Any]] = {}
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -39,47 +52,85 @@ class PacedDownloader(Downloader):
 
     async def stop(self) -> int:
         """Drop what is in flight, for a second Ctrl-C. Those URLs stay in the job."""
-        return sum(task.cancel() for task in self._tasks)
+        return sum(task.cancel() for task in self._tasks.values())
 
     async def _through_middlewares(self, request: Request) -> Response | Request:
-        task = asyncio.current_task()
+        context, task = context_of(request), asyncio.current_task()
         assert task is not None
-        self._tasks.add(task)
-        context = context_of(request)
-        if context.lease and (context.turn is None or context.turn.is_over):
+        is_copy = context in self._tasks or (context.lease and (context.turn is None or context.turn.is_over))
+        if is_copy:  # A user's code awaits it, with the meta of another request.
             context = renew_context(request, Context())
+        self._tasks[context] = task
+        result: Response | Request | None = None
         try:
             if context.purpose is Purpose.AWAITED:
-                await self._wait_for_turn(request, context)
-            _outer_turn.set(context.turn)
-            return await self.middleware.download_async(self._transfer, request)
+                await self._admit_awaited(request, context)
+            elif context.lease and (delay := compat.take_delay(request)):
+                context.lease.not_before = time.monotonic() + delay
+                return request  # To its host's queue, where it holds nothing up.
+            context.room = self._room_for(context)
+            _outer.set(context)
+            result = await self.middleware.download_async(self._transfer, request)
         except asyncio.CancelledError:
             raise DownloadCancelledError from None
         finally:
-            self._tasks.remove(task)
-            self.active.remove(request)
+            del self._tasks[context]
+            self.active.discard(request)
             if context.turn:
                 self._hosts.end_turn(context.turn)
+            if context.room is not None and not (context.lease and isinstance(result, Response)):
+                context.room.release(context.lease or context)
+        return result
+
+    def _room_for(self, context: Context) -> Room | None:
+        if context.lease:
+            return self._backlog.room
+        return None if _outer.get() in self._room_for_awaited else self._room_for_awaited
+
+    async def _admit_awaited(self, request: Request, context: Context) -> None:
+        """The URLs of an item's files come from a page, so the action rule holds for them too."""
+        url = web_url(request.url)
+        if url and not is_deliberate(request) and (reason := self._admission.action(url)):
+            logger.warning("Not fetching %s, which %s (see %s)", url, reason.meaning, reason.remedy)
+            raise Skipped(reason)
+        take_password_from_url(request)
+        if delay := compat.take_delay(request):
+            await asyncio.sleep(delay)
+        await self._wait_for_turn(request, context)
 
     async def _wait_for_turn(self, request: Request, context: Context) -> None:
         # An outer request that waits for this one must not keep the host's only turn meanwhile.
-        if (outer := _outer_turn.get()) and not outer.is_used:
-            self._hosts.end_turn(outer)
+        if (outer := _outer.get()) and outer.turn and not outer.turn.is_used:
+            self._hosts.end_turn(outer.turn)
         if request.url.startswith(WEB_SCHEMES) and (url := web_url(request.url)):
             context.turn = await self._hosts.wait_for_turn(self._hosts[host_of(url)])
+
+    async def _wait_for_slot(self, name: str) -> Turn:
+        """A `download_slot` of the user's has a pace of its own, which holds beside the host's."""
+        if name not in self._named_slots:
+            limits = self.per_slot_settings.get(name, {})
+            delay = limits.get("delay", self.settings.getfloat("DOWNLOAD_DELAY"))
+            pace = Pace(delay, limits.get("concurrency", self.domain_concurrency))
+            self._named_slots[name] = Host(f"slot@{name}", pace, is_known=True)
+        return await self._hosts.wait_for_turn(self._named_slots[name])
 
     async def _transfer(self, request: Request) -> Response:
         context, spider = context_of(request), self.crawler.spider
         if context.turn and context.turn.is_over:
             await self._wait_for_turn(request, context)
-        if turn := context.turn:
+        name = compat.own_slot(request)
+        slot = None if name is None else await self._wait_for_slot(name)
+        turns = [turn for turn in (context.turn, slot) if turn]
+        for turn in turns:
             turn.is_used = True
+        if slot and context.turn:  # The host's gap counts from now, and not from before the wait.
+            context.turn.host.last_start = time.monotonic()
         self.signals.send_catch_log(signals.request_reached_downloader, request=request, spider=spider)
         try:
             response = await self.handlers.download_request_async(request)
             self.signals.send_catch_log(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:
-            if turn:
+            for turn in turns:
                 self._hosts.end_turn(turn)  # The host is free again while the page is parsed.
             self.signals.send_catch_log(signals.request_left_downloader, request=request, spider=spider)

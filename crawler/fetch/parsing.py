@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
+from w3lib.encoding import html_body_declared_encoding, read_bom
 
 from crawler.config.options import Options
 from crawler.core.errors import FetchError
@@ -123,6 +124,8 @@ def _typed(response: Response, parsed: Parsed | None) -> Response:
     else:
         cls = responsetypes.from_args(headers=response.headers, url=response.url, body=response.body)
         label = parse_content_type(header(response, b"Content-Type"))[1]
+        label = read_bom(response.body)[0] or label or html_body_declared_encoding(response.body)
+        label = label or (parsed.encoding if parsed else None)
     if not issubclass(cls, TextResponse):
         return response
     # Left to itself, Scrapy would sniff the encoding with a parser that some bodies crash.

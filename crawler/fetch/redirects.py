@@ -11,6 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 
+from crawler.config.settings import is_enabled
 from crawler.core.compat import forget_environment_proxy
 from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
@@ -29,7 +30,7 @@ class RedirectMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not crawler.settings.getbool("REDIRECT_ENABLED"):
+        if not is_enabled(crawler.settings, "REDIRECT_ENABLED"):
             raise NotConfigured
         crawl = crawl_of(crawler)
         return cls(crawl.redirects, crawl.spider, crawl.stats)
@@ -62,7 +63,7 @@ class RedirectMiddleware:
 
     def _is_for_the_callback(self, request: Request, response: Response) -> bool:
         meta = request.meta
-        handled = meta.get("handle_httpstatus_list") or getattr(self._spider, "handle_httpstatus_list", ())
+        handled = [*meta.get("handle_httpstatus_list", ()), *getattr(self._spider, "handle_httpstatus_list", ())]
         return bool(meta.get("dont_redirect") or meta.get("handle_httpstatus_all") or response.status in handled)
 
 
@@ -89,7 +90,7 @@ def next_hop(request: Request, target: str, status: int) -> Request:
         forget_environment_proxy(hop)
     if (status == 303 and request.method != "HEAD") or (status in {301, 302} and request.method == "POST"):
         hop = hop.replace(method="GET", body=b"")
-        dropped += ["Content-Type", "Content-Length"]
+        dropped += ["Content-Type", "Content-Length", "Content-Encoding", "Content-Language", "Content-Location"]
     for name in dropped:
         hop.headers.pop(name, None)
     return hop

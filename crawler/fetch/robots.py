@@ -9,7 +9,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.settings import BaseSettings
-from scrapy.statscollectors import StatsCollector
 
 from crawler.config.settings import is_set_by_user
 from crawler.core.engine import Engine
@@ -22,6 +21,7 @@ from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.lease import Skipped
 from crawler.frontier.robots_cache import CachedRobots, RobotsCache, RobotsFile, SharedRobots
+from crawler.frontier.stats import StockStats
 from crawler.policy.robots import MAX_BYTES, Robots
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class RobotsTxtMiddleware:
         hosts: HostQueue,
         outages: Outages,
         engine: Engine,
-        stats: StatsCollector,
+        stats: StockStats,
     ) -> None:
         self._agent = agent
         self._cache = cache
@@ -60,7 +60,7 @@ class RobotsTxtMiddleware:
         if not crawl.admission.obeys_robots:
             raise NotConfigured
         robots = crawl.agent, crawl.robots, crawl.backend.robots
-        return cls(crawl.settings, *robots, crawl.hosts, crawl.outages, crawl.engine, crawl.stats)
+        return cls(crawl.settings, *robots, crawl.hosts, crawl.outages, crawl.engine, crawl.stock_stats)
 
     async def process_request(self, request: Request) -> Request | None:
         context = context_of(request)
@@ -111,7 +111,7 @@ class RobotsTxtMiddleware:
     async def _fetch(self, url: str, host: Host, page: Request) -> Robots | Exception:
         if file := await self._shared.get(url):
             return Robots(file.status, file.body, file.url, self._agent)
-        self._stats.inc_value("fetched/robots.txt")
+        self._stats.note_robots_request()
         context = Context(Purpose.ROBOTS, cut_at=MAX_BYTES + 1, give_up_at=time.monotonic() + self._deadline)
         request = errand(url, context, page, {"is_robotstxt_request": True})
         try:
@@ -125,6 +125,7 @@ class RobotsTxtMiddleware:
             is_refused = isinstance(error, Skipped) and not was_redirected
             return error.with_traceback(None) if is_refused else Robots(503, b"", url, self._agent)
         host.last_start = max(host.last_start, time.monotonic() - (context.download_time or 0))
+        await self._stats.note_robots(page, response)
         robots = Robots(response.status, response.body, response.url, self._agent)
         if robots.available:
             body = response.body if response.status < 300 else b""

@@ -65,6 +65,25 @@ def wants_pages_only(request: Request) -> bool:
     return context_of(request).pages_only
 
 
+def has_room(request: Request) -> bool:
+    """Whether a large body may come into memory at once."""
+    context = context_of(request)
+    return context.room is None or context.room.is_open_to(context.lease or context)
+
+
+async def wait_for_room(request: Request) -> None:
+    context, asked_at = context_of(request), time.monotonic()
+    if context.room is not None:
+        await context.room.wait_for_space(context.lease or context)
+        excuse_wait(request, time.monotonic() - asked_at)
+
+
+def take_room(request: Request, size: int) -> None:
+    context = context_of(request)
+    if context.room is not None:
+        context.room.hold(context.lease or context, size)
+
+
 def start_clock(request: Request) -> None:
     context_of(request).started_at = time.monotonic()
 

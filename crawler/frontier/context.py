@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.core.backlog import Room
 from crawler.core.compat import forget_environment_proxy
 from crawler.extract.parsed import Parsed
 from crawler.extract.template import Content
@@ -53,6 +54,7 @@ class Context:
     pages_only: bool = False  # Drop the body at its headers unless its type may be a page.
     cut_at: int | None = None  # Keep this many bytes, and drop the rest without an error.
     give_up_at: float = math.inf  # With all its retries.
+    room: Room | None = None  # Where its body counts, if it is large.
     started_at: float | None = None  # While a download handler has it.
     download_time: float | None = None  # Seconds, once a download has ended.
     # A user's request, on its way into the frontier.

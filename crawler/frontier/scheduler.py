@@ -4,10 +4,11 @@ import time
 from collections import deque
 from typing import Self
 
-from scrapy import Request
+from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import build_from_crawler, load_object
+from twisted.internet.defer import Deferred
 
 from crawler.core.engine import Engine
 from crawler.core.outcome import Outcome
@@ -21,8 +22,10 @@ from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue
 from crawler.frontier.lease import Lease, Skipped
 from crawler.frontier.redirects import Redirects
+from crawler.frontier.repeats import Repeats
 from crawler.frontier.requests import Requests
 from crawler.frontier.robots_cache import RobotsCache
+from crawler.frontier.stats import StockStats
 from crawler.frontier.store import Store
 
 _RECHECK_DELAY = 0.02
@@ -41,6 +44,7 @@ class Scheduler(BaseScheduler):
         redirects: Redirects,
         robots: RobotsCache,
         requests: Requests,
+        stats: StockStats,
         engine: Engine,
         tasks: Tasks,
         outcome: Outcome,
@@ -51,6 +55,7 @@ class Scheduler(BaseScheduler):
         self._redirects = redirects
         self._robots = robots
         self._requests = requests
+        self._stats = stats
         self._engine = engine
         self._tasks = tasks
         self._outcome = outcome
@@ -60,17 +65,25 @@ class Scheduler(BaseScheduler):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
+        dupefilter = build_from_crawler(load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler)
         requests = Requests(
             crawl.spider,
             crawl.intake,
             crawl.admission,
             crawl.backend.codec,
-            build_from_crawler(load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler),
-            crawler.request_fingerprinter,
+            Repeats(dupefilter, crawler.request_fingerprinter, crawl.backend.notes, crawl.spider),
+            crawl.referrers,
+            crawl.stock_stats,
             crawl.tasks,
         )
         frontier = crawl.backend.store, crawl.frontier, crawl.hosts, crawl.redirects, crawl.robots
-        return cls(*frontier, requests, crawl.engine, crawl.tasks, crawl.outcome)
+        return cls(*frontier, requests, crawl.stock_stats, crawl.engine, crawl.tasks, crawl.outcome)
+
+    def open(self, spider: Spider) -> Deferred[None] | None:
+        return self._requests.repeats.dupefilter.open()
+
+    def close(self, reason: str) -> Deferred[None] | None:
+        return self._requests.repeats.dupefilter.close(reason)
 
     def __len__(self) -> int:
         return self._store.tally().waiting + self._hosts.held_count + len(self._ready)
@@ -101,6 +114,7 @@ class Scheduler(BaseScheduler):
         if not self._ready or self._outcome.aborted:
             return None
         request = self._ready.popleft()
+        self._stats.note_dequeued(context_of(request), waiting=len(self))
         if turn := context_of(request).turn:  # The gap to the next request counts from now.
             turn.start = turn.host.last_start = time.monotonic()
         return request

@@ -15,6 +15,7 @@ class SeenSet:
     def __init__(self) -> None:
         # The lowest level of each key, among sound links, suspect links and refused links.
         self._levels: list[dict[str, int]] = [{}, {}, {}]
+        self.repeats = 0  # How many keys it has known already.
 
     def __contains__(self, key: str) -> bool:
         """Whether a link that was not refused has led there."""
@@ -24,10 +25,11 @@ class SeenSet:
         """The keys that no link as good as this one has led to. They now count as seen."""
         grade = 2 if link.skip else 1 if link.barren_trail else 0
         level = link.level
-        worse = level + 1
+        worse, offered = level + 1, len(keys)
         for levels in self._levels[: grade + 1]:
             known = levels.get
             keys = [key for key in keys if known(key, worse) > level]
+        self.repeats += offered - len(keys)
         levels.update(dict.fromkeys(keys, level))
         if len(levels) > _CAPACITY:
             self._levels[grade] = dict(islice(levels.items(), len(levels) - _CAPACITY // 2, None))

@@ -27,8 +27,10 @@ from crawler.frontier.hosts import HostQueue
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Ending
 from crawler.frontier.redirects import Redirects
+from crawler.frontier.referrers import Referrers
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.seen import SeenSet
+from crawler.frontier.stats import StockStats
 from crawler.output.articles import articles_sink
 from crawler.output.counts import PageCounts
 from crawler.output.sinks import Sinks
@@ -78,7 +80,9 @@ class Crawl:
         self.admission: Admission = admission_for(options, settings, getattr(self.spider, "allowed_domains", None))
         self.credentials = self.admission.credentials
 
+        self.referrers = Referrers(settings)
         self.seen = SeenSet()
+        self.stock_stats = StockStats(self.spider.crawler, self.seen)
         self.backend = open_backend(self.spider, options, settings, self.credentials, self.seen, engine, outcome)
         self.resources.callback(self.backend.close)
         outcome.seed_fetched = self.backend.has_begun
@@ -109,6 +113,9 @@ class Crawl:
             self.sinks,
             engine,
             outcome,
+            self.referrers,
+            # Our own callbacks yield one item, which needs no task.
+            items_at_once=settings.getint("CONCURRENT_ITEMS") if self.spider.is_subclass else 1,
             is_durable=self.backend.is_durable,
             has_login=options.has_credentials,
         )
@@ -163,6 +170,7 @@ class Crawl:
             await self.checkpoints.take(is_last=True)
             self.outcome.seed_failure = self.outcome.seed_failure or await self._seed_failure.get()
             skipped = await self.backend.store.skip_counts()
+            self.stock_stats.note_refusals(skipped)
             for skip, count in skipped.items():
                 self.stats.set_value(f"skipped/{skip}", count)
             if not TRAP_REASONS.isdisjoint(skipped):

@@ -1,5 +1,6 @@
 """A page's step: its response arrives, its callback's output passes the pipelines, and its URL is settled."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from crawler.frontier.failures import take_failure, unwatched
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Ending, Lease, Skipped
+from crawler.frontier.referrers import Referrers
 from crawler.output.sinks import Sink, Sinks, Write
 from crawler.run.records import cause_of
 
@@ -46,7 +48,9 @@ class Steps:
         sinks: Sinks,
         engine: Engine,
         outcome: Outcome,
+        referrers: Referrers,
         *,
+        items_at_once: int,
         is_durable: bool,
         has_login: bool,
     ) -> None:
@@ -55,6 +59,8 @@ class Steps:
         self._sinks = sinks
         self._engine = engine
         self._outcome = outcome
+        self._referrers = referrers
+        self._items_at_once = items_at_once
         self._is_durable = is_durable
         # A seed with one of these errors has not been fetched: the site is closed to us, or the login has expired.
         self._closed_site = {BOT_CHALLENGE, MAINTENANCE_PAGE, *[LOGIN_WALL] * has_login}
@@ -67,10 +73,16 @@ class Steps:
         await self._frontier.arrive(lease, context_of(response).parsed if response and not error else None)
         is_failed_seed = is_seed and not is_dropped and not await self._note_seed(lease, response, error)
         kept = self._outputs[id(source)] = Output()
+        in_pipelines: set[asyncio.Task[None]] = set()
         try:
             async for item_or_request in output:
-                await self._deliver(item_or_request, lease, source)
+                if isinstance(item_or_request, Request):
+                    self._schedule(item_or_request, lease, response)
+                elif item_or_request is not None:
+                    await self._send(item_or_request, source, in_pipelines)
         finally:  # A callback that raises has had its page fetched all the same.
+            if in_pipelines:
+                await asyncio.wait(in_pipelines)
             del self._outputs[id(source)]
             if not is_failed_seed:
                 await self._intake.offer_links(lease)
@@ -125,14 +137,24 @@ class Steps:
                 await self._sinks.write_locked(kept.writes)
             yield
 
-    async def _deliver(self, output: Any, lease: Lease, source: Source) -> None:
-        """Do what the engine would do with the output, which it does in tasks that we could not wait for."""
-        if isinstance(output, Request):
-            renew_context(output, Context(parent=lease))
-            output.errback = unwatched(output.errback)
-            self._engine.schedule(output)
-        elif output is not None:
-            await self._engine.process_item(output, source)
+    def _schedule(self, request: Request, lease: Lease, page: Response | None) -> None:
+        renew_context(request, Context(parent=lease))
+        request.errback = unwatched(request.errback)
+        if page:
+            self._referrers.add_to_own(request, page)
+        self._engine.schedule(request)
+
+    async def _send(self, item: Any, source: Source, in_pipelines: set[asyncio.Task[None]]) -> None:
+        """As the engine would, but the engine does it in tasks that we could not wait for."""
+        if self._items_at_once <= 1:
+            await self._engine.process_item(item, source)
+            return
+        task = asyncio.create_task(self._engine.process_item(item, source))
+        in_pipelines.add(task)
+        task.add_done_callback(in_pipelines.discard)
+        await asyncio.sleep(0)  # It starts before the callback goes on, which may change the item.
+        while len(in_pipelines) >= self._items_at_once:
+            await asyncio.wait(in_pipelines, return_when=asyncio.FIRST_COMPLETED)
 
     async def _note_seed(self, lease: Lease, response: Response | None, error: BaseException | None) -> bool:
         """Whether it shows that the crawl works."""

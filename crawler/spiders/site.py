@@ -17,11 +17,13 @@ from scrapy.spiders import Rule
 from twisted.python.failure import Failure
 
 from crawler.config.arguments import SPIDER_ARGUMENTS
-from crawler.config.components import install_components
+from crawler.config.components import install_components, reads_requests
 from crawler.config.options import parse_options
 from crawler.config.settings import check_settings, quieten
+from crawler.config.unused import warn_of_unused_settings
 from crawler.core.compat import RuleSpider
 from crawler.core.errors import CrawlError
+from crawler.core.media import binary_links
 from crawler.core.root import crawl_of
 from crawler.core.urls import identity
 from crawler.frontier.context import Context, lease_of, new_request
@@ -49,6 +51,10 @@ class SiteSpider(RuleSpider):
         self.options = parse_options({**declared, **arguments})
 
     @property
+    def is_subclass(self) -> bool:
+        return type(self) is not SiteSpider
+
+    @property
     def needs_bodies(self) -> bool:
         """Whether a subclass's own code reads responses, so that a record from the index cannot stand in for one."""
         hooks = ("page", "parse_page", "parse_start_url", "process_results")
@@ -67,14 +73,17 @@ class SiteSpider(RuleSpider):
         spider._agree_on_seeds()
         install_components(crawler.settings, spider.options, getattr(spider, "_job", None))
         check_settings(crawler.settings)
+        warn_of_unused_settings(crawler.settings)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
         urls = dict.fromkeys(identity(seed.url) for seed in self.options.seeds)
+        if self._shows_requests:
+            for url in urls:
+                yield self.request_for(Entry(url))
+            return
         with suppress(CrawlError):  # It has stopped the crawl already.
             await crawl_of(self.crawler).intake.offer([Entry(url) for url in urls])
-        return
-        yield  # Seeds, like links, become requests only when they are due.
 
     def page(self, response: Response, page_class: type[P] = Page, **own_fields: Any) -> P:  # type: ignore[assignment]
         """The response's record. Pass a subclass of Page, and its fields, to add your own."""
@@ -110,9 +119,15 @@ class SiteSpider(RuleSpider):
         lease = lease_of(response)
         if not (lease and self._has_plain_rules):
             return super().follow_links(response)
+        requests: list[Request] = []
         for number, rule in enumerate(self.rules):
-            lease.links.append((number, cast("PageLinks", rule.link_extractor).urls(response)))
-        return ()
+            urls = cast("PageLinks", rule.link_extractor).urls(response)
+            if self._shows_requests:
+                files = binary_links(urls)  # The frontier turns these away.
+                requests += [self.request_for(Entry(url, rule=number)) for url in urls if url not in files]
+                urls = list(files)
+            lease.links.append((number, urls))
+        return requests
 
     def request_for(self, entry: Entry) -> Request:
         """For a seed or a plain link that is due."""
@@ -136,6 +151,11 @@ class SiteSpider(RuleSpider):
             return self.rules[request.meta["rule"]].callback in {None, "parse_page"}
         is_our_seed = request.callback is None and request.errback == self.parse_failure
         return is_our_seed and type(self).parse_start_url is SiteSpider.parse_start_url
+
+    @cached_property
+    def _shows_requests(self) -> bool:
+        """If not, seeds and links become requests only when they are due, which is much cheaper."""
+        return reads_requests(self.settings)
 
     @cached_property
     def _has_plain_rules(self) -> bool:

@@ -79,7 +79,7 @@ class Client:
             self._multiplexing.connected(origin)
         if receiver.head:
             self._multiplexing.answered(origin, receiver.head.protocol)
-        return receiver.response()
+        return await receiver.response()
 
     async def send_leniently(self, request: Request, listeners: Listeners | None, options: Options) -> Response:
         async with self._route(request, {**options, **_CONNECT_ONLY}) as route:
@@ -96,7 +96,7 @@ class Client:
                     receiver.end(transfer_error(CurlFailure(pycurl.E_RECV_ERROR, ""), receiver.head))
                 except FetchError as error:
                     receiver.end(error)
-            return receiver.response()
+        return await receiver.response()
 
     async def certificates(self, request: Request) -> bytes:
         """What the request's server presents, unverified, as PEM. No request is sent."""

@@ -2,6 +2,7 @@
 
 import ipaddress
 import time
+from contextlib import closing
 from functools import lru_cache
 
 from pydispatch.dispatcher import getAllReceivers
@@ -11,11 +12,13 @@ from scrapy.http import Response
 from scrapy.signalmanager import SignalManager
 from twisted.python.failure import Failure
 
+from crawler.core.backlog import SMALL_BODY
 from crawler.core.content_type import content_type
 from crawler.core.errors import FetchError
 from crawler.core.media import may_be_page, parse_content_type
 from crawler.fetch.failures import BrokenOffError, SlowBodyError, too_large
-from crawler.fetch.terms import Limits, cut_at, wants_pages_only
+from crawler.fetch.terms import Limits, cut_at, take_room, wait_for_room, wants_pages_only
+from crawler.fetch.transport.body import Body
 from crawler.fetch.transport.messages import Head, values_of
 
 _DRIP_GRACE, _SLOWEST_RATE = 10.0, 512
@@ -53,8 +56,7 @@ class Receiver:
         self._tells_of_bytes = listeners is not None and listeners.exist(signals.bytes_received)
         self._max_size = limits.max_size(request)
         self._started_at = self._head_at = time.monotonic()
-        self._chunks: list[bytes] = []
-        self._size = 0
+        self._body = Body()
         self._flags: list[str] = []
         self._error: Exception | None = None
 
@@ -81,18 +83,18 @@ class Receiver:
 
     def take_body(self, chunk: bytes) -> bool:
         assert self.head is not None
-        self._chunks.append(chunk)
-        self._size += len(chunk)
+        self._body.add(chunk)
+        size = self._body.size
         if self._tells_of_bytes and self._listeners:
             stop = self._listeners.tell(signals.bytes_received, data=chunk, request=self.request)
             if stop:
                 return self._obey(stop)
-        if self._size > self._max_size:
+        if size > self._max_size:
             return self.stop(None if cut_at(self.request) else too_large(self._max_size, self.head.status))
         elapsed = time.monotonic() - self._head_at
         # A first piece that comes late is a server that was thinking, and a last one ends the wait anyway.
-        is_dripping = elapsed > _DRIP_GRACE and self._size < elapsed * _SLOWEST_RATE and len(self._chunks) > 5
-        if is_dripping and self._size != self.head.length:
+        is_dripping = elapsed > _DRIP_GRACE and size < elapsed * _SLOWEST_RATE and self._body.pieces > 5
+        if is_dripping and size != self.head.length:
             return self.stop(SlowBodyError("timed out: the body only drips", status=self.head.status))
         return True
 
@@ -110,22 +112,25 @@ class Receiver:
         else:
             self._error = error
 
-    def response(self) -> Response:
+    async def response(self) -> Response:
         error, self._error = self._error, None
-        if error and not isinstance(error, StopDownload):
-            self._chunks.clear()
-            raise error
+        with closing(self._body):
+            if error and not isinstance(error, StopDownload):
+                raise error
+            if self._body.size > SMALL_BODY:
+                await wait_for_room(self.request)
+                take_room(self.request, self._body.size)
+            body = self._body.read()
         assert self.head is not None
         response = Response(
             self.request.url,
             self.head.status,
-            body=b"".join(self._chunks),
+            body=body,
             flags=self._flags,
             request=self.request,
             ip_address=_ip_address(self.address) if self.address else None,
             protocol=self.head.protocol,
         )
-        self._chunks.clear()
         response.headers = self.head.headers  # The constructor would copy them, slowly.
         if isinstance(error, StopDownload):
             error.response = response
