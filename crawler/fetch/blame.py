@@ -4,11 +4,12 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 
 from crawler.config.settings import is_enabled
-from crawler.core.errors import FetchError, TransientError, UnreachableError
+from crawler.core.errors import TransientError, UnreachableError
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.extract.parsed import BOT_CHALLENGE, RENDERED
@@ -61,7 +62,7 @@ class BlameMiddleware:
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if isinstance(exception, FetchError) and self._is_left_for_resume(request):
+        if not isinstance(exception, IgnoreRequest) and self._is_left_for_resume(request):
             return request.copy()
         if isinstance(exception, TransientError) and context_of(request).download_time is not None:
             return await self._spare(request, unreachable=isinstance(exception, UnreachableError))
