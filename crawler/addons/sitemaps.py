@@ -1,9 +1,10 @@
-"""Finds a site's sitemaps and offers their pages, once its links have run out."""
+"""Finds a site's sitemaps and offers their pages, once its links have run out. A seed may be a sitemap too."""
 
 import asyncio
-import logging
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
+from posixpath import commonpath
 from typing import Any, Self
 
 from scrapy import Request
@@ -12,29 +13,37 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.signalmanager import SignalManager
+from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import Rule
 
 from crawler.config.options import Options
 from crawler.core.errors import FetchError
+from crawler.core.headers import header
+from crawler.core.media import is_listing, parse_content_type
+from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
-from crawler.core.signals import sitemap_read
-from crawler.core.urls import origin_of
+from crawler.core.signals import sitemap_read, url_ended
+from crawler.core.urls import host_of, identity, origin_of, path_of
 from crawler.extract.parsed import Listing
 from crawler.frontier.context import lease_of
 from crawler.frontier.entry import Entry, Kind, Tier
+from crawler.frontier.failures import unwatched
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.intake import Intake
-from crawler.frontier.lease import Lease
+from crawler.frontier.lease import Ending, Lease
+from crawler.frontier.requests import no_output
 from crawler.frontier.robots_cache import RobotsCache
+from crawler.output.sinks import Sinks
 from crawler.policy.admission import Admission
 from crawler.rules import PageLinks, rule_for
+from crawler.run.records import cause_of
 from crawler.workers.pool import Pool
-
-logger = logging.getLogger(__name__)
 
 _DEEPEST_INDEX = 5
 _URLS_AT_ONCE = 2_000
 _RECHECK_DELAY = 0.05
+# The tags of a sitemap's entry: one that the site names or that is guessed, and one that a seed names.
+_OF_THE_SITE, _OF_A_SEED = "sitemap", "seed-sitemap"
 
 
 class Addon:
@@ -42,6 +51,8 @@ class Addon:
         settings["EXTENSIONS"].set(Sitemaps, 100, "addon")
         settings["SPIDER_MIDDLEWARES"].set(SitemapMiddleware, 100, "addon")
         settings["DOWNLOADER_MIDDLEWARES"].set(SitemapsFirstMiddleware, 110, "addon")
+        # It sees a response after the redirects, and before the parse.
+        settings["DOWNLOADER_MIDDLEWARES"].set(SeedListingMiddleware, 590, "addon")
 
 
 class Sitemaps:
@@ -54,6 +65,8 @@ class Sitemaps:
         admission: Admission,
         robots: RobotsCache,
         pool: Pool,
+        sinks: Sinks,
+        outcome: Outcome,
         signals: SignalManager,
     ) -> None:
         self._options = options
@@ -63,64 +76,165 @@ class Sitemaps:
         self._admission = admission
         self._robots = robots
         self._pool = pool
+        self._sinks = sinks
+        self._outcome = outcome
         self._signals = signals
         self._origins: set[str] = set()
+        # A user's own link extractor may go by where a link stands, which a sitemap cannot say.
+        follows_all = any(isinstance(rule.link_extractor, PageLinks) for rule in rules)
+        is_whole_crawl = follows_all and admission.depth_limit is None
+        self._discovers = options.sitemaps == "yes" or (options.sitemaps == "auto" and is_whole_crawl)
         # Their dates decide which pages are due, so pages wait for the sitemaps instead of the other way round.
-        self.go_first = options.revisit_after == "auto"
+        self.go_first = self._discovers and options.revisit_after == "auto"
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        rules = crawl.spider.rules
-        # A user's own link extractor may go by where a link stands, which a sitemap cannot say.
-        follows_all = any(isinstance(rule.link_extractor, PageLinks) for rule in rules)
-        if crawl.options.sitemaps == "auto" and not (follows_all and crawl.admission.depth_limit is None):
-            raise NotConfigured
         frontier = crawl.frontier, crawl.intake, crawl.admission, crawl.robots
-        return cls(crawl.options, rules, *frontier, crawl.pool, crawl.signals)
+        sitemaps = cls(
+            crawl.options, crawl.spider.rules, *frontier, crawl.pool, crawl.sinks, crawl.outcome, crawl.signals
+        )
+        crawl.signals.connect(sitemaps.note_ending, url_ended)
+        return sitemaps
 
     async def discover(self, lease: Lease) -> None:
-        """Offer the sitemaps of the page's origin. Its robots.txt is known by now."""
+        """Offer the sitemaps of the page's origin. Its robots.txt is known by now, if it is obeyed."""
         is_way_in = lease.entry.is_seed or (self._options.scope == "domain" and lease.entry.kind is Kind.PAGE)
-        if is_way_in and (origin := origin_of(lease.url)) not in self._origins:
+        if self._discovers and is_way_in and (origin := origin_of(lease.url)) not in self._origins:
             self._origins.add(origin)
-            rules = self._robots.rules(origin)
-            await self._offer_sitemaps([*(rules.sitemaps if rules else ()), f"{origin}/sitemap.xml"], 1, None)
+            robots_txt, rules = f"{origin}/robots.txt", self._robots.rules(origin)
+            if rules and rules.sitemaps:
+                await self._offer_sitemaps(rules.sitemaps, 1, robots_txt, _OF_THE_SITE)
+            guesses = [f"{origin}/sitemap.xml"] if rules else [robots_txt, f"{origin}/sitemap.xml"]
+            await self._offer_sitemaps(guesses, 1, None, _OF_THE_SITE)
 
-    async def read(self, response: Response, depth: int) -> None:
+    async def read(self, response: Response, lease: Lease) -> None:
+        entry = lease.entry
         try:
             listing: Listing = await self._pool.run(
                 "crawler.extract.sitemap:parse_sitemap", response.body, response.url
             )
         except FetchError as error:
-            logger.warning("Cannot read the sitemap %s: %s", response.url, error)
+            self._note_failure(entry, str(error))
             return
         if listing.cut:
-            logger.warning("The sitemap %s is cut at the limit, after %d URLs", response.url, len(listing.pages))
+            self._outcome.note_gap("sitemap cut", f"{entry.url}: {listing.cut}")
+        elif not (listing.is_sitemap or _is_guess(entry)):
+            self._note_failure(entry, "not a sitemap")
         await self._signals.send_catch_log_async(sitemap_read, listing=listing)
-        if depth < _DEEPEST_INDEX:
-            await self._offer_sitemaps(listing.sitemaps, depth + 1, response.url)
+        depth = 1
+        if _is_of_a_seed(entry):
+            await self._stand_in_for_seed(lease, listing)
+            if self._admission.depth_limit == 0:  # The seeds alone are asked for, and these pages take their place.
+                depth = 0
+        if entry.depth < _DEEPEST_INDEX:
+            tag = _OF_A_SEED if _is_of_a_seed(entry) else _OF_THE_SITE
+            await self._offer_sitemaps(listing.sitemaps, entry.depth + 1, response.url, tag)
+        elif listing.sitemaps:
+            self._outcome.note_gap("sitemap cut", f"{entry.url}: indexes are nested {_DEEPEST_INDEX} deep")
+        await self._offer_pages(listing.pages, depth, response.url)
+
+    async def _offer_pages(self, pages: list[str], depth: int, referrer: str) -> None:
         by_rule: dict[int | None, list[str]] = {}
-        for url in listing.pages:
+        for url in pages:
             by_rule.setdefault(rule_for(self._rules, url), []).append(url)
         for rule, urls in by_rule.items():
             if rule is not None:
-                await self._offer_pages(Entry("", 1, response.url, Tier.LISTED, rule=rule), urls)
+                await self._offer_in_batches(Entry("", depth, referrer, Tier.LISTED, rule=rule), urls)
 
-    async def _offer_pages(self, model: Entry, urls: list[str]) -> None:
+    def note_ending(self, ending: Ending) -> None:
+        entry, error = ending.lease.entry, ending.error
+        if entry.kind is not Kind.SITEMAP:
+            return
+        if ending.skip and not _is_guess(entry):
+            self._note_failure(entry, ending.skip.meaning)
+        elif error and ending.is_fetched:
+            response = error.response if isinstance(error, HttpError) else None
+            status = response.status if response else getattr(error, "status", None)
+            is_absent = status is not None and 300 <= status < 500 and status != 429
+            if not (is_absent and _is_guess(entry)):
+                self._note_failure(entry, cause_of(response, error) or "")
+
+    async def _stand_in_for_seed(self, lease: Lease, listing: Listing) -> None:
+        """The seed has worked if it leads to a page."""
+        url, pages = lease.entry.url, listing.pages
+        if lease.hops and lease.entry.depth == 0:
+            await self._intake.move_seed(url, lease.url)
+        if not any(page in self._admission.scope for page in pages) and (home := _common_folder(pages)):
+            await self._intake.move_seed(url, home)  # A feed may be served from another host or folder than its site.
+        if any(self._admission.refusal(identity(page)) is None for page in pages):
+            await self._sinks.begin()
+        elif not listing.sitemaps:
+            reason = self._admission.refusal(identity(pages[0])) if pages else None
+            cause = f"lists only pages that are {reason.meaning} (see {reason.remedy})" if reason else "lists no pages"
+            if lease.entry.depth == 0:
+                self._outcome.note_failed_seed(url, cause)
+            else:  # It is one of an index, whose others may yet list some.
+                self._outcome.seed_failure = self._outcome.seed_failure or f"{url}: {cause}"
+
+    def _note_failure(self, entry: Entry, cause: str) -> None:
+        self._outcome.note_gap("sitemap failed", f"{entry.url}: {cause}")
+        if _is_of_a_seed(entry):
+            self._outcome.seed_failure = self._outcome.seed_failure or f"{entry.url}: {cause}"
+
+    async def _offer_in_batches(self, model: Entry, urls: list[str]) -> None:
         for start in range(0, len(urls), _URLS_AT_ONCE):
             await self._intake.offer_like(model, urls[start : start + _URLS_AT_ONCE])
             await asyncio.sleep(0)  # Downloads go on meanwhile.
 
-    async def _offer_sitemaps(self, urls: list[str], depth: int, referrer: str | None) -> None:
+    async def _offer_sitemaps(self, urls: list[str], depth: int, referrer: str | None, tag: str) -> None:
         tier = Tier.NEEDED if self.go_first else Tier.LISTED
         entries = [
-            Entry(url, depth, referrer, tier, Kind.SITEMAP, skip=self._admission.hazard(url), tag="sitemap")
+            Entry(url, depth, referrer, tier, Kind.SITEMAP, skip=self._admission.hazard(url), tag=tag)
             for url in dict.fromkeys(urls)
         ]
+        for entry in entries:
+            if entry.skip and not _is_guess(entry):
+                self._note_failure(entry, entry.skip.meaning)
         waiting = await self._intake.offer(entries)
         if self.go_first:
             self._frontier.wait_for(waiting)
+
+
+def _is_guess(sitemap: Entry) -> bool:
+    return sitemap.referrer is None and sitemap.depth > 0
+
+
+def _is_of_a_seed(sitemap: Entry) -> bool:
+    return sitemap.depth == 0 or sitemap.tag == _OF_A_SEED
+
+
+def _common_folder(pages: list[str]) -> str | None:
+    """The folder that holds the pages of the host which has most of them. A feed of many sites has none."""
+    for host, count in Counter(map(host_of, pages)).most_common(1):
+        if count > len(pages) / 2:
+            own = [page for page in pages if host_of(page) == host]
+            folder = commonpath([path_of(page).rpartition("/")[0] or "/" for page in own])
+            return f"{origin_of(own[0])}{folder.rstrip('/')}/"
+    return None
+
+
+class SeedListingMiddleware:
+    """Turns a seed that is a list of pages into a sitemap, which is no record and uses none of the page limit."""
+
+    def __init__(self, is_for_a_record: Callable[[Request], bool]) -> None:
+        self._is_for_a_record = is_for_a_record
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawl_of(crawler).spider.reads_pages_only)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        lease = lease_of(request)
+        if lease and lease.entry.is_seed and response.status == 200:
+            media_type = parse_content_type(header(response, b"Content-Type"))[0]
+            if is_listing(response.body, media_type, response.url) and self._is_ours(request):
+                lease.entry.kind, request.callback = Kind.SITEMAP, no_output
+        return response
+
+    def _is_ours(self, request: Request) -> bool:
+        """A subclass's own callback gets the file that it asked for."""
+        return self._is_for_a_record(request.replace(errback=unwatched(request.errback)))
 
 
 class SitemapMiddleware:
@@ -136,7 +250,7 @@ class SitemapMiddleware:
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         if response and 200 <= response.status < 300 and (lease := lease_of(response)):
             if lease.entry.kind is Kind.SITEMAP:
-                await self._sitemaps.read(response, lease.entry.depth)
+                await self._sitemaps.read(response, lease)
             else:
                 await self._sitemaps.discover(lease)
         async for item_or_request in result:

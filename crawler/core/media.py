@@ -1,8 +1,10 @@
 """Which media types are pages."""
 
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from crawler.core.urls import path_of
 
@@ -25,12 +27,19 @@ _MEDIA_EXTENSIONS = frozenset(
     tif tiff wav webm webp wma wmv""".split()  # noqa: SIM905
 )
 _BINARY_EXTENSIONS = _MEDIA_EXTENSIONS | frozenset(
-    """7z apk bin bz2 deb dmg doc docx eot epub exe gz iso jar msi odp ods odt otf ppt pptx rar rpm tar tgz ttf whl
+    """7z apk bin bz2 deb dmg doc docx eot epub exe gz iso jar msi odp ods odt otf ppt pptx rar rpm swf tar tgz ttf whl
     woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
 )
 _JAVA_PACKAGE = re.compile(r"(?:javax?|jdk|org)(?:\.[a-z]+)+\.(?:zip|jar|tar|doc)")
 _FILE_NAME = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md|xml|json|csv|asc|sig|sha\d*|md5)$", re.IGNORECASE)
 _VERSION = re.compile(r"\d\.\d|[-_]v?\d|\.tar$")
+
+_LISTING_TYPE = re.compile(r"(?:text|application)/(?:x-)?(?:(?:rss|atom|rdf)\+)?xml")
+_LISTING_NAME = re.compile(r"(?:\.(?:xml|rss|atom|txt)(?:\.gz)?|sitemap[^/]*|/feed/?)$", re.IGNORECASE)
+_LISTING_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:urlset|sitemapindex|rss|feed|RDF(?=[^>]*purl\.org/rss))[\s>/]")
+_PROLOGUE = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+", re.DOTALL)
+_LINES_OF_URLS = re.compile(r"\s*(?:https?://\S++[ \t]*+(?:[\r\n]\s*+|$))++\S*")
+_HEAD_SIZE = 8192
 
 
 def parse_content_type(header: str) -> tuple[str | None, str | None]:
@@ -49,6 +58,29 @@ def effective_type(media_type: str | None, url: str) -> str | None:
 
 def may_be_page(media_type: str | None, url: str) -> bool:
     return media_type is None or effective_type(media_type, url) in PAGE_TYPES
+
+
+def may_be_listing(media_type: str | None, url: str) -> bool:
+    """Whether a file that is no page may be a sitemap or a feed."""
+    return bool(_LISTING_TYPE.fullmatch(media_type or "") or _LISTING_NAME.search(path_of(url)))
+
+
+def is_llms_txt(url: str) -> bool:
+    return path_of(url).lower().endswith("/llms.txt")
+
+
+def is_listing(body: bytes, media_type: str | None, url: str) -> bool:
+    """Whether a file is a list of pages, and no page itself: a sitemap, a feed or an llms.txt."""
+    head = body[:_HEAD_SIZE]
+    with suppress(zlib.error):
+        head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_SIZE)
+    text = head.decode("utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    if is_llms_txt(url) and not text.lstrip().startswith("<"):
+        return b"](" in body or b"://" in body
+    if _LISTING_TYPE.fullmatch(media_type or ""):  # A server's warnings may come before the XML.
+        return _LISTING_ROOT.search(text) is not None
+    prologue = _PROLOGUE.match(text)
+    return bool((prologue and _LISTING_ROOT.match(text, prologue.end())) or _LINES_OF_URLS.fullmatch(text))
 
 
 def is_binary_file(url: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from crawler.core.urls import origin_of
+from crawler.extract.controls import control_links, submits_its_form
 from crawler.extract.html import Document, Element
 from crawler.extract.links import resolver, without_fragment
 
@@ -13,7 +14,7 @@ _ACTION_ATTRIBUTE = re.compile(
     r"(?:data-|hx-|up-|ic-|ng-|wire:)(?:[\w-]+-)?confirm(?:ation|-[\w-]+)?"
     r"|(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)(?:-to|-from)?|data-(?:csrf[\w-]*|request)"
 )
-_HANDLERS = frozenset({"onclick", "@click", "x-on:click"})
+_HANDLERS = frozenset({"onclick", "@click", "x-on:click", "onchange"})
 _ACTION_SCRIPT = re.compile(r"confirm\w*\s*\(|\.(?:request)?submit\s*\(|\$\.post\s*\(|__doPostBack", re.IGNORECASE)
 _ACTION_CLASSES = frozenset({"submitdelete", "confirm", "js-confirm", "ajax_add_to_cart", "link-action"})
 _USUAL_ATTRIBUTES = frozenset({"href", "class", "title", "id", "rel", "target", "style"})
@@ -53,22 +54,40 @@ _RECORD_NUMBER = re.compile(r"[/=]\d+(?:[/&]|$)")
 
 def find_action_links(document: Document, base: str, *, logged_in: bool) -> list[str]:
     """Markup counts for every visitor, and a link's text only with a login."""
-    anchors = document.select("a[href]")
-    suspects = [a for a in anchors if _has_action_markup(a) or (logged_in and _has_action_text(a))]
+    anchors = document.select("a")
+    suspects = [(a, _href(a)) for a in anchors if _has_action_markup(a) or (logged_in and _has_action_text(a))]
+    suspects += [(control, href) for control, href in control_links(document) if _acts(control, logged_in=logged_in)]
     if not suspects:
         return []
     resolve = resolver(base, document.encoding or "utf-8")
 
-    def target(anchor: Element) -> str | None:
-        href = anchor.attr("href") or ""
+    def target(href: str) -> str | None:
         return resolve(without_fragment(href)) if href.partition("#")[0] else None
 
-    links = {link: None for a in suspects if (link := target(a)) and not _is_title_of(link, a)}
+    links = {
+        link: None
+        for element, href in suspects
+        if (link := target(href)) and not (element.tag == "a" and _is_title_of(link, element))
+    }
     # Rails deletes a post at the post's own URL. If an ordinary link leads there too, fetching it only reads.
     for anchor in anchors:
-        if links and (link := target(anchor)) in links and _is_ordinary(anchor):
+        if links and (link := target(_href(anchor))) in links and _is_ordinary(anchor):
             del links[link]
     return list(links)
+
+
+def _href(anchor: Element) -> str:
+    return anchor.attr("href") or anchor.attr("xlink:href") or ""
+
+
+def _acts(control: Element, *, logged_in: bool) -> bool:
+    """A button is likelier to act than a link, so its text counts for every visitor."""
+    if _has_action_text(control) or _has_action_markup(control):
+        return True
+    menu = control.closest("select")
+    if menu and submits_its_form(menu):  # It may set a status or a preference as well as show a page.
+        return logged_in or "confirm" in (menu.attr("onchange") or "").lower()
+    return menu is not None and _has_action_markup(menu)
 
 
 def _has_action_markup(anchor: Element) -> bool:
@@ -90,7 +109,7 @@ def _has_action_markup(anchor: Element) -> bool:
 
 def _label(anchor: Element) -> str:
     """The link's text or, for an icon, its name."""
-    text = anchor.text.strip()
+    text = ((anchor.attr("value") or "") if anchor.tag == "input" else anchor.text).strip()
     if len(text) < 2:
         icon = anchor.select_one("[alt], [title]")
         icon_name = icon and (icon.attr("alt") or icon.attr("title"))
@@ -109,7 +128,7 @@ def _is_ordinary(anchor: Element) -> bool:
 def _is_title_of(link: str, anchor: Element) -> bool:
     """As when "DELETE" leads to `/sql-delete.html`. The rule for URLs tells such a page from a command."""
     label, target = _label(anchor), unquote(link[len(origin_of(link)) :]).lower()
-    if _has_action_markup(anchor) or re.fullmatch(_LOGOUT, label) or "&" in target:
+    if not label or _has_action_markup(anchor) or re.fullmatch(_LOGOUT, label) or "&" in target:
         return False
     name = target.rstrip("/").rpartition("/")[2]
     if _DOCUMENT_NAME.fullmatch(name):

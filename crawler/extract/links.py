@@ -7,14 +7,15 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
 
+from crawler.core.media import PAGE_TYPES, is_binary_file, parse_content_type
 from crawler.core.urls import refresh_target, resolve, route_of, web_url
+from crawler.extract.controls import CONTROLS, links_of
 from crawler.extract.html import Document, Element
 
 MAX_LINKS = 100_000
 
-_LINK_ELEMENTS = "a[href], area[href], frame[src], iframe[src], meta[http-equiv=refresh i]"
-# Such a link does not depend on its page's own name or query, as `?page=2` and `http:` do.
-_NAMES_A_PATH = re.compile(r"[\w./%-]++(?:$|[?#]|://)")
+_LINK_ELEMENTS = f"a, area, frame, iframe, embed, object, link, meta[http-equiv=refresh i], {CONTROLS}"
+_SEQUENCE = frozenset({"next", "prev", "previous"})
 
 
 def base_url(document: Document, url: str) -> str:
@@ -71,14 +72,40 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
 
 
 def _hrefs(document: Document) -> list[str]:
-    hrefs = (element.attr("href") or _other_target(element) for element in document.select(_LINK_ELEMENTS))
-    return [href for href in hrefs if href is not None]
+    hrefs = []
+    for element in document.select(_LINK_ELEMENTS):
+        tag = element.tag
+        href = (element.attr("href") if tag == "a" else None) or _other_target(element)
+        if href is not None:
+            hrefs.append(href)
+        # Most elements are plain links, and this loop is where a page's links cost their time.
+        if tag != "a" or not href or href[0] in "#jJ":
+            hrefs += [href for _, href in links_of(element)]
+    return hrefs
 
 
 def _other_target(element: Element) -> str | None:
-    if element.tag != "meta":
-        return element.attr("src") if element.tag.endswith("frame") else ""
-    return None if element.closest("noscript") else refresh_target(element.attr("content") or "")
+    match element.tag:
+        case "a" | "area":
+            return element.attr("href") or element.attr("xlink:href") or ("" if "href" in element.attrs else None)
+        case "frame" | "iframe":
+            return element.attr("src")
+        case "embed" | "object":
+            return _if_document(element, element.attr("src") or element.attr("data"))
+        case "link":
+            relations = (element.attr("rel") or "").lower().split()
+            is_page = not _SEQUENCE.isdisjoint(relations) or ("alternate" in relations and element.attr("hreflang"))
+            return _if_document(element, element.attr("href")) if is_page else None
+        case "meta" if not element.closest("noscript"):
+            return refresh_target(element.attr("content") or "")
+    return None
+
+
+def _if_document(element: Element, href: str | None) -> str | None:
+    """Such elements also hold films, drawings and feeds."""
+    if media_type := parse_content_type(element.attr("type") or "")[0]:
+        return href if media_type in PAGE_TYPES else None
+    return href if href and not is_binary_file(re.split(r"[?#]", href)[0]) else None
 
 
 def _with_encoded_query(href: str, encoding: str) -> str:

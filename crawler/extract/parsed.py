@@ -122,4 +122,5 @@ class Listing(msgspec.Struct, array_like=True):
     pages: list[str] = []
     sitemaps: list[str] = []
     modified: dict[str, str] = {}
-    cut: bool = False
+    cut: str | None = None  # Why the rest of the file was not read.
+    is_sitemap: bool = True

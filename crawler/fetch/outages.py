@@ -171,7 +171,8 @@ class Outages:
         with suppress(FetchError, IgnoreRequest):
             if not self._outcome.is_stopping:
                 context = Context(Purpose.PROBE, turn=turn)
-                response = await self._engine.download(errand(host.health.canary, context, failed, _PROBE_META))
+                meta = {**_PROBE_META, "proxy": host.proxy} if host.proxy else _PROBE_META
+                response = await self._engine.download(errand(host.health.canary, context, failed, meta))
                 self._hosts.pause(host, asked_wait(response))
                 if response.status in self.failing_statuses or is_maintenance(context):
                     return False

@@ -22,6 +22,7 @@ from crawler.extract.template import PAGE_TEMPLATE
 from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.entry import Kind
 from crawler.policy.credentials import Credentials
+from crawler.policy.robots import directives_for
 from crawler.workers.pool import Pool
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,6 @@ logger = logging.getLogger(__name__)
 _TELLING_HEADERS = frozenset(
     {b"x-robots-tag", b"content-language", b"link", b"refresh", b"cf-mitigated", b"x-amzn-waf-action"}
 )
-_ADDRESSEE = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:", re.IGNORECASE)
 _HEADER_CANONICAL = re.compile(r"<([^>]*)>[^,]*?rel=\"?canonical", re.IGNORECASE)
 
 
@@ -82,9 +82,7 @@ class PageParser:
     def _read_header(self, name: bytes, value: str, url: str, parsed: Parsed) -> None:
         match name:
             case b"x-robots-tag":
-                addressee = _ADDRESSEE.match(value)
-                if not addressee or addressee[1].lower() == self._agent:
-                    parsed.obey(value[addressee.end() :] if addressee else value)
+                parsed.obey(directives_for(self._agent, value))
             case b"content-language":
                 parsed.language = parsed.language or value.partition(",")[0].strip() or None
             case b"link" if canonical := _HEADER_CANONICAL.search(value):

@@ -10,6 +10,7 @@ from scrapy import Request
 from scrapy.settings import BaseSettings
 
 from crawler.core.errors import FetchError
+from crawler.core.media import may_be_listing, may_be_page
 from crawler.core.urls import web_url
 from crawler.frontier.context import context_of
 
@@ -61,8 +62,11 @@ def cut_at(request: Request) -> int | None:
     return context_of(request).cut_at
 
 
-def wants_pages_only(request: Request) -> bool:
-    return context_of(request).pages_only
+def wants_body(request: Request, media_type: str | None) -> bool:
+    context = context_of(request)
+    if not context.pages_only or may_be_page(media_type, request.url):
+        return True
+    return context.lease is not None and context.lease.entry.is_seed and may_be_listing(media_type, request.url)
 
 
 def has_room(request: Request) -> bool:

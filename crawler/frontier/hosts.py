@@ -55,6 +55,7 @@ class Host:
     last_start: float = -math.inf
     paused_until: float = -math.inf
     taken_until: float = -math.inf  # By other workers.
+    proxy: str | None = None  # That of the last request for which a user's code chose one.
     place: _Place | None = None
     line: _Line | None = None
 

@@ -70,7 +70,7 @@ class Requests:
         elif entry.kind is Kind.PAGE:
             request = self._spider.request_for(entry)
         else:  # The add-on that offered it takes the response in its spider middleware.
-            request = new_request(entry.url, Context(), callback=_no_output, headers={"Accept": "*/*"})
+            request = new_request(entry.url, Context(), callback=no_output, headers={"Accept": "*/*"})
         if entry.referrer and not entry.request:
             self._referrers.add_to_link(request, entry.referrer)
         request.meta["depth"] = entry.depth
@@ -133,5 +133,5 @@ class Requests:
             logger.warning("The meta key %s has no effect in this spider", key)
 
 
-def _no_output(response: Response) -> None:
+def no_output(response: Response) -> None:
     pass

@@ -17,6 +17,7 @@ from crawler.core.root import crawl_of
 from crawler.core.tasks import Tasks
 from crawler.core.urls import host_of
 from crawler.frontier.context import context_of, lease_of
+from crawler.frontier.entry import Kind
 from crawler.frontier.failures import watch_failure
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue
@@ -148,7 +149,7 @@ class Scheduler(BaseScheduler):
                 return None
             try:
                 may_go = await self._may_go(lease, host)
-                request = request or self._make_request(lease)
+                request = request or self._make_request(lease, host)
             except Skipped as skipped:
                 self._frontier.skip(lease, skipped.reason)
                 continue
@@ -177,12 +178,16 @@ class Scheduler(BaseScheduler):
             raise Skipped(reason)
         return await self._frontier.clear(lease) and (not lease.needs_claim or await self._redirects.claim(lease))
 
-    def _make_request(self, lease: Lease) -> Request:
+    def _make_request(self, lease: Lease, host: Host) -> Request:
         try:
             request = self._requests.for_lease(lease)
         except (ValueError, LookupError, AttributeError, ImportError) as error:
             # Stopping keeps the URL, for a run with the rule or callback put back.
             raise self._outcome.abort(f"the spider has changed since {lease.entry.url} was stored: {error}") from error
+        if lease.entry.request:
+            host.proxy = request.meta.get("proxy") or host.proxy
+        elif host.proxy and lease.entry.kind is not Kind.PAGE:  # A site's sitemaps and assets go the way of its pages.
+            request.meta["proxy"] = host.proxy
         request.errback = watch_failure(request.errback)
         return request
 

@@ -20,6 +20,7 @@ _AGENT_LINE = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:?[ \t]*)([^\s#:][^\r\n#]
 _RULE_PATH = re.compile(r"^(?![ \t]*site-?map)([^/*#\n]*+)([^#\n]*[^#\s])", re.IGNORECASE | re.MULTILINE)
 _NOT_ASCII = re.compile(r"(?:[^\0-\x7f]|%[89a-f][\da-f])+", re.IGNORECASE)
 _NOT_UTF_8 = re.compile(r"[\udc80-\udcff]+")
+_ADDRESSEE = re.compile(r"(?:^|[,;])\s*(?!max-|unavailable_after)([a-z*][\w-]*)\s*:", re.IGNORECASE)
 _TOKEN = re.compile(r"[a-z_-]*")
 
 
@@ -27,6 +28,13 @@ def product_token(user_agent: str) -> str:
     """The name by which robots.txt and meta tags address us."""
     match = _PRODUCT.search(user_agent)
     return (match[1] or match[2]).lower() if match else ""
+
+
+def directives_for(agent: str, header: str) -> str:
+    """The part of an X-Robots-Tag that binds the agent. A name holds up to the next one."""
+    for_all, *named = _ADDRESSEE.split(header)
+    parts = zip(named[::2], named[1::2], strict=True)
+    return ",".join([for_all, *(directives for name, directives in parts if name.lower() in {agent, "*"})])
 
 
 class Robots:

@@ -79,3 +79,31 @@ def test_when_sitemaps_are_used(site, crawl, options, expected):
 
     assert crawl(site, **options).targets == expected
     assert ("/sitemap.xml" in site.targets) == ("/orphan" in expected)
+
+
+def test_sitemaps_that_fail_or_break_off_are_named_and_absent_guesses_are_not(new_site, crawl):
+    named, absent, forbidden, catch_all = sites = [new_site() for _ in range(4)]
+    for site in sites:
+        site.pages("/", "/first")
+    named.robots("".join(f"Sitemap: {named.url(target)}\n" for target in ["/gone.xml", "/page.xml", "/half.xml"]))
+    named.page("/page.xml")
+    named.add("/half.xml", sitemap([named.url("/first")]).removesuffix("</urlset>"))
+    forbidden.add("/sitemap.xml", Reply(status=403))
+    catch_all.page("/sitemap.xml")
+
+    run = crawl(*sites)
+
+    gaps = "\n".join(line for line in run.stderr.splitlines() if "may be incomplete" in line)
+    for gap in ["/gone.xml: HTTP 404", "/page.xml: not a sitemap", "/half.xml: breaks off"]:
+        assert named.url(gap) in gaps
+    assert "/sitemap.xml" not in gaps
+    assert absent.targets.count("/sitemap.xml") == 1
+    assert run[named.url("/first")]["error"] is None
+
+
+def test_robots_txt_names_sitemaps_even_when_it_is_not_obeyed(site, crawl):
+    site.robots("User-agent: *\nDisallow: /\nsitemap: /maps/all.xml # every page")
+    site.add("/maps/all.xml", sitemap([site.url("/orphan")]))
+    site.pages("/", "/orphan")
+
+    assert crawl(site, ROBOTSTXT_OBEY=False).targets == ["/", "/orphan"]

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from crawler.extract.sitemap import parse_sitemap
+from tests.support.pages import sitemap
 from tests.support.standards import cases
 
 URL = "http://a.test/sitemap.xml"
@@ -44,3 +45,20 @@ def test_entities_are_not_expanded(tmp_path):
 
 def test_an_html_page_lists_nothing():
     assert parse_sitemap(b"<html><pre>\nhttp://a.test/x\n</pre></html>", URL).pages == []
+
+
+def test_every_gzip_member_is_read_and_a_cut_one_is_reported():
+    xml = sitemap(f"http://a.test/{number}" for number in range(500)).encode()
+    packed = gzip.compress(xml[:999]) + gzip.compress(xml[999:])
+
+    whole, cut = parse_sitemap(packed + b"\n<!-- 0.1 s -->", URL), parse_sitemap(packed[:-200], URL)
+
+    assert (len(whole.pages), whole.cut) == (500, None)
+    assert 100 < len(cut.pages) < 500
+    assert "breaks off" in cut.cut
+
+
+def test_translations_are_listed_once():
+    links = "".join(f'<x:link rel="alternate" hreflang="{code}" href="/{code}/"/>' for code in ("en", "de"))
+    xml = f'<urlset xmlns:x="http://www.w3.org/1999/xhtml"><url><loc>http://a.test/en/</loc>{links}</url></urlset>'
+    assert parse_sitemap(xml.encode(), URL).pages == ["http://a.test/en/", "http://a.test/de/"]

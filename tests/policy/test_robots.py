@@ -4,7 +4,8 @@ import pytest
 
 from crawler.core.compat import first_matching_rule
 from crawler.core.reasons import Skip
-from crawler.policy.robots import MAX_BYTES, Robots, product_token
+from crawler.extract.parsed import Parsed
+from crawler.policy.robots import MAX_BYTES, Robots, directives_for, product_token
 from tests.support.standards import cases
 
 # The suite predates RFC 9309, which decides these the other way; its README says how.
@@ -76,3 +77,18 @@ def test_a_byte_order_mark_names_the_encoding(encoding):
 
     assert [robots.refusal(f"http://a.test/{path}") for path in ("%C3%A9", "a")] == [Skip.ROBOTS, None]
     assert robots.sitemaps == ["http://a.test/%C3%A9.xml"]
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("googlebot: nofollow, site-crawler: noindex", (True, False)),
+        ("Site-Crawler: noarchive, nofollow, otherbot: noindex, none", (False, True)),
+        ("noindex, bingbot: nofollow", (True, False)),
+        ("unavailable_after: Friday, 25 Jun 2010 15:00:00 GMT, max-image-preview: none, nofollow", (False, True)),
+    ],
+)
+def test_each_part_of_a_robots_header_binds_the_agent_that_it_names(header, expected):
+    parsed = Parsed()
+    parsed.obey(directives_for("site-crawler", header))
+    assert (parsed.noindex, parsed.nofollow) == expected

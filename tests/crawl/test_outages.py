@@ -1,0 +1,105 @@
+"""An outage costs no page, and a section that is really broken costs few requests."""
+
+import threading
+
+import pytest
+
+from tests.support.pages import html, sitemap
+from tests.support.server import Raw, Reply
+
+NOTICE = "<title>Down for maintenance</title><h1>Down for maintenance</h1><p>We will be back soon.</p>"
+
+
+def go_down(site, pages, failure, *, after, seconds=1.0, spared=()):
+    """Serve the pages, but for a spell of failures that begins once `after` have been served."""
+    times = []
+
+    def answer(request):
+        times.append(request.time)
+        is_down = len(times) > after and request.time - times[after] < seconds
+        return failure if is_down and request.target not in spared else html(request.target, pages[request.target])
+
+    for target in pages:
+        site.add(target, answer)
+
+
+@pytest.mark.parametrize("retries", [0, 2])
+def test_no_kind_of_outage_costs_a_page(new_site, crawl, retries):
+    hub = {"/": [f"/p{number}" for number in range(12)], **{f"/p{number}": [] for number in range(12)}}
+    chain = {"/": ["/a"], "/a": ["/b"], "/b": ["/c"], "/c": []}
+    failures = [*(Reply(status=status) for status in (403, 500, 520, 521, 530)), NOTICE, Raw()]
+    for_each = [(pages, failure, {"after": 2}) for pages in (hub, chain) for failure in failures]
+    cached_home = [(hub, failure, {"after": 1, "spared": ["/"]}) for failure in (Reply(status=502), NOTICE)]
+    late_seed = [(chain, Reply(status=503), {"after": 0, "seconds": 0.5})]
+    sites, expected = [], []
+    for pages, failure, spell in [*for_each, *cached_home, *late_seed]:
+        sites.append(site := new_site())
+        go_down(site, pages, failure, **spell)
+        expected += map(site.url, pages)
+
+    run = crawl(*sites, RETRY_TIMES=retries, RETRY_BACKOFF=0.1, render="never")
+
+    assert [record["url"] for record in run.records if record["error"]] == []
+    assert run.urls == sorted(expected)
+
+
+def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site, crawl):
+    sites = {403: new_site(), 502: new_site()}
+    closed = [f"/staff/{number}" for number in range(30)]
+    for status, site in sites.items():
+        site.page("/", ["/about"])
+        site.page("/about", closed)
+        site.route(r"/staff/\d+", Reply(status=status))
+
+    run = crawl(*sites.values(), RETRY_BACKOFF=0.05)
+
+    for status, site in sites.items():
+        assert {run[site.url(target)]["status"] for target in closed} == {status}
+        assert {site.fetched.count(target) for target in closed} == {1 if status == 403 else 3}
+        assert site.fetched.count("/about") <= 1 + len(closed) // 3
+    assert "is down" not in run.stderr
+
+
+def test_short_spell_of_errors_loses_neither_robots_txt_nor_a_sitemap(site, crawl):
+    busy = [Reply(status=503)] * 4
+    site.add("/robots.txt", *busy, Reply(f"Sitemap: {site.url('/map.xml')}"))
+    site.add("/map.xml", *busy, sitemap([site.url("/orphan")]))
+    site.pages("/", "/orphan")
+
+    run = crawl(site, RETRY_BACKOFF=0.01, RETRY_TIMES=0)
+
+    assert run.targets == ["/", "/orphan"]
+    assert "incomplete" not in run.stderr
+
+
+def test_page_that_fails_while_we_stop_is_fetched_on_resume(site, crawl, tmp_path):
+    stopping = threading.Event()
+    site.page("/", ["/error", "/hang-up"])
+    site.add("/error", lambda request: stopping.wait(60) and Reply(status=500), html("Error no more"))
+    site.add("/hang-up", lambda request: stopping.wait(60) and Raw(), html("Hung up no more"))
+    job = {"JOBDIR": tmp_path / "job", "RETRY_TIMES": 0, "LOG_LEVEL": "INFO"}
+    run = crawl.start(site, **job)
+    run.reaches(lambda: len(site.fetched) == 3)
+
+    run.interrupt()
+    run.reaches(lambda: "SIGINT" in run.stderr or "stopping" in run.stderr.lower())
+    stopping.set()
+    run.wait()
+
+    resumed = crawl(site, **job)
+    assert (resumed.targets, resumed.failed) == (["/", "/error", "/hang-up"], [])
+
+
+def test_hosts_that_never_answer_give_up_their_download_slots(new_site, crawl):
+    released = threading.Event()
+    silent, healthy = [new_site(), new_site()], new_site()
+    for site in silent:
+        site.page("/")
+        site.add("/robots.txt", lambda request: released.wait(60) and Reply(""))
+    everything = healthy.hub(3)
+    run = crawl.start(*silent, healthy, CONCURRENT_REQUESTS=2)
+
+    run.reaches(lambda: sorted(healthy.fetched) == everything)
+    released.set()
+
+    assert (len(run.succeeds().records), run.failed) == (6, [])
