@@ -58,7 +58,7 @@ class RetryMiddleware:
             self._hosts.pause(turn.host, wait)
         if response.status not in self._statuses or b"cf-mitigated" in response.headers:
             if turn and "download_latency" in request.meta:
-                turn.host.health.has_answered = True
+                turn.host.health.answered()
                 turn.host.pace.answered(time.monotonic(), request.meta["download_latency"])
             return response
         return (

@@ -161,7 +161,7 @@ class Scheduler(BaseScheduler):
 
     async def _candidate(self, host: Host, now: float) -> tuple[Lease | None, Request | None]:
         # While requests fail, other URLs show sooner than retries whether it is the host that is down.
-        request = None if host.health.failures and host.has_waiting else self._hosts.release(host, now)
+        request = None if host.health.is_failing and host.has_waiting else self._hosts.release(host, now)
         if request is None and host.has_waiting:
             if lease := await self._frontier.lease(host.name):
                 return lease, None

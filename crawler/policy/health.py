@@ -19,6 +19,7 @@ class Health:
     is_canary_home: bool = True  # A cache may go on serving a home page while all else is down.
     has_answered: bool = False
     given_up: str | None = None  # The cause.
+    is_failing: bool = False  # No answer has come since the last failure.
     is_down: bool = False
     outages: int = 0
     failures: int = 0  # URLs that have failed since the host was last seen to be up.
@@ -26,6 +27,9 @@ class Health:
     checked_at: float = -math.inf  # The same for the canary, which a cache may have answered.
     recovered_at: float = -math.inf  # What was sent before this may have met an outage.
     _unchecked: int = 0
+
+    def answered(self) -> None:
+        self.has_answered, self.is_failing = True, False
 
     def worked(self, url: str, sent_at: float, *, is_home: bool, is_cached: bool) -> None:
         if self.canary is None or not is_home:
@@ -37,6 +41,7 @@ class Health:
 
     def failed(self) -> None:
         """A URL has failed for the first time."""
+        self.is_failing = True
         self.failures += 1
         self._unchecked += 1
 
@@ -62,4 +67,4 @@ class Health:
 
     def _seen_up(self, sent_at: float) -> None:
         self.up_at = max(self.up_at, sent_at)
-        self.failures = self._unchecked = 0
+        self.is_failing, self.failures, self._unchecked = False, 0, 0
