@@ -50,7 +50,6 @@ LOG_LEVEL = "INFO"
 LOGSTATS_INTERVAL = 10.0
 STATS_FILE = None
 INDEX_VERSIONS = 10
-FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
 
 # Components. Only `SiteSpider` and its subclasses get these, so other spiders in the project are plain Scrapy.
