@@ -147,17 +147,17 @@ class Doubts:
 
 def is_useful(url: str, parsed: Parsed, trial: Trial) -> bool:
     """Whether a page that has been judged was worth its request."""
-    if parsed.noindex or parsed.error:
+    novelty = trial.novelty
+    if parsed.noindex or parsed.error or novelty is None:
         return False
     if parsed.canonical == url:
         return True
-    # Some sites name one canonical URL on every page, so new words outweigh it.
-    novelty = trial.novelty
-    if novelty is None or novelty.has_new_words:
-        return True
-    if novelty.is_copy or parsed.canonical:
+    if novelty.is_copy:
         return False
-    return novelty.has_own_data or trial.pattern.shape in {Shape.PLAIN, Shape.QUERY, Shape.SUBPATH}
+    # Some sites name one canonical URL on every page, so what the page itself adds outweighs that.
+    if novelty.has_new_words or novelty.has_own_data:
+        return True
+    return not parsed.canonical and trial.pattern.shape in {Shape.PLAIN, Shape.QUERY, Shape.SUBPATH}
 
 
 def traits(target: str) -> list[str]:
@@ -167,7 +167,7 @@ def traits(target: str) -> list[str]:
     if query:
         parameters = [parameter.partition("=") for parameter in _SEPARATOR.split(query)[:_MOST_PARAMETERS]]
         # A script gives its parameters their meaning. Elsewhere, they do the same to every page.
-        place = path if "." in name and not folders else "/".join(folders[:1])
+        place = path if _SCRIPT.search(path) else "/".join(folders[:1])
         names = "&".join(sorted({key for key, _, _ in parameters}))
         return [f"{place}?{names}", *(f"{place}?{key}={_kind_of(value)}" for key, _, value in parameters)]
     found = [f"{'/'.join(folders[:depth])}/" for depth in range(1, min(len(folders), _MOST_FOLDERS) + 1)]

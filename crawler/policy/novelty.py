@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from xxhash import xxh3_64_hexdigest
 
-from crawler.core.notes import Counts, Facts, Notes
+from crawler.core.notes import Counts, Facts, Notes, note_key
 from crawler.extract.parsed import Fingerprints, Parsed
 from crawler.policy.shapes import Pattern, Shape, offers_filters
 
@@ -26,9 +26,9 @@ class SiteMemory:
     """Each note names the page that came first, so a page that is fetched again after a crash is no copy of itself."""
 
     def __init__(self, notes: Notes) -> None:
-        # "PAGE ARTICLE", both hashed, for the first page with each gist, and with each line of a gist.
-        self._gists, self._lines = Facts(notes, "gist"), Facts(notes, "line")
+        self._notes = notes
         self._first_with_content = Facts(notes, "content")
+        self._first_under_token = Facts(notes, "token content")
         self._copies = Counts(notes, "copies")
         self._pages_with_data = Counts(notes, "data")
 
@@ -36,39 +36,48 @@ class SiteMemory:
         """A page with new words, as most are, costs one call on the notes."""
         if parsed.error:
             return Novelty()
-        page = xxh3_64_hexdigest(url.encode())
-        # A noindex page is never the original of another.
-        article = "" if parsed.noindex else (prints.copy_hash or "")[:8]
-        held = await self._note_words(pattern, prints.gist, f"{page} {article}")
-        earlier = [note for note in held if note is not None and not note.startswith(page)]
-        if _are_enough(len(held) - len(earlier), url, pattern, parsed, prints):
-            return Novelty(has_new_words=True)
-        copies = await self.count_copies(url, pattern.site, prints)
-        is_copy = bool(prints.copy_hash) and (
-            copies > 1 or (bool(article) and any(note.endswith(f" {article}") for note in earlier))
-        )
-        has_own_data = not (is_copy or parsed.noindex) and await self._has_own_data(pattern.site, prints)
+        site, page, content = pattern.site, _page_id(url), _content_id(prints)
+        # Most pages are plain: one note for the whole gist keeps them cheap.
+        topic, parts = ("gist", [prints.gist]) if pattern.shape is Shape.PLAIN else ("line", prints.gist)
+        keys = [note_key(topic, f"{site} {part}") for part in parts if part]
+        # A noindex page is not the original of one that may be indexed.
+        keys.append(note_key("article", f"{site} {prints.copy_hash or content} {parsed.noindex}"))
+        held = await self._notes.first(keys, page + content)
+        *lines, original = (None if note and note.startswith(page) else note for note in held)
+        is_copy = bool(original and prints.copy_hash)
+        is_identical = bool(original and original.endswith(content))
+        if not is_identical and _are_enough(lines.count(None), url, pattern, parsed, prints):
+            return Novelty(has_new_words=True, is_copy=is_copy)
+        copies = 1
+        if await self._first_with_content.first(f"{site} {content}", page) not in {None, page}:
+            copies += await self._copies.add(f"{site} {content}", 1)
+        is_copy |= copies > 1 and bool(prints.copy_hash)
+        has_own_data = not (is_copy or parsed.noindex) and await self._has_own_data(site, prints)
         return Novelty(has_own_data=has_own_data, is_copy=is_copy, copies=copies)
 
-    async def count_copies(self, url: str, group: str, prints: Fingerprints) -> int:
-        """Add the page to a group. Returns how many of the group's pages have its content."""
-        # A short page that quotes its own path is the same page, whatever the path.
-        content = prints.gist if prints.quotes_path else prints.content_hash
-        subject, page = f"{group} {content} {prints.pictures_hash}", xxh3_64_hexdigest(url.encode())
-        if await self._first_with_content.first(subject, page) in {None, page}:
-            return 1
-        return 1 + await self._copies.add(subject, 1)
-
-    async def _note_words(self, pattern: Pattern, gist: list[int], note: str) -> list[str | None]:
-        if pattern.shape is Shape.PLAIN:  # Most pages: one note for the whole gist keeps them cheap.
-            return [await self._gists.first(f"{pattern.site} {gist}", note)] if gist else []
-        return await self._lines.first_of_each([f"{pattern.site} {line}" for line in gist], note)
+    async def times_unchanged(self, url: str, blanked: str, prints: Fingerprints) -> int | None:
+        """How often the page has come back under another token: 0 if this one changed it, None if it is the first."""
+        page, content = _page_id(url), _content_id(prints)
+        first = await self._first_under_token.first(blanked, page + content)
+        if first is None or first.startswith(page):
+            return None
+        return await self._copies.add(blanked, 1) if first.endswith(content) else 0
 
     async def _has_own_data(self, site: str, prints: Fingerprints) -> bool:
         if not (prints.figures or prints.pictures_hash):
             return False
         pages = await self._pages_with_data.add(f"{site} {prints.figures_hash} {prints.pictures_hash}", 1)
         return pages <= (_MOST_WITH_SAME_FIGURES if prints.figures else 2)
+
+
+def _page_id(url: str) -> str:
+    return xxh3_64_hexdigest(url.encode())[:10]
+
+
+def _content_id(prints: Fingerprints) -> str:
+    """A short page that quotes its own path is the same page, whatever the path."""
+    words = prints.gist if prints.quotes_path else prints.content_hash
+    return xxh3_64_hexdigest(f"{words} {prints.pictures_hash}".encode())[:12]
 
 
 def _are_enough(new_lines: int, url: str, pattern: Pattern, parsed: Parsed, prints: Fingerprints) -> bool:

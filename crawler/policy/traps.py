@@ -62,7 +62,7 @@ _DATA_SHAPES = frozenset({Shape.PLAIN, Shape.QUERY, Shape.SUBPATH, Shape.DATE, S
 # A token is a session id at this score. A page that it leaves unchanged adds one, and one that it changes takes away.
 _SESSION_PROOF = 4
 # One page that comes again and again, such as a login form, must not prove it alone.
-_MOST_SESSION_COPIES = 3
+_MOST_PROOF_FROM_ONE_PAGE = 2
 
 
 @dataclass(slots=True)
@@ -160,10 +160,10 @@ class Traps:
         if trial.is_suspect:
             trial.allowance = _COPY_ALLOWANCE if parsed.error else _allowance(trial, novelty, prints)
         if trial.blanked and not parsed.error:
-            copies = await self._memory.count_copies(trial.url, trial.blanked, prints)
-            if copies == 1:
+            unchanged = await self._memory.times_unchanged(trial.url, trial.blanked, prints)
+            if unchanged == 0:
                 trial.session_score = -_SESSION_PROOF if novelty.has_new_words else -1
-            elif copies <= _MOST_SESSION_COPIES:
+            elif unchanged and unchanged <= _MOST_PROOF_FROM_ONE_PAGE:
                 trial.session_score = 1
 
     @staticmethod
