@@ -65,7 +65,7 @@ def stop_notice(reason: str, waiting: int, stats: Mapping[str, Any], *, is_durab
         advice = "Raise the limit to go further."
     else:
         advice = "Run the same command to go on." if is_durable else "With -s JOBDIR=… it could go on."
-    return f"The crawl is incomplete: stopped by {cause}, with {counted(left, 'URL')} waiting. {advice}"
+    return f"The crawl is incomplete. Stopped with {counted(left, 'URL')} waiting, by {cause}. {advice}"
 
 
 def _turned_away(stats: Mapping[str, Any]) -> Iterator[str]:

@@ -167,7 +167,7 @@ def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
 
     run.interrupt()
 
-    assert "incomplete: stopped by a signal" in run.fails().stderr.splitlines()[0]
+    assert "waiting, by a signal" in run.fails().stderr.splitlines()[0]
     assert (crawl.folder / "out.json.earlier").read_text() == "[1]"
     assert "out.json.earlier" in run.stderr
     records = json.loads(run.output.read_text())
@@ -208,7 +208,7 @@ def test_a_kill_spares_earlier_files_and_a_whole_crawl_replaces_them(site, crawl
     assert len(run.records) == len(read_records(articles)) == 20
     assert feed.stat().st_mode & 0o777 == 0o600
     assert {path for path in crawl.folder.iterdir() if path.is_file()} == {feed, articles, new}
-    assert "stopped by CLOSESPIDER_PAGECOUNT, with 11 URLs waiting" in run.stderr.splitlines()[0]
+    assert "Stopped with 11 URLs waiting, by CLOSESPIDER_PAGECOUNT" in run.stderr.splitlines()[0]
     assert "matched nothing on 20 pages" in run.stderr
 
 
