@@ -166,7 +166,7 @@ class Sitemaps:
             await self._sinks.begin()
         elif not listing.sitemaps:
             reason = self._admission.refusal(identity(pages[0])) if pages else None
-            cause = f"lists only pages that are {reason.meaning} (see {reason.remedy})" if reason else "lists no pages"
+            cause = f"lists only pages that are {reason.meaning} ({reason.remedy})" if reason else "lists no pages"
             if lease.entry.depth == 0:
                 self._outcome.note_failed_seed(url, cause)
             else:  # It is one of an index, whose others may yet list some.

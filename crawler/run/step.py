@@ -126,7 +126,7 @@ class Steps:
     def note_ending(self, ending: Ending) -> None:
         lease, reason = ending.lease, ending.skip
         if reason and lease.entry.is_seed and not ending.is_fetched:
-            remedy = f" (see {reason.remedy})" if reason.remedy else ""
+            remedy = f" ({reason.remedy})" if reason.remedy else ""
             target = f"redirects to {lease.url}, which is " if lease.hops else ""
             self._outcome.note_failed_seed(lease.entry.url, f"{target}{reason.meaning}{remedy}")
 
