@@ -83,6 +83,15 @@ def test_scrapys_cookies_use_the_suffix_list_that_is_installed():
     assert module._is_public_domain("co.uk")
 
 
+def test_scrapys_delay_and_slot_keys_are_read_as_scrapy_writes_them():
+    delayed, plain = Request("http://a.test/", meta={"delay": 60}), Request("http://a.test/")
+
+    assert 50 < compat.take_delay(delayed) <= 60
+    assert (compat.take_delay(delayed), delayed.meta) == (0, {"delayed": [60]})
+    assert (compat.own_slot(plain), compat.own_slot(plain), plain.meta["download_slot"]) == (None, None, "a.test")
+    assert compat.own_slot(plain.replace(meta={**plain.meta, "download_slot": "mine"})) == "mine"
+
+
 def test_protego_names_the_rule_that_decides():
     robots = Protego.parse("User-agent: *\nDisallow: /a\nAllow: /a/b")
 

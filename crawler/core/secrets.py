@@ -2,6 +2,8 @@
 
 import re
 
+# These hold a login wherever they are sent.
+LOGIN_HEADERS = ("Authorization", "Cookie")
 # Any header can be made to hold a key, so only those with a known, harmless meaning are listed.
 _HARMLESS = frozenset(
     """accept accept-charset accept-encoding accept-language accept-ranges age allow alt-svc cache-control connection

@@ -3,6 +3,7 @@
 import base64
 
 from crawler.config.options import Options
+from crawler.core.secrets import LOGIN_HEADERS
 from crawler.core.urls import host_of
 from crawler.policy.redaction import Redactor
 
@@ -20,7 +21,7 @@ class Credentials:
         self.redactor = Redactor(options)
         self.has_secrets = options.has_credentials
         # The request headers that are added to each hop afresh, and never stored.
-        self.header_names = ["Authorization", "Cookie", *options.headers] if options.has_credentials else []
+        self.header_names = [*LOGIN_HEADERS, *options.headers] if options.has_credentials else []
 
     def __bool__(self) -> bool:
         return bool(self._hosts)

@@ -10,6 +10,7 @@ from itertools import chain
 from urllib.parse import unquote_plus, unquote_to_bytes
 
 from crawler.config.options import Options
+from crawler.core.cookies import cookie_pairs
 from crawler.core.secrets import is_login_header, names_a_secret
 
 HeaderPairs = Iterable[tuple[bytes, bytes]]
@@ -97,11 +98,9 @@ class Redactor:
 def _in_header(name: str, text: bytes) -> Iterator[tuple[str, bytes]]:
     """Each secret, with the name of the header or cookie that it comes from."""
     if "cookie" in name:
-        cookies = text.split(b";")
-        for cookie in cookies[:1] if name.startswith("set-") else cookies:
-            raw_name, _, value = cookie.strip().partition(b"=")
-            cookie_name = raw_name.decode("latin-1")
-            yield from ((f"cookie {cookie_name}", secret) for secret in _in_cookie(cookie_name, value))
+        cookies = cookie_pairs(text.decode("latin-1"))
+        for cookie, value in cookies[:1] if name.startswith("set-") else cookies:
+            yield from ((f"cookie {cookie}", secret) for secret in _in_cookie(cookie, value.encode("latin-1")))
         return
     scheme, _, token = text.strip().partition(b" ") if name.endswith("authorization") else (b"", b"", text)
     token = token.strip() or scheme

@@ -75,7 +75,9 @@ class Habits:
             yield self.ask("once", "once")
             yield self.ask(f"slot {jar}", f"slot?{jar}", meta={"download_slot": "slow"})
         yield self.ask("auth", "auth", meta={"http_user": "ann", "http_pass": "pw"})
-        yield self.ask("userinfo", self.home.replace("//", "//bob:p%40@") + "userinfo")
+        yield self.ask(
+            "userinfo", self.home.replace("//", "//bob:p%40@") + "userinfo", meta={"dont_obey_robotstxt": True}
+        )
         yield self.ask("unfollowed", "moved", meta={"dont_redirect": True, "handle_httpstatus_list": [302]})
         yield self.ask("delay", "late", meta={"delay": 0.5})
         yield self.ask("refused", self.closed_port, meta={**elsewhere, "dont_retry": True, "dont_obey_robotstxt": True})

@@ -28,6 +28,7 @@ from crawler.addons.render.subrequests import Subrequest, Subrequests, describe_
 from crawler.config.options import Options
 from crawler.core.errors import FetchError, UnreachableError
 from crawler.core.headers import header
+from crawler.core.secrets import LOGIN_HEADERS
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.fetch.transport.handler import HttpHandler, new_client
 from crawler.fetch.transport.proxies import Proxy
@@ -55,7 +56,7 @@ class Splash:
         self._handler = HttpHandler(new_client(crawler.settings, AddressGuard([self._url])))
         self._routes = routes
         self._subrequests = subrequests
-        self._secret_headers = {"Cookie", "Authorization", *options.headers}
+        self._secret_headers = {*LOGIN_HEADERS, *options.headers}
         self._origins_used: defaultdict[str, set[str]] = defaultdict(set)  # by the pages of each origin
 
     async def render(self, visit: Visit) -> Result:

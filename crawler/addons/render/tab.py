@@ -27,6 +27,7 @@ from crawler.addons.render.renderer import (
     script,
 )
 from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests, describe_failure
+from crawler.core.cookies import cookie_pairs
 from crawler.core.errors import FetchError
 from crawler.core.media import is_binary_file
 from crawler.core.urls import host_of, origin_of, web_url
@@ -248,8 +249,7 @@ def _navigate(load: _Load, request: dict[str, Any]) -> Answer | None:
         page = Answer(200, headers, visit.response.body)
         return _restricted(page, _WORKERS_FROM_FILES) if visit.is_logged_in else page
     if may_leave and target and target != web_url(visit.url) and not is_binary_file(target):
-        pairs = (cookie.partition("=") for cookie in request["headers"].get("Cookie", "").split("; "))
-        cookies = {name: value for name, _, value in pairs if name}
+        cookies = dict(cookie_pairs(request["headers"].get("Cookie", "")))
         load.left_for = load.left_for or Result(target + request.get("urlFragment", ""), cookies=cookies)
     return Answer(204, Headers(), b"")  # On this a browser stays where it is.
 

@@ -13,6 +13,7 @@ from crawler.core.secrets import is_login_header
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.extract.parsed import RENDERED
 from crawler.fetch.codings import codings_of, unpack
+from crawler.frontier.context import context_of
 from crawler.policy.credentials import Credentials
 
 Pairs = list[tuple[bytes, bytes]]
@@ -35,7 +36,7 @@ class Wire:
         headers = _pairs(response.headers)
         logged_in = self._credentials.is_logged_in(web_url(request.url) or request.url)
         self._redactor.learn([*_pairs(request.headers), *headers], logged_in=logged_in, request_body=request.body)
-        begun_at = datetime.now(UTC) - timedelta(seconds=request.meta.get("download_time", 0))
+        begun_at = datetime.now(UTC) - timedelta(seconds=context_of(request).download_time or 0)
         # A copy, since the response itself will refer to the request, and so keep this entry alive.
         sent = Response(
             request.url, status=response.status, body=response.body, flags=response.flags, protocol=response.protocol
@@ -69,7 +70,7 @@ class Wire:
             body, left_out, fields = masked, left_out | _OF_THE_BYTES, {"WARC-Redacted": "credentials"}
         if "dataloss" in response.flags:
             fields["WARC-Truncated"] = "disconnect"
-        elif "download_stopped" in response.flags or 0 < request.meta.get("cut_at", 0) <= len(response.body):
+        elif "download_stopped" in response.flags or 0 < (context_of(request).cut_at or 0) <= len(response.body):
             fields["WARC-Truncated"] = "length"
         length = (b"Content-Length", b"%d" % len(body))
         kept = [length if pair[0] == length[0] else pair for pair in headers if pair[0].lower() not in left_out]

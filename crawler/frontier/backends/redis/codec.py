@@ -10,11 +10,11 @@ from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
 from crawler.core.outcome import Outcome
+from crawler.core.secrets import names_a_secret
 from crawler.core.urls import without_passwords
 from crawler.frontier.context import for_storage
 from crawler.policy.credentials import Credentials
 
-_SECRET_HEADER = re.compile(rb"authorization|[-_]auth\b|token|secret|api-?key", re.IGNORECASE)
 _PASSWORD_FIELD = re.compile(rb"""(?:pass(?:word|wd)|secret|api_?key|access_token)["'\]]?\s*[=:\r]""", re.IGNORECASE)
 
 
@@ -47,7 +47,7 @@ class PlainCodec:
             headers.pop(name, None)
         proxy, form = request.meta.get("proxy") or "", unquote_to_bytes(request.body)
         has_login = request.cookies or "http_pass" in request.meta or "@" in proxy
-        if has_login or any(_SECRET_HEADER.search(name) for name in headers) or _PASSWORD_FIELD.search(form):
+        if has_login or any(names_a_secret(name.decode("latin-1")) for name in headers) or _PASSWORD_FIELD.search(form):
             raise ValueError("it holds a credential; give that to each worker with -a headers or -a cookies")
         try:
             data = request.to_dict(spider=self._spider)
