@@ -22,6 +22,7 @@ from crawler.frontier.context import Context, Purpose, context_of, renew_context
 from crawler.frontier.hosts import Host, Turn
 from crawler.frontier.lease import Skipped
 from crawler.frontier.logins import is_deliberate, take_password_from_url
+from crawler.frontier.seat import Seat
 from crawler.policy.pace import Pace
 
 logger = logging.getLogger(__name__)
@@ -66,9 +67,9 @@ class PacedDownloader(Downloader):
             if context.purpose is Purpose.AWAITED:
                 await self._admit_awaited(request, context)
             elif context.lease and (delay := compat.take_delay(request)):
-                context.lease.not_before = time.monotonic() + delay
+                context.lease.not_before, context.is_delayed = time.monotonic() + delay, True
                 return request  # To its host's queue, where it holds nothing up.
-            context.room = self._room_for(context)
+            context.seat = self._seat_for(context)
             _outer.set(context)
             result = await self.middleware.download_async(self._transfer, request)
         except asyncio.CancelledError:
@@ -78,14 +79,16 @@ class PacedDownloader(Downloader):
             self.active.discard(request)
             if context.turn:
                 self._hosts.end_turn(context.turn)
-            if context.room is not None and not (context.lease and isinstance(result, Response)):
-                context.room.release(context.lease or context)
+            if context.seat and not (context.lease and isinstance(result, Response)):
+                context.seat.leave()
         return result
 
-    def _room_for(self, context: Context) -> Room | None:
+    def _seat_for(self, context: Context) -> Seat | None:
         if context.lease:
-            return self._backlog.room
-        return None if _outer.get() in self._room_for_awaited else self._room_for_awaited
+            return Seat(self._backlog.room, context.lease, self._hosts)
+        if (outer := _outer.get()) and outer.seat and outer.seat.owner in self._room_for_awaited:
+            return None  # It would wait for the request that waits for it.
+        return Seat(self._room_for_awaited, object(), self._hosts)
 
     async def _admit_awaited(self, request: Request, context: Context) -> None:
         """The URLs of an item's files come from a page, so the action rule holds for them too."""
@@ -123,6 +126,8 @@ class PacedDownloader(Downloader):
         turns = [turn for turn in (context.turn, slot) if turn]
         for turn in turns:
             turn.is_used = True
+        if context.seat:
+            context.seat.turns = turns
         if slot and context.turn:  # The host's gap counts from now, and not from before the wait.
             context.turn.host.last_start = time.monotonic()
         self.signals.send_catch_log(signals.request_reached_downloader, request=request, spider=spider)

@@ -71,21 +71,20 @@ def wants_body(request: Request, media_type: str | None) -> bool:
 
 def has_room(request: Request) -> bool:
     """Whether a large body may come into memory at once."""
-    context = context_of(request)
-    return context.room is None or context.room.is_open_to(context.lease or context)
+    seat = context_of(request).seat
+    return seat is None or seat.is_free
 
 
 async def wait_for_room(request: Request) -> None:
-    context, asked_at = context_of(request), time.monotonic()
-    if context.room is not None:
-        await context.room.wait_for_space(context.lease or context)
+    if seat := context_of(request).seat:
+        asked_at = time.monotonic()
+        await seat.wait()
         excuse_wait(request, time.monotonic() - asked_at)
 
 
 def take_room(request: Request, size: int) -> None:
-    context = context_of(request)
-    if context.room is not None:
-        context.room.hold(context.lease or context, size)
+    if seat := context_of(request).seat:
+        seat.take(size)
 
 
 def start_clock(request: Request) -> None:

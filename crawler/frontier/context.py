@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.core.backlog import Room
 from crawler.core.compat import forget_environment_proxy
 from crawler.extract.parsed import Parsed
 from crawler.extract.template import Content
@@ -16,6 +15,7 @@ from crawler.frontier.entry import Entry
 from crawler.frontier.hosts import Turn
 from crawler.frontier.lease import Lease
 from crawler.frontier.robots_cache import CachedRobots
+from crawler.frontier.seat import Seat
 from crawler.policy.credentials import Credentials
 
 _KEY = "site_crawler"
@@ -47,6 +47,7 @@ class Context:
     turn: Turn | None = None
     scripted_by: str | None = None  # The URL of the page whose script makes the request.
     robots: CachedRobots | None = None  # The rules that it has just waited for.
+    is_delayed: bool = False  # It is back in its host's queue, to wait out the meta key `delay`.
     outages: int | None = None  # How many its host had had when it last failed.
     failing_since: float = 0.0
     renamed_page: Response | None = None  # Rendered already, and passing the rules under the URL that its scripts set.
@@ -54,7 +55,7 @@ class Context:
     pages_only: bool = False  # Drop the body at its headers unless its type may be a page.
     cut_at: int | None = None  # Keep this many bytes, and drop the rest without an error.
     give_up_at: float = math.inf  # With all its retries.
-    room: Room | None = None  # Where its body counts, if it is large.
+    seat: Seat | None = None  # Where its body counts, if it is large.
     started_at: float | None = None  # While a download handler has it.
     download_time: float | None = None  # Seconds, once a download has ended.
     # A user's request, on its way into the frontier.

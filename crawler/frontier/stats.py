@@ -45,7 +45,8 @@ class StockStats:
             self._stats.inc_value(f"request_depth_count/{depth}")
 
     def note_dequeued(self, context: Context, *, waiting: int) -> None:
-        self._dequeued += context.robots is None  # Or it was counted before it waited for robots.txt.
+        self._dequeued += not (context.robots or context.is_delayed)  # Those were counted before they waited.
+        context.is_delayed = False
         self._stats.set_value("scheduler/dequeued", self._dequeued)
         self._stats.set_value("scheduler/enqueued", self._dequeued + waiting)
         self._count_repeats()

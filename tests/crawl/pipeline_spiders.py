@@ -70,10 +70,15 @@ class FilesSpider(SiteSpider):
         yield {"file_urls": urls("[data-file]::attr(data-file)"), "image_urls": urls("img::attr(src)"), **outcomes}
 
 
+async def fetch(url):
+    return await Request(url)
+
+
 class AttachmentSpider(SiteSpider):
     name = "attachments"
 
     async def parse_page(self, response):
+        await asyncio.gather(*(fetch(f"{seed}note") for seed in self.start_urls))
         yield {"size": len((await Request(response.urljoin("/attachment"))).body)}
 
 

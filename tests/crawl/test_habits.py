@@ -60,7 +60,8 @@ def test_own_requests_meta_stats_and_signals_are_as_in_stock_scrapy(site, new_si
 
     assert len(stock["items"]) == 30
     assert ours["items"] == stock["items"]
-    # Each queues one request twice: Scrapy that with a password in its URL, and we that with a delay.
+    for name in ("scheduler/enqueued", "scheduler/dequeued"):
+        stock["stats"][name] -= 1  # Scrapy queues a URL with a password a second time, without it.
     names = [name.replace("~", " ") for name in SAME_STATS]
     assert {name: ours["stats"].get(name) for name in names} == {name: stock["stats"][name] for name in names}
     assert ours["signals"].keys() == stock["signals"].keys()

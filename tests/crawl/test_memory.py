@@ -50,12 +50,13 @@ def test_a_stalled_pipeline_holds_few_large_pages_and_a_slow_host_holds_up_none(
     assert megabytes < 300
 
 
-def test_pages_that_fill_the_room_can_still_await_large_files(proxy, crawl):
+def test_pages_that_fill_the_room_can_await_files_from_hosts_whose_pages_wait_for_room(proxy, crawl):
     web = proxy.site("*.test")
-    web.add("/", Reply(LARGE))
+    web.route("/", lambda request: wait_until(lambda: web.fetched.count("/") == 8) or Reply(LARGE))
     web.add("/attachment", Reply(LARGE, content_type="application/zip"))
 
-    run = crawl(*(f"http://h{number}.test/" for number in range(8)), spider="attachments", SPIDER_MODULES=MODULE)
+    seeds = [f"http://h{number}.test/" for number in range(8)]
+    run = crawl(*seeds, spider="attachments", CONCURRENT_REQUESTS_PER_DOMAIN=1, SPIDER_MODULES=MODULE)
 
     assert run.records == [{"size": len(LARGE)}] * 8
 
