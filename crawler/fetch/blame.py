@@ -58,7 +58,7 @@ class BlameMiddleware:
             return await self._spare(request, by_gateway=by_gateway) or response
         has_worked = response.status in {200, 304} and request.method == "GET" and not error
         if has_worked and lease and lease.entry.kind is Kind.PAGE:
-            self._outages.page_worked(turn, response, is_seed=lease.entry.is_seed)
+            self._outages.page_worked(turn, lease.entry, request, response)
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:

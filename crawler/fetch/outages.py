@@ -6,10 +6,11 @@ import re
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy.settings import BaseSettings
 
 from crawler.config.options import Options
@@ -23,6 +24,7 @@ from crawler.core.urls import host_of, path_of
 from crawler.extract.parsed import MAINTENANCE_PAGE
 from crawler.fetch.errands import ERRAND_TIMEOUT, errand
 from crawler.frontier.context import Context, Purpose, context_of
+from crawler.frontier.entry import Entry
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.policy.health import OUTAGE_STATUSES
 from crawler.policy.pace import retry_after
@@ -34,6 +36,7 @@ THROTTLES = frozenset({429, 503})
 _PAUSE_AFTER_429 = 1.0
 _LONGEST_PAUSE = 30.0
 _PROBE_META = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": ERRAND_TIMEOUT}
+_LOGIN_META = ("cookiejar", "dont_merge_cookies")
 # A failure waits this long for another page to show that the host is up, before a request is spent on finding out.
 _WAIT_FOR_OTHER_PAGES = 0.5
 _RECHECK_DELAY = 0.02
@@ -76,18 +79,25 @@ class Outages:
         self._seed_hosts = {host_of(seed.url) for seed in options.seeds}
         self._moved_seed_hosts = Facts(notes, "seed host")
         self._canaries = Facts(notes, "canary")  # For each host, a page that has worked.
+        # Where a user's code made the canary's request: its headers and meta, without which it may be forbidden.
+        self._canary_logins: dict[str, tuple[Headers, dict[str, Any]]] = {}
         self._first_pause = settings.getfloat("RETRY_BACKOFF")
         self.failing_statuses = OUTAGE_STATUSES | set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._probes: set[asyncio.Task[None]] = set()
 
-    def page_worked(self, turn: Turn, response: Response, *, is_seed: bool) -> None:
-        host, url = turn.host, response.url
-        if is_seed and host.name not in self._seed_hosts:
+    def page_worked(self, turn: Turn, entry: Entry, request: Request, response: Response) -> None:
+        host, url = turn.host, request.url
+        if entry.is_seed and host.name not in self._seed_hosts:
             self._moved_seed_hosts.put(host.name, "yes")
         if host.health.canary is None:
             self._canaries.put(host.name, url)
         is_cached = host.health.failures > 0 and _is_from_cache(response)
         host.health.worked(url, turn.start, is_home=path_of(url) == "/" and "?" not in url, is_cached=is_cached)
+        if host.health.canary == url:
+            self._canary_logins.pop(host.name, None)
+            if entry.request:
+                meta = {key: request.meta[key] for key in _LOGIN_META if key in request.meta}
+                self._canary_logins[host.name] = request.headers, meta
 
     async def note_failure(self, host: Host, request: Request, *, unreachable: bool) -> bool:
         """True if the failure may be the host's, in which case the host is paused until that is known."""
@@ -165,14 +175,20 @@ class Outages:
                 logger.info("%s is back", host.name)
                 return
 
-    async def _is_up(self, host: Host, failed: Request) -> bool:
+    def _probe_request(self, host: Host, context: Context, failed: Request) -> Request:
         assert host.health.canary is not None
+        headers, meta = self._canary_logins.get(host.name) or (Headers(), {})
+        proxy = {"proxy": host.proxy} if host.proxy else {}
+        request = errand(host.health.canary, context, failed, _PROBE_META | meta | proxy)
+        request.headers.update({name: values for name, values in headers.items() if name != b"Proxy-Authorization"})
+        return request
+
+    async def _is_up(self, host: Host, failed: Request) -> bool:
         turn = await self._hosts.wait_for_turn(host, for_probe=True)
         with suppress(FetchError, IgnoreRequest):
             if not self._outcome.is_stopping:
                 context = Context(Purpose.PROBE, turn=turn)
-                meta = {**_PROBE_META, "proxy": host.proxy} if host.proxy else _PROBE_META
-                response = await self._engine.download(errand(host.health.canary, context, failed, meta))
+                response = await self._engine.download(self._probe_request(host, context, failed))
                 self._hosts.pause(host, asked_wait(response))
                 if response.status in self.failing_statuses or is_maintenance(context):
                     return False

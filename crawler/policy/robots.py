@@ -72,7 +72,7 @@ def _unpacked(packed: bytes) -> str:
     return zlib.decompress(packed).decode() if packed else ""
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def _parsed(packed: bytes, agent: str) -> Protego:
     rules = _RULE_PATH.sub(lambda rule: rule[1] + _bytewise(rule[2]), _unpacked(packed))
     return Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), rules))

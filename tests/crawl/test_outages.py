@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from tests.support.pages import html, sitemap
+from tests.support.proxy import Proxy
 from tests.support.server import Raw, Reply
 
 NOTICE = "<title>Down for maintenance</title><h1>Down for maintenance</h1><p>We will be back soon.</p>"
@@ -92,14 +93,44 @@ def test_page_that_fails_while_we_stop_is_fetched_on_resume(site, crawl, tmp_pat
 
 def test_hosts_that_never_answer_give_up_their_download_slots(new_site, crawl):
     released = threading.Event()
-    silent, healthy = [new_site(), new_site()], new_site()
+    silent, healthy = [new_site()], new_site()
     for site in silent:
         site.page("/")
         site.add("/robots.txt", lambda request: released.wait(60) and Reply(""))
     everything = healthy.hub(3)
-    run = crawl.start(*silent, healthy, CONCURRENT_REQUESTS=2)
+    run = crawl.start(*silent, healthy, CONCURRENT_REQUESTS=1)
 
     run.reaches(lambda: sorted(healthy.fetched) == everything)
     released.set()
 
-    assert (len(run.succeeds().records), run.failed) == (6, [])
+    assert (len(run.succeeds().records), run.failed) == (5, [])
+
+
+def test_requests_on_a_pages_behalf_take_its_own_proxy_and_headers(proxy, crawl, tmp_path):
+    site = proxy.site("api.test")
+    site.route(r"/open\d", lambda request: html(request.path) if request.headers["X-Key"] else Reply(status=403))
+    site.add("/closed", Reply(status=403))
+    refusing = Proxy(new_site=None)
+    spider = f"""
+import scrapy
+from crawler.spiders.site import SiteSpider
+
+class Keyed(SiteSpider):
+    name = "keyed"
+
+    async def start(self):
+        for path in ("open1", "open2", "closed"):
+            meta = {{"proxy": "{proxy.url.replace("//", "//ann:secret@")}"}}
+            yield scrapy.Request(f"http://api.test/{{path}}", self.parse_page, headers={{"X-Key": "1"}}, meta=meta)
+"""
+    (tmp_path / "keyed.py").write_text(spider)
+    crawl.env |= {"PYTHONPATH": str(tmp_path), "http_proxy": refusing.url}
+
+    run = crawl(spider="keyed", SPIDER_MODULES="keyed", HOST_OUTAGE_LIMIT=2)
+
+    assert run.column("status") == {"/open1": 200, "/open2": 200, "/closed": 403}
+    assert {"/robots.txt", "/sitemap.xml"} <= set(site.targets)
+    assert len(set(proxy.logins)) == 1
+    assert None not in proxy.logins
+    assert refusing.hosts == []
+    refusing.server.stop()
