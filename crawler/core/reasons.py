@@ -21,7 +21,7 @@ class Skip(StrEnum):
     DEPTH = "depth", "too deep", "-s DEPTH_LIMIT="
     PAGE_LIMIT = "page-limit", "past the page limit", "-s CLOSESPIDER_PAGECOUNT="
     BINARY_FILE = "binary-file", "named like a binary file", "-a force=REGEX"
-    ROBOTS = "robots", "disallowed by robots.txt", "on a site of your own, -s ROBOTSTXT_OBEY=False"
+    ROBOTS = "robots", "disallowed by robots.txt", "-s ROBOTSTXT_OBEY=False"
     ROBOTS_UNAVAILABLE = "robots-unavailable", "robots.txt gave a server error", "try again later"
     NOFOLLOW = "nofollow", "linked only from nofollow pages", "give those you want as seeds"
     PRIVATE_ADDRESS = "private-address", "at a private address", "-s ALLOWED_NETWORKS=ADDRESS"
