@@ -9,16 +9,44 @@ from contextlib import suppress
 from crawler.core.urls import path_of
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
-PAGE_TYPES = HTML_TYPES | {"application/pdf", "text/plain", "text/markdown"}
+# Office files and e-books, each with its usual extension.
+OFFICE_TYPES = {
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": "pptx",
+    "application/vnd.openxmlformats-officedocument.presentationml.slideshow": "ppsx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+    "application/vnd.ms-word.document.macroenabled.12": "docm",
+    "application/vnd.ms-powerpoint.presentation.macroenabled.12": "pptm",
+    "application/vnd.ms-excel.sheet.macroenabled.12": "xlsm",
+    "application/msword": "doc",
+    "application/vnd.ms-powerpoint": "ppt",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.oasis.opendocument.text": "odt",
+    "application/vnd.oasis.opendocument.presentation": "odp",
+    "application/vnd.oasis.opendocument.spreadsheet": "ods",
+    "application/epub+zip": "epub",
+    "application/rtf": "rtf",
+}
+PAGE_TYPES = HTML_TYPES | {"application/pdf", "text/plain", "text/markdown", *OFFICE_TYPES}
 
 _ALIASES = {
     "text/x-markdown": "text/markdown",
     "application/x-pdf": "application/pdf",
+    "text/rtf": "application/rtf",
     "application/javascript": "text/javascript",
     "application/x-javascript": "text/javascript",
 }
-_BY_EXTENSION = {"pdf": "application/pdf", "md": "text/markdown", "markdown": "text/markdown"}
-_UNLABELLED = frozenset({"application/octet-stream", "binary/octet-stream", "application/download"})
+_DOCUMENTS = {"pdf": "application/pdf", **{extension: name for name, extension in OFFICE_TYPES.items()}}
+_BY_EXTENSION = {**_DOCUMENTS, "md": "text/markdown", "markdown": "text/markdown"}
+# A server that goes by a file's first bytes takes most office files for zip archives.
+_UNLABELLED = frozenset(
+    """application/octet-stream binary/octet-stream application/download application/x-download
+    application/force-download application/zip application/x-zip-compressed application/x-ole-storage""".split()  # noqa: SIM905
+)
+# Programs give these to any table or text that should open in Excel or Word.
+_LOOSELY_USED = frozenset({"application/vnd.ms-excel", "application/msword"})
+_OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
+_SAVED_EXTENSION = re.compile(r"""filename\*?\s*=\s*(?:"[^"]*|[^";]*)\.(\w+)"?\s*(?:;|$)""", re.IGNORECASE)
 _UNKNOWN = frozenset({"", "unknown/unknown", "application/unknown", "*/*"})
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
@@ -27,11 +55,13 @@ _MEDIA_EXTENSIONS = frozenset(
     tif tiff wav webm webp wma wmv""".split()  # noqa: SIM905
 )
 _BINARY_EXTENSIONS = _MEDIA_EXTENSIONS | frozenset(
-    """7z apk bin bz2 deb dmg doc docx eot epub exe gz iso jar msi odp ods odt otf ppt pptx rar rpm swf tar tgz ttf whl
-    woff woff2 xls xlsx xz zip zst""".split()  # noqa: SIM905
+    """7z apk bin bz2 deb dmg eot exe gz iso jar msi otf rar rpm swf tar tgz ttf whl woff woff2 xz zip
+    zst""".split()  # noqa: SIM905
 )
-_JAVA_PACKAGE = re.compile(r"(?:javax?|jdk|org)(?:\.[a-z]+)+\.(?:zip|jar|tar|doc)")
-_FILE_NAME = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|pdf|txt|md|xml|json|csv|asc|sig|sha\d*|md5)$", re.IGNORECASE)
+_JAVA_PACKAGE = re.compile(r"(?:javax?|jdk|org)(?:\.[a-z]+)+\.(?:zip|jar|tar)")
+_FILE_NAME = re.compile(
+    rf"\.(?:[sx]?html?|php|aspx?|jsp|txt|xml|json|csv|asc|sig|sha\d*|md5|{'|'.join(_BY_EXTENSION)})$", re.IGNORECASE
+)
 _VERSION = re.compile(r"\d\.\d|[-_]v?\d|\.tar$")
 
 _LISTING_TYPE = re.compile(r"(?:text|application)/(?:x-)?(?:(?:rss|atom|rdf)\+)?xml")
@@ -49,15 +79,28 @@ def parse_content_type(header: str) -> tuple[str | None, str | None]:
     return None if media_type in _UNKNOWN else media_type, charset[1] if charset else None
 
 
-def effective_type(media_type: str | None, url: str) -> str | None:
-    """How to read a file. Servers label a type that they don't know as a download."""
+def effective_type(media_type: str | None, url: str, disposition: str = "") -> str | None:
+    """How to read a file. Servers label a type that they don't know as a download, and then its name tells.
+
+    `disposition` is the Content-Disposition header.
+    """
     if media_type in _UNLABELLED:
-        return _BY_EXTENSION.get(path_of(url).rpartition(".")[2].lower(), media_type)
+        saved_as = _SAVED_EXTENSION.search(disposition)
+        return _BY_EXTENSION.get(saved_as[1].lower() if saved_as else _extension(url), media_type)
     return _ALIASES.get(media_type, media_type) if media_type else None
 
 
-def may_be_page(media_type: str | None, url: str) -> bool:
-    return media_type is None or effective_type(media_type, url) in PAGE_TYPES
+def may_be_page(media_type: str | None, url: str, disposition: str = "") -> bool:
+    return media_type is None or effective_type(media_type, url, disposition) in PAGE_TYPES
+
+
+def is_document(url: str) -> bool:
+    """Whether it is named like a PDF, an office file or an e-book."""
+    return _extension(url) in _DOCUMENTS
+
+
+def _extension(url: str) -> str:
+    return path_of(url).rpartition(".")[2].lower()
 
 
 def may_be_listing(media_type: str | None, url: str) -> bool:
@@ -123,11 +166,24 @@ def _fits_among(url: str, page_names: set[str]) -> bool:
     return True
 
 
+def type_to_read(media_type: str | None, body: bytes) -> str | None:
+    """The stated type, unless there is none or the bytes prove it wrong."""
+    if media_type is None:
+        return sniff(body)
+    if media_type in _LOOSELY_USED or body.startswith((b"%PDF-", *_OFFICE_SIGNATURES)):
+        return sniff(body) or media_type
+    return media_type
+
+
 def sniff(body: bytes) -> str | None:
     """The page type of a body that came with no type; None if it is no page."""
     head = body[:1024]
     if head.startswith(b"%PDF-"):
         return "application/pdf"
+    if head.startswith(_OFFICE_SIGNATURES):
+        from anydoc import format_from_bytes
+
+        return _DOCUMENTS.get(format_from_bytes(body) or "")
     if _BINARY_BYTE.search(head) and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         return None
     return "text/html" if b"<" in head else "text/plain"

@@ -1,12 +1,14 @@
-"""PDF, plain text and Markdown files as pages."""
+"""PDFs, office files, e-books, plain text and Markdown as pages."""
 
 import re
 from urllib.parse import urlsplit
 
+from crawler.core.media import OFFICE_TYPES
 from crawler.extract.article import MainContent, TextFormat, render
 from crawler.extract.article.cleanup import remove_unseen
 from crawler.extract.article.dates import parse_date
 from crawler.extract.article.words import count_words, squeeze
+from crawler.extract.converted import Converted
 from crawler.extract.html import Element, Text, parse
 from crawler.extract.links import resolve_links
 
@@ -21,16 +23,19 @@ _PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _LONGEST_TITLE = 200
 
 
-class UnreadableError(Exception):
-    """The file gives no text; the message says why."""
-
-
 def read_document(
     body: bytes, media_type: str, charset: str | None, url: str, text_format: TextFormat
 ) -> tuple[MainContent, list[str]]:
     """The file's content, and its distinct http(s) links: absolute, with no fragment."""
+    # Each reader is imported by the first file that needs it.
     if media_type == "application/pdf":
-        content, links = _read_pdf(body, text_format)
+        from crawler.extract import pdf
+
+        content, links = _written(pdf.convert(body), url, text_format)
+    elif media_type in OFFICE_TYPES:
+        from crawler.extract import office
+
+        content, links = _written(office.convert(body, OFFICE_TYPES[media_type]), url, text_format, has_anchors=False)
     else:
         from w3lib.encoding import html_to_unicode
 
@@ -38,32 +43,38 @@ def read_document(
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         is_markdown = media_type == "text/markdown" or _MARKDOWN_FILE.search(urlsplit(url).path)
         if is_markdown and len(text) <= _LONGEST_MARKDOWN:
-            content, links = _read_markdown(text, url, text_format)
+            content, links = _written(_convert_markdown(text), url, text_format)
         else:
             content, links = _read_text(text, text_format)
     return content, resolve_links(links, url)
 
 
-def _read_pdf(body: bytes, text_format: TextFormat) -> tuple[MainContent, list[str]]:
-    from crawler.extract import pdf
+def _written(
+    file: Converted, url: str, text_format: TextFormat, *, has_anchors: bool = True
+) -> tuple[MainContent, list[str]]:
+    """`has_anchors` says whether a fragment of the URL can lead to a place in the file."""
+    root = file.body
+    remove_unseen(root)
+    for link in () if has_anchors else root.select('a[href^="#"]'):
+        link.tag = "span"
+    heading = root.select_one("h1") or root.select_one("h2")
+    title = squeeze(file.title or "") or (squeeze(heading.text) if heading else None)
+    links = [link.attr("href") or "" for link in root.select("a[href]")]
+    shown, plain = render.write(root, url, text_format)
+    author, published = squeeze(file.author or "") or None, parse_date(file.date or "", language="")
+    content = MainContent(title or _first_line(plain), author, published, shown, plain, count_words(plain))
+    return content, [*file.links, *links, *_bare_urls(plain)]
 
-    try:
-        file = pdf.read(body)
-    except pdf.PdfiumError as error:
-        raise UnreadableError("encrypted PDF" if error.err_code in pdf.LOCKED else "broken PDF") from error
-    if not file.text.strip():
-        raise UnreadableError("scanned PDF, with no text" if file.has_images else "PDF with no text")
-    content, links = _read_text(file.text, text_format)
-    content.title, content.author = squeeze(file.title) or content.title, squeeze(file.author) or None
-    return content, file.links + links
+
+def _first_line(text: str) -> str | None:
+    line = squeeze(text.lstrip().partition("\n")[0][: _LONGEST_TITLE + 1])
+    return line if 0 < len(line) <= _LONGEST_TITLE else None
 
 
 def _read_text(text: str, text_format: TextFormat) -> tuple[MainContent, list[str]]:
     plain = text.rstrip().lstrip("\n")
-    first_line = squeeze(plain.lstrip().partition("\n")[0][: _LONGEST_TITLE + 1])
-    title = first_line if 0 < len(first_line) <= _LONGEST_TITLE else None
     shown = _as_markdown(plain) if text_format == "markdown" else "" if text_format == "none" else plain
-    return MainContent(title, None, None, shown, plain, count_words(plain)), _bare_urls(plain)
+    return MainContent(_first_line(plain), None, None, shown, plain, count_words(plain)), _bare_urls(plain)
 
 
 def _as_markdown(text: str) -> str:
@@ -77,7 +88,7 @@ def _as_markdown(text: str) -> str:
     return root.to_markdown().replace("  \n", "\n")
 
 
-def _read_markdown(text: str, url: str, text_format: TextFormat) -> tuple[MainContent, list[str]]:
+def _convert_markdown(text: str) -> Converted:
     from markdown_it import MarkdownIt
 
     fields = {}
@@ -85,15 +96,7 @@ def _read_markdown(text: str, url: str, text_format: TextFormat) -> tuple[MainCo
         fields = {name: value.strip().strip("\"'") for name, value in _FIELD.findall(front_matter[1])}
         text = text[front_matter.end() :]
     document = parse("<body>" + MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text))
-    root = document.select("body")[0]
-    remove_unseen(root)
-    heading = root.select_one("h1") or root.select_one("h2")
-    title = fields.get("title") or (squeeze(heading.text) if heading else None)
-    links = [link.attr("href") or "" for link in root.select("a[href]")]
-    shown, plain = render.write(root, url, text_format)
-    published = parse_date(fields.get("date", ""), language="")
-    content = MainContent(title, fields.get("author") or None, published, shown, plain, count_words(plain))
-    return content, links + _bare_urls(plain)
+    return Converted(document.select("body")[0], fields.get("title"), fields.get("author"), fields.get("date"))
 
 
 def _bare_urls(text: str) -> list[str]:

@@ -1,12 +1,13 @@
 """The one parse of a page: its bytes become everything that the rest of the crawler needs."""
 
-from crawler.core.media import HTML_TYPES, sniff
+from crawler.core.media import HTML_TYPES, type_to_read
 from crawler.core.urls import web_url
 from crawler.extract.actions import find_action_links
 from crawler.extract.article import MainContent, extract_article
 from crawler.extract.article.selection import Selection
+from crawler.extract.converted import UnreadableError
 from crawler.extract.decoding import parse_document
-from crawler.extract.documents import UnreadableError, read_document
+from crawler.extract.documents import read_document
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.html import Document
 from crawler.extract.links import MAX_LINKS, base_url, find_links, find_routes
@@ -47,7 +48,7 @@ MAX_LABEL = 2_000
 
 
 def parse_page(source: Source) -> Parsed:
-    media_type = source.media_type or sniff(source.body)
+    media_type = type_to_read(source.media_type, source.body)
     if media_type is None:
         return Parsed()
     try:

@@ -96,12 +96,13 @@ class PageParser:
 def source_of(response: Response, options: Options) -> Source | None:
     """What a worker needs to parse the response; None if it is no page."""
     media_type, charset = parse_content_type(header(response, b"Content-Type"))
-    if not (response.body and may_be_page(media_type, response.url)):
+    disposition = header(response, b"Content-Disposition")
+    if not (response.body and may_be_page(media_type, response.url, disposition)):
         return None
     return Source(
         response.url,
         response.body,
-        effective_type(media_type, response.url),
+        effective_type(media_type, response.url, disposition),
         charset,
         ok=200 <= response.status < 300,
         text_format=options.text_format,

@@ -1,7 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from crawler.extract.documents import UnreadableError, read_document
+from crawler.extract.converted import UnreadableError
+from crawler.extract.documents import read_document
+from tests.support.documents import pdf
 
 URL = "https://gazette.test/files/report"
 TEXT = "BT /F 12 Tf 14 TL 20 200 Td (Tide tables) Tj (# 1 *high* at https://tides.test/a.) ' ET"
@@ -9,35 +11,16 @@ PICTURE = "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
 LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >> /ID [<00> <00>]"
 
 
-def pdf(drawing, trailer=""):
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 400 300] /Contents 4 0 R"
-        " /Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
-        " /Annots [<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI (next.pdf#page=2) >> >>] >>",
-        f"<< /Length {len(drawing)} >>\nstream\n{drawing}\nendstream",
-        "<< /Title (Harbour report) /Author (Ann Lee) >>",
-    ]
-    file, table = "%PDF-1.4\n", "0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        table += f"{len(file):010} 00000 n \n"
-        file += f"{number} 0 obj\n{content}\nendobj\n"
-    return (
-        f"{file}xref\n0 6\n{table}trailer\n<< /Size 6 /Root 1 0 R {trailer} >>\nstartxref\n{len(file)}\n%%EOF".encode()
-    )
-
-
 def read(body, media_type, charset=None, url=URL, text_format="markdown"):
     return read_document(body, media_type, charset, url, text_format)
 
 
 def test_a_pdf_gives_text_metadata_and_links():
-    content, links = read(pdf(TEXT, "/Info 5 0 R"), "application/pdf")
+    content, links = read(pdf(TEXT, trailer="/Info 3 0 R"), "application/pdf")
 
     assert (content.title, content.author) == ("Harbour report", "Ann Lee")
     assert content.plain == "Tide tables\n# 1 *high* at https://tides.test/a."
-    assert MarkdownIt().render(content.text) == f"<p>{content.plain}</p>\n"
+    assert MarkdownIt().render(content.text) == "<p>Tide tables<br />\n# 1 *high* at https://tides.test/a.</p>\n"
     assert links == ["https://gazette.test/files/next.pdf", "https://tides.test/a"]
 
 
@@ -50,7 +33,7 @@ def test_an_untitled_pdf_takes_its_first_line():
     [
         (pdf(PICTURE), "scanned PDF, with no text"),
         (pdf(""), "PDF with no text"),
-        (pdf(TEXT, LOCK), "encrypted PDF"),
+        (pdf(TEXT, trailer=LOCK), "encrypted PDF"),
         (pdf(TEXT)[:60], "broken PDF"),
         (b"", "broken PDF"),
     ],

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
-from crawler.core.media import is_binary_file
-from crawler.core.urls import path_of, resolve, route_of
+from crawler.core.media import is_binary_file, is_document
+from crawler.core.urls import resolve, route_of
 from crawler.extract.links import resolver, without_fragment
 from crawler.extract.template import MARK, Form, Role, Template
 
@@ -82,4 +82,4 @@ def _escape(character: re.Match[str]) -> str:
 
 @lru_cache(maxsize=8192)
 def _is_document(url: str) -> bool:
-    return is_binary_file(url) or path_of(url).lower().endswith(".pdf")
+    return is_binary_file(url) or is_document(url)

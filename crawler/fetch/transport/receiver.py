@@ -15,7 +15,7 @@ from twisted.python.failure import Failure
 from crawler.core.backlog import SMALL_BODY
 from crawler.core.content_type import content_type
 from crawler.core.errors import FetchError
-from crawler.core.media import parse_content_type
+from crawler.core.media import effective_type, parse_content_type
 from crawler.fetch.failures import BrokenOffError, SlowBodyError, too_large
 from crawler.fetch.terms import Limits, cut_at, take_room, wait_for_room, wants_body
 from crawler.fetch.transport.body import Body
@@ -74,7 +74,7 @@ class Receiver:
             stop = listeners.tell(signals.headers_received, headers=head.headers, body_length=length, request=request)
             if stop:
                 return self._obey(stop)
-        if not wants_body(request, _media_type(head)):
+        if not wants_body(request, _media_type(head, request.url)):
             self._flags.append("download_stopped")
             return self.stop()
         if length and length > self._max_size and self.has_body and not cut_at(request):
@@ -142,6 +142,7 @@ class Receiver:
         return self.stop(stop if stop.fail else None)
 
 
-def _media_type(head: Head) -> str | None:
+def _media_type(head: Head, url: str) -> str | None:
     label = content_type(values_of(head.headers, b"Content-Type")) or b""
-    return parse_content_type(label.decode("latin-1"))[0]
+    disposition = b"".join(values_of(head.headers, b"Content-Disposition")).decode("latin-1")
+    return effective_type(parse_content_type(label.decode("latin-1"))[0], url, disposition)

@@ -1,0 +1,168 @@
+"""A Word, PowerPoint, Excel, OpenDocument, RTF or EPUB file as an HTML tree, read by anydoc."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+import anydoc
+from lxml import etree
+
+from crawler.extract.converted import Converted, UnreadableError
+from crawler.extract.html import Element, Node, Text
+
+_NAMES = {
+    **dict.fromkeys(("doc", "docx"), "Word"),
+    **dict.fromkeys(("ppt", "pptx"), "PowerPoint"),
+    **dict.fromkeys(("xls", "xlsx"), "Excel"),
+    **dict.fromkeys(("odt", "odp", "ods"), "OpenDocument"),
+    "epub": "EPUB",
+    "rtf": "RTF",
+}
+_STYLES = {"code": "code", "strike": "del", "italic": "em", "bold": "strong"}
+_PROPERTY_PARTS = ("docProps/core.xml", "meta.xml")
+_LONGEST_PROPERTIES = 2**22
+_DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
+_FIRST_AUTHOR = "{urn:oasis:names:tc:opendocument:xmlns:meta:1.0}initial-creator"
+_DEFAULT_TITLES = frozenset({"PowerPoint Presentation", "Slide 1", "Untitled", "UNTITLED"})
+
+
+def convert(body: bytes, extension: str) -> Converted:
+    """`extension` is that of the type that the server named. The bytes have the last word."""
+    found = anydoc.format_from_bytes(body)
+    extension = found if found in _NAMES else extension
+    name = f"{_NAMES[extension]} file"
+    try:
+        document = anydoc.to_document(body, anydoc.format_from_extension(extension))
+    except anydoc.EncryptedError as error:
+        raise UnreadableError(f"encrypted {name}") from error
+    except anydoc.ResourceLimitError as error:
+        raise UnreadableError(f"{name} too large to unpack") from error
+    except anydoc.ConvertError as error:
+        raise UnreadableError(f"broken {name}") from error
+    root = _Writer(document, is_open_document=_NAMES[extension] == "OpenDocument").body()
+    if not root.text.strip():
+        raise UnreadableError(f"{name} with no text")
+    return Converted(root, *_properties(body, is_book=extension == "epub"))
+
+
+class _Writer:
+    def __init__(self, document: anydoc.Document, *, is_open_document: bool) -> None:
+        self._document = document
+        self._is_open_document = is_open_document
+        self._note_numbers: dict[str | None, int] = {}
+
+    def body(self) -> Element:
+        body = Element("body", children=self._blocks(self._document.blocks))
+        notes = [
+            Element("li", {"id": f"footnote-{note.id}"}, children=self._blocks(note.blocks))
+            for note in self._document.notes
+        ]
+        body.extend([Element("ol", children=notes)] if notes else [])
+        return body
+
+    def _blocks(self, blocks: list[anydoc.Block] | None) -> list[Element]:
+        return [self._block(block) for block in blocks or ()]
+
+    def _block(self, block: anydoc.Block) -> Element:
+        match block.kind:
+            case "paragraph":
+                return Element("p", children=self._inlines(block.content))
+            case "heading":
+                return Element(f"h{min(block.level or 1, 6)}", children=self._inlines(block.content))
+            case "list" if items := block.list:
+                return self._list(items)
+            case "table" if table := block.table:
+                return self._table(table)
+            case "block_quote":
+                return Element("blockquote", children=self._blocks(block.blocks))
+            case "code_block":
+                return Element("pre", {"class": f"language-{block.lang or ''}"}, children=[_text(block.text)])
+            case "math":
+                return Element("p", children=[_formula(block.text, "math/tex; mode=display")])
+        return Element("hr")
+
+    def _list(self, items: anydoc.List) -> Element:
+        element = Element("ul") if items.marker == "bullet" else Element("ol", {"start": str(items.start)})
+        for item in items.items:
+            blocks = self._blocks(item.blocks)
+            if item.marker_label and items.marker != "bullet" and blocks:  # Such as `2.1`, by which a text cites it.
+                element.tag = "ul"
+                blocks[0].insert(0, _text(f"{item.marker_label} "))
+            element.append(Element("li", children=_tight(blocks)))
+        return element
+
+    def _table(self, table: anydoc.Table) -> Element:
+        element = Element("table", {"role": "presentation"} if table.kind == "layout" else {})
+        for number, slots in enumerate(table.grid):
+            cells = (self._blocks(cell.blocks) if (cell := slot.cell) else [] for slot in slots)
+            tag = "td" if number else "th"  # Markdown has no table without a heading row.
+            element.append(Element("tr", children=[Element(tag, children=_tight(blocks)) for blocks in cells]))
+        return element
+
+    def _inlines(self, inlines: list[anydoc.Inline] | None) -> list[Node]:
+        return [node for inline in inlines or () for node in self._inline(inline)]
+
+    def _inline(self, inline: anydoc.Inline) -> Iterator[Node]:
+        match inline.kind:
+            case "text":
+                yield _styled(inline)
+            case "link" if target := inline.target:
+                yield Element("a", {"href": self._href(target)}, children=self._inlines(inline.content))
+            case "image":
+                source = inline.source
+                yield Element("img", {"src": (source and source.url) or "", "alt": inline.alt or ""})
+            case "anchor":
+                yield Element("span", {"id": inline.anchor or ""})
+            case "note_ref":
+                number = self._note_numbers.setdefault(inline.note_id, len(self._note_numbers) + 1)
+                yield Element("a", {"href": f"#footnote-{inline.note_id}"}, children=[Text(str(number))])
+            case "line_break":
+                yield Element("br")
+            case "math":
+                yield _formula(inline.text, "math/tex")
+            case "checkbox":
+                yield Text("☑ " if inline.checked else "☐ ")
+
+    def _href(self, target: anydoc.LinkTarget) -> str:
+        if target.kind == "anchor":
+            return f"#{target.value}"
+        # OpenDocument takes the file for a folder, so `../a.html` lies beside it.
+        return target.value.removeprefix("../") if self._is_open_document else target.value
+
+
+def _text(text: str | None) -> Text:
+    return Text((text or "").replace("\0", ""))
+
+
+def _styled(inline: anydoc.Inline) -> Node:
+    node: Node = _text(inline.text)
+    style = inline.style
+    for name, tag in _STYLES.items():
+        if getattr(style, name, False):
+            node = Element(tag, children=[node])
+    return node
+
+
+def _formula(tex: str | None, script_type: str) -> Element:
+    return Element("script", {"type": script_type}, children=[_text(tex)])
+
+
+def _tight(blocks: list[Element]) -> list[Node]:
+    """An item's or a cell's first paragraph needs no element of its own."""
+    return [*blocks[0], *blocks[1:]] if blocks and blocks[0].tag == "p" else list(blocks)
+
+
+def _properties(body: bytes, *, is_book: bool) -> tuple[str | None, str | None, str | None]:
+    """Title, author and date, which anydoc does not give. Only a book's date says when it was published."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(body)) as package:
+            names = (name for name in package.namelist() if name.endswith(".opf") or name in _PROPERTY_PARTS)
+            with package.open(next(names, "")) as part:
+                root = etree.fromstring(part.read(_LONGEST_PROPERTIES), etree.XMLParser(resolve_entities=False))
+    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError, etree.XMLSyntaxError):
+        return None, None, None
+    title = root.findtext(f".//{_DUBLIN_CORE}title")
+    authors = root.findall(f".//{_FIRST_AUTHOR}") or root.findall(f".//{_DUBLIN_CORE}creator")
+    date = root.findtext(f".//{_DUBLIN_CORE}date") if is_book else None
+    return None if title in _DEFAULT_TITLES else title, "; ".join([name.text for name in authors if name.text]), date

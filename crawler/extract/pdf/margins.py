@@ -1,0 +1,35 @@
+"""Leave out running heads and page numbers."""
+
+import re
+from collections import defaultdict
+
+from crawler.extract.pdf.lines import Line
+
+_PAGE_NUMBER = re.compile(r"^\W*(\d{1,5})\b|\b(\d{1,5})(?: ?(?:/|[^\W\d]{1,4}) ?\d{1,5})?\W*$")
+_LEAST_PAGES = 3
+
+
+def remove_running_lines(pages: list[list[Line]], body_size: float) -> None:
+    """They stand apart at one height on several pages, with the same text or a number that counts the pages."""
+    alike: defaultdict[tuple[int, str | int], list[Line]] = defaultdict(list)
+    for number, lines in enumerate(pages):
+        for line in _outermost(lines):
+            if line.size <= 1.1 * body_size:
+                height = round(line.bottom / 3)
+                alike[height, line.text].append(line)
+                for offset in {int(first or last) - number for first, last in _PAGE_NUMBER.findall(line.text)}:
+                    alike[height, offset].append(line)
+    running: set[int] = set()
+    for (_, shared), lines in alike.items():
+        if len(lines) >= _LEAST_PAGES:
+            running.update(map(id, lines[1:] if isinstance(shared, str) else lines))  # A text is worth having once.
+    for lines in pages:
+        lines[:] = [line for line in lines if id(line) not in running] or lines
+
+
+def _outermost(lines: list[Line]) -> list[Line]:
+    if len(lines) < 2:
+        return []
+    ordered = sorted(lines, key=lambda line: line.bottom)
+    edges = [(ordered[0], ordered[1].bottom - ordered[0].top), (ordered[-1], ordered[-1].bottom - ordered[-2].top)]
+    return [line for line, gap in edges if gap > line.size]
