@@ -37,7 +37,7 @@ _ALIASES = {
     "application/x-javascript": "text/javascript",
 }
 _DOCUMENTS = {"pdf": "application/pdf", **{extension: name for name, extension in OFFICE_TYPES.items()}}
-_BY_EXTENSION = {**_DOCUMENTS, "md": "text/markdown", "markdown": "text/markdown"}
+TYPES_BY_EXTENSION = {**_DOCUMENTS, "md": "text/markdown", "markdown": "text/markdown"}
 # A server that goes by a file's first bytes takes most office files for zip archives.
 _UNLABELLED = frozenset(
     """application/octet-stream binary/octet-stream application/download application/x-download
@@ -60,7 +60,8 @@ _BINARY_EXTENSIONS = _MEDIA_EXTENSIONS | frozenset(
 )
 _JAVA_PACKAGE = re.compile(r"(?:javax?|jdk|org)(?:\.[a-z]+)+\.(?:zip|jar|tar)")
 _FILE_NAME = re.compile(
-    rf"\.(?:[sx]?html?|php|aspx?|jsp|txt|xml|json|csv|asc|sig|sha\d*|md5|{'|'.join(_BY_EXTENSION)})$", re.IGNORECASE
+    rf"\.(?:[sx]?html?|php|aspx?|jsp|txt|xml|json|csv|asc|sig|sha\d*|md5|{'|'.join(TYPES_BY_EXTENSION)})$",
+    re.IGNORECASE,
 )
 _VERSION = re.compile(r"\d\.\d|[-_]v?\d|\.tar$")
 
@@ -86,7 +87,7 @@ def effective_type(media_type: str | None, url: str, disposition: str = "") -> s
     """
     if media_type in _UNLABELLED:
         saved_as = _SAVED_EXTENSION.search(disposition)
-        return _BY_EXTENSION.get(saved_as[1].lower() if saved_as else _extension(url), media_type)
+        return TYPES_BY_EXTENSION.get(saved_as[1].lower() if saved_as else _extension(url), media_type)
     return _ALIASES.get(media_type, media_type) if media_type else None
 
 

@@ -89,7 +89,7 @@ def _page(record: Any, max_size: int) -> Response | None:
     is_dom = record.rec_type == "conversion" or target.startswith("urn:") or _is_marked_rendered(record)
     page = stored_response(url, b"", headers, status=status, flags=[RENDERED] * is_dom)
     page.headers[b"Content-Type"] = content_type(page.headers.getlist(b"Content-Type")) or []
-    if not may_be_page(parse_content_type(header(page, b"Content-Type"))[0], url):
+    if not may_be_page(parse_content_type(header(page, b"Content-Type"))[0], url, header(page, b"Content-Disposition")):
         return None
     is_chunked = "chunked" in header(page, b"Transfer-Encoding").lower()
     body = (ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream).read(max_size + 1)

@@ -11,7 +11,7 @@ from typing import cast
 from scrapy.http import Response
 
 from crawler.core.errors import CrawlError
-from crawler.core.media import may_be_page, sniff
+from crawler.core.media import TYPES_BY_EXTENSION, may_be_page, sniff
 from crawler.offline.archives import ARCHIVE_SUFFIXES, is_archive, pages_in_archive, pages_in_stream
 from crawler.offline.records import NO_URL, address_of, stored_response
 
@@ -85,7 +85,7 @@ def _is_page_or_archive(path: Path) -> bool:
 
 def _type_of(path: Path) -> str | None:
     media_type, packing = mimetypes.guess_type(path.name)
-    return "application/gzip" if packing else "text/markdown" if path.suffix.lower() == ".md" else media_type
+    return "application/gzip" if packing else TYPES_BY_EXTENSION.get(path.suffix[1:].lower(), media_type)
 
 
 def _raise(error: OSError) -> None:

@@ -10,7 +10,7 @@ from crawler import __version__
 from crawler.addons.index.writer import as_json
 from crawler.config.options import Options
 
-_LIBRARIES = ("turbohtml", "pypdfium2")
+_LIBRARIES = ("turbohtml", "pypdfium2", "firecrawl-anydoc")
 _SELECTORS = ("select", "drop", "fields")
 
 

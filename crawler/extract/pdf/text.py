@@ -151,10 +151,11 @@ class _Characters:
 
     def _quarter_turn(self) -> int:
         """How most of the page's text is turned, anticlockwise. A landscape page is often drawn sideways."""
-        turns = []
-        for index in range(0, len(self._text), len(self._text) // 9 + 1):
-            if not self._text[index].isspace() and raw.FPDFText_GetMatrix(self._page, index, self._matrix):
-                turns.append(round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4)
+        turns = [
+            round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4
+            for index in range(0, len(self._text), len(self._text) // 9 + 1)
+            if not self._text[index].isspace() and raw.FPDFText_GetMatrix(self._page, index, self._matrix)
+        ]
         return max(turns, key=turns.count, default=0)
 
     def _size(self, index: int) -> float:
