@@ -3,6 +3,8 @@
 Each error is also Scrapy's own exception for the case, which is what a user's errback checks for.
 """
 
+from functools import cache
+
 from scrapy import exceptions
 
 from crawler.core.errors import FetchError, TransientError, UnreachableError
@@ -58,9 +60,23 @@ def too_large(limit: int, status: int | None) -> TooLargeError:
 
 def scrapy_name(exception: Exception) -> str:
     """Our errors are counted under the Scrapy exception that they stand for."""
-    kind = type(exception)
-    kind = next((base for base in kind.__mro__ if base.__module__ == "scrapy.exceptions"), kind)
+    kind = _scrapy_kind(exception) or type(exception)
     return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def passed_on(error: Exception) -> FetchError:
+    """For a request that fails because another did: the same Scrapy exception, with no traceback and no retry."""
+    kind = _scrapy_kind(error)
+    return (_final(kind) if kind else FetchError)(str(error))
+
+
+def _scrapy_kind(exception: Exception) -> type | None:
+    return next((base for base in type(exception).__mro__ if base.__module__ == "scrapy.exceptions"), None)
+
+
+@cache
+def _final(kind: type) -> type[FetchError]:
+    return type(kind.__name__, (FetchError, kind), {})
 
 
 def name_foreign(error: Exception, *, size_limit: int, retried: tuple[type[Exception], ...]) -> FetchError | None:

@@ -15,7 +15,7 @@ from crawler.config.settings import is_enabled
 from crawler.core.errors import FetchError, TransientError, UnreachableError
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
-from crawler.fetch.failures import scrapy_name
+from crawler.fetch.failures import passed_on, scrapy_name
 from crawler.fetch.outages import THROTTLES, Outages, asked_wait
 from crawler.frontier.context import Purpose, context_of, lease_of
 from crawler.frontier.entry import Kind
@@ -48,7 +48,7 @@ class RetryMiddleware:
     def process_request(self, request: Request) -> None:
         turn = _turn_of(request)
         if turn and turn.host.health.given_up:
-            raise FetchError(turn.host.health.given_up)
+            raise passed_on(turn.host.fatal_error or FetchError(turn.host.health.given_up))
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         turn = _turn_of(request)
@@ -73,6 +73,7 @@ class RetryMiddleware:
         retry = await self._retry(request, scrapy_name(exception), unreachable=is_unreachable)
         turn = _turn_of(request)
         if not retry and is_unreachable and turn and not turn.host.health.has_answered:
+            turn.host.fatal_error = passed_on(exception)
             self._hosts.give_up(turn.host, str(exception))
         return retry
 

@@ -16,6 +16,7 @@ from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
 from crawler.core.urls import origin_of, web_url
 from crawler.fetch.errands import ERRAND_TIMEOUT, errand
+from crawler.fetch.failures import passed_on
 from crawler.fetch.outages import Outages
 from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.hosts import Host, HostQueue, Turn
@@ -78,7 +79,7 @@ class RobotsTxtMiddleware:
         if isinstance(cached.answer, Skipped):
             raise Skipped(cached.answer.reason)
         if isinstance(cached.answer, Exception):
-            raise FetchError(str(cached.answer))
+            raise passed_on(cached.answer)
         if reason := cached.answer.refusal(url):
             raise Skipped(reason)
         return None
@@ -119,7 +120,7 @@ class RobotsTxtMiddleware:
         except FetchError as error:
             if error.status and 300 <= error.status < 400:  # RFC 9309, 2.3.1.2: redirects that lead nowhere.
                 return Robots(404, b"", url, self._agent)
-            return FetchError(str(error))  # The error itself would keep its frames and their requests alive.
+            return passed_on(error)  # The error itself would keep its frames and their requests alive.
         except IgnoreRequest as error:
             was_redirected = "download_latency" in request.meta
             is_refused = isinstance(error, Skipped) and not was_redirected

@@ -56,6 +56,7 @@ class Host:
     paused_until: float = -math.inf
     taken_until: float = -math.inf  # By other workers.
     proxy: str | None = None  # That of the last request for which a user's code chose one.
+    fatal_error: Exception | None = None  # If it was given up because it could never be reached.
     place: _Place | None = None
     line: _Line | None = None
 

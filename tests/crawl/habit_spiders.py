@@ -81,6 +81,7 @@ class Habits:
         yield self.ask("unfollowed", "moved", meta={"dont_redirect": True, "handle_httpstatus_list": [302]})
         yield self.ask("delay", "late", meta={"delay": 0.5})
         yield self.ask("refused", self.closed_port, meta={**elsewhere, "dont_retry": True, "dont_obey_robotstxt": True})
+        yield self.ask("no robots.txt", self.closed_port + "a", meta={**elsewhere, "dont_retry": True})
         yield self.ask("timeout", "slow", meta={"download_timeout": 0.2, "dont_retry": True})
         yield self.ask("too large", "large", meta={"download_maxsize": 10})
         for name in ("missing", "flaky", "xml", "utf16", "latin1", "json"):

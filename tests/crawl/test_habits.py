@@ -52,13 +52,19 @@ def test_own_requests_meta_stats_and_signals_are_as_in_stock_scrapy(site, new_si
             site.add("/flaky", Reply(status=500), echo)
             site.requests.clear()
             run = crawl.start(
-                spider=spider, DOWNLOAD_SLOTS=slots, sitemaps="no", ALLOWED_NETWORKS="127.0.0.0/24", **urls, **SPIDERS
+                spider=spider,
+                DOWNLOAD_SLOTS=slots,
+                RETRY_BACKOFF=0.01,
+                sitemaps="no",
+                ALLOWED_NETWORKS="127.0.0.0/24",
+                **urls,
+                **SPIDERS,
             ).wait()
             assert run.status == 0, run.stderr
             results.append({"items": sorted(run.records, key=lambda item: item["case"]), **json.loads(run.stdout)})
     stock, ours = results
 
-    assert len(stock["items"]) == 30
+    assert len(stock["items"]) == 31
     assert ours["items"] == stock["items"]
     for name in ("scheduler/enqueued", "scheduler/dequeued"):
         stock["stats"][name] -= 1  # Scrapy queues a URL with a password a second time, without it.
