@@ -1,6 +1,7 @@
 """What a robots.txt means, by RFC 9309."""
 
 import re
+import weakref
 import zlib
 from collections.abc import Callable
 from functools import lru_cache
@@ -55,7 +56,7 @@ class Robots:
 
     @property
     def _rules(self) -> Protego:
-        return _parsed(self.packed, self._agent)
+        return _parsed(self.packed, self._agent).rules
 
     def refusal(self, url: str) -> Skip | None:
         if not self.available:
@@ -72,10 +73,15 @@ def _unpacked(packed: bytes) -> str:
     return zlib.decompress(packed).decode() if packed else ""
 
 
-@lru_cache(maxsize=1024)
-def _parsed(packed: bytes, agent: str) -> Protego:
-    rules = _RULE_PATH.sub(lambda rule: rule[1] + _bytewise(rule[2]), _unpacked(packed))
-    return Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), rules))
+class _Parsed:
+    def __init__(self, packed: bytes, agent: str) -> None:
+        text = _RULE_PATH.sub(lambda rule: rule[1] + _bytewise(rule[2]), _unpacked(packed))
+        self.rules = Protego.parse(_AGENT_LINE.sub(lambda line: _named(line, agent), text))
+        # Protego and its groups refer to each other. Left to the garbage collector, thousands would pile up.
+        weakref.finalize(self, vars(self.rules).clear)
+
+
+_parsed = lru_cache(maxsize=1024)(_Parsed)
 
 
 def _text(body: bytes) -> str:
