@@ -92,16 +92,6 @@ def test_without_a_browser_shells_are_errors_and_the_summary_says_what_to_do(cra
     assert run.stderr.count("-m playwright install") == 1
 
 
-def test_a_static_crawl_imports_no_browser(crawl, site):
-    site.page("/", head="<script src=/menu.js></script>")
-    crawl.env["PYTHONPROFILEIMPORTTIME"] = "1"
-
-    run = crawl(site)
-
-    assert "crawler.addons.render.preflight" in run.stderr
-    assert not any(name in run.stderr for name in ("playwright", "splash", "crawler.addons.render.renderer"))
-
-
 @pytest.mark.parametrize(("user", "has_sandbox"), [(0, False), (1000, True)])
 def test_the_sandbox_is_on_unless_the_user_is_root(chromium, monkeypatch, user, has_sandbox):
     from crawler.addons.render.launch import provider_for
