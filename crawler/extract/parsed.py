@@ -60,7 +60,7 @@ class Gap(msgspec.Struct, array_like=True, frozen=True):
     is_whole_page: bool = False  # The page is a shell: without its scripts it has no content.
     unused: int = 0  # Indexes of format 1 have a number in this position.
     files: list[str] = []  # The URLs of the scripts that may fill it. Empty if the page's inline code may.
-    names: list[str] = []  # What those scripts would call the place.
+    names: list[str] = []  # What those scripts would call the place; empty if they need not name it.
 
 
 class Fingerprints(msgspec.Struct, array_like=True):

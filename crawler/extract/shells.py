@@ -41,7 +41,7 @@ _CONTENT_NAME = re.compile(
 _WIDGET = re.compile(
     r"search(?!.results)|comment|modal|dialog|popup|cookie|consent|privacy|toast|sidebar|overlay|banner|captcha|share"
     r"|social|\brating|related|recommend|\bcart\b|notice|alert|error|announcer|player\b|fb-root|placement|advert"
-    r"|(?:\b|_)ads?(?:\b|_)"
+    r"|billboard|leaderboard|skyscraper|\b(?:gpt|dfp)\b|snackbar|back-top|(?:\b|_)ads?(?:\b|_)"
 )
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre", "section", "table", "tbody", "ul"})
@@ -58,28 +58,33 @@ _PLACEHOLDER = re.compile(
 
 
 class Clues(NamedTuple):
-    """What may raise a doubt even on a long page. Quick enough to look for on every page."""
+    """What may raise a doubt on a page that has much else. Quick enough to look for on every page."""
 
     has_empty_root: bool
-    load_more: list[str]  # The ids and classes of such a button; empty if there is none.
+    has_empty_main: bool
+    has_load_more: bool
 
     @classmethod
     def of(cls, document: Document) -> "Clues":
         """Call it before the article is extracted, which changes the tree."""
-        has_empty_root, load_more = False, list[str]()
-        for element in document.select("#root, #app, button"):
-            if element.tag != "button":
-                has_empty_root |= not element.select_one("a, p, h1, h2") and _is_empty(element)
-            elif not load_more and _loads_more(element):
-                load_more = _names_of(element)
-        return cls(has_empty_root, load_more)
+        has_empty_root = has_empty_main = has_load_more = False
+        for element in document.select("#root, #app, #__next, main, button, a[href='#']"):
+            if element.tag in {"button", "a"}:
+                has_load_more = has_load_more or _loads_more(element)
+            elif not element.select_one("a, p, h1, h2") and _is_empty(element):
+                has_empty_main = True
+                has_empty_root |= element.tag != "main"
+        return cls(has_empty_root, has_empty_main, has_load_more)
 
 
 def find_gap(source: Source, base: str, content: MainContent, clues: Clues, *, links: int) -> Gap | None:
     """The place that scripts may fill, if the page has one."""
     is_short = content.words <= _FEW_WORDS
-    may_load_more = bool(clues.load_more) and not source.logged_in and (is_short or content.kind == "listing")
-    if not (is_short or links <= _FEW_LINKS or clues.has_empty_root or may_load_more):
+    may_load_more = clues.has_load_more and not source.logged_in and (is_short or content.kind == "listing")
+    is_thin = content.words <= _MOST_TEASER_WORDS or (
+        is_short and (links <= _MOST_PLAIN_PAGE_LINKS or clues.has_empty_main)
+    )
+    if not (is_thin or links <= _FEW_LINKS or clues.has_empty_root or may_load_more):
         return None
     if content.words <= _MOST_TEASER_WORDS and b"shadowrootmode" in source.body:
         return Gap("shadow tree")  # No script, but only a browser builds such a tree.
@@ -92,7 +97,7 @@ def find_gap(source: Source, base: str, content: MainContent, clues: Clues, *, l
     body.remove("script, style, template, noscript, svg")
     page = _Page(body, scripts, content, links, has_query="?" in source.url)
     gap = page.empty_app() or page.hole() or page.written_in_place()
-    return gap or (page.button(clues.load_more) if may_load_more else None)
+    return gap or (page.button() if may_load_more else None)
 
 
 def is_blank(content: MainContent) -> bool:
@@ -144,11 +149,9 @@ class _Page:
             return Gap("redirect", is_whole_page=is_blank(self._content))
         return None
 
-    def button(self, names: list[str]) -> Gap | None:
-        own_names = set(names) - {"button"}
-        if self._is_plain or any(not own_names.isdisjoint(names_in(code)) for code in self._writers):
-            return Gap("load more")
-        return Gap("load more", files=self._scripts.files, names=names) if self._scripts.files else None
+    def button(self) -> Gap:
+        is_inline = self._is_plain and self._writers
+        return Gap("load more", files=[] if is_inline else self._scripts.files)
 
     def _gap(self, element: Element, *, is_whole_page: bool) -> Gap:
         names = _names_of(element)

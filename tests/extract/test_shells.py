@@ -8,6 +8,8 @@ BUNDLE = "<script src='/assets/main.4f2a.js'></script>"
 TRACKER = "<script async src='https://www.googletagmanager.com/gtag/js'></script>"
 LINKS = ["/a", "/b", "/c", "/d", "/e"]
 
+MENU = [f"/menu/{n}" for n in range(40)]
+
 
 def parse(markup, **source):
     return parse_page(Source("http://site.test/page", markup.encode(), may_render=True, **source))
@@ -45,6 +47,10 @@ def test_a_shell_has_no_article_and_is_no_copy(markup):
         html("Widget", LINKS, text=prose(4, 40), footer=f"<price-table></price-table>{BUNDLE}"),
         f"<div id=root>Laster inn</div>{BUNDLE}",
         html("Start", LINKS, text=prose(9, 30), footer="<script>article.innerHTML += rest</script>"),
+        html("Shop", MENU, main=f"<h1>Kites</h1><p>{prose(11, 20)}</p><div id=productGrid></div>", head=BUNDLE),
+        html("Fleet", MENU, main=f"<p>{prose(12, 30)}</p><ul id=boats></ul><script>$('#boats').load('/b')</script>"),
+        html("News", MENU, main=f"<p>{prose(13, 90)}</p><button>Load 10 more stories</button>", head=BUNDLE),
+        html("Manual", text=prose(14, 400), footer=f"<div id=toc></div>{BUNDLE}"),
         f"<x-card><template shadowrootmode=open><p>{prose(5)}</p></template></x-card>",
     ],
 )
@@ -67,6 +73,13 @@ def test_a_page_with_a_gap_is_in_doubt(markup):
         f"<title>Just a moment...</title><div id=app></div>{BUNDLE}",
         html("Short", text=prose(6, 10), head=BUNDLE),
         html("Post", LINKS, text=prose(7, 60), footer=f"<div id=comments></div>{BUNDLE}"),
+        html("Photo", MENU, text=prose(15, 20), footer=f"<div id=slot-4></div><ad-frame></ad-frame>{BUNDLE}"),
+        html("Note", MENU, text=prose(16, 20), footer="<script>document.write('<b>' + visits + '</b>')</script>"),
+        html("Toggle", LINKS, text=prose(17, 20), footer="<script>function hide(b) { b.innerHTML = 'show' }</script>"),
+        html("Counter", LINKS, text=prose(18, 20), footer="<script>document.write('<img src=' + url + '>')</script>"),
+        html("Anchor", MENU, text=prose(19, 400), footer=f"<div id=content></div>{BUNDLE}"),
+        html("Review", MENU, main=f"<p>{prose(20, 90)}</p><button>Load more comments</button>", head=BUNDLE),
+        html("Search", MENU, main="<h1>Search</h1><div id=search-results></div>", head=BUNDLE),
         html("Served", LINKS, main=f"<div id=root><p>{prose(8, 30)}</p></div>", head=BUNDLE),
     ],
 )
@@ -81,3 +94,24 @@ def test_hash_routes_are_links_of_an_app_and_into_one():
 
     assert parse(markup, rendered=True).links == [f"{page}#/a", f"{page}#!b", page, app, hrefs[-1]]
     assert parse(markup).links == [page, app, "http://other.test/"]
+
+
+def test_a_gap_names_the_files_that_it_depends_on():
+    fills = "<script>document.getElementById('root').innerHTML = text</script>"
+
+    assert parse(f"<div id=root></div>{TRACKER}{BUNDLE}").gap.files == ["http://site.test/assets/main.4f2a.js"]
+    assert parse(f"<div id=root></div>{BUNDLE}{fills}").gap.files == []
+
+
+def test_with_a_login_a_button_is_no_reason_to_render():
+    markup = html("News", MENU, main=f"<p>{prose(1, 90)}</p><button>Load more</button>", head=BUNDLE)
+
+    assert [bool(parse(markup, logged_in=login).gap) for login in (False, True)] == [True, False]
+
+
+def test_outside_docsify_only_a_heading_of_the_page_itself_is_no_route():
+    hrefs = ["#/?id=setup", "#/user?id=setup", "#/?id=ann", "#/?id=7"]
+    markup = html("App", hrefs, main="<h2 id=setup>Setup</h2><h2 id=7>Seven</h2>")
+    page = "http://site.test/page"
+
+    assert parse(markup, rendered=True).links == [page, *(page + href for href in hrefs[1:])]

@@ -63,8 +63,10 @@ def test_a_page_is_judged_by_itself_and_loses_nothing(crawl, site, chromium):
     for target in visits:
         site.add(target, filled(target, code="""
             document.title = [localStorage.seen, sessionStorage.seen, document.cookie].join("");
-            localStorage.seen = sessionStorage.seen = document.cookie = "seen=1"; document.title += "new";"""))  # fmt: skip
-    sources = r"<pre class=mermaid><code>graph LR; A --> B</code></pre><pre class=mermaid>pie title Pets</pre><p>So \(a^2\) holds.</p>"
+            localStorage.seen = sessionStorage.seen = document.cookie = "seen=1";
+            document.title += "new";"""))  # fmt: skip
+    sources = "<pre class=mermaid><code>graph LR; A --> B</code></pre><pre class=mermaid>pie title Pets</pre>"
+    sources += r"<p>So \(a^2\) holds.</p>"
     site.add("/drawn", filled("Drawn", code=f"""
         document.querySelector("article").innerHTML += {json.dumps(sources)};
         const [replaced, drawnInto] = document.querySelectorAll("pre"), host = document.createElement("div");

@@ -104,3 +104,15 @@ def test_the_sandbox_is_on_unless_the_user_is_root(chromium, monkeypatch, user, 
 def test_a_bad_splash_url_is_refused(crawl, site):
     assert "bad SPLASH_URL" in crawl.start(site, SPLASH_URL="localhost:8050").fails().stderr
     assert site.targets == []
+
+
+def test_a_page_whose_browser_was_starting_at_ctrl_c_is_rendered_on_resume(crawl, site, chromium, started, tmp_path):
+    site.page("/", ["/app"])
+    site.add("/app", filled("App"))
+
+    run = crawl.start(site, JOBDIR=tmp_path / "job")
+    run.reaches(lambda: any("playwright/driver" in command for command in started().values()))
+    run.interrupt()
+    run.wait()
+
+    assert shows(crawl(site, JOBDIR=tmp_path / "job")["/app"], "App")

@@ -6,7 +6,8 @@ from tests.support.server import Reply
 
 # Eleven elements show all the rows in turn, in a pane of their own.
 RECYCLED = """
-    show('<main><h1>Fleet</h1><div id=pane style="height:400px;overflow:auto"><ul style="position:relative;height:12000px">'
+    show('<main><h1>Fleet</h1><div id=pane style="height:400px;overflow:auto">'
+         + '<ul style="position:relative;height:12000px">'
          + Array(12).join('<li style="position:absolute;height:40px"></li>') + '</ul></div></main>');
     (pane.onscroll = function () {
       for (var n = Math.floor(pane.scrollTop / 40), last = Math.min(n + 11, 300); n < last; n++) {
@@ -20,7 +21,8 @@ REWRITTEN = """
     function draw() {
       var rows = "", first = Math.floor(pageYOffset / 100);
       for (var n = first; n < Math.min(40, first + 12); n++)
-        rows += '<p style="position:absolute;margin:0;top:' + n * 100 + 'px"><a href="http://other.test/' + n + '">Tide</a> ' + n + '</p>';
+        rows += '<p style="position:absolute;margin:0;top:' + n * 100 + 'px">'
+          + '<a href="http://other.test/' + n + '">Tide</a> ' + n + '</p>';
       show('<main style="position:relative;height:4000px">' + rows + '</main>');
     }
     addEventListener("scroll", function () { setTimeout(draw, 20); });
@@ -49,8 +51,9 @@ def test_rows_are_kept_and_buttons_pressed(crawl, site, renderer):
     site.add("/endless", with_button("Endless", "add('<p><a href=http://other.test/' + count++ + '>Row</a></p>');"))
     site.add("/leaves", with_button("Leaves", "location.href = '/elsewhere';"))
     site.add("/replaces", with_button("Replaces", f"show('<p>{prose('Another', 300)}</p>');"))
-    press = "document.querySelector('nav').innerHTML = '<a href=/older>Older</a>'"
-    site.page("/served", main=f'<p>{prose("Served", 40)}</p><button onclick="{press}">Show more posts</button>')
+    press = "<script>older.onclick = function () { document.querySelector('nav').innerHTML = '<a href=/older>x</a>' }"
+    listing = f"<p>{prose('Served', 40)}</p><button id=older>Show more posts</button>"
+    site.page("/served", main=listing, footer=f"{press}</script>")
     site.pages("/older")
 
     run = crawl(site, RENDER_TABS=3, **renderer)

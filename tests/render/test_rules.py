@@ -1,9 +1,12 @@
 """The browser keeps the crawl's rules."""
 
+import asyncio
 import base64
 import hashlib
 
+from crawler.policy.addresses import AddressGuard
 from tests.render.shells import content, filled, shell, shows
+from tests.support.proxy import SocksProxy
 from tests.support.server import Raw, Reply
 
 CORS = {"Access-Control-Allow-Origin": "*"}
@@ -46,7 +49,8 @@ def test_scripts_reach_no_private_address(crawl, site, new_site, renderer):
 def test_scripts_use_the_proxy_and_credentials_stay_home(crawl, proxy, renderer, tmp_path):
     shop, other = proxy.site("shop.test"), proxy.site("other.test")
     (tmp_path / "cookies.txt").write_text("shop.test\tFALSE\t/\tFALSE\t0\tsession\tsecret-cookie\n")
-    shop.add("/", shell("get('/data', show); get('/away'); get('http://other.test/direct');"))
+    requests = "get('/data', show); get('/away'); get('http://other.test/direct');"
+    shop.add("/", shell(f"{requests} new WebSocket('ws://feed.test:81/');"))
     shop.add("/data", content("Data"))
     shop.redirect("/away", other.url("/by-redirect"))
     other.route("/direct|/by-redirect", Reply(headers=CORS))
@@ -59,7 +63,8 @@ def test_scripts_use_the_proxy_and_credentials_stay_home(crawl, proxy, renderer,
     assert asked["User-Agent"].startswith("site-crawler/")
     assert "/direct" in other.targets
     assert not any("secret" in str(request.headers) for request in other.requests)
-    assert set(proxy.hosts) == {"shop.test", "other.test"}, "the browser makes no request of its own"
+    sockets = set() if renderer else {"feed.test:81"}  # Splash has none.
+    assert set(proxy.hosts) == {"shop.test", "other.test", *sockets}, "the browser makes no request of its own"
 
 
 def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, chromium):
@@ -86,9 +91,38 @@ def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, 
     assert "/logout" not in secure.targets
 
 
-def test_a_socket_goes_through_the_proxy(crawl, proxy, chromium):
-    proxy.site("shop.test").add("/", filled("Home", code="new WebSocket('ws://feed.test:81/');"))
+def test_the_tunnel_lends_the_proxy_to_the_browser_alone(chromium, proxy, site, monkeypatch):
+    from crawler.addons.render.routes import Routes
+    from crawler.addons.render.tunnel import USER, Tunnel
 
-    crawl("http://shop.test/")
+    async def statuses(address):
+        monkeypatch.setenv("http_proxy", address)
+        tunnel = Tunnel(Routes(AddressGuard(["http://shop.test/"]), uses_proxies=True))
+        found = []
+        for password in (None, "guess", tunnel.password):
+            reader, writer = await asyncio.open_connection("127.0.0.1", await tunnel.port())
+            login = b"Proxy-Authorization: Basic %b\r\n" % base64.b64encode(f"{USER}:{password}".encode())
+            writer.write(b"CONNECT feed.test:81 HTTP/1.1\r\n%b\r\n" % (login if password else b""))
+            found.append((await reader.readline())[9:12])
+            writer.close()
+        tunnel.close()
+        return found
 
-    assert set(proxy.hosts) == {"shop.test", "feed.test:81"}
+    proxy.site("feed.test:81", tls=True)
+    with SocksProxy(site) as socks:
+        for address in (proxy.url.replace("//", "//me:secret@"), f"socks5://me:secret@{socks.address}"):
+            assert asyncio.run(statuses(address)) == [b"407", b"407", b"200"]
+
+    assert proxy.logins == [f"Basic {base64.b64encode(b'me:secret').decode()}"]
+    assert socks.asked == [((b"me", b"secret"), "feed.test", 81)]
+
+
+def test_splash_speaks_socks(crawl, site, splash):
+    site.add("/", shell("get('/data', show);"))
+    site.add("/data", content("Data"))
+
+    with SocksProxy(site) as socks:
+        crawl.env["http_proxy"] = f"socks5://{socks.address}"
+        run = crawl("http://shop.test/", SPLASH_URL=splash)
+
+    assert shows(run["/"], "Data")

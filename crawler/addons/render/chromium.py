@@ -54,7 +54,13 @@ class Chromium:
     async def render(self, visit: Visit) -> Result:
         """A page gets a second try in a new tab, since the fault may lie with the browser or the page before it."""
         for is_second_try in (False, True):
-            browser = await self._take_browser()
+            try:
+                browser = await self._take_browser()
+            except FetchError:
+                raise
+            except Exception:  # Playwright's driver has died, as it does of a Ctrl-C that comes while it starts.
+                logger.debug("The browser did not start", exc_info=True)
+                continue
             try:
                 if result := await self._render_in(browser, visit, in_new_tab=is_second_try):
                     return result
@@ -92,7 +98,7 @@ class Chromium:
         return result
 
     async def _take_tab(self, browser: _Browser, *, is_new: bool) -> Tab:
-        """A tab costs as much as several pages. They open one by one, and meanwhile another may come free."""
+        """Opening a tab costs as much as several pages. So tabs open one by one, in the hope that one comes free."""
         if is_new or not browser.idle_tabs:
             async with browser.opening:
                 if is_new or not browser.idle_tabs:
@@ -133,7 +139,8 @@ class Chromium:
         try:
             process = await launch(provider)
         except BaseException as error:
-            await provider.close()
+            with suppress(Exception):
+                await asyncio.wait_for(provider.close(), _CLOSE_TIMEOUT)
             if isinstance(error, NoRendererError) and not self._crawler.stats.get_value("render/browsers"):
                 self._missing = error
             raise

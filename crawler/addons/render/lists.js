@@ -158,7 +158,7 @@ function contentSize() {
 function nextButton(label) {
   if (!document.body) return null;
   if (presses.count && !scroll.isVirtual) {
-    var isReplaced = document.body.textContent.indexOf(presses.sample) < 0; // It led to another view.
+    var isReplaced = shownTexts().join("").indexOf(presses.sample) < 0; // It led to another view.
     if (isReplaced) presses.pageBefore = presses.snapshot;
     if (isReplaced || contentSize() <= presses.size) return null;
   }
@@ -168,20 +168,27 @@ function nextButton(label) {
   return presses.count < MOST_PRESSES && button;
 }
 
-function longestText() {
-  var walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT, null, false), longest = "";
+function shownTexts() {
+  var walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT, null, false), texts = [];
   while (walker.nextNode()) {
-    var node = walker.currentNode, isShown = !node.parentElement.closest("script, style, button, nav, header, footer");
-    if (isShown && node.data.trim().length > longest.length && !COUNTER.test(node.data)) longest = node.data.trim();
+    var node = walker.currentNode;
+    if (!node.parentElement.closest("script, style, noscript, button, nav, header, footer")) texts.push(node.data.trim());
   }
-  return longest.slice(0, 40); // Text that is cut short may be replaced with the whole.
+  return texts;
+}
+
+// The start of the longest text, which stays when a list grows. Its end may be an ellipsis that a press removes.
+function sampleOfText() {
+  return shownTexts().reduce(function (longest, text) {
+    return text.length > longest.length && !COUNTER.test(text) ? text : longest;
+  }, "").slice(0, 40);
 }
 
 function press(button) {
   firstUrl = firstUrl || location.href;
   presses.count++;
   presses.size = contentSize();
-  presses.sample = longestText();
+  presses.sample = sampleOfText();
   presses.snapshot = serialize();
   idleRuns = {}; // Its request is like the last one, and yet no heartbeat.
   button.click();

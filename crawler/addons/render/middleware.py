@@ -126,9 +126,8 @@ class RenderingMiddleware:
             if result.failure and self._outcome.is_stopping:
                 raise FetchError(result.failure)
         except FetchError as error:
-            if self._outcome.is_stopping:  # The stop may be the cause. A resumed job fetches the page again.
-                raise
-            if self._is_forced or is_shell(sent):
+            # While the crawl is stopping, a page with an error is left for a resumed job to fetch again.
+            if self._is_forced or is_shell(sent) or self._outcome.is_stopping:
                 cause = f"{_LEFT_EMPTY}: {error}" if isinstance(error, NoScriptsError) else str(error)
                 sent.error, sent.fingerprints = cause, None
             return response

@@ -23,10 +23,11 @@ async def may_fill(gap: Gap, page: str, subrequests: Subrequests, seconds: float
     downloads = [asyncio.ensure_future(_download(url, page, subrequests)) for url in gap.files]
     names = b"|".join(re.escape(name.encode(errors="replace")) for name in gap.names)
     mention = re.compile(rb"""["'`#.](?:%b)(?![\w-])|\b(?:%b)\.(?:inner|text|append|insert|onclick)""" % (names, names))
+    takes_any_code = gap.is_whole_page or not gap.names
     try:
         for download in asyncio.as_completed(downloads, timeout=seconds):
             code = await download
-            if isinstance(code, bytes) and (gap.is_whole_page or _IMPORTS.search(code) or mention.search(code)):
+            if isinstance(code, bytes) and (takes_any_code or _IMPORTS.search(code) or mention.search(code)):
                 return True
     except TimeoutError:
         return True
