@@ -1,6 +1,8 @@
 """Compares a page with what the index holds of it."""
 
 import re
+from collections import deque
+from statistics import median_low
 from typing import Any
 from urllib.parse import unquote
 
@@ -23,6 +25,7 @@ _TARGET = re.compile(r"(!?)\[(?:[^\[\]\\]|\\.)*\]\(<?(https?://[^\s<>()]+)>?[) ]
 _NO_LETTER = re.compile(r"[\W_]+")
 # How many bytes a page may grow by for a link that joins a menu, and for one that takes another's place.
 _NEW_LINK_BYTES, _OTHER_LINK_BYTES = 400, 60
+_SAMPLE, _LEAST_SAMPLE = 31, 3
 
 
 class Comparison:
@@ -30,6 +33,7 @@ class Comparison:
         self._reader = reader
         self._recipe = recipe
         self._pool = pool
+        self._growths: deque[int] = deque(maxlen=_SAMPLE)  # Of the last pages that another extractor had stored.
 
     async def changed_fields(self, page: Page, known: Known) -> list[str]:
         """For a page that works and did so before."""
@@ -47,6 +51,7 @@ class Comparison:
                 "description": _differ(page.description, known.description),
             }
         elif _is_same_body(page, known, response):
+            self._growths.append(0)
             differs = {}
         else:
             is_resized = page.size != known.size
@@ -62,21 +67,35 @@ class Comparison:
 
     async def _is_edited(self, page: Page, parsed: Parsed, known: Known, old: Contents, response: Response) -> bool:
         """The stored record was made by another extractor, or with other arguments."""
+        growth, noise = self._own_growth((page.size or 0) - (known.size or 0))
         old_links, new_links = set(map(steady_url, old.links)), set(map(steady_url, page.links))
         if old.article and response.body and _has_lost_target(old.article.text, old_links - new_links, response.body):
             return True
+        targets = {steady_url(url.partition("#")[0]) for _, url in _TARGET.findall(_text(parsed))}
+        if page.size != known.size and targets & (new_links - old_links):
+            return True
         if page.content_hash == known.content_hash or (not parsed.is_html and page.size == known.size):
             return False
-        targets = {steady_url(url.partition("#")[0]) for _, url in _TARGET.findall(_text(parsed))}
-        added, removed = len(new_links - old_links - targets), len(old_links - new_links)
+        added, removed = len(new_links - old_links), len(old_links - new_links)
         slack = _NEW_LINK_BYTES * max(added - removed, 0) + _OTHER_LINK_BYTES * min(added, removed)
-        reading = old.text, parsed.text, (page.size or 0) - (known.size or 0), slack
+        reading = old.text, parsed.text, growth, slack, noise
         has_html = parsed.is_html and response.body
         source = Source(page.url, response.body, page.content_type, parsed.encoding) if has_html else None
         try:
             return bool(await self._pool.run("crawler.addons.index.edits:is_edited", source, *reading))
         except FetchError:
             return True
+
+    def _own_growth(self, growth: int) -> tuple[int, int]:
+        """A page's growth less what all have grown by, as from a new banner; and how much sizes vary anyway."""
+        others = list(self._growths)
+        self._growths.append(growth)
+        if len(others) < _LEAST_SAMPLE:
+            return growth, 0
+        usual = median_low(others)
+        if others.count(usual) * 2 > len(others):
+            return growth - usual, 0
+        return growth, 2 * sorted(map(abs, others))[len(others) * 3 // 4]
 
 
 def body_hash(response: Response | None) -> str | None:
@@ -137,7 +156,12 @@ def _is_reworded(new: str | None, old: str | None, *, is_resized: bool) -> bool:
 
 
 def _differ(new: str | None, old: str | None) -> bool:
-    return new != old and steady(new).split() != steady(old).split()
+    if new == old:
+        return False
+    sides = (new or "").splitlines(), (old or "").splitlines()
+    common = set(sides[0]).intersection(sides[1])  # Only the other lines need the slow search for clocks.
+    first, second = (" ".join(line if line in common else steady(line) for line in lines).split() for lines in sides)
+    return first != second
 
 
 def _text(parsed: Parsed) -> str:

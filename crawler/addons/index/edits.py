@@ -12,55 +12,86 @@ from itertools import islice, pairwise
 from crawler.addons.index.steady import steady
 from crawler.addons.index.text import to_readable
 from crawler.extract.decoding import parse_document
+from crawler.extract.html import Document
 from crawler.extract.parsed import Source
 
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"  # Thai, Lao, Chinese and Japanese, where each character counts as a word.
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_SPACE_IN_RUN = re.compile(f"(?<=[{_UNSPACED}]) ")
 _LONGEST_GAP = 200  # In characters: what an extractor may have left out between two words of a line.
 _MOST_STARTS = 50
-_SENTENCE = 30  # In bytes.
-_LEAST_GROWTH = 4
+# In bytes. A shorter gain may be a heading or a formula that the old extractor left out.
+_PHRASE, _PARAGRAPH = 24, 80
+_MARKUP = 40  # What the tags around an added text may take, beside as much again as the text itself.
+# Text that is new in one of these alone says more about the extractors than about the page.
+_OFTEN_LEFT_OUT = "h1, h2, h3, h4, h5, h6, header, summary, figcaption, [hidden], [role=tab], [role=tabpanel], noscript"
+
+Words = list[str]
 
 
-def is_edited(source: Source | None, old_text: str, new_text: str, growth: int, slack: int) -> bool:
-    """The page has grown by `growth` bytes, of which `slack` may be in its menus. Only HTML has a `source`."""
+def is_edited(source: Source | None, old_text: str, new_text: str, growth: int, slack: int, noise: int) -> bool:
+    """Only HTML has a `source`.
+
+    The page has grown by `growth` bytes, of which `slack` may be in its menus. The site's other pages differ in size
+    from their stored versions by about `noise`.
+    """
     old, new = _lines(to_readable(old_text)), _lines(new_text)
-    return _has_gained(old, new, growth, slack) or _has_lost(old, new, source)
+    article, kept = "".join(map("".join, new)), set(map("".join, new))
+    broken = [line for line in old if (text := "".join(line)) not in kept and text not in article]
+    document = _document(source) if source and (broken or growth > noise) else None
+    page = _letters(document.text) if document and broken else ""
+    broken = [line for line in broken if "".join(line) not in page]
+    if not all(_stands_in(line, article) or _stands_in(line, page) for line in broken):
+        return True
+    if growth <= noise:
+        return False
+    asides = " ".join(_letters(element.text) for element in document.select(_OFTEN_LEFT_OUT)) if document else ""
+    return any(
+        _explains(gain, growth, slack, is_inside_line=is_inside) or _explains(run, growth, slack, is_inside_line=False)
+        for gain, run, is_inside in _gains(old, new, broken, asides)
+    )
 
 
-def _has_lost(old: list[list[str]], new: list[list[str]], source: Source | None) -> bool:
-    new_lines = list(map("".join, new))
-    kept, article = set(new_lines), "".join(new_lines)
-    missing = [line for line in old if "".join(line) not in kept and not _stands_in(line, article)]
-    if not (missing and source):
-        return bool(missing)
+def _document(source: Source) -> Document:
     document = parse_document(source.body, source.media_type, source.charset)
     for element in document.select("script, style"):
         element.decompose()
-    page = "".join(map("".join, _lines(document.text)))
-    return not all(_stands_in(line, page) for line in missing)
+    return document
 
 
-def _has_gained(old: list[list[str]], new: list[list[str]], growth: int, slack: int) -> bool:
-    if growth < _LEAST_GROWTH:
-        return False
-    old_words = [word for line in old for word in line]
-    pairs, lines = set(pairwise(old_words)), set(map("".join, old))
-    gains = [gain for line in new if "".join(line) not in lines and (gain := _new_bytes(line, pairs))]
-    if not gains:
-        return False
-    is_sure = min(gains) <= growth - slack
-    return is_sure or (max(gains) >= _SENTENCE and sum(gains) <= growth)
+def _gains(old: list[Words], new: list[Words], broken: list[Words], asides: str) -> Iterator[tuple[int, int, bool]]:
+    """The size of each new piece of text, alone and with the new lines before it; and whether it splits an old line."""
+    pairs, lines = set(pairwise(word for line in old for word in line)), set(map("".join, old))
+    split = {pair for line in broken for pair in pairwise(line)}
+    run = 0
+    for line in new:
+        text = "".join(line)
+        gain = 0 if text in lines else _new_bytes(line, pairs)
+        run = run + gain if gain else 0
+        if gain and text not in asides:
+            yield gain, run, not split.isdisjoint(pairwise(line))
 
 
-def _new_bytes(line: list[str], old_pairs: set[tuple[str, str]]) -> int:
+def _new_bytes(line: Words, old_pairs: set[tuple[str, str]]) -> int:
     """The length of the words that stood beside neither of their neighbours before."""
     is_old = [False, *(pair in old_pairs for pair in pairwise(line)), False]
-    return sum(len(word.encode()) for word, sides in zip(line, pairwise(is_old), strict=True) if not any(sides))
+    words = [word for word, sides in zip(line, pairwise(is_old), strict=True) if not any(sides)]
+    return len(_SPACE_IN_RUN.sub("", " ".join(words)).encode())
 
 
-def _stands_in(line: list[str], text: str) -> bool:
-    if "".join(line) in text:
+def _explains(gain: int, growth: int, slack: int, *, is_inside_line: bool) -> bool:
+    """Whether the page has grown because of this text, and not by a comment or a menu."""
+    if gain > growth:
+        return False
+    if gain >= _PARAGRAPH:
         return True
+    if is_inside_line or gain >= _PHRASE:
+        return growth <= 2 * gain + _MARKUP + slack
+    return slack == 0 and _MARKUP // 4 <= growth <= gain * 3 // 2 + _MARKUP // 4
+
+
+def _stands_in(line: Words, text: str) -> bool:
+    """With gaps, where the old extractor left something out or the author has put something in."""
     starts = (
         start for opening in ("".join(line[:3]), line[0]) for start in islice(_places(opening, text), _MOST_STARTS)
     )
@@ -73,7 +104,7 @@ def _places(part: str, text: str) -> Iterator[int]:
         yield at
 
 
-def _follow_on(words: list[str], text: str, at: int) -> bool:
+def _follow_on(words: Words, text: str, at: int) -> bool:
     for word in words:
         found = text.find(word, at, at + _LONGEST_GAP + len(word))
         if found < 0:
@@ -82,7 +113,11 @@ def _follow_on(words: list[str], text: str, at: int) -> bool:
     return True
 
 
-def _lines(text: str) -> list[list[str]]:
+def _letters(text: str) -> str:
+    return "".join(map("".join, _lines(text)))
+
+
+def _lines(text: str) -> list[Words]:
     """Letters and digits alone, since extractors differ in spaces and signs."""
     plain = unicodedata.normalize("NFKC", steady(text))
     return [words for line in plain.splitlines() if (words := _WORD.findall(line))]
