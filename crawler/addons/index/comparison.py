@@ -122,16 +122,14 @@ def _is_another_file(page: Page, known: Known, response: Response) -> bool:
 
 def _is_another_article(page: Page, parsed: Parsed, known: Known, old: Contents) -> bool:
     prints, old_prints = parsed.fingerprints, old.parsed and old.parsed.fingerprints
-    if not (prints and old_prints):
+    if not (prints and old_prints and old.parsed):
         return page.content_hash != known.content_hash
     if known.noindex:  # Its text was not kept.
         return prints.copy_hash != old_prints.copy_hash
-    if old.article and old.article.text and _TARGET.search(old.article.text):
-        return _differ(_text(parsed), old.article.text)
-    # Plain text does not show pictures.
+    if list(map(steady_url, parsed.targets)) != list(map(steady_url, old.parsed.targets)):
+        return True
     has_other_text = prints.copy_hash != old_prints.copy_hash and _differ(to_searchable(parsed.text), old.text)
-    has_other_pictures = prints.pictures_hash != old_prints.pictures_hash
-    return has_other_text or has_other_pictures or _differ(_text(parsed), old.article.text if old.article else "")
+    return has_other_text or _differ(_text(parsed), old.article.text if old.article else "")
 
 
 def _has_lost_target(markdown: str, lost_links: set[str], body: bytes) -> bool:

@@ -38,17 +38,22 @@ def is_edited(source: Source | None, old_text: str, new_text: str, growth: int, 
     old, new = _lines(to_readable(old_text)), _lines(new_text)
     article, kept = "".join(map("".join, new)), set(map("".join, new))
     broken = [line for line in old if (text := "".join(line)) not in kept and text not in article]
-    document = _document(source) if source and (broken or growth > noise) else None
+    document = _document(source) if source and (broken or growth > 0) else None
     page = _letters(document.text) if document and broken else ""
     broken = [line for line in broken if "".join(line) not in page]
     if not all(_stands_in(line, article) or _stands_in(line, page) for line in broken):
         return True
-    if growth <= noise:
+    if growth <= 0:
         return False
     asides = " ".join(_letters(element.text) for element in document.select(_OFTEN_LEFT_OUT)) if document else ""
+    gains = list(_gains(old, new, broken, asides))
+    if growth <= noise:
+        # Where the new extractor keeps more than the page has grown by, some of that fits the growth by chance.
+        is_by_chance = sum(gain for gain, _, _ in gains) > growth + _PHRASE
+        gains = [] if is_by_chance else [each for each in gains if each[0] >= _PHRASE]
     return any(
         _explains(gain, growth, slack, is_inside_line=is_inside) or _explains(run, growth, slack, is_inside_line=False)
-        for gain, run, is_inside in _gains(old, new, broken, asides)
+        for gain, run, is_inside in gains
     )
 
 
@@ -62,6 +67,7 @@ def _document(source: Source) -> Document:
 def _gains(old: list[Words], new: list[Words], broken: list[Words], asides: str) -> Iterator[tuple[int, int, bool]]:
     """The size of each new piece of text, alone and with the new lines before it; and whether it splits an old line."""
     pairs, lines = set(pairwise(word for line in old for word in line)), set(map("".join, old))
+    pairs.update(pair for line in old for pair in (("", line[0]), (line[-1], "")))
     split = {pair for line in broken for pair in pairwise(line)}
     run = 0
     for line in new:
@@ -74,14 +80,14 @@ def _gains(old: list[Words], new: list[Words], broken: list[Words], asides: str)
 
 def _new_bytes(line: Words, old_pairs: set[tuple[str, str]]) -> int:
     """The length of the words that stood beside neither of their neighbours before."""
-    is_old = [False, *(pair in old_pairs for pair in pairwise(line)), False]
+    is_old = [pair in old_pairs for pair in pairwise(["", *line, ""])]
     words = [word for word, sides in zip(line, pairwise(is_old), strict=True) if not any(sides)]
     return len(_SPACE_IN_RUN.sub("", " ".join(words)).encode())
 
 
 def _explains(gain: int, growth: int, slack: int, *, is_inside_line: bool) -> bool:
     """Whether the page has grown because of this text, and not by a comment or a menu."""
-    if gain > growth:
+    if gain > growth + min(growth // 2, _PHRASE):  # A menu may have shrunk a little meanwhile.
         return False
     if gain >= _PARAGRAPH:
         return True
