@@ -61,6 +61,8 @@ def parse_page(source: Source) -> Parsed:
         _describe(parsed, content, source.url)
         is_compared = parsed.gap or source.rendered or "#" in source.url  # as sent and as rendered
         parsed.text = content.plain if source.keeps_text or is_compared else ""
+        if source.keeps_text and source.text_format != "markdown":
+            parsed.targets = [*content.links, *content.pictures]
     return parsed
 
 

@@ -102,6 +102,7 @@ class Parsed(msgspec.Struct, array_like=True):
     kind: str | None = None
     select_missed: bool = False
     heading_of: str | None = None  # The page, if the URL's hash route names only a heading in it.
+    targets: list[str] = []  # Of the content's links and pictures, for an index of texts that don't show them.
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

@@ -101,6 +101,15 @@ def test_three_weeks_of_a_site(site, crawl, index):
     check_integrity(index)
 
 
+def test_links_and_pictures_count_where_the_text_does_not_show_them(site, crawl, index):
+    for week in (1, 2):
+        publish(site, week)
+        run = crawl(site, index=index, text_format="none")
+
+    changed = [target for target, names in run.column("changed_fields").items() if names == ["article"]]
+    assert sorted(changed) == ["/download", "/picture", "/price"]
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [

@@ -63,10 +63,11 @@ def extract_article(
         root = rules.find_content(body, classes, generator) or _by_model(body, declared.title, clues, models.blocks)
 
     pictures = [picture.attr("src") or "" for picture in root.select("img[src]")]
+    links = [link.attr("href") or "" for link in root.select("a[href]")] if text_format != "markdown" else []
     text, plain = render.write(root, base_url, text_format)
     kind = kind or kinds.find_kind(clues | kinds.page_clues(url, declared, root, plain), models.kind)
     select_missed = bool(selection.select) and not is_selected
-    return MainContent(title, author, published, text, plain, count_words(plain), kind, select_missed, pictures)
+    return MainContent(title, author, published, text, plain, count_words(plain), kind, select_missed, pictures, links)
 
 
 def _by_model(body: Element, title: str, clues: kinds.Clues, model: "Model | None") -> Element:

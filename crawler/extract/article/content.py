@@ -23,3 +23,5 @@ class MainContent(msgspec.Struct):
     """The user's `select` matched nothing, so the extractor decided."""
     pictures: list[str] = []
     """The URLs of the content's pictures, in order."""
+    links: list[str] = []
+    """Where its links lead, as the page spells it. Empty where `text` shows that."""
