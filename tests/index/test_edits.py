@@ -16,17 +16,15 @@ def page(lines, footer=""):
     return f"<meta charset=utf-8><nav>Share this</nav><h1>A headline</h1>{paragraphs}<footer>{footer}</footer>".encode()
 
 
-def verdict(lines, footer="", noise=0):
+def verdict(lines, footer=""):
     body = page([*lines, ONLY_NOW], footer)
     growth = len(body) - len(page([*BODY, ONLY_NOW]))
-    return is_edited(
-        Source("http://a.test/", body), STORED, "\n".join(["A headline", *lines, ONLY_NOW]), growth, 0, noise
-    )
+    return is_edited(Source("http://a.test/", body), STORED, "\n".join(["A headline", *lines, ONLY_NOW]), growth, 0, 0)
 
 
-@pytest.mark.parametrize(("footer", "noise"), [("", 0), ("0.12 s", 0), (prose("a comment", 50), 0), ("x" * 50, 80)])
-def test_an_untouched_article_is_not_edited(footer, noise):
-    assert not verdict(BODY, footer, noise)
+@pytest.mark.parametrize("footer", ["", "0.12 s", prose("a comment", 50)])
+def test_an_untouched_article_is_not_edited(footer):
+    assert not verdict(BODY, footer)
 
 
 @pytest.mark.parametrize(
@@ -42,3 +40,10 @@ def test_an_untouched_article_is_not_edited(footer, noise):
 )
 def test_an_edit_is_found(lines):
     assert verdict(lines)
+
+
+def test_where_sizes_vary_a_gain_that_fits_by_chance_is_no_edit():
+    lines = [ONLY_NOW, *BODY, prose("also dropped", 30)]
+    reading = Source("http://a.test/", page(lines)), STORED, "\n".join(lines), 50, 0
+
+    assert (is_edited(*reading, noise=80), is_edited(*reading, noise=0)) == (False, True)
