@@ -66,7 +66,8 @@ SITE_COMPONENTS = {
         "crawler.fetch.blame.BlameMiddleware": 570,
         "crawler.fetch.parsing.ParsingMiddleware": 585,
         "crawler.fetch.redirects.RedirectMiddleware": 600,
-        "crawler.fetch.retry.RetryMiddleware": 650,
+        # As in Scrapy, proxy middlewares (at 610 and 620, as a rule) see a failure before it is retried.
+        "crawler.fetch.retry.RetryMiddleware": 605,
         "crawler.fetch.credentials.CredentialsMiddleware": 700,
         "crawler.fetch.decoding.DecodingMiddleware": 950,
         "crawler.fetch.transfers.TransferMiddleware": 990,

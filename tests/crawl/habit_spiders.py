@@ -50,8 +50,22 @@ class Batches:
         return item
 
 
+class BanDetector:
+    """Stands where proxy middlewares do, which must see a failure before it is retried."""
+
+    def process_response(self, request, response):
+        if response.status == 500:
+            request.headers["Authorization"] = "another proxy's"
+        return response
+
+
 class Habits:
-    custom_settings: ClassVar = {"EXTENSIONS": {Witness: 0}, "ITEM_PIPELINES": {Batches: 500}, "DOWNLOAD_DELAY": 0}
+    custom_settings: ClassVar = {
+        "EXTENSIONS": {Witness: 0},
+        "DOWNLOADER_MIDDLEWARES": {BanDetector: 620},
+        "ITEM_PIPELINES": {Batches: 500},
+        "DOWNLOAD_DELAY": 0,
+    }
     home = other = closed_port = None
 
     async def start(self):

@@ -25,7 +25,7 @@ class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         settings["EXTENSIONS"].set(Indexing, 100, "addon")
         # It sees a response after the retries, and before a redirect is followed.
-        settings["DOWNLOADER_MIDDLEWARES"].set(RecrawlMiddleware, 620, "addon")
+        settings["DOWNLOADER_MIDDLEWARES"].set(RecrawlMiddleware, 602, "addon")
         settings["SPIDER_MIDDLEWARES"].set(PrecedentsMiddleware, 5, "addon")
         settings["ITEM_PIPELINES"].set(PrecedentsPipeline, 99, "addon")  # Before duplicates are marked.
         settings["ITEM_PIPELINES"].set(IndexPipeline, 110, "addon")

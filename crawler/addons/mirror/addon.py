@@ -51,7 +51,7 @@ class Addon:
         settings["SPIDER_MIDDLEWARES"].set(MirrorMiddleware, 20, "addon")
         settings["EXTENSIONS"].set(Mirror, 110, "addon")
         # It sees a response after the retries, and before a redirect is followed.
-        settings["DOWNLOADER_MIDDLEWARES"].set(MirrorMiddleware, 625, "addon")
+        settings["DOWNLOADER_MIDDLEWARES"].set(MirrorMiddleware, 603, "addon")
 
 
 class Mirror(Sink[None]):

@@ -23,7 +23,7 @@ class Addon:
     def update_settings(self, settings: BaseSettings) -> None:
         settings["EXTENSIONS"].set(Archive, 100, "addon")
         # It sees a response after the retries, and before a redirect is followed.
-        settings["DOWNLOADER_MIDDLEWARES"].set(HopsMiddleware, 640, "addon")
+        settings["DOWNLOADER_MIDDLEWARES"].set(HopsMiddleware, 604, "addon")
         # It sees a response before that is unpacked.
         settings["DOWNLOADER_MIDDLEWARES"].set(WireMiddleware, 970, "addon")
         settings["SPIDER_MIDDLEWARES"].set(LastResponseMiddleware, 30, "addon")
