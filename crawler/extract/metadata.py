@@ -1,0 +1,69 @@
+"""What a page states for machines: the record's `metadata`, `h1` and `hreflang`."""
+
+import math
+from itertools import islice
+from typing import Any
+
+from crawler.core.urls import web_url
+from crawler.extract.article.declared import Declared
+from crawler.extract.article.words import squeeze
+from crawler.extract.fields import text_of
+from crawler.extract.html import Document
+
+MAX_JSON_LD = 1_000_000  # Characters, in all of a page's scripts.
+MAX_NESTING = 32
+MAX_TAGS = 500  # Of each kind.
+MAX_VALUE = 2_000
+# Open Graph, and the kinds of object that it defines.
+_OPEN_GRAPH = ("og:", "article:", "book:", "profile:", "music:", "video:", "product:")
+
+
+def metadata_of(declared: Declared) -> dict[str, Any]:
+    json_ld: list[Any] = []
+    room = MAX_JSON_LD
+    for value, length in declared.json_ld:
+        if length <= room:
+            room -= length
+            json_ld += [_storable(thing, 1) for thing in (value if isinstance(value, list) else [value])]
+    tags = ((name, text) for name, texts in declared.tags.items() if name.startswith(_OPEN_GRAPH) for text in texts)
+    properties: dict[str, list[str]] = {}
+    for name, text in islice(tags, MAX_TAGS):
+        properties.setdefault(name[:MAX_VALUE], []).append(text[:MAX_VALUE])
+    open_graph = {name: texts if len(set(texts)) > 1 else texts[0] for name, texts in properties.items()}
+    return {"json_ld": [thing for thing in json_ld if isinstance(thing, dict)], "open_graph": open_graph}
+
+
+def _storable(value: Any, depth: int) -> Any:
+    """JSON can say what feeds and the index cannot hold: half a surrogate pair, infinity, a number of any length."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, dict | list) and depth > MAX_NESTING:
+        return None
+    if isinstance(value, dict):
+        return {_storable(key, depth): _storable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item, depth + 1) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+
+
+def find_h1(document: Document) -> list[str]:
+    """A heading that is only a picture has that picture's text."""
+    texts = []
+    for heading in islice(document.iter_elements("h1"), MAX_TAGS):
+        if not heading.closest("template"):
+            picture = heading.select_one("img[alt]")
+            text = text_of(heading) or squeeze((picture and picture.attr("alt")) or "")
+            texts.append(text[:MAX_VALUE].rstrip("¶ "))
+    return texts
+
+
+def find_hreflang(document: Document, base: str) -> dict[str, str]:
+    """An address that is no http(s) URL stays as it is written, for an audit to find."""
+    urls: dict[str, str] = {}
+    for link in islice((link for link in document.iter_elements("link") if link.attr("hreflang")), MAX_TAGS):
+        if link.matches("[rel~=alternate i][href]:not([type*=rss], [type*=atom])"):
+            href, language = link.attr("href") or "", link.attr("hreflang") or ""
+            urls.setdefault(language.strip()[:MAX_VALUE], (web_url(href, base) or href)[:MAX_VALUE])
+    return urls
