@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -43,6 +43,10 @@ class Page:
     file: str | None = None
     rendered: bool = False
     kind: str | None = None
+    metadata: dict[str, Any] | None = None
+    fields: dict[str, Any] | None = None
+    h1: list[str] | None = None
+    hreflang: dict[str, str] | None = None
     changed_fields: list[str] | None = None
 
     def __post_init__(self) -> None:

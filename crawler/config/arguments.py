@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_type_hints
 
 from crawler.config import values
+from crawler.config.fields import parse_fields
 from crawler.config.seeds import read_seeds
 from crawler.core.errors import CrawlError
 
@@ -44,6 +45,9 @@ class ExtractArguments(TypedDict, total=False):
     text_format: Annotated[Format, _choice(Format, "articles as markdown (default), plain or none")]
     select: Annotated[str, _css("the article is what this matches")]
     drop: Annotated[str, _css("leave out of the article what this matches")]
+    fields: Annotated[
+        Mapping[str, Any] | File, Argument(parse_fields, "JSON", 'take values by {"price": ".price::text"}, or a file')
+    ]
 
 
 class Arguments(ExtractArguments, total=False):

@@ -27,7 +27,9 @@ class Identity:
             "mirror and warc arguments": [bool(options.mirror), bool(options.warc)],
             "use of an index": bool(options.index),
             "DEPTH_LIMIT": settings.getint("DEPTH_LIMIT"),
-            **_those_given(select=options.select, drop=options.drop),
+            **_those_given(
+                select=options.select, drop=options.drop, fields=options.fields and options.fields.definition
+            ),
         }
         # Workers run side by side, so they must agree on all that a job may change between its runs, too.
         self.of_workers: dict[str, Any] = {

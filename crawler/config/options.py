@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from crawler.config.arguments import SPIDER_ARGUMENTS, Format, Order, Render, ScopeName, Sitemaps, parse_argument
+from crawler.config.fields import Fields
 from crawler.config.seeds import Seed
 from crawler.config.values import suggestion
 from crawler.core.errors import CrawlError
@@ -25,6 +26,7 @@ class Options:
     force: re.Pattern[str] | None = None
     select: str | None = None
     drop: str | None = None
+    fields: Fields | None = None
     order: Order = "breadth"
     text_format: Format = "markdown"
     articles: Path | None = None

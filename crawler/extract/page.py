@@ -4,13 +4,16 @@ from crawler.core.media import HTML_TYPES, type_to_read
 from crawler.core.urls import web_url
 from crawler.extract.actions import find_action_links
 from crawler.extract.article import MainContent, extract_article
+from crawler.extract.article.declared import Declared
 from crawler.extract.article.selection import Selection
 from crawler.extract.converted import UnreadableError
 from crawler.extract.decoding import parse_document
 from crawler.extract.documents import read_document
+from crawler.extract.fields import read_fields
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.html import Document
 from crawler.extract.links import MAX_LINKS, base_url, find_links, find_routes
+from crawler.extract.metadata import find_h1, find_hreflang, metadata_of
 from crawler.extract.parsed import (
     BOT_CHALLENGE,
     CONSENT_WALL,
@@ -93,12 +96,15 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     if parsed.error or not source.ok:
         return parsed, None
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
+    declared = Declared(document, source.url)
+    parsed.metadata = metadata_of(declared)
+    parsed.fields = read_fields(document, source.fields) if source.fields else None
     clues = Clues.of(document)
     # Extracting the article takes forms out of the tree.
     has_password = document.select_one("input[type=password i]") is not None
     asks_consent = has_accept_button(document)
     selection = Selection(source.select, source.drop)
-    content = extract_article(document, source.url, base, source.text_format, selection=selection)
+    content = extract_article(document, source.url, base, source.text_format, selection=selection, declared=declared)
     parsed.select_missed = content.select_missed
     if source.rendered:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
@@ -151,6 +157,7 @@ def _read_head(document: Document, base: str, agent: str) -> Parsed:
     parsed.description = _label(labels.get("meta description") or labels.get("meta og:description"))
     parsed.language = _label(labels.get("html") or labels.get("meta content-language"))
     parsed.canonical = web_url(labels["link"], base) if labels.get("link") else None
+    parsed.h1, parsed.hreflang = find_h1(document), find_hreflang(document, base)
     return parsed
 
 

@@ -34,6 +34,15 @@ _DIRECTIVE = re.compile(r"(?:^|[\s,;])(noindex|nofollow|none)(?=$|[\s,;])")
 _VALUED_DIRECTIVE = re.compile(r"[\w-]+\s*:\s*[^\s,]+")
 
 
+class Field(msgspec.Struct, array_like=True, frozen=True):
+    """One name of the `fields` argument."""
+
+    name: str
+    xpath: str
+    is_list: bool = False
+    fields: "tuple[Field, ...]" = ()  # With these, each match gives an object.
+
+
 class Source(msgspec.Struct, array_like=True):
     url: str
     body: bytes
@@ -51,6 +60,7 @@ class Source(msgspec.Struct, array_like=True):
     select: str | None = None
     drop: str | None = None
     redirected_from: str | None = None  # The URL that was asked for, if it redirected here.
+    fields: tuple[Field, ...] = ()
 
 
 class Gap(msgspec.Struct, array_like=True, frozen=True):
@@ -103,6 +113,10 @@ class Parsed(msgspec.Struct, array_like=True):
     select_missed: bool = False
     heading_of: str | None = None  # The page, if the URL's hash route names only a heading in it.
     targets: list[str] = []  # Of the content's links and pictures, for an index of texts that don't show them.
+    metadata: dict[str, Any] | None = None
+    fields: dict[str, Any] | None = None
+    h1: list[str] | None = None
+    hreflang: dict[str, str] | None = None
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

@@ -31,6 +31,7 @@ _TELLING_HEADERS = frozenset(
     {b"x-robots-tag", b"content-language", b"link", b"refresh", b"cf-mitigated", b"x-amzn-waf-action"}
 )
 _HEADER_CANONICAL = re.compile(r"<([^>]*)>[^,]*?rel=\"?canonical", re.IGNORECASE)
+_HEADER_HREFLANG = re.compile(r'<([^<>]*)>(?=[^<]*rel="?alternate)[^<]*?hreflang="?([\w-]+)', re.IGNORECASE)
 
 
 class ParsingMiddleware:
@@ -85,8 +86,11 @@ class PageParser:
                 parsed.obey(directives_for(self._agent, value))
             case b"content-language":
                 parsed.language = parsed.language or value.partition(",")[0].strip() or None
-            case b"link" if canonical := _HEADER_CANONICAL.search(value):
-                parsed.canonical = parsed.canonical or web_url(canonical[1], url)
+            case b"link":
+                if canonical := _HEADER_CANONICAL.search(value):
+                    parsed.canonical = parsed.canonical or web_url(canonical[1], url)
+                if found := {code: web_url(href, url) or href for href, code in _HEADER_HREFLANG.findall(value)}:
+                    parsed.hreflang = found | (parsed.hreflang or {})
             case b"refresh" if (href := refresh_target(value)) and (link := web_url(href, url)):
                 parsed.links = list(dict.fromkeys([link, *parsed.links]))
             case b"cf-mitigated" | b"x-amzn-waf-action":
@@ -112,6 +116,7 @@ def source_of(response: Response, options: Options) -> Source | None:
         keeps_text=options.index is not None,
         select=options.select,
         drop=options.drop,
+        fields=options.fields.rules if options.fields else (),
     )
 
 

@@ -3,14 +3,16 @@
 import csv
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from io import BytesIO
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from itemadapter import ItemAdapter
 from scrapy import exporters
+from scrapy.crawler import Crawler
 
+from crawler.config.fields import Fields
 from crawler.items import Article, Page
 from crawler.output.files import OutputFile
 
@@ -34,6 +36,12 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) else text
 
 
+def _is_from_page(field: Mapping[str, Any], name: str, value: Any) -> bool:
+    """Whether it is a structure that a page has shaped, which only JSON can hold as it is."""
+    is_structure = isinstance(value, dict | list) and "serializer" not in field
+    return is_structure and name in {"metadata", "fields", "h1", "hreflang"}
+
+
 class JsonLinesExporter(exporters.JsonLinesItemExporter):
     def __init__(self, file: BytesIO, **kwargs: Any) -> None:
         is_stock = kwargs.keys() <= {"fields_to_export", "encoding", "indent"}
@@ -48,7 +56,9 @@ class JsonLinesExporter(exporters.JsonLinesItemExporter):
 
 
 class CsvExporter(exporters.CsvItemExporter):
-    def __init__(self, file: Any, **kwargs: Any) -> None:
+    def __init__(self, file: Any, *, field_names: Sequence[str] = (), **kwargs: Any) -> None:
+        """`field_names` are those of the `fields` argument, which the first record may lack."""
+        self._field_names = field_names
         has_titles = isinstance(file, OutputFile) and file.has_content and kwargs.get("include_headers_line", True)
         if has_titles:
             kwargs["include_headers_line"] = False
@@ -60,12 +70,30 @@ class CsvExporter(exporters.CsvItemExporter):
                 titles = next(csv.reader(existing, self.csv_writer.dialect))
             self._titles = [title.removeprefix("\ufeff") for title in titles]
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, file: Any, **kwargs: Any) -> Self:
+        fields = getattr(getattr(crawler.spider, "options", None), "fields", None)
+        return cls(file, field_names=fields.names if isinstance(fields, Fields) else (), **kwargs)
+
     def export_item(self, item: Any) -> None:
-        if not self.fields_to_export and not self.include_headers_line:
+        own = (self._field_names or item.fields or ()) if isinstance(item, Page) else ()
+        if not self.fields_to_export and (own or not self.include_headers_line):
             names = list(ItemAdapter(item).field_names())
+            if own:
+                place = names.index("fields")
+                names[place : place + 1] = [f"fields.{name}" for name in own]
             # Under a foreign file's titles, every cell would be empty.
             self.fields_to_export = names if set(names).isdisjoint(self._titles) else self._titles
         super().export_item(item)
+
+    def get_serialized_fields(
+        self, item: Any, default_value: Any = None, include_empty: bool | None = None
+    ) -> Iterable[tuple[str, Any]]:
+        cells = super().get_serialized_fields(item, default_value, include_empty)
+        if not (isinstance(item, Page) and isinstance(item.fields, dict) and self.fields_to_export and include_empty):
+            return cells
+        own = {f"fields.{name}": self.serialize_field({}, "fields", value) for name, value in item.fields.items()}
+        return [(title, own.get(key, cell)) for key, (title, cell) in zip(self.fields_to_export, cells, strict=True)]
 
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
         if isinstance(value, Article):
@@ -73,12 +101,16 @@ class CsvExporter(exporters.CsvItemExporter):
             value = f"{''.join(facts)}\n{value.text}"
         elif isinstance(value, list) and name in {"links", "redirects"}:
             value = " ".join(value)
+        elif _is_from_page(field, name, value):
+            value = _encode(value).decode()
         value = super().serialize_field(field, name, value)
         return spreadsheet_text(value) if isinstance(value, str) else value
 
 
 class XmlExporter(exporters.XmlItemExporter):
     def serialize_field(self, field: Mapping[str, Any], name: str, value: Any) -> Any:
+        if _is_from_page(field, name, value):  # Their keys are no names for elements.
+            value = _encode(value).decode()
         value = super().serialize_field(field, name, value)
         return "" if value is None else _NOT_XML.sub("\ufffd", value) if isinstance(value, str) else value
 

@@ -39,6 +39,8 @@ def summary(
     yield f"{written} in {seconds:.1f} s ({max(pages, records) / seconds:,.1f} pages/s){details}"
     if missed := stats.get("pages/select_missed"):
         yield f"`select` matched nothing on {counted(missed, 'page')}, where the extractor chose the article"
+    if unmatched := [key[len("fields/") :] for key, count in stats.items() if key.startswith("fields/") and not count]:
+        yield f"`fields` matched nothing on any page: {', '.join(unmatched)}"
     if extras := [
         f"{count:,} {key.removeprefix('fetched/')}" for key, count in stats.items() if key.startswith("fetched/")
     ]:

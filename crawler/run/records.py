@@ -30,6 +30,13 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
     assert response.request is not None
     parsed = context_of(response).parsed or Parsed()
     error = cause_of(response)
+    # A subclass may have keys of its own by these names.
+    stated: dict[str, Any] = {
+        "metadata": None if error else parsed.metadata,
+        "fields": None if error else parsed.fields,
+        "h1": parsed.h1,
+        "hreflang": parsed.hreflang,
+    }
     page = page_class(
         **_whereabouts(response.request),
         status=response.status,
@@ -47,7 +54,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         kind=None if error else parsed.kind,
         article=None if parsed.noindex or error else parsed.article,
         content_hash=parsed.fingerprints.content_hash if parsed.fingerprints and not error else None,
-        **own_fields,
+        **(stated | own_fields),
     )
     page.response = response
     return page

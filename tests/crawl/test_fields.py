@@ -55,7 +55,12 @@ def test_a_selector_means_what_it_does_in_scrapy(selector):
 def test_an_element_gives_its_text_on_one_line():
     values = extract(PRODUCT, fields={"price": ".price", "review": ".review", "code": ".code", "title": "title"}).fields
 
-    assert values == {"price": "=24.50 EUR each", "review": "Ann Boils fast. Dents easily.", "code": "K1", "title": "Kettle"}
+    assert values == {
+        "price": "=24.50 EUR each",
+        "review": "Ann Boils fast. Dents easily.",
+        "code": "K1",
+        "title": "Kettle",
+    }
 
 
 @pytest.mark.parametrize(
@@ -98,7 +103,9 @@ def test_metadata_is_as_the_page_gives_it_within_what_any_output_can_hold():
         '{"d":' * 200 + "1" + "}" * 200,
     ]
 
-    *things, deep = extract("".join(f"<script type=application/ld+json>{s}</script>" for s in scripts)).metadata["json_ld"]
+    *things, deep = extract("".join(f"<script type=application/ld+json>{s}</script>" for s in scripts)).metadata[
+        "json_ld"
+    ]
 
     assert things == [{"a": "two\nlines"}, {"@graph": [{"b": 1}]}, {"c": [None, None, "18446744073709551616", "?"]}]
     assert json.dumps(deep).count("{") == 32

@@ -36,10 +36,11 @@ def extract_article(
     text_format: TextFormat,
     models: Models | None = None,
     selection: Selection | None = None,
+    declared: Declared | None = None,
 ) -> MainContent:
     """This changes the tree, so call it last."""
     models, selection = models or Models(), selection or Selection()
-    declared = Declared(document, url)
+    declared = declared or Declared(document, url)
     body = document.select_one("body") or Element("body")  # a frameset has none
     classes = class_names(body)
     # The title, author and date are the whole page's, whatever the user cuts from the text.

@@ -14,6 +14,8 @@ Thing = dict[str, Any]
 
 _WORKS = ("Article", "Posting", "Recipe", "Report", "Question", "HowTo", "Review")
 _DATE_IN_SCRIPT = re.compile(r"""ublish(?:ed)?_?(?:[aA]t|[dD]ate)?" ?: ?"(\d{4}-\d\d-\d\d)""")
+_BEFORE_JSON = re.compile(r"^(?:[\s/*]|<!\[CDATA\[|<!--)*+")
+_DECODER = json.JSONDecoder(strict=False)  # raw line breaks in strings are common
 _LONGEST_VALUE = 1000
 
 
@@ -21,14 +23,16 @@ class Declared:
     def __init__(self, document: Document, url: str) -> None:
         title = document.select_one("title:not(svg title)")
         self.title = tidy(title.text) if title else ""
-        self._meta: dict[str, list[str]] = {}
+        self.tags: dict[str, list[str]] = {}
         for meta in document.iter_elements("meta"):
             if content := meta.attr("content"):
                 for key in {meta.attr("property"), meta.attr("name"), meta.attr("itemprop")}:
                     if key:
-                        self._meta.setdefault(key.lower(), []).append(content)
+                        self.tags.setdefault(key.lower(), []).append(content)
         self._scripts = document.select("script:not([src])")
-        self.things = list(_things([_json(script.text) for script in self._scripts if _is_json_ld(script)]))
+        texts = [script.text for script in self._scripts if _is_json_ld(script)]
+        self.json_ld = [(_json(text), len(text)) for text in texts]  # Each script's value, and its length.
+        self.things = list(_things([value for value, _ in self.json_ld]))
         self._by_id = {thing["@id"]: thing for thing in self.things if isinstance(thing.get("@id"), str)}
         # The things that may be this page, the likeliest first.
         self.works = self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
@@ -44,10 +48,10 @@ class Declared:
 
     def meta(self, *keys: str) -> Iterator[str]:
         """The values of these meta tags, in the order of the keys."""
-        return (tidy(value) for key in keys for value in self._meta.get(key, ()))
+        return (tidy(value) for key in keys for value in self.tags.get(key, ()))
 
     def meta_keys(self) -> set[str]:
-        return set(self._meta)
+        return set(self.tags)
 
     def dates_in_scripts(self) -> list[str]:
         """Publication dates in an application's state, or in JSON-LD too broken to parse."""
@@ -95,7 +99,7 @@ def _is_json_ld(script: Element) -> bool:
 
 def _json(text: str) -> Any:
     try:
-        return json.loads(text, strict=False)  # raw line breaks in strings are common
+        return _DECODER.raw_decode(_BEFORE_JSON.sub("", text, count=1))[0]
     except (ValueError, RecursionError):
         return None
 
