@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawler.core.urls import web_url
 from crawler.extract.html import Document
+from crawler.extract.parsed import IMPORT
 
 _MOST_FILES = 50
 _LONGEST_NOTICE_SNIPPET = 2_000
@@ -29,6 +30,7 @@ _WRITES_MARKUP = re.compile(
 )
 _APPENDS_CONTENT = re.compile(r"""createElement\(["'](?:p|li|tr|h[1-3]|article)["']\)|attachShadow""")
 _SHOWS_NOTICE = re.compile(r"-banner|paywall|cookie.?(?:consent|notice)")
+_IMPORTS = re.compile(IMPORT)
 _LEAVES = re.compile(r"location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()")
 _LOOKED_UP = re.compile(r"""(?:\(|el: ?|target: ?)\s*["'`](?:[^"'`\n]{0,60}[#. ])?([\w-]+)["'`]""")
 _WRITTEN_TO = re.compile(r"(?<![\w.])(\w++)\.(?:inner|text|append|insertAdj|replaceCh)")
@@ -54,6 +56,9 @@ class Scripts(NamedTuple):
     def writers(self) -> list[str]:
         """The inline scripts that may change the page, other than by showing a notice."""
         return [code for code in self.inline if _WRITES.search(code) and not _is_notice(code)]
+
+    def import_more(self) -> bool:
+        return any(map(_IMPORTS.search, self.inline))
 
     def leave(self) -> bool:
         return any(map(_LEAVES.search, self.inline))

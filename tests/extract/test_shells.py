@@ -101,6 +101,7 @@ def test_a_gap_names_the_files_that_it_depends_on():
 
     assert parse(f"<div id=root></div>{TRACKER}{BUNDLE}").gap.files == ["http://site.test/assets/main.4f2a.js"]
     assert parse(f"<div id=root></div>{BUNDLE}{fills}").gap.files == []
+    assert parse(f"<div id=root></div>{BUNDLE}<script>import('/start.js')</script>").gap.files == []
 
 
 def test_with_a_login_a_button_is_no_reason_to_render():

@@ -33,7 +33,7 @@ def test_shells_are_rendered_and_other_pages_are_not(crawl, site, renderer):
     site.add("/framed", filled("Framed", body="<iframe src='/secret-frame'></iframe><img src='/picture.png'>"))
     site.add("/broken", shell("get('/no-such-data');"))
 
-    run = crawl(site, **renderer)
+    run = crawl(site, RENDER_TABS=3, **renderer)
 
     pages = {"/": "Home", "/#/route": "Route", "/late": "Late", "/fetched": "Fetched", "/busy": "Busy"}
     pages |= {"/moved": "Moved", "/new-name": "Renamed", "/latin": "Latin", "/framed": "Framed"}
@@ -63,7 +63,7 @@ def test_react_and_vue_apps(crawl, new_site, chromium):
     react.route(r"/(p\d)?", SHELLS["react"])
     vue.add("/", SHELLS["vue"])
 
-    run = crawl(react, vue)
+    run = crawl(react, vue, RENDER_TABS=2)
 
     pages = {react.url(target): target for target in ["/", *targets]}
     pages |= {vue.url(): "/", **{vue.url(f"/#{target}"): target for target in targets}}
@@ -97,7 +97,7 @@ def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
     site.page("/menu", footer=menu, text=prose("menu", 400))
     site.pages("/deep", "/inner", "/anchors", "/in-menu")
 
-    run = crawl(site)
+    run = crawl(site, RENDER_TABS=2)
 
     assert run.targets == sorted(
         ["/", "/lazy", "/deep", "/endless", "/shadow", "/inner", "/anchors", "/menu", "/in-menu", "/wiped"]
@@ -112,7 +112,7 @@ def test_always_and_never(crawl, site, chromium):
     site.page("/", ["/app"])
     site.add("/app", filled("App"))
 
-    always, never = crawl(site, render="always"), crawl(site, render="never", output="never.jsonl")
+    always, never = crawl(site, render="always", RENDER_TABS=1), crawl(site, render="never", output="never.jsonl")
 
     assert always.column("rendered") == {"/": True, "/app": True}
     assert always["/"]["article"] == never["/"]["article"]

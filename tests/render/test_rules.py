@@ -80,7 +80,7 @@ def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, 
         fetch("/query", asked).then((reply) => reply.text()).then(show); get("/logout");""")))  # fmt: skip
     secure.add("/query", content("Posted"))
 
-    run = crawl(site, secure, headers='{"X-Key": "1"}')
+    run = crawl(site, secure, headers='{"X-Key": "1"}', RENDER_TABS=1)
 
     assert shows(run["/socket"], "Pushed")
     assert site.requests_for("/inside")[0].headers["Cookie"] == "agreed=yes"

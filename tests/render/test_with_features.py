@@ -39,7 +39,7 @@ def test_a_shared_crawl_follows_the_redirects_of_scripts(crawl, site, chromium, 
     site.add("/moved", filled("Moved"))
     site.add("/renamed", filled("Renamed", code="history.replaceState(null, '', '#/new');"))
 
-    run = crawl(site, crawl_id="rendered", REDIS_URL=redis.url)
+    run = crawl(site, crawl_id="rendered", REDIS_URL=redis.url, RENDER_TABS=1)
 
     assert run.targets == ["/", "/moved", "/renamed#/new"]
     assert shows(run["/moved"], "Moved")

@@ -1,4 +1,4 @@
-"""Looks at a page's script files before a browser is started, which costs a thousand times more."""
+"""Looks at a page's script files before a browser is started, which costs far more."""
 
 import asyncio
 import re
@@ -6,10 +6,10 @@ import re
 from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests, describe_failure
 from crawler.core.errors import FetchError
 from crawler.core.urls import origin_of, web_url
-from crawler.extract.parsed import Gap
+from crawler.extract.parsed import IMPORT, Gap
 
 _MOST_REDIRECTS = 5
-_IMPORTS = re.compile(rb"""import\s*[("'{*]|import \w+ from""")
+_IMPORTS = re.compile(IMPORT.encode())
 
 
 class NoScriptsError(FetchError):
