@@ -223,5 +223,5 @@ def _was_useful(ending: Ending) -> bool | None:
     """None where the ending says nothing about URLs of its kind, as in an outage."""
     if isinstance(ending.error, HttpError):
         return False if ending.error.response.status < 500 else None
-    is_redirect_to_known_page = not (ending.is_fetched or ending.skip)
-    return False if is_redirect_to_known_page else ending.lease.is_useful
+    # A redirect to a known page is a waste too, and so is a download that has nothing to read.
+    return None if (ending.error and ending.is_fetched) or ending.skip else ending.lease.is_useful

@@ -24,7 +24,7 @@ class Lease:
     is_cleared: bool = False  # Whether the rules have let it through, so that a retry need not ask them again.
     not_before: float = 0.0
     # Known once the response has arrived.
-    is_useful: bool | None = None  # Whether the request was well spent, if the answer shows it.
+    is_useful: bool = False  # Whether it has content of its own.
     nofollow: bool = False
     links: list[tuple[int, Sequence[str]]] = field(default_factory=list)  # What each rule follows.
     leads: list[Entry] = field(default_factory=list)  # Its links, kept in case a shorter way to it turns up.

@@ -1,12 +1,14 @@
 """Puts URLs that are likely to be a waste at the back of the queue. Nothing is dropped here.
 
-Two things raise a URL's doubt. It may be a variant: a known URL with one more parameter. Or it may have a trait, such
-as a folder or a parameter, whose pages have given next to nothing but copies, noindex pages and dead links.
+Two things raise a URL's doubt. It may be a variant: a known URL with one more parameter, or one version of a page.
+Or it may have a trait, such as a folder or a parameter, whose pages have given next to nothing but copies, noindex
+pages and dead links.
 """
 
 import re
 from collections.abc import Callable
 from itertools import islice
+from typing import TypeVar
 from zlib import crc32
 
 import msgspec
@@ -17,15 +19,18 @@ from crawler.extract.parsed import Parsed
 from crawler.policy.shapes import Shape
 from crawler.policy.traps import Trial
 
+T = TypeVar("T")
+
 # Wasted pages for each step of doubt. Each useful page with the same trait outweighs some more.
 _STEPS = (3, 12, 48)
 _WEIGHT_OF_USEFUL = 3
+_ENOUGH_USEFUL = 50  # More in a row teach nothing, until a page is wasted.
 # One URL in so many keeps its place whatever its traits, so that a wrong lesson is put right.
 _SAMPLE = 64
 _SEVERAL_PAGES = 3
 _MOST_HOSTS = 1_000
 _MOST_TRAITS = 400
-_MOST_WASTED_URLS = 10_000
+_MOST_URLS = 10_000
 _MOST_FOLDERS = 3
 _MOST_PARAMETERS = 8
 _LONGEST_WORD = 40
@@ -34,6 +39,8 @@ _NUMBER = re.compile(r"\d+")
 _SEPARATOR = re.compile(r"[&;]")
 # The query of a script, or of the home page, is what names the page.
 _SCRIPT = re.compile(r"(?://[^/]*/|\.(?:php\d?|aspx?|jsp|cgi|pl|cfm|do))$", re.IGNORECASE)
+# Beside other parameters, a hash pins one version of what they name.
+_DIGEST = re.compile(r"=[\da-f]{32,}\b")
 # The next page of a list is the way to more content.
 _PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|from|skip)=\d+$", re.IGNORECASE)
 
@@ -57,6 +64,7 @@ class _Lessons(msgspec.Struct, array_like=True):
     tallies: dict[str, _Tally] = {}
     wasteful: dict[str, int] = {}  # The steps of doubt for each trait that has any.
     varied: dict[str, list[str]] = {}  # For the names in a query, some known pages to which they were added.
+    useful_in_a_row: int = 0
 
     def steps(self, of_traits: list[str], barren_trail: int) -> int:
         """Waste that all lies on the way to a URL is one chain, which takes a single request for each level."""
@@ -72,6 +80,7 @@ class Doubts:
         self._stored = Facts(notes, "lessons")
         self._hosts: dict[str, _Lessons] = {}
         self._wasted_urls: dict[str, None] = {}
+        self._first_versions: dict[str, str] = {}  # For each URL with its hashes blanked.
 
     async def load(self, host: str) -> None:
         if host in self._hosts:
@@ -96,8 +105,8 @@ class Doubts:
         self._count(url, is_useful=is_useful)
         if not is_useful:
             self._wasted_urls[url] = None
-            if len(self._wasted_urls) > _MOST_WASTED_URLS:
-                self._wasted_urls = dict.fromkeys(islice(self._wasted_urls, _MOST_WASTED_URLS // 2, None))
+            if len(self._wasted_urls) > _MOST_URLS:
+                self._wasted_urls = _newer_half(self._wasted_urls)
         elif referrer and referrer in self._wasted_urls:  # It led to content, as a noindex list of posts does.
             del self._wasted_urls[referrer]
             self._count(referrer, is_useful=True)
@@ -105,6 +114,9 @@ class Doubts:
     def _count(self, url: str, *, is_useful: bool) -> None:
         host = host_of(url)
         if (lessons := self._hosts.get(host)) is None:
+            return
+        lessons.useful_in_a_row = lessons.useful_in_a_row + 1 if is_useful else 0
+        if lessons.useful_in_a_row > _ENOUGH_USEFUL and not lessons.wasteful:
             return
         has_changed = is_useful and not lessons.has_content
         lessons.has_content |= is_useful
@@ -126,9 +138,17 @@ class Doubts:
         if any(tally.wasted for tally in lessons.tallies.values()):
             self._stored.put(host, msgspec.json.encode(lessons).decode())
 
+    def _is_another_version(self, url: str) -> bool:
+        blanked = _DIGEST.sub("=*", url)
+        if len(self._first_versions) > _MOST_URLS:
+            self._first_versions = _newer_half(self._first_versions)
+        return blanked != url and self._first_versions.setdefault(blanked, url) != url
+
     def _is_variant(self, url: str, lessons: _Lessons) -> bool:
         address, _, query = url.partition("?")
         parameters = _SEPARATOR.split(query)[:_MOST_PARAMETERS]
+        if len(parameters) > 1 and self._is_another_version(url):
+            return True
         extras = [parameter for parameter in parameters if not _PAGING.match(parameter)]
         if extras and not _SCRIPT.search(address):
             # Parameters that have varied several known pages do so too where the page itself is not known yet.
@@ -162,7 +182,7 @@ def is_useful(url: str, parsed: Parsed, trial: Trial) -> bool:
 
 def traits(target: str) -> list[str]:
     """What a path and query may have in common with others of their kind. Numbers are all alike."""
-    path, _, query = _NUMBER.sub("#", target).partition("?")
+    path, _, query = _NUMBER.sub("#", _DIGEST.sub("=*", target) if "=" in target else target).partition("?")
     *folders, name = path.strip("/").split("/")
     if query:
         parameters = [parameter.partition("=") for parameter in _SEPARATOR.split(query)[:_MOST_PARAMETERS]]
@@ -179,6 +199,10 @@ def _kind_of(name: str) -> str:
     """A wiki's namespace, as in `Talk:Oak`, stands for all its pages."""
     namespace, colon, _ = name.replace("%#A", ":").partition(":")
     return namespace[:_LONGEST_WORD] + colon
+
+
+def _newer_half(items: dict[str, T]) -> dict[str, T]:
+    return dict(islice(items.items(), len(items) // 2, None))
 
 
 def _forget_rare_traits(lessons: _Lessons) -> None:

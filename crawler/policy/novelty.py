@@ -76,6 +76,8 @@ def _page_id(url: str) -> str:
 
 def _content_id(prints: Fingerprints) -> str:
     """A short page that quotes its own path is the same page, whatever the path."""
+    if not (prints.quotes_path or prints.pictures_hash):
+        return prints.content_hash[:12]
     words = prints.gist if prints.quotes_path else prints.content_hash
     return xxh3_64_hexdigest(f"{words} {prints.pictures_hash}".encode())[:12]
 

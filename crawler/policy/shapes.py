@@ -27,6 +27,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\d+")
+_DIGIT_OR_VALUE = re.compile(r"[0-9=]")  # Every token needs one, and this is much faster to look for.
 _VALUE_SEPARATOR = re.compile(r"[,+|]|%2C|%7C")
 
 
@@ -58,6 +59,9 @@ class Pattern(NamedTuple):
 
 def repeats(url: str) -> bool:
     """Spot URLs that may grow because a relative link resolves ever deeper, or a parameter is added again."""
+    pieces = url.split("/")
+    if "?" not in url and len(pieces) < _MANY_SEGMENTS and len(pieces) - len(set(pieces)) <= 1:  # Nearly all URLs.
+        return False
     parts = _parts(url)
     repeated = len(parts) - len(set(parts))
     stutters = repeated > 1 and any(a == b == c for a, b, c in zip(parts, parts[1:], parts[2:], strict=False))
@@ -84,6 +88,8 @@ def offers_filters(url: str, links: Iterable[str]) -> bool:
 def without_token(url: str) -> tuple[str, str] | None:
     """The URL with what might be a session id blanked, and the place where that stands; None if nothing might."""
     start = len(origin_of(url))
+    if not _DIGIT_OR_VALUE.search(url, start):
+        return None
     token = _SESSION_VALUE.search(url, start) or _TOKEN.search(url.partition("?")[0], start)
     token = token or _MIXED_VALUE.search(url, start) or _LAST_LONG_VALUE.search(url, start)
     if token is None:
@@ -104,7 +110,7 @@ def pattern_of(url: str, referrer: str | None) -> Pattern:
         return Pattern(Shape.SUBDOMAIN, domain)
     if _DATE.search(target):
         return Pattern(Shape.DATE, host + _NUMBER.sub("#", "/".join(path.split("/")[:2])))
-    if _TOKEN.search(target):
+    if _DIGIT_OR_VALUE.search(target) and _TOKEN.search(target):
         return Pattern(Shape.TOKEN, host if "=" in target else section)
     if not query:
         return Pattern(_path_shape(url, referrer or ""), section)
@@ -151,10 +157,10 @@ def _path_shape(url: str, referrer: str) -> Shape:
         if lengthens_name or len(own) >= _DEEP_PATH or len(set(words)) < len(words):
             return Shape.NESTED
     shorter, longer = sorted(([*filter(None, own)], [*filter(None, other)]), key=len)
-    changed = set(longer) - set(shorter)
-    if len(longer) < 3 or len(longer) != len(shorter) + 1 or len(changed) != 1 or own[0] != other[0]:
+    if len(longer) < 3 or len(longer) != len(shorter) + 1 or own[0] != other[0]:
         return Shape.PLAIN
-    if _NUMBER.search(changed.pop()):
+    changed = set(longer) - set(shorter)
+    if len(changed) != 1 or _NUMBER.search(changed.pop()):
         return Shape.PLAIN
     # A folder and its files differ at the end; only filters come and go in the middle.
     return Shape.SUBPATH if longer[:-1] == shorter else Shape.FILTER

@@ -73,6 +73,7 @@ class Trial:
     referrer: str | None
     pattern: Pattern
     barren_trail: int  # How many barren pages in a row led here.
+    is_suspect: bool
     blanked: str | None = None  # The URL with its token blanked, if it has one.
     token_place: str | None = None  # Where the token stands, if the URL has been seen with another.
     # Known once the page is judged.
@@ -83,10 +84,6 @@ class Trial:
     extends_pattern: bool = False
     leaves_pattern: bool = False
     leads_to_pages: bool = False
-
-    @property
-    def is_suspect(self) -> bool:
-        return self.barren_trail > 0 or self.pattern.shape is Shape.REPEATING
 
     @property
     def is_barren(self) -> bool:
@@ -125,7 +122,8 @@ class Traps:
         return await self._listed.get(url) is not None
 
     async def trial(self, url: str, referrer: str | None, barren_trail: int) -> Trial:
-        trial = Trial(url, referrer, pattern_of(url, referrer), barren_trail)
+        pattern = pattern_of(url, referrer)
+        trial = Trial(url, referrer, pattern, barren_trail, barren_trail > 0 or pattern.shape is Shape.REPEATING)
         if barren_trail and trial.pattern.shape is Shape.SUBPATH:
             # Where paths have proved to be filters, a longer path is one more filter.
             filters = trial.pattern._replace(shape=Shape.FILTER)
@@ -138,7 +136,7 @@ class Traps:
         return trial
 
     async def refusal(self, trial: Trial) -> Skip | None:
-        reason = await self._objection(trial)
+        reason = await self._objection(trial) if trial.is_suspect or trial.token_place else None
         return None if reason and await self.is_listed(trial.url) else reason
 
     async def must_wait(self, trial: Trial) -> bool:

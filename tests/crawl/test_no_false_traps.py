@@ -134,3 +134,8 @@ def test_what_is_cut_is_named_unless_it_is_listed_or_forced(site, crawl, tmp_pat
         assert [name for name in ("session ids at", "repeating paths under", "dates under") if name not in gaps] == []
         assert "TRAPS_ENABLED" not in run.stderr
     assert {*listed, "/keep" * 14} <= set(site.fetched)
+
+    site.requests.clear()
+    crawl(site, force="/keep|date=2020", JOBDIR=tmp_path / "job")
+
+    assert "/day?date=2020-12-31" in site.fetched

@@ -32,12 +32,19 @@ def doubted(doubts, targets):
     return [target for target in targets if doubts.of(SITE + target, 0)]
 
 
-def test_variants_are_known_pages_with_one_more_parameter(notes):
+def test_variants_are_told_from_pages_that_a_query_names(notes):
     doubts = doubts_with(notes, ["/", "/a", "/b", "/c", "/wiki.php", "/wiki.php?id=oak", "/git.cgi?p=x;a=tree"])
     variants = ["/a?rev=1", "/b?rev=1", "/c?rev=2", "/d?rev=1", "/wiki.php?id=oak&do=diff", "/git.cgi?p=x;a=tree;h=1"]
     pages = ["/a", "/a?page=2", "/?post=oak", "/wiki.php?id=elm", "/wiki.php?id=oak&start=20", "/item?id=4"]
 
     assert doubted(doubts, variants + pages) == variants
+
+
+def test_one_version_of_each_page_comes_before_the_others(notes):
+    first, second = "5e" * 20, "a7" * 20
+    targets = [f"/git?f=a;at={first}", f"/git?f=b;at={second}", f"/item?id={first}", f"/item?id={second}"]
+
+    assert doubted(doubts_with(notes), [*targets, f"/git?f=a;at={second}"]) == [f"/git?f=a;at={second}"]
 
 
 @pytest.mark.parametrize(
