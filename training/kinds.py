@@ -20,6 +20,7 @@ from training.words import FEWEST_SITES
 _FREEDOM = {"url": 1.5, "declared": 1.5, "classes": 3.0, "body": 1.0, "text": 2.0, "shape": 2.0}
 _PENALTY = 0.5
 _LEAST_WEIGHT = 0.1
+_SHORTEST_TEXT = 200
 
 
 class Page(NamedTuple):
@@ -36,8 +37,9 @@ def pages_of(cases: list[Case], model: Model) -> list[Page]:
         clues = markup_clues(body, classes)
         if not (root := find_content(body, classes, generator_of(body, classes))):
             prune(root := body, declared.title, clues, model)
-        clues |= page_clues(url_of(case), declared, root, render.write(root, "", "plain")[1])
-        pages.append(Page(site_of(case), clues, kind_of(case)))
+        # A shell's label is for what its scripts would show.
+        if len(plain := render.write(root, "", "plain")[1]) >= _SHORTEST_TEXT:
+            pages.append(Page(site_of(case), clues | page_clues(url_of(case), declared, root, plain), kind_of(case)))
     return pages
 
 

@@ -27,9 +27,9 @@ def news_page(paragraphs=STORY, menu="Section", extra=""):
     return f"""<title>Pier to be rebuilt | Gazette</title>{SOFTWARE}
     <div class=top-bar><nav><ul>{links(menu, len(menu))}</ul></nav></div>
     <div class=cookie-banner><p>We use cookies to improve your visit. Read our privacy policy.</p></div>
-    <div class=page><div class=row><div class=col-8><article class=post><h1>Pier to be rebuilt</h1>
+    <div class=page><div class=row><div class=col-8><div class=post><h1>Pier to be rebuilt</h1>
       <div class=share-tools><a href=/s>Share on Facebook</a></div>
-      <div class=entry-content>{body}{extra}{"<p>" + paragraphs[0] + " Again.</p>" if extra else ""}</div></article>
+      <div class=story-body>{body}{extra}{"<p>" + paragraphs[0] + " Again.</p>" if extra else ""}</div></div>
       <div class=related-posts><h3>Related stories</h3><ul>{links("Teaser", 4)}</ul></div></div>
     <div class=sidebar><div class=widget><h3>Newsletter</h3><p>Sign up for our daily email.</p></div></div>
     </div></div><footer>All rights reserved</footer>"""

@@ -4,7 +4,7 @@ import gzip
 import re
 from functools import cache
 from importlib.resources import files
-from math import fsum, log2
+from math import fsum, inf, log2
 from urllib.parse import urlsplit
 
 import msgspec
@@ -24,10 +24,13 @@ _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else 32 for byte
 _WORD = re.compile(r"[^\W\d_]+|\d")
 _CURRENCY_SIGNS = "$€£¥₹₽"
 _OPENING = 600
+_MANY_LINES = "lines 0"  # four or more, without which nothing is listed
 
 
 def find_kind(clues: Clues, weights: Weights | None = None) -> str:
     scores = scores_of(clues, weights or packaged_weights())
+    if _MANY_LINES not in clues["shape"]:
+        scores[KINDS.index("listing")] = -inf
     return KINDS[scores.index(max(scores))]
 
 
@@ -75,6 +78,7 @@ def _shape(root: Element, plain: str) -> set[str]:
     prices = sum(map(plain.count, _CURRENCY_SIGNS))
     measures = {
         "length": length / 200,
+        "lines": len(lines) / 4,
         "line": length / len(lines) / 8,
         "prose": 16 * sum(line for line in lines if line > 150) / length,
         "short": 16 * sum(line for line in lines if line < 50) / length,
