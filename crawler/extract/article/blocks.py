@@ -15,6 +15,7 @@ BLOCK_TAGS = frozenset({
 })  # fmt: skip
 _CONTROLS = frozenset({"a", "button", "label"})
 _LONGEST_NAMES = 40
+_SPACE = Text(" ")  # stands for a line break, and is in no tree
 
 
 class Box(msgspec.Struct, gc=False):
@@ -87,6 +88,10 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
                 elif tag == "img":
                     pictures += 1
                     continue
+                elif tag == "br":
+                    if nodes:
+                        nodes.append(_SPACE)
+                    continue
                 else:
                     inlines.append(node)
                     stack.append((iter(node), box, in_link or tag in _CONTROLS, False))
@@ -116,4 +121,4 @@ def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
     for block, kept in zip(layout.blocks, keep, strict=True):
         if not kept and not gone[block.box]:
             for node in block.nodes:
-                node.decompose()
+                node.extract()

@@ -4,19 +4,20 @@ import re
 from itertools import islice, takewhile
 
 from crawler.extract.article import marks
+from crawler.extract.article.forms.markup import FORM
 from crawler.extract.article.furniture import CONTAINERS, LONG_TEXT, remove_furniture
 from crawler.extract.article.words import PRICE, length_of, link_length, prose_length
 from crawler.extract.html import Element, Text
 
 # How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
-_FEW_BOXES, _BOXES_IN_A_POST, _BOXES_IN_A_MANUAL = 8, 12, 40
+_FEW_BOXES, _BOXES_IN_A_POST, _BOXES_IN_A_MANUAL = 8, 5, 40
 _LONGEST_OPENING, _LONGEST_BYLINE = 300, 100  # in nodes, and in characters
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
 
 # Boxes that an author puts in the text.
 _AUTHORS_BOX = re.compile(
-    r"highlight|language-|admonition|footnote|callout|wp-block-(?!query|post|latest|group|button)|wp-caption|^has-"
+    r"highlight|tabs|tabbed|math|language-|admonition|footnote|callout|wp-block-(?!query|post|latest|group|button)|wp-caption|^has-"
 )
 _LAYOUT_WITHOUT_NAMES = "font, center, td table"
 _NAMED_CONTENT = "#content, #main, #main-content, #page-content, .content, .main, .post, .article"
@@ -55,18 +56,22 @@ def _marked_content(body: Element, classes: set[str]) -> Element | None:
         return None
     if _has_few_boxes(body, _FEW_BOXES):
         return root
-    is_plain = _has_few_boxes(root, _FEW_BOXES) or _is_manual(root)
+    is_plain = _has_few_boxes(root, _BOXES_IN_A_POST) or _is_manual(root)
     return root if is_plain and _dominates(root, body) else None
 
 
 def _has_few_boxes(root: Element, most: int) -> bool:
     kinds: set[str | None] = {None}
     for element in root.iter_elements(CONTAINERS):
-        if (kind := element.attr("class")) not in kinds and not _AUTHORS_BOX.search(kind or ""):
+        if (kind := element.attr("class")) not in kinds and not _is_authors_box(element, kind or ""):
             kinds.add(kind)
             if len(kinds) > most + 1:
                 return False
     return True
+
+
+def _is_authors_box(element: Element, classes: str) -> bool:
+    return bool(_AUTHORS_BOX.search(classes) or element.attr(FORM))
 
 
 def _is_manual(root: Element) -> bool:
