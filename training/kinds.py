@@ -19,7 +19,7 @@ from training.words import FEWEST_SITES
 # How far each group's weights may grow.
 _FREEDOM = {"url": 1.5, "declared": 1.5, "classes": 3.0, "body": 1.0, "text": 2.0, "shape": 2.0}
 _PENALTY = 0.5
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.2
 _SHORTEST_TEXT = 200
 
 
@@ -71,5 +71,5 @@ def fit_kinds(pages: list[Page]) -> Weights:
     weights: Weights = {group: {} for group in pages[0].clues}
     for (group, clue), slopes in zip(known, best.reshape(-1, len(KINDS)), strict=True):
         if abs(slopes).max() >= _LEAST_WEIGHT:
-            weights[group][clue] = (slopes * _FREEDOM[group]).round(2).tolist()
+            weights[group][clue] = tuple((slopes * _FREEDOM[group]).round(2).tolist())
     return weights

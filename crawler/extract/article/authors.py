@@ -20,7 +20,7 @@ _META = (
     "byl",
 )
 _MARKED = "[rel~=author], [itemprop~=author], .fn, a[href*='/author/'], a[href*='/autor']"
-_MARKED_NAMES = re.compile(r"author|autor|byline")
+_MARKED_NAMES = ("author", "autor", "byline")
 _NAME_INSIDE = "[itemprop=name], [rel~=author], .fn, [class*=name i]"
 _WRITTEN = (
     r"written|posted|published|started|article|story|words|geschrieben|eingestellt|verfasst|veröffentlicht|erstellt|publié|écrit"

@@ -15,7 +15,6 @@ BLOCK_TAGS = frozenset({
 })  # fmt: skip
 _CONTROLS = frozenset({"a", "button", "label"})
 _LONGEST_NAMES = 40
-_SPACE = Text(" ")  # stands for a line break, and is in no tree
 
 
 class Box(msgspec.Struct, gc=False):
@@ -47,25 +46,20 @@ class Layout(msgspec.Struct):
     blocks: list[Block]
 
 
-def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for each node
+def cut(root: Element) -> Layout:  # noqa: C901, PLR0912 - one loop, with no call for each node
     boxes = [Box(root, root.tag, 0, 0)]
     blocks: list[Block] = []
     nodes: list[Text] = []
     inlines: list[Element] = []
+    texts: list[str] = []
     link_length = pictures = 0
 
     def end_block(box: int) -> None:
-        nonlocal nodes, inlines, link_length, pictures
-        if text := " ".join("".join([node.data for node in nodes]).split()):
-            names = (
-                " ".join([f"{e.tag} {(e.attr('class') or '')[:_LONGEST_NAMES]}" for e in inlines[:3]])
-                if inlines
-                else ""
-            )
-            link_length = min(link_length, len(text))
-            blocks.append(Block(box, nodes, text, link_length, len(inlines), names.replace("\n", " "), pictures))
-            pictures = 0
-        nodes, inlines, link_length = [], [], 0
+        nonlocal nodes, texts, link_length, pictures
+        line = " ".join("".join(texts).split())
+        names = _names(inlines) if inlines else ""
+        blocks.append(Block(box, nodes, line, min(link_length, len(line)), len(inlines), names, pictures))
+        nodes, texts, link_length, pictures = [], [], 0, 0
 
     # Each entry: the children still to visit, their box, whether they are in a link, whether they end the box.
     stack: list[tuple[Iterator[Node], int, bool, bool]] = [(iter(root), 0, False, True)]
@@ -73,36 +67,42 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
         children, box, in_link, ends_box = stack[-1]
         for node in children:
             if type(node) is Text:
-                if nodes or not node.data.isspace():
+                data = node.data
+                if nodes or data.strip():
                     nodes.append(node)
+                    texts.append(data)
                     if in_link:
-                        link_length += len(node.data.strip())
+                        link_length += len(data.strip())
             elif type(node) is Element:
                 tag = node.tag
                 if tag in BLOCK_TAGS or ("-" in tag and not nodes):
                     if nodes:
                         end_block(box)
-                    inlines = []
+                    inlines.clear()
                     stack.append((iter(node), len(boxes), in_link, True))
                     boxes.append(Box(node, tag, box, len(blocks)))
-                elif tag == "img":
+                    break
+                if tag == "img":
                     pictures += 1
-                    continue
                 elif tag == "br":
-                    if nodes:
-                        nodes.append(_SPACE)
-                    continue
+                    texts.append(" ")
                 else:
                     inlines.append(node)
                     stack.append((iter(node), box, in_link or tag in _CONTROLS, False))
-                break
+                    break
         else:
             stack.pop()
             if ends_box:
                 if nodes:
                     end_block(box)
+                    inlines.clear()
                 boxes[box].end = len(blocks)
     return Layout(boxes, blocks)
+
+
+def _names(inlines: list[Element]) -> str:
+    names = [f"{element.tag} {(element.attr('class') or '')[:_LONGEST_NAMES]}" for element in inlines[:3]]
+    return " ".join(names).replace("\n", " ")
 
 
 def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
@@ -121,4 +121,4 @@ def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
     for block, kept in zip(layout.blocks, keep, strict=True):
         if not kept and not gone[block.box]:
             for node in block.nodes:
-                node.extract()
+                node.decompose()

@@ -16,6 +16,7 @@ _ABOUT_OTHER_PAGES = re.compile(
 _LONGEST_LABEL = 80
 _DATE_LIKE = re.compile(r"\d\d[\d./]\d")
 _MOST_MARKED = 60
+_CLOSE = 1  # levels above the heading's parent
 
 
 class Byline:
@@ -29,6 +30,10 @@ class Byline:
         self._around_heading: dict[Node, int] = {
             node: level for level, node in enumerate(heading.ancestors if heading else [body], 1)
         }
+
+        # Most bylines are close to the heading, so the rest of the page need seldom be searched.
+        close = next(islice(self._around_heading, _CLOSE, None), body)
+        self._areas = [close, body] if isinstance(close, Element) and body in close.ancestors else [body]
 
     def after(self) -> Iterator[str]:
         nodes = self._heading.following if self._heading else self._body.descendants
@@ -47,13 +52,16 @@ class Byline:
             ]
         return self._beside
 
-    def marked(self, selector: str, names: re.Pattern[str], fits: Callable[[Element], bool]) -> Iterator[Element]:
+    def marked(self, selector: str, names: Iterable[str], fits: Callable[[Element], bool]) -> Iterator[Element]:
         """This page's own elements that match or have such a class, those nearest to the heading in the tree first."""
         # Each name in a selector slows the search, so only those that the page has are asked for.
-        present = dict.fromkeys(names.findall(self._classes))
-        selector = ", ".join([selector, *(f"[class*={name} i]" for name in present)])
-        found = islice(filter(fits, self._body.select(selector)[: 10 * _MOST_MARKED]), _MOST_MARKED)
-        return (element for element in sorted(found, key=self._distance) if self._is_own(element))
+        selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if name in self._classes)])
+        seen: set[Element] = set()
+        for area in self._areas:
+            found = (element for element in area.select(selector)[: 10 * _MOST_MARKED] if element not in seen)
+            fitting = list(islice(filter(fits, found), _MOST_MARKED))
+            seen.update(fitting)
+            yield from filter(self._is_own, sorted(fitting, key=self._distance))
 
     def first_poster(self) -> Element | None:
         """The name over a thread's first post. One in the page's header is the reader's own."""

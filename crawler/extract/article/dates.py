@@ -23,7 +23,7 @@ _VAGUE_META = ("date", "dc.date", "dcterms.date")
 _MODIFIED_META = ("article:modified_time", "og:updated_time", "datemodified", "last-modified", "dcterms.modified")
 _OTHER_META = re.compile(r"(?:publi|creat|release|post).*(?:date|time|at$)|date.*(?:publi|creat)|published$")
 _MARKED_TAGS = "time, [itemprop=datePublished]"
-_MARKED_NAMES = re.compile(r"date|datum|publish|time|meta|posted|created|byline")
+_MARKED_NAMES = ("date", "datum", "publish", "time", "meta", "posted", "created", "byline")
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января ocak",
     "february februar février febrero febbraio fevereiro februari lutego февраля şubat",

@@ -17,7 +17,7 @@ KINDS = ("article", "listing", "product", "forum")
 FILE_NAME = "kinds.json.gz"
 
 Clues = dict[str, set[str]]
-Weights = dict[str, dict[str, list[float]]]
+Weights = dict[str, dict[str, tuple[float, ...]]]
 """By group and clue, a weight for each kind."""
 
 _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else 32 for byte in range(256))
@@ -36,10 +36,10 @@ def find_kind(clues: Clues, weights: Weights | None = None) -> str:
 
 def scores_of(clues: Clues, weights: Weights) -> list[float]:
     scores = [0.0] * len(KINDS)
-    for group, known in weights.items():
-        found = filter(None, map(known.get, clues.get(group, ())))
+    for group in filter(clues.__contains__, weights):
+        found, factor = filter(None, map(weights[group].get, clues[group])), scale(clues[group])
         for kind, column in enumerate(zip(*found, strict=True)):
-            scores[kind] += fsum(column) * scale(clues[group])
+            scores[kind] += fsum(column) * factor
     return scores
 
 

@@ -58,6 +58,7 @@ _GENERATORS = {
 }
 _SIGNS = {name: frozenset(generator.signs.split()) for name, generator in _GENERATORS.items()}
 _POST_BODIES = ("entry-content", "wp-block-post-content", "gh-content")
+POST_BODY = ", ".join(f".{name}" for name in _POST_BODIES)
 _ARCHIVES = (
     ("archive", "tag"), ("archive", "category"), ("archive", "date"), ("archive", "author"), ("home", "blog"),
     ("blog", "paged"), ("blog", "hfeed"), ("blog", "wp-embed-responsive"), ("search", "search-results"),
@@ -109,10 +110,14 @@ def _is_archive(body: Element) -> bool:
 def main_landmark(body: Element) -> Element | None:
     """`<main>`, or the one `<article>` in it if that has the headline."""
     main = next((main for main in body.select(MAIN) if main.attr("hidden") is None and main.text.strip()), None)
-    article = outermost((main or body).select("article"))
-    if article and article.select_one("h1") and 2 * length_of(article) > prose_length(main or body):
+    article = outermost(list((main or body).iter_elements("article")))
+    if article and article.select_one("h1") and _has_most_text(article, main or body):
         return article
     return main
+
+
+def _has_most_text(part: Element, whole: Element) -> bool:
+    return 5 * len(part.text) > 4 * len(whole.text) or 2 * length_of(part) > prose_length(whole)
 
 
 def anchored_sections(area: Element) -> Element | None:

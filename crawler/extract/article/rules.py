@@ -2,11 +2,12 @@
 
 import re
 from itertools import islice, takewhile
+from typing import cast
 
 from crawler.extract.article import marks
 from crawler.extract.article.forms.markup import FORM
 from crawler.extract.article.furniture import CONTAINERS, LONG_TEXT, remove_furniture
-from crawler.extract.article.words import PRICE, length_of, link_length, prose_length
+from crawler.extract.article.words import HEADINGS, PRICE, length_of, link_length, prose_length
 from crawler.extract.html import Element, Text
 
 # How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
@@ -36,6 +37,8 @@ def find_content(body: Element, classes: set[str], generator: marks.Generator | 
         return _unmarked_content(body)
     headline = marks.headline_before(root, body)
     remove_furniture(root, is_all_text=generator is not None)
+    if not generator and root.matches(marks.POST_BODY):
+        _remove_last_heading(root)
     if headline:
         root.insert(0, headline)
     return root
@@ -48,16 +51,14 @@ def _marked_content(body: Element, classes: set[str]) -> Element | None:
         if is_the_page and _takes_its_opening(post, body):
             return post
     main = marks.main_landmark(body)
-    sections = marks.anchored_sections(main or body)
+    root = main or body
+    sections = marks.anchored_sections(root)
     if sections and (sections.select_one("pre") or _has_few_boxes(sections, _BOXES_IN_A_MANUAL)):
         return sections
-    root = main or body
-    if not main and body.select_one(_LAYOUT_WITHOUT_NAMES):
-        return None
-    if _has_few_boxes(body, _FEW_BOXES):
-        return root
-    is_plain = _has_few_boxes(root, _BOXES_IN_A_POST) or _is_manual(root)
-    return root if is_plain and _dominates(root, body) else None
+    is_plain = _has_few_boxes(body, _FEW_BOXES)
+    if not is_plain and (_has_few_boxes(root, _BOXES_IN_A_POST) or _is_manual(root)):
+        is_plain = _dominates(root, body)
+    return root if is_plain and (main or not body.select_one(_LAYOUT_WITHOUT_NAMES)) else None
 
 
 def _has_few_boxes(root: Element, most: int) -> bool:
@@ -76,7 +77,7 @@ def _is_authors_box(element: Element, classes: str) -> bool:
 
 def _is_manual(root: Element) -> bool:
     """Forums and blogs have code too, but also dated posts and comments."""
-    has_parts = _has_few_boxes(root, _BOXES_IN_A_MANUAL) and root.select_one(_MANUALS_PARTS)
+    has_parts = root.select_one(_MANUALS_PARTS) and _has_few_boxes(root, _BOXES_IN_A_MANUAL)
     return bool(has_parts and not root.select_one(_POSTS_PARTS))
 
 
@@ -85,9 +86,9 @@ def _dominates(element: Element, body: Element) -> bool:
 
 
 def _is_huge(body: Element) -> bool:
-    if next(islice(body.iter_elements(), _MOST_ELEMENTS_FOR_MODEL, None), None):
-        return True
-    return len(body.text) > _LONGEST_TEXT_FOR_MODEL
+    return (
+        cast("float", body.xpath("count(.//*)")) > _MOST_ELEMENTS_FOR_MODEL or len(body.text) > _LONGEST_TEXT_FOR_MODEL
+    )
 
 
 def _takes_its_opening(post: Element, body: Element) -> bool:
@@ -103,6 +104,14 @@ def _takes_its_opening(post: Element, body: Element) -> bool:
             post.insert(0, Element("p", None, [node.extract()]))
             break
     return True
+
+
+def _remove_last_heading(post: Element) -> None:
+    """With nothing under it, it headed furniture that has gone, or that a script would add."""
+    headings = list(post.iter_elements(HEADINGS[1:]))
+    last = headings[-1] if headings else None
+    if last and post.text.rstrip().endswith(last.text.strip()) and post.select(f"img, {last.tag}")[-1] == last:
+        last.decompose()
 
 
 def _unmarked_content(body: Element) -> Element:

@@ -50,7 +50,7 @@ def prose_length(element: Element) -> int:
 
 def class_names(body: Element) -> set[str]:
     """Every class name in the page. To look one up here is far quicker than to search the tree for it."""
-    return set(" ".join(cast("list[str]", body.xpath("descendant-or-self::*/@class"))).split())
+    return set(" ".join({body.attr("class") or "", *cast("list[str]", body.xpath(".//@class"))}).split())
 
 
 def key_of(text: str) -> str:
