@@ -113,6 +113,18 @@ def test_the_model_keeps_code_tables_and_pictures_inside_a_story():
     assert "```\na = 1\n  b = 2\n```\n\n![](https://gazette.test/p.jpg)\n\n| x | y |\n| --- | --- |\n|  | 1 |" in text
 
 
+def test_the_model_keeps_a_heading_with_its_section_and_a_callout_whole():
+    extra = (
+        f"<h2>Related works</h2><p>{STORY[1]} So they said.</p><pre>tide --next</pre>"
+        "<div class='admonition warning'><p class=admonition-title>Mind</p><p>It is deep.</p><p>Stay out.</p></div>"
+    )
+
+    text = " ".join(extract(news_page(extra=extra)).plain.split())
+
+    assert text.startswith("Pier to be rebuilt")
+    assert f"Related works {STORY[1]} So they said. tide --next Mind It is deep. Stay out." in text
+
+
 def test_the_model_reads_languages_without_spaces():
     story = [
         f"港の議会は火曜日、嵐で{n}度閉鎖された北の桟橋を建て直すことを決めた。技術者は、古い杭はもう修理できないと説明した。"

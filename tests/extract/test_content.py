@@ -77,6 +77,12 @@ def test_a_sidebar_beside_the_text_goes_although_it_has_prose():
     assert text_of(html) == " ".join(["Mooring", *STORY])
 
 
+def test_a_lazy_picture_counts_by_its_real_address_and_a_counter_not_at_all():
+    html = "<p>Calm.</p><img src=/blank.gif data-src=/calm.jpg><img src=/count?8f3a width=1>"
+
+    assert extract(html).pictures == ["/calm.jpg"]
+
+
 def test_a_post_keeps_its_picture_and_loses_its_long_comments():
     html = (
         f"<body class=single-post>{CLUTTER}<h1>Calm</h1><img class=wp-post-image src=/calm.jpg>"
@@ -171,6 +177,9 @@ PRODUCT = json.dumps({"@type": "Product", "name": "Kettle"})
         ("news/pier", news_page(), "article"),
         ("products/api", f"<div class=theme-doc-markdown><h1>Prices</h1>{cards(9)}</div>", "article"),
         ("a", f"<h1>Mooring</h1>{PROSE}", "article"),
+        ("", f"<title>Home</title><h1>Home</h1>{PROSE}<ul>{links('Page', 5)}</ul>", "article"),
+        ("p/3", f"<h1>Page 3</h1><p>{STORY[0]}</p>", "article"),
+        ("archive", f"<h1>Archive</h1><ul>{links('Post', 40)}</ul>", "listing"),
         ("about", "<h1>About</h1><p>We mend nets.</p>", "article"),
         ("?m=202403", f"<body class='archive date'><h1>March</h1><div class=entry-content>{PROSE}</div>", "listing"),
         ("?tag=pier", f"<body class='archive tag'><h1>Pier</h1>{PROSE}", "listing"),

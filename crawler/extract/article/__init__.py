@@ -15,6 +15,7 @@ from crawler.extract.article.selection import Selection, apply
 from crawler.extract.article.titles import find_title
 from crawler.extract.article.words import class_names, count_words
 from crawler.extract.html import Document, Element
+from crawler.extract.images import LAZY_SOURCES
 
 if TYPE_CHECKING:
     from crawler.extract.article.model import Model
@@ -58,17 +59,27 @@ def extract_article(
         author, published = find_author(declared, byline), find_date(declared, byline, url)
 
     clues = kinds.markup_clues(body, classes) if not generator else {}
-    root = body
+    marked: Element | None = body
     if not is_selected:
         remove_landmarks(body)
-        root = rules.find_content(body, classes, generator) or _by_model(body, declared.title, clues, models.blocks)
+        marked = rules.find_content(body, classes, generator)
+    root = marked or _by_model(body, declared.title, clues, models.blocks)
 
-    pictures = [picture.attr("src") or "" for picture in root.select("img[src]")]
+    pictures = list(filter(None, map(_source_of, root.iter_elements("img"))))
     links = [link.attr("href") or "" for link in root.select("a[href]")] if text_format != "markdown" else []
     text, plain = render.write(root, base_url, text_format)
-    kind = kind or kinds.find_kind(clues | kinds.page_clues(url, declared, root, plain), models.kind)
+    if not kind:
+        clues |= kinds.page_clues(url, declared, root, plain)
+        kind = kinds.find_kind(clues, models.kind, is_whole=marked is not None and not is_selected)
     select_missed = bool(selection.select) and not is_selected
     return MainContent(title, author, published, text, plain, count_words(plain), kind, select_missed, pictures, links)
+
+
+def _source_of(picture: Element) -> str | None:
+    """A lazily loaded picture's `src` is a placeholder that all share, and a counter's changes with each visit."""
+    if picture.attr("width") in ("0", "1"):
+        return None
+    return next(filter(None, map(picture.attr, (*LAZY_SOURCES, "src"))), None)
 
 
 def _by_model(body: Element, title: str, clues: kinds.Clues, model: "Model | None") -> Element:

@@ -4,7 +4,7 @@ import gzip
 import re
 from functools import cache
 from importlib.resources import files
-from math import fsum, inf, log2
+from math import fsum, log2
 from urllib.parse import urlsplit
 
 import msgspec
@@ -24,14 +24,20 @@ _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else 32 for byte
 _WORD = re.compile(r"[^\W\d_]+|\d")
 _CURRENCY_SIGNS = "$€£¥₹₽"
 _OPENING = 600
-_MANY_LINES = "lines 0"  # four or more, without which nothing is listed
+# Clues from `_shape`: four lines; one price; half links, or three linked headings, articles or prices.
+_MANY_LINES, _A_PRICE = "lines 0", "prices 0"
+_SIGNS_OF_A_LISTING = ("links 3", "teasers 1", "articles 1", "prices 1")
 
 
-def find_kind(clues: Clues, weights: Weights | None = None) -> str:
-    scores = scores_of(clues, weights or packaged_weights())
-    if _MANY_LINES not in clues["shape"]:
-        scores[KINDS.index("listing")] = -inf
-    return KINDS[scores.index(max(scores))]
+def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool) -> str:
+    """`is_whole` says that the page marked its content, so that all of its links and prices are still there."""
+    scores = dict(zip(KINDS, scores_of(clues, weights or packaged_weights()), strict=True))
+    shape = clues["shape"]
+    if _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
+        del scores["listing"]
+    if is_whole and _A_PRICE not in shape and "Product" not in clues["declared"]:
+        del scores["product"]
+    return max(scores, key=scores.__getitem__)
 
 
 def scores_of(clues: Clues, weights: Weights) -> list[float]:
@@ -84,7 +90,7 @@ def _shape(root: Element, plain: str) -> set[str]:
         "short": 16 * sum(line for line in lines if line < 50) / length,
         "links": 32 * sum(len(link.text.strip()) for link in root.iter_elements("a")) / length,
         "headings": 4000 * len(headings) / length,
-        "teasers": sum(1 for heading in headings if next(heading.iter_elements("a"), None)),
+        "teasers": sum(1 for heading in headings if any(link.text for link in heading.iter_elements("a"))),
         "pictures": 4000 * len(list(root.iter_elements("img"))) / length,
         "prices": prices,
         "price density": 4000 * prices / length,

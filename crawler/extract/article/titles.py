@@ -4,6 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from crawler.extract.article.cleanup import MAIN
 from crawler.extract.article.declared import Declared, names_site, tidy
 from crawler.extract.article.marks import is_logo
 from crawler.extract.article.words import key_of
@@ -35,7 +36,7 @@ def find_title(body: Element, declared: Declared) -> tuple[str | None, Element |
     if not heading:
         lower = [heading for heading in _headings(body, "h2") + _headings(body, "h3") if heading.key not in sites]
         heading = _agreed(lower, claims, 0.5) or _agreed(first_level + lower, stated, 0.25)
-        if not heading and (not claims or (len(first_level) == 1 and " " in first_level[0].text)):
+        if not heading and (not claims or (len(first_level) == 1 and _is_headline(first_level[0]))):
             heading = next(iter(first_level + lower), None)
     if heading:
         return _without_kicker(heading, stated + claims), heading.element
@@ -51,6 +52,11 @@ def _text_of(heading: Element) -> str:
     text = tidy(heading.to_text())
     button = heading.select_one("button")  # such as "Copy link"
     return text.removesuffix(tidy(button.text)) or text if button else text
+
+
+def _is_headline(heading: Heading) -> bool:
+    """One word may be the name of the site or of a section, unless it opens the content."""
+    return " " in heading.text or heading.element.closest(f"{MAIN}, article") is not None
 
 
 def _agreed(headings: list[Heading], claims: list[str], least_share: float) -> Heading | None:
