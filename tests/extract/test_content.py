@@ -99,7 +99,7 @@ def test_a_post_keeps_its_picture_and_loses_its_long_comments():
 def test_the_hash_covers_headings_notes_code_and_collapsed_text(change):
     html = (
         f"{SOFTWARE}<main><h1>Mooring</h1>{SECTIONS}<p>Twice.<sup><a href=#n1>1</a></sup></p>"
-        "<div hidden=until-found>Folded</div><div class=footnotes><ol><li id=n1>Thrice, by the ledger.</ol></div></main>"
+        "<div hidden=until-found>Folded</div><div class=footnotes><ol><li id=n1>Thrice, by the ledger.</ol>"
     )
 
     before, after = (parse_page(Source(URL, page.encode())).fingerprints for page in (html, html.replace(*change)))
@@ -164,7 +164,7 @@ def cards(count):
 
 
 def posts():
-    post = "<div class=post><a class=username href=/u/{0}>sailor{0}</a><div class=postbody>{1}</div><a href=/r>Reply</a></div>"
+    post = "<div class=post><a class=username href=/u/{0}>tar{0}</a><p class=postbody>{1}</p><a href=/r>Reply</a></div>"
     return "".join(post.format(number, text) for number, text in enumerate(STORY))
 
 

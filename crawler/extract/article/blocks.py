@@ -46,7 +46,7 @@ class Layout(msgspec.Struct):
     blocks: list[Block]
 
 
-def cut(root: Element) -> Layout:  # noqa: C901, PLR0912 - one loop, with no call for each node
+def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for each node
     boxes = [Box(root, root.tag, 0, 0)]
     blocks: list[Block] = []
     nodes: list[Text] = []

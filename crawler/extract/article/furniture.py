@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import islice
 
 from crawler.extract.article.cleanup import HIDDEN, MAIN, is_attached
 from crawler.extract.article.forms.markup import FORM
@@ -33,6 +34,7 @@ _ASKS_FOR_A_VOTE = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_VOTE = 200
+_NEIGHBOURS = 30
 _TEXT_BLOCKS = frozenset({"p", "pre", *HEADINGS})
 
 
@@ -61,7 +63,7 @@ def remove_furniture(root: Element, *, is_all_text: bool = False) -> None:
     for element, name in suspects:
         if name is Name.MASTHEAD or (is_all_text and name is Name.POST_PART) or not is_attached(element):
             continue
-        if not _is_spared(element, root, total) and _is_furniture(element, name, root, is_all_text=is_all_text):
+        if not _is_spared(element, root, total) and _is_furniture(element, name, total, is_all_text=is_all_text):
             element.decompose()
     _remove_vote(root)
     root.remove(f"{HIDDEN}, {_BUTTONS}")
@@ -92,20 +94,20 @@ def _is_spared(element: Element, root: Element, total: int) -> bool:
     return bool(has_the_headline or element.closest("pre") or element.attr(FORM) or _holds_the_page(element, total))
 
 
-def _is_furniture(element: Element, name: Name, root: Element, *, is_all_text: bool) -> bool:
+def _is_furniture(element: Element, name: Name, total: int, *, is_all_text: bool) -> bool:
     if name is Name.CONTENTS_TABLE:
-        return _repeats_the_headings(element, root)
+        return _repeats_the_headings(element, total)
     if _is_a_section(element):
         return False
     return not (is_all_text or _is_amid_text(element)) or _acts_as_furniture(element, name)
 
 
-def _repeats_the_headings(table: Element, root: Element) -> bool:
-    """A book's table of contents leads to other pages, and a chapter's opens it. Both are the author's."""
+def _repeats_the_headings(table: Element, total: int) -> bool:
+    """A table of contents that leads to other pages, as a book's does, is content."""
     links = table.select("a[href]")
     if not links or any(not (link.attr("href") or "").startswith("#") for link in links):
         return False
-    return 2 * link_length(table) > length_of(table) and 2 * length_of(table) < length_of(root)
+    return 2 * link_length(table) > length_of(table) and 2 * len(table.text) < total
 
 
 def _is_a_section(element: Element) -> bool:
@@ -124,11 +126,13 @@ def _is_a_section(element: Element) -> bool:
 def _is_amid_text(element: Element) -> bool:
     """As opposed to standing beside the text, in the page's layout."""
     if element.tag == "td" or element.parent is None:
-        return element.closest("table:has(th)") is not None
-    before = any(map(_is_text, element.previous_siblings))
+        table = element.closest("table")
+        return table is not None and any(row.select_one("th") for row in islice(table.iter_elements("tr"), 2))
+    before = any(map(_is_text, islice(element.previous_siblings, _NEIGHBOURS)))
+    after = any(map(_is_text, islice(element.next_siblings, _NEIGHBOURS)))
     if isinstance(element.parent, Element) and element.parent.tag == "body":
-        return before and any(map(_is_text, element.next_siblings))
-    return before or any(map(_is_text, element.next_siblings)) or element.closest("section section, li, dd") is not None
+        return before and after
+    return before or after or element.closest("section section, li, dd") is not None
 
 
 def _is_text(node: object) -> bool:
