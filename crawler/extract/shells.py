@@ -155,8 +155,8 @@ class _Page:
 
     def _gap(self, element: Element, *, is_whole_page: bool) -> Gap:
         names = _names_of(element)
-        may_run_alone = self._is_plain and (self._scripts.import_more() or any(map(writes_content, self._writers)))
-        if may_run_alone or self._is_filled_inline(element):
+        writes_body = element.tag == "body" and any(map(writes_content, self._writers))
+        if writes_body or self._is_filled_inline(element) or (self._is_plain and self._scripts.import_more()):
             return Gap(names[0], is_whole_page)
         return Gap(names[0], is_whole_page, files=self._scripts.files, names=names)
 
