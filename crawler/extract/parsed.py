@@ -15,7 +15,6 @@ SOFT_404 = "soft 404"
 CONSENT_WALL = "consent wall"
 LOGIN_WALL = "login wall"
 MAINTENANCE_PAGE = "maintenance page"
-IMPORT = r"""import\s*[("'{*]|import \w+ from"""  # The pattern of code that loads more code.
 # The label of a button that adds to a list. Python and JavaScript both read this pattern.
 LOAD_MORE = (
     r"^[\s+]*(?:(?:load|show|see|view) (?:\d+ )?(?:more|older)(?: (?!comm|repl|detail|info|filter|option)[a-z]+s)?"

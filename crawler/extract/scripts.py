@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from crawler.core.urls import web_url
 from crawler.extract.html import Document
-from crawler.extract.parsed import IMPORT
 
 _MOST_FILES = 50
 _LONGEST_NOTICE_SNIPPET = 2_000
@@ -30,7 +29,7 @@ _WRITES_MARKUP = re.compile(
 )
 _APPENDS_CONTENT = re.compile(r"""createElement\(["'](?:p|li|tr|h[1-3]|article)["']\)|attachShadow""")
 _SHOWS_NOTICE = re.compile(r"-banner|paywall|cookie.?(?:consent|notice)")
-_IMPORTS = re.compile(IMPORT)
+_IMPORTS = re.compile(r"""(?:import|from)[\s(]*["']\.{0,2}/(?!/)""")  # from the site itself
 _LEAVES = re.compile(r"location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()")
 _LOOKED_UP = re.compile(r"""(?:\(|el: ?|target: ?)\s*["'`](?:[^"'`\n]{0,60}[#. ])?([\w-]+)["'`]""")
 _WRITTEN_TO = re.compile(r"(?<![\w.])(\w++)\.(?:inner|text|append|insertAdj|replaceCh)")

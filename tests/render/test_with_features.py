@@ -8,7 +8,9 @@ from tests.support.server import Reply
 
 
 def test_a_shell_that_is_the_same_may_show_something_new(crawl, site, chromium, tmp_path):
-    page = shell("get(location.hash ? '/route-data' : '/data', show);")
+    page = shell(
+        "get(location.hash ? '/route-data' : '/data', show);", body="<article class=markdown-section></article>"
+    )
     headers = {"ETag": '"1"', "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
 
     def conditional(request):
@@ -16,7 +18,7 @@ def test_a_shell_that_is_the_same_may_show_something_new(crawl, site, chromium, 
         return Reply(status=304, headers=headers) if is_current else Reply(page, headers=headers)
 
     site.add("/", conditional)
-    site.add("/data", content("Before", ["#/route"]), content("After", ["#/route"]))
+    site.add("/data", content("Before", ["#/route?id=heading"]), content("After", ["#/route"]))
     site.add("/route-data", content("Route"))
     copies = {"mirror": tmp_path / "mirror", "warc": tmp_path / "site.warc.gz", "JOBDIR": tmp_path / "job"}
 

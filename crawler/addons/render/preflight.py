@@ -6,10 +6,10 @@ import re
 from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests, describe_failure
 from crawler.core.errors import FetchError
 from crawler.core.urls import origin_of, web_url
-from crawler.extract.parsed import IMPORT, Gap
+from crawler.extract.parsed import Gap
 
 _MOST_REDIRECTS = 5
-_IMPORTS = re.compile(IMPORT.encode())
+_IMPORTS = re.compile(rb"""import\s*[("'{*]|import \w+ from""")
 
 
 class NoScriptsError(FetchError):

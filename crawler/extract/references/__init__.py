@@ -12,6 +12,7 @@ from crawler.extract.references.css import mark_css
 from crawler.extract.references.javascript import guess_images, mark_module
 from crawler.extract.references.markup import as_utf8, decode, mark_html, strip_scripts
 from crawler.extract.references.slots import Slots
+from crawler.extract.routes import heading_remover
 from crawler.extract.template import MARK, Template
 
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
@@ -19,7 +20,8 @@ _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", 
 
 def page_template(document: Document, base: str, source: Source) -> Template:
     """For `Source.extras`."""
-    slots = Slots(source.url, base, document.encoding or "utf-8")
+    page_of = heading_remover(document, source.url) if b"#/" in source.body and b"?id=" in source.body else str
+    slots = Slots(source.url, base, document.encoding or "utf-8", page_of)
     try:
         html = mark_html(decode(source, document), slots, document)
     except ValueError:  # Nested too deep to stream. The tree has flattened it, as a browser would.

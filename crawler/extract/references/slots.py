@@ -1,7 +1,7 @@
 """Collects a file's URLs while its parser puts slots in their places."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -17,8 +17,10 @@ _UNSAFE_IN_FRAGMENT = re.compile(r"""[\0- "<>\\`]""")
 
 
 class Slots:
-    def __init__(self, url: str, base: str, encoding: str = "utf-8") -> None:
+    def __init__(self, url: str, base: str, encoding: str = "utf-8", page_of: Callable[[str], str] = str) -> None:
+        """`page_of` gives the page that an app's link leads to."""
         self.encoding = encoding
+        self._page_of = page_of
         self._base = base
         self._resolve = resolver(base, encoding)
         self._has_other_base = base.partition("#")[0] != url.partition("#")[0]
@@ -32,7 +34,7 @@ class Slots:
         address, hash_sign, fragment = href.strip(_SPACE).partition("#")
         # An app's route is a page of its own, but a bare `#!` marks a link that goes nowhere.
         if fragment[:1] in _ROUTE_STARTS and fragment != "!" and role is _LINK:
-            return self._new_slot(href, role, form, route_of(resolve(href, self._base) or "")) or href
+            return self._new_slot(href, role, form, route_of(self._page_of(resolve(href, self._base) or ""))) or href
         if not address and not (self._has_other_base and role is _LINK):
             return href
         key = (address, role, form | Form.BEFORE_FRAGMENT if hash_sign else form)
