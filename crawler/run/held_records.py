@@ -1,8 +1,10 @@
 """Keeps records in the crawl's notes while they wait, where they take no memory and survive a crash."""
 
 import asyncio
+import pickle
 import time
 import zlib
+from copy import copy
 
 import msgspec
 from scrapy.http import HtmlResponse, Response
@@ -33,9 +35,10 @@ class Held(msgspec.Struct):
     is_original: bool = False
     body: bytes = b""  # Compressed.
     release: str = "0.1.0"
+    pickled: bytes = b""  # The record, if it is of a user's own class.
 
-    def restored(self) -> Page:
-        page = self.page
+    def restored(self, *, may_unpickle: bool) -> Page:
+        page: Page = pickle.loads(self.pickled) if self.pickled and may_unpickle else self.page
         page.file = page.file or self.meta.get("mirror_file")
         precedent = Precedent(tuple(self.elders), self.is_original, must_wait=True, is_contested=True)
         request = new_request(page.url, Context(parsed=self.parsed, precedent=precedent))
@@ -62,9 +65,13 @@ class HeldRecords(Sink[None]):
     async def count(self) -> int:
         return await self._count.get()
 
-    async def add(self, page: Page, response: Response, parsed: Parsed, precedent: Precedent) -> int:
+    async def add(self, page: Page, response: Response, parsed: Parsed, precedent: Precedent) -> int | None:
+        """None if the record cannot be stored."""
+        pickled = b"" if type(page) is Page else self._pickled(page)
+        if pickled is None:
+            return None
         held = Held(
-            page,
+            Page(url=page.url, depth=page.depth, fetched_at=page.fetched_at) if pickled else page,
             msgspec.structs.replace(parsed, extras={}),
             response.flags,
             {name: value for name in _HEADERS if (value := response.headers.get(name))},
@@ -72,6 +79,7 @@ class HeldRecords(Sink[None]):
             is_original=precedent.is_original,
             body=zlib.compress(response.body, 1) if self._keeps_bodies else b"",
             release=__version__,
+            pickled=pickled,
         )
         number = await self._count.add("", 1)
         self._records.put(str(number), msgspec.json.encode(held).decode())
@@ -86,7 +94,7 @@ class HeldRecords(Sink[None]):
     async def get(self, number: int) -> Page | None:
         """None if it has been sent on."""
         text = None if number in self._sent or number in self._refused else await self._records.get(str(number))
-        return msgspec.json.decode(text, type=Held).restored() if text else None
+        return msgspec.json.decode(text, type=Held).restored(may_unpickle=not self._is_shared) if text else None
 
     async def send_on(self, number: int) -> bool:
         """Pass the record to the pipelines, unless that has been done. False if another worker is about to."""
@@ -103,6 +111,15 @@ class HeldRecords(Sink[None]):
     def commit(self, *, durably: bool) -> None:
         while self._sent:
             self._records.put(str(self._sent.pop()), "")
+
+    def _pickled(self, page: Page) -> bytes | None:
+        """Never into Redis: whoever can write there could run code in every worker."""
+        bare = copy(page)
+        bare.response = None
+        try:
+            return None if self._is_shared else pickle.dumps(bare)
+        except (pickle.PicklingError, TypeError, AttributeError):
+            return None
 
     async def _claim(self, number: int) -> bool:
         """A claim runs out, since its worker may have died."""

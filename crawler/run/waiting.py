@@ -84,7 +84,7 @@ class WaitingRecords:
         return waiting
 
     async def hold(self, page: Page) -> bool:
-        """Whether the record has to wait. One of a user's own class never does, as it could not be stored."""
+        """Whether the record has to wait."""
         context = context_of(page.response) if page.response and page.content_hash else None
         if not (page.response and context and context.parsed and context.parsed.fingerprints):
             return False
@@ -98,12 +98,14 @@ class WaitingRecords:
         is_open = bool(copy_hash) and original is None and not precedent.is_original
         awaited = await self._awaited(page, contest) if is_open else []
         lasts_to_end = precedent.must_wait or (is_open and contest.lasts_to_end)
-        if type(page) is not Page or not (awaited or lasts_to_end):
+        if not (awaited or lasts_to_end):
+            return False
+        number = await self._held.add(page, page.response, context.parsed, precedent)
+        if number is None:
             return False
         if copy_hash:
             contest.enter(page, precedent, awaited)
             self._duplicates.keep_contest(copy_hash, contest)
-        number = await self._held.add(page, page.response, context.parsed, precedent)
         self._own.append(number)
         self._needs_sweep = True
         if not lasts_to_end:

@@ -1,9 +1,13 @@
 """Duplicates by content. Pages link in a chain, so that it is certain which came first."""
 
+import json
 import threading
+from dataclasses import dataclass
 from uuid import uuid4
 
+from crawler.items import Page
 from crawler.pipelines.originals import Candidate, choose_original, plainer_forms
+from crawler.spiders.site import SiteSpider
 from tests.support.pages import prose
 from tests.support.site import target_of
 
@@ -90,6 +94,34 @@ def test_the_original_is_the_canonical_or_the_plainest_whichever_came_first(site
 
     assert marks(run.records) == originals
     assert target_of(run.records[-1]["url"]) == "/alone"
+
+
+@dataclass(kw_only=True)
+class Headed(Page):
+    heading: str
+
+
+class HeadedSpider(SiteSpider):
+    name = "headed"
+
+    def parse_page(self, response):
+        yield self.page(response, Headed, heading=response.css("h1::text").get())
+
+
+class ReadsBodies:
+    def process_item(self, item):
+        item.heading += f" / {item.response.css('title::text').get()}"
+        return item
+
+
+def test_a_record_of_a_users_class_waits_and_their_pipeline_gets_its_body(site, crawl):
+    originals = publish_copies_first(site)
+    own = {"SPIDER_MODULES": __name__, "ITEM_PIPELINES": json.dumps({f"{__name__}.ReadsBodies": 300})}
+
+    run = crawl(site, spider="headed", **own, **ONE_BY_ONE)
+
+    assert marks(run.records) == originals
+    assert run["/print/guide"]["heading"] == "On /guide / On /guide"
 
 
 def test_records_that_wait_survive_a_kill(site, crawl):
