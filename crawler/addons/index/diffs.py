@@ -25,19 +25,30 @@ def marked_lines(old: str, new: str, context: int = 2) -> Iterator[Line]:
             if tag == "equal":
                 yield from (Line(" ", [(line, False)]) for line in removed)
                 continue
-            pairs = list(map(_mark_words, removed, added))
-            yield from (Line("-", pieces) for pieces, _ in pairs)
-            yield from (Line("-", [(line, True)]) for line in removed[len(pairs) :])
-            yield from (Line("+", pieces) for _, pieces in pairs)
-            yield from (Line("+", [(line, True)]) for line in added[len(pairs) :])
+            old_lines, new_lines = _mark_words(removed, added)
+            yield from (Line("-", pieces) for pieces in old_lines)
+            yield from (Line("+", pieces) for pieces in new_lines)
 
 
-def _mark_words(old: str, new: str) -> tuple[Pieces, Pieces]:
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    if max(len(before), len(after)) > _MOST_TOKENS:
-        return [(old, True)], [(new, True)]
-    steps = SequenceMatcher(str.isspace, before, after, autojunk=False).get_opcodes()
+def _mark_words(old: list[str], new: list[str]) -> tuple[list[Pieces], list[Pieces]]:
+    """The lines are matched as one text, since some may have been added between those that were edited."""
+    before, after = ([token for line in lines for token in (*_TOKEN.findall(line), "\n")] for lines in (old, new))
+    is_too_long = max(len(before), len(after)) > _MOST_TOKENS
+    blocks = [] if is_too_long else SequenceMatcher(str.isspace, before, after, autojunk=False).get_matching_blocks()
     return (
-        [("".join(before[start:end]), tag != "equal") for tag, start, end, _, _ in steps if end > start],
-        [("".join(after[start:end]), tag != "equal") for tag, _, _, start, end in steps if end > start],
+        _as_lines(before, {block.a + at for block in blocks for at in range(block.size)}),
+        _as_lines(after, {block.b + at for block in blocks for at in range(block.size)}),
     )
+
+
+def _as_lines(tokens: list[str], unchanged: set[int]) -> list[Pieces]:
+    lines: list[Pieces] = [[]]
+    for at, token in enumerate(tokens):
+        pieces, is_changed = lines[-1], at not in unchanged
+        if token == "\n":
+            lines.append([])
+        elif pieces and pieces[-1][1] == is_changed:
+            pieces[-1] = pieces[-1][0] + token, is_changed
+        else:
+            pieces.append((token, is_changed))
+    return lines[:-1]
