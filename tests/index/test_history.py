@@ -141,7 +141,7 @@ def test_what_looks_like_it_is_one(old, new):
 
 
 def test_the_changed_words_are_marked():
-    lines = list(marked_lines("Same\nIt costs 19 euros.", "Same\nMore\nIt costs 24 euros."))
+    lines = list(marked_lines("Same\n\nIt costs 19 euros.", "Same\n\nMore\n\nIt costs 24 euros."))
 
     assert [line.sign for line in lines] == ["@", " ", "-", "+", "+"]
     assert [text for line in lines for text, is_changed in line.pieces if is_changed] == ["19", "More", "24"]

@@ -12,14 +12,15 @@ Pieces = list[tuple[str, bool]]  # Text, and whether it has changed.
 
 
 class Line(NamedTuple):
-    sign: Literal[" ", "-", "+", "@"]  # A line with "@" opens a hunk, and says where that is.
+    sign: Literal[" ", "-", "+", "@"]  # A line with "@" opens a hunk.
     pieces: Pieces
 
 
-def marked_lines(old: str, new: str, context: int = 2) -> Iterator[Line]:
-    before, after = old.splitlines(), new.splitlines()
+def marked_lines(old: str, new: str, context: int = 1) -> Iterator[Line]:
+    """Blank lines are left out: matching them would part an edited paragraph from its earlier self."""
+    before, after = (list(filter(None, text.splitlines())) for text in (old, new))
     for hunk in SequenceMatcher(None, before, after).get_grouped_opcodes(context):
-        yield Line("@", [(f" line {hunk[0][3] + 1}", False)])
+        yield Line("@", [("@", False)])
         for tag, start, end, new_start, new_end in hunk:
             removed, added = before[start:end], after[new_start:new_end]
             if tag == "equal":
