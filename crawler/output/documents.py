@@ -1,6 +1,8 @@
 """An article as a document that stands by itself."""
 
 import re
+from collections.abc import Collection
+from typing import TypeGuard
 
 from crawler.items import Article, Page
 
@@ -9,16 +11,29 @@ _FIRST_HEADING = re.compile(r"#{1,6} (.*)")
 _LINK_TARGET = re.compile(r"\]\([^)]*\)")
 
 
+def is_wanted(item: object, kinds: Collection[str] | None) -> TypeGuard[Page]:
+    """Whether it has an article of one of these kinds. The first release noted no kind."""
+    return isinstance(item, Page) and bool(item.article) and (not kinds or (item.kind or "article") in kinds)
+
+
+def as_markdown(text: str) -> str:
+    """A line that shows as this very text."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
 def with_headline(article: Article, *, is_markdown: bool = True) -> str:
     """Its text, opening with its headline once."""
     text, title = article.text.strip(), article.title
-    first_line = text.partition("\n")[0]
-    heading = _FIRST_HEADING.fullmatch(first_line) if is_markdown else None
-    opening = _LINK_TARGET.sub("", heading[1]) if heading else "" if is_markdown else first_line
-    if not title or first_line.startswith("# ") or _letters(opening) == _letters(title):
+    if not title or text.startswith("# ") or _opens_with(text, title, is_markdown):
         return f"{text}\n"
-    headline = "# " + _MARKUP.sub(r"\\\g<0>", title) if is_markdown else title
+    headline = f"# {as_markdown(title)}" if is_markdown else title
     return f"{headline}\n\n{text}\n"
+
+
+def without_headline(article: Article, *, is_markdown: bool = True) -> str:
+    text = article.text.strip()
+    has_headline = article.title and _opens_with(text, article.title, is_markdown)
+    return text.partition("\n")[2].lstrip("\n") if has_headline else text
 
 
 def why_no_article(page: Page) -> str:
@@ -27,6 +42,13 @@ def why_no_article(page: Page) -> str:
     if page.noindex:
         return "the page is marked noindex"
     return "the page has no text" if page.content_hash else f"{page.content_type or 'the file'} is no kind of page"
+
+
+def _opens_with(text: str, title: str, is_markdown: bool) -> bool:
+    first_line = text.partition("\n")[0]
+    heading = _FIRST_HEADING.fullmatch(first_line) if is_markdown else None
+    opening = _LINK_TARGET.sub("", heading[1]) if heading else "" if is_markdown else first_line
+    return _letters(opening) == _letters(title)
 
 
 def _letters(text: str) -> str:

@@ -17,6 +17,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 from scrapy.utils.misc import load_object
 
+from crawler.config.formats import SINGLE_DOCUMENTS
 from crawler.core.errors import CrawlError
 from crawler.core.files import length_of
 from crawler.core.reasons import PASSING_REASONS
@@ -43,10 +44,15 @@ class FileStorage(feedexport.FileFeedStorage):
             return
         if spool := options.get(_SPOOL):
             self._file = self._from_spool(path, sinks, spool)
+        elif options.get("format") in SINGLE_DOCUMENTS:
+            is_appended, length = self.write_mode == "ab", length_of(path)
+            self._file = sinks.whole_file(path, keep=length * is_appended, replaces=length > 0 and not is_appended)
         else:
             self._file = sinks.file(path, overwrite=self.write_mode != "ab", find_whole=_find_whole(options))
         if self.write_mode == "xb" and self._file.replaces_content:
             raise CrawlError(f"{self.path} exists, and the feed's mode is 'create'")
+        if options.get("format") in SINGLE_DOCUMENTS and self._file.has_content:
+            raise CrawlError(f"{self.path} exists, and {options['format']} files cannot be added to: -O replaces it")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:

@@ -22,7 +22,7 @@ from crawler.frontier.backend import SPOOL_ID_SIZE
 from crawler.items import Page
 from crawler.output.sinks import Sinks
 
-JSON_LINES = frozenset({"jsonlines", "jsonl", "jl"})
+JSON_LINES = frozenset({"jsonlines", "jsonl", "jl", "chunks"})
 _TEXT_FORMATS = JSON_LINES | {"csv"}
 # A job knows where its last whole record ends. A worker must find that in the file.
 _JOB_FORMATS = _TEXT_FORMATS | {"pickle", "marshal"}

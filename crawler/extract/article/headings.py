@@ -1,0 +1,77 @@
+"""The article's headings, each with the anchor by which a URL can point to it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from urllib.parse import unquote
+
+from crawler.extract.article.forms.markup import HEADINGS
+from crawler.extract.html import Element, Node, Text
+from crawler.items import Heading
+
+_MOST_WRAPPERS, _MOST_SIBLINGS, _LONGEST_TEXT = 4, 8, 500
+_LAYOUT_ID = re.compile(r"(?:[\W_]*(?:app|body|container|content|docs?|main|page|root|wrap(?:per)?))+", re.IGNORECASE)
+
+
+def find_anchors(body: Element) -> dict[Element, str]:
+    """Call it before the content is chosen, which may cut an anchor off from its heading."""
+    owners: dict[str, Element] = {}  # A name that is used twice leads to its first place.
+    for heading in body.select(HEADINGS):
+        if anchor := _anchor(heading):
+            owners.setdefault(anchor, heading)
+    return {heading: anchor for anchor, heading in owners.items()}
+
+
+def list_headings(root: Element, anchors: dict[Element, str]) -> list[Heading]:
+    return [
+        {"level": int(heading.tag[1]), "text": text, "anchor": anchors.get(heading)}
+        for heading in root.select(HEADINGS)
+        if (text := " ".join(heading.text.split())) and len(text) <= _LONGEST_TEXT
+    ]
+
+
+def _anchor(heading: Element) -> str | None:
+    link = heading.select_one('a[href^="#"]')
+    permalink = unquote((link.attr("href") or "")[1:]) if link else ""
+    if permalink.startswith("/") and "?id=" in permalink:  # An app with hash routes, such as Docsify.
+        return permalink
+    nearest = None
+    for name in filter(None, map(_name, _places(heading))):
+        if not permalink or name == permalink:
+            return name
+        nearest = nearest or name
+    return nearest
+
+
+def _places(heading: Element) -> Iterator[Element]:
+    """The elements that a browser shows at the same spot as the heading, the nearest first."""
+    yield heading
+    yield from heading.select("[id], a[name]")
+    node = heading
+    for _ in range(_MOST_WRAPPERS):
+        before, is_first = _empty_run(node.previous_siblings)
+        parent = node.parent if is_first and isinstance(node.parent, Element) else None
+        if parent and parent.tag == "section":
+            yield parent
+        yield from before
+        if node is heading:  # An empty anchor further on belongs to the next heading; a permalink does not.
+            yield from (link for link in _empty_run(node.next_siblings)[0] if link.matches('a[href^="#"]'))
+        if not parent or parent.tag in {"body", "main"} or _LAYOUT_ID.fullmatch(parent.attr("id") or ""):
+            return
+        yield parent
+        node = parent
+
+
+def _empty_run(siblings: Iterable[Node]) -> tuple[list[Element], bool]:
+    """The elements before the first text, and whether there is no text at all."""
+    empty: list[Element] = []
+    for number, node in enumerate(islice(siblings, _MOST_SIBLINGS), 1):
+        if number == _MOST_SIBLINGS or (isinstance(node, Text | Element) and node.text.strip()):
+            return empty, False
+        if isinstance(node, Element):
+            empty += [node, *node.select("a[id], a[name]")]
+    return empty, True
+
+
+def _name(element: Element) -> str | None:
+    return element.attr("id") or (element.attr("name") if element.tag == "a" else None)

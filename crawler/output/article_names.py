@@ -1,0 +1,85 @@
+"""Where in the `articles` folder each page's file lies."""
+
+import json
+import os
+import re
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+from xxhash import xxh3_64_hexdigest
+
+from crawler.core.database import scratch_database
+from crawler.core.file_names import folded, path_for
+from crawler.core.urls import WEB_SCHEMES, identity
+
+_PAGE_EXTENSION = re.compile(r"\.(?:[xs]?html?|md)$", re.IGNORECASE)
+
+
+class ArticleNames:
+    """The folder is its own register, since each file names its page. So a page keeps its name from crawl to crawl."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # How each name is spelled here. Another system would take the other spellings for the same file.
+        self._spellings = scratch_database("CREATE TABLE names (folded TEXT PRIMARY KEY, path TEXT) WITHOUT ROWID;")
+        self._has_flat_files = False
+        self._note_existing(folder, "")
+
+    def path_of(self, url: str) -> str:
+        page = identity(url)
+        # `extract` reads files, whose URLs have no host.
+        address = page if page.startswith(WEB_SCHEMES) else f"http://files/{page.partition(':')[2].lstrip('/')}"
+        return path_for(address, lambda name: (_PAGE_EXTENSION.sub("", name), ".md"), partial(self._claim, page))
+
+    def remove_flat_file(self, url: str) -> None:
+        """The first release kept all files side by side, under other names."""
+        if self._has_flat_files:
+            words = re.findall(r"[^\W_]+", re.sub(r"\.html?$", "", unquote(url.partition("://")[2])).lower())
+            stem = "-".join(words).encode()[:120].decode(errors="ignore")
+            file = self._folder / f"{stem}-{xxh3_64_hexdigest(url.encode())[:12]}.md"
+            if owner_of(file) == identity(url):
+                file.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._spellings.close()
+
+    def _claim(self, page: str, path: str, owner: str) -> bool:
+        if self._spelling(path) != path:
+            return False
+        place = f"{self._folder}/{path}"
+        if not os.path.lexists(place):
+            return True
+        is_folder = owner.endswith("/") and "://" not in owner
+        return os.path.isdir(place) if is_folder else owner_of(Path(place)) == page  # noqa: PTH112 - Path is slow
+
+    def _spelling(self, path: str) -> str:
+        name = folded(path)
+        if known := self._spellings.execute("SELECT path FROM names WHERE folded = ?", [name]).fetchone():
+            return str(known[0])
+        self._spellings.execute("INSERT INTO names VALUES (?, ?)", (name, path))
+        return path
+
+    def _note_existing(self, folder: Path, prefix: str) -> None:
+        if not (folder.is_dir() and os.access(folder, os.R_OK | os.X_OK)):
+            return
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") or not entry.name.isprintable():  # None of our names is like that.
+                    continue
+                self._spelling(prefix + entry.name)
+                if entry.is_dir(follow_symlinks=False):
+                    self._note_existing(folder / entry.name, f"{prefix}{entry.name}/")
+                elif not prefix:
+                    self._has_flat_files = True
+
+
+def owner_of(file: Path) -> str | None:
+    """The page that the file's front matter names. Someone may have put a file of their own in its place."""
+    try:
+        with file.open(encoding="utf-8") as lines:
+            url = next((line.removeprefix("url: ") for line in islice(lines, 20) if line.startswith('url: "')), None)
+        return identity(json.loads(url)) if url else None
+    except (FileNotFoundError, IsADirectoryError, ValueError):
+        return None

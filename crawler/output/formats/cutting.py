@@ -1,0 +1,197 @@
+"""Cuts Markdown into parts of a given size: between blocks, else inside one, so that each part is valid by itself.
+
+It runs in the engine for every page, where a full Markdown parser would cost more than the rest of the crawl. So it
+knows only the blocks that the extractor writes, and looks inside one only if that is too long.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from crawler.output.formats.sentences import cut_at
+from crawler.output.sections import FENCED
+
+_MARKER = r"(?:[-+*] +|\d{1,9}[.)] +|\[\^\w+\]: )"
+# Empty lines end a block, unless an indented line follows: that is more of a list's item.
+_FENCE_OR_GAP = re.compile(rf"^{FENCED}|\n\n++(?![ \t])|\n(?={_MARKER}|```|~~~)", re.MULTILINE)
+_FENCE = re.compile(r"`{3,}+(?![^\n]*`)|~{3,}")
+_TABLE_HEAD = re.compile(r"\|[^\n]*+\n\|[-:| ]++(?=\n)")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_ITEM = re.compile(_MARKER)
+_QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
+_HEADING = re.compile(r"#{1,6} [^\n]*")
+# A signature, a label in bold, or a line that ends in a colon.
+_INTRODUCTION = re.compile(r"`[^\n]*`|\*\*[^\n]*\*\*|[^\n]*[:：]")
+_LEAST_ROOM = 20
+
+
+class Room(NamedTuple):
+    first: int  # For the first part, which may have to share its chunk with headings.
+    later: int
+    margin: int = 0  # What the marks of the quotes and lists around the text will add to each line.
+
+    def need(self, text: str) -> int:
+        return len(text) + (self.margin and self.margin * (text.count("\n") + 1))
+
+    def less(self, characters: int) -> "Room":
+        return Room(self.first - characters, self.later - characters, self.margin)
+
+    def of_part(self, number: int) -> int:
+        return self.later if number else self.first
+
+
+def cut(text: str, room: Room, *, headings_end: int = 0) -> list[str]:
+    """What lies before `headings_end` are headings, which plain text does not show by itself."""
+    if room.need(text) <= room.first:
+        return [text]
+    parts: list[str] = []
+    blocks = list(_blocks(text))
+    first = 0  # The first block that is in no part yet.
+    opening = ""  # The last piece of a block that was cut. It opens the next part.
+
+    def joined(last: int) -> str:
+        start = blocks[first - 1][1] if opening else blocks[first][0]
+        return opening + text[start : blocks[last][1]]
+
+    def is_heading(number: int) -> bool:
+        return blocks[number][1] <= headings_end or bool(_HEADING.fullmatch(text, *blocks[number]))
+
+    for number, (start, end) in enumerate(blocks):
+        if room.need(joined(number)) <= room.of_part(len(parts)):
+            continue
+        lead = number  # The first of the blocks that must go with this one.
+        while lead > first and (
+            is_heading(lead - 1)
+            or (
+                room.need(text[blocks[lead - 1][0] : end]) <= room.later
+                and (lead - 1 > first or opening)
+                and _INTRODUCTION.fullmatch(text, *blocks[lead - 1])
+            )
+        ):
+            lead -= 1
+        if lead > first or opening:
+            parts.append(joined(lead - 1))
+            first, opening = lead, ""
+        if room.need(joined(number)) > room.of_part(len(parts)):
+            headings = text[blocks[first][0] : start]
+            left = room.of_part(len(parts)) - room.need(headings) + room.margin
+            if headings and left < _LEAST_ROOM:
+                parts.append(headings.rstrip())
+                headings, left = "", room.later
+            pieces = _cut_block(text[start:end], room._replace(first=left))
+            *whole, opening = [headings + pieces[0], *pieces[1:]]
+            parts += whole
+            first = number + 1
+    if opening or first < len(blocks):
+        parts.append(joined(len(blocks) - 1))
+    return parts
+
+
+def _blocks(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each. An item of a list counts as a block."""
+    start = 0
+    for match in _FENCE_OR_GAP.finditer(text):
+        end = match.end() if match["fence"] else match.start()
+        if text[start:end].strip():
+            yield start + (text[start] == "\n"), end
+        start = match.end()
+    if text[start:].strip():
+        yield start + (text[start] == "\n"), len(text)
+
+
+def _cut_block(block: str, room: Room) -> list[str]:
+    if room.need(block) <= room.first:
+        return [block]
+    pieces = None
+    if fence := _FENCE.match(block):
+        pieces = _cut_code(block, fence[0], room)
+    elif head := _TABLE_HEAD.match(block):
+        pieces = _cut_table(head[0], block[head.end() + 1 :].split("\n"), room)
+    elif block.startswith(">"):
+        pieces = _cut_quote(block, room)
+    elif item := _ITEM.match(block):
+        pieces = _cut_item(item[0], block[item.end() :], room)
+    return pieces or _cut_prose(block, room)
+
+
+def _cut_code(block: str, fence: str, room: Room) -> list[str] | None:
+    opener, *lines = block.split("\n")
+    if lines and lines[-1].startswith(fence):
+        lines.pop()
+    inner = room.less(room.need(f"{opener}\n{fence}") + 1)
+    if inner.first - room.margin < 1:
+        return None
+    return [f"{opener}\n{code}\n{fence}" for code in _pack_lines(lines, inner)]
+
+
+def _pack_lines(lines: list[str], room: Room) -> list[str]:
+    parts: list[list[str]] = [[]]
+    used = -1
+    for line in lines:
+        while used + 1 + room.need(line) > (size := room.of_part(len(parts) - 1)):
+            if not parts[-1]:
+                end = cut_at(line, 0, size - room.margin, is_code=True)
+                parts[-1].append(line[:end])
+                line = line[end:]
+            parts.append([])
+            used = -1
+        parts[-1].append(line)
+        used += 1 + room.need(line)
+    return ["\n".join(part) for part in parts]
+
+
+def _cut_table(head: str, rows: list[str], room: Room) -> list[str] | None:
+    inner = room.less(room.need(head) + 1)
+    empty_row = 3 * len(_CELL_BORDER.findall(head.partition("\n")[0]))
+    if inner.first - room.margin - empty_row < _LEAST_ROOM:
+        return None
+    short_rows: list[str] = []
+    for row in rows:
+        size = inner.of_part(len(short_rows)) - room.margin
+        short_rows += [row] if len(row) <= size else _cut_row(row, size)
+    return [f"{head}\n{part}" for part in _pack_lines(short_rows, inner)]
+
+
+def _cut_row(row: str, size: int) -> list[str]:
+    """Into several rows, in which each piece stays in its column."""
+    cells = [cell.strip() for cell in _CELL_BORDER.split(row.removeprefix("|").removesuffix(" |"))]
+    left = most = max(size - 3 * len(cells) - 1, 1)
+    rows = [[""] * len(cells)]
+    for column, cell in enumerate(cells):
+        for piece in _cut_prose(cell, Room(left if len(cell) > most and left > _LEAST_ROOM else most, most)):
+            if len(piece) > left or rows[-1][column]:
+                rows.append([""] * len(cells))
+                left = most
+            rows[-1][column] = piece
+            left -= len(piece)
+    return [f"| {' | '.join(each)} |" for each in rows]
+
+
+def _cut_quote(block: str, room: Room) -> list[str] | None:
+    inner = room._replace(margin=room.margin + 2)
+    if inner.first - inner.margin < _LEAST_ROOM:
+        return None
+    parts = cut(_QUOTE_MARK.sub("", block), inner)
+    return ["\n".join(f"> {line}" if line else ">" for line in part.split("\n")) for part in parts]
+
+
+def _cut_item(marker: str, content: str, room: Room) -> list[str] | None:
+    """Only the first part is an item. Indented, the others would read as code."""
+    indent = " " * (4 if marker.startswith("[") else len(marker))
+    inner = Room(room.first - len(marker) + len(indent), room.later, room.margin + len(indent))
+    if inner.first - inner.margin < _LEAST_ROOM or inner.margin > 4 * _LEAST_ROOM:
+        return None
+    parts = cut(content.replace(f"\n{indent}", "\n"), inner)
+    return [marker + re.sub(r"\n(?=.)", f"\n{indent}", first) for first in parts[:1]] + parts[1:]
+
+
+def _cut_prose(text: str, room: Room) -> list[str]:
+    cuts = [0]
+    while cuts[-1] < len(text):
+        start, size = cuts[-1], room.of_part(len(cuts) - 1)
+        length = size
+        while length > 1 and room.need(text[start : start + length]) > size:
+            length = min(length - room.margin, length * 9 // 10)
+        cuts.append(cut_at(text, start, max(length, 1)))
+    return [piece for start, end in pairwise(cuts) if (piece := text[start:end].strip())]

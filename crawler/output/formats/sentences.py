@@ -1,0 +1,48 @@
+"""Finds the best place to cut running text, in any script."""
+
+import re
+import unicodedata
+
+_CLOSERS = r"""["'”’»)\]*」』）】]*+"""
+# From the best to the worst. Each match ends at the cut.
+_SENTENCE_ENDS = re.compile(
+    rf"\n|[.!?…]{_CLOSERS}(?<!\b\w\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|cf)\.)(?<!\b(?:Mrs|Fig)\.) (?![a-z])"
+    rf"|[。！？．।॥؟۔։።။។]++{_CLOSERS}"
+    r"|(?<=[\u0e00-\u0eff]) (?=[\u0e00-\u0e45\u0e81-\u0ec4])"  # Thai and Lao end a sentence with a space.
+)
+_BREAKS = (_SENTENCE_ENDS, re.compile(r"[.!?] "), re.compile(r"[,;:] |[，、；：،؛]"), re.compile(r"[\s\u200b]"))
+# A link, a picture, a code span, a formula or emphasis.
+_INLINE = re.compile(
+    r"\\.|!?\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+(?:\]\([^\s]*\)|\](?!\())|(`++)[^`]++\1"
+    r"|(\$\$?)(?! )[^$\n]++(?<! )\2|(\*\*?)(?! )[^*\n]++\3"
+)
+_OPENS_BLOCK = re.compile(r" *(?:#{1,6} |[>|]|[-+*] |\d+[.)] |```|~~~)")
+_JOINS_NEXT = frozenset("\\\u200dเแโใไເແໂໃໄ\u094d\u17d2")
+_JOINS_PREVIOUS = frozenset("\u200dะาำๅๆະາຳ")
+_LOOK_AHEAD = 600
+
+
+def cut_at(text: str, start: int, length: int, *, is_code: bool = False) -> int:
+    """The end of the best piece that begins at `start`, and has 1 to `length` characters."""
+    end = start + length
+    if end >= len(text):
+        return len(text)
+    spans = [] if is_code else [each.span() for each in _INLINE.finditer(text, start, end + _LOOK_AHEAD)]
+    for pattern in _BREAKS[-1:] if is_code else _BREAKS:
+        # Two more characters let the pattern see what follows.
+        for place in reversed([each.end() for each in pattern.finditer(text, start + length // 8, end + 2)]):
+            is_open = is_code or not _OPENS_BLOCK.match(text, place)
+            if place <= end and is_open and not any(left < place < right for left, right in spans):
+                return place
+    for left, right in spans:
+        if start < left < end < right:
+            return left
+    if (space := text.rfind(" ", start + length // 2, end)) > start:
+        return space + 1
+    return next((place for place in range(end, start, -1) if _parts_letters(text, place)), end)
+
+
+def _parts_letters(text: str, place: int) -> bool:
+    """False inside what a reader takes for one letter, such as a consonant with its vowel and tone."""
+    before, after = text[place - 1 : place + 1]
+    return not (before in _JOINS_NEXT or after in _JOINS_PREVIOUS or unicodedata.category(after) in {"Mn", "Mc", "Sk"})
