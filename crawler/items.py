@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -15,6 +15,12 @@ class Article:
     published: str | None
     text: str
     words: int
+
+
+class Heading(TypedDict):
+    level: int
+    text: str
+    anchor: str | None
 
 
 @dataclass(kw_only=True)
@@ -48,6 +54,7 @@ class Page:
     h1: list[str] | None = None
     hreflang: dict[str, str] | None = None
     changed_fields: list[str] | None = None
+    outline: list[Heading] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # For pipelines. It is no field, so feeds leave it out.

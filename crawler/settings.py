@@ -49,6 +49,7 @@ RENDER_PAGES_PER_BROWSER = 500
 LOG_LEVEL = "INFO"
 LOGSTATS_INTERVAL = 10.0
 STATS_FILE = None
+CHUNK_SIZE = 2_000
 INDEX_VERSIONS = 10
 FEED_EXPORT_ENCODING = "utf-8"
 
@@ -91,6 +92,11 @@ SITE_COMPONENTS = {
         "urls": "crawler.output.exporters.UrlsExporter",
         "csv": "crawler.output.exporters.CsvExporter",
         "xml": "crawler.output.exporters.XmlExporter",
+        "chunks": "crawler.output.formats.chunks.ChunksExporter",
+        "llms": "crawler.output.formats.llms.LlmsExporter",
+        "llms-full": "crawler.output.formats.llms.LlmsFullExporter",
+        "parquet": "crawler.output.formats.parquet.ParquetExporter",
+        "sitemap": "crawler.output.formats.sitemap.SitemapExporter",
     },
 }
 # Stock components whose job is done by the ones above. Setting one to None would still import it.

@@ -16,6 +16,7 @@ Order = Literal["breadth", "depth"]
 Format = Literal["markdown", "plain", "none"]
 Sitemaps = Literal["auto", "yes", "no"]
 Render = Literal["auto", "always", "never"]
+Kind = Literal["article", "listing", "product", "forum"]
 
 File = str | PathLike[str]
 Regex = str | re.Pattern[str]
@@ -63,6 +64,10 @@ class Arguments(ExtractArguments, total=False):
     sitemaps: Annotated[Sitemaps, _choice(Sitemaps, "read sitemaps: auto (default), yes or no")]
     render: Annotated[Render, _choice(Render, "use a browser: auto (default), always or never")]
     articles: Annotated[File, Argument(values.parse_path, "PATH", "save articles in a folder, or a .jsonl file")]
+    kinds: Annotated[
+        str | Sequence[Kind],
+        Argument(values.some_of(Kind), "LIST", "articles, chunks, llms: only article, listing, product, forum"),
+    ]
     index: Annotated[File, Argument(values.parse_path, "FILE", "remember pages, for search, changes and recrawls")]
     revisit_after: Annotated[
         str, Argument(values.parse_revisit_after, "TIME", "with an index, skip pages younger than 12h, 7d or auto")

@@ -8,6 +8,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.python import global_object_name
 
 from crawler import settings as defaults
+from crawler.config.formats import prepare_feeds
 from crawler.config.options import Options
 from crawler.config.settings import SWITCHED_COMPONENTS, is_changed
 from crawler.config.slips import slips
@@ -37,6 +38,7 @@ def install_components(settings: BaseSettings, options: Options, scrapyd_job: st
         if name.isupper():
             settings.set(name, value, "addon")
     _replace_stock(settings)
+    prepare_feeds(settings, options)
     if options.crawl_id or settings["REDIS_URL"]:
         _prepare_sharing(settings, options, scrapyd_job)
     _enable_addons(settings, options)

@@ -7,6 +7,7 @@ from crawler.core.errors import CrawlError
 
 # The type and the least value of each number that the crawl depends on.
 _NUMBERS: dict[str, tuple[type[int] | type[float], float]] = {
+    "CHUNK_SIZE": (int, 50),
     "CLOSESPIDER_PAGECOUNT": (int, 0),
     "CONCURRENT_REQUESTS": (int, 0),
     "CONCURRENT_REQUESTS_PER_DOMAIN": (int, 1),

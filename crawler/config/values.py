@@ -31,6 +31,10 @@ def one_of(vocabulary: object) -> Callable[[str], str]:
     return parse
 
 
+def some_of(vocabulary: object) -> Callable[[str], frozenset[str]]:
+    return lambda text: frozenset(map(one_of(vocabulary), text.replace(",", " ").split()))
+
+
 def parse_pattern(text: str) -> re.Pattern[str] | None:
     try:
         return re.compile(text) if text else None

@@ -12,6 +12,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.config.arguments import ARGUMENTS, split_arguments
+from crawler.config.formats import OWN_FORMATS, format_named_by
 from crawler.console.exits import exit_with
 from crawler.core.errors import CrawlError
 
@@ -56,7 +57,7 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
             exit_with(f"unknown option {unknown[0]}; {suggestion(unknown[0].partition('=')[0], flags)}", status=2)
         try:
             arguments, flags_given = _merged(opts.spargs)
-            super().process_options(args, opts)
+            self._process_scrapys_options(args, opts)
             from_flags, settings = split_arguments(flags_given)
         except CrawlError as error:
             exit_with(str(error), status=2)
@@ -73,6 +74,23 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
     def print_records(self, feed_format: str) -> None:
         assert self.settings is not None
         self.settings.set("FEEDS", {"stdout:": {"format": feed_format}}, "cmdline")
+
+    def _process_scrapys_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Scrapy knows neither our formats nor their files' names until our spider installs them."""
+        assert self.settings is not None
+        known = self.settings["FEED_EXPORTERS_BASE"]
+        added = [name for name in OWN_FORMATS if name not in known]
+        known.update(dict.fromkeys(added, ""), "default")
+        by_name: dict[str, str] = {}
+        for outputs in filter(None, (opts.output, opts.overwrite_output)):
+            by_name |= {uri: name for uri in outputs if (name := format_named_by(uri))}
+            outputs[:] = [f"{uri}:{by_name[uri]}" if uri in by_name else uri for uri in outputs]
+        super().process_options(args, opts)
+        for name in added:
+            del known[name]
+        for uri in by_name:  # To a spider that is not ours, sitemap.xml is plain XML.
+            if self.settings["FEEDS"][uri].get("format") == by_name[uri]:
+                del self.settings["FEEDS"][uri]["format"]
 
     def _help(self, rows: list[tuple[str, str]]) -> str:
         program = "scrapy" if Path(sys.argv[0]).name != "site-crawler" else "site-crawler"

@@ -27,6 +27,13 @@ def open_exclusively(path: Path | None, kind: Format) -> sqlite3.Connection:
     return connection
 
 
+def scratch_database(schema: str) -> sqlite3.Connection:
+    """For what would otherwise grow in memory. Its file is gone when it is closed, or when we are."""
+    connection = sqlite3.connect("", isolation_level=None)
+    connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE; {schema} BEGIN;")
+    return connection
+
+
 def _prepare(connection: sqlite3.Connection, path: Path | None, kind: Format) -> None:
     # The lock lasts as long as the process, and so keeps a second crawl out.
     connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")

@@ -7,6 +7,7 @@ from crawler.core.media import OFFICE_TYPES
 from crawler.extract.article import MainContent, TextFormat, render
 from crawler.extract.article.cleanup import remove_unseen
 from crawler.extract.article.dates import parse_date
+from crawler.extract.article.headings import find_anchors, list_headings
 from crawler.extract.article.words import count_words, squeeze
 from crawler.extract.converted import Converted
 from crawler.extract.html import Element, Text, parse
@@ -60,9 +61,11 @@ def _written(
     heading = root.select_one("h1") or root.select_one("h2")
     title = squeeze(file.title or "") or (squeeze(heading.text) if heading else None)
     links = [link.attr("href") or "" for link in root.select("a[href]")]
+    outline = list_headings(root, find_anchors(root) if has_anchors else {})
     shown, plain = render.write(root, url, text_format)
     author, published = squeeze(file.author or "") or None, parse_date(file.date or "", language="")
     content = MainContent(title or _first_line(plain), author, published, shown, plain, count_words(plain))
+    content.outline = outline
     return content, [*file.links, *links, *_bare_urls(plain)]
 
 

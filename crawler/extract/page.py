@@ -168,6 +168,7 @@ def _label(text: str | None) -> str | None:
 def _describe(parsed: Parsed, content: MainContent, url: str) -> None:
     parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain, content.pictures)
     parsed.kind = content.kind if content.plain else None
+    parsed.outline = content.outline
     if parsed.gap and parsed.gap.is_whole_page:
         parsed.fingerprints.copy_hash = None  # Shells look alike, but none is a copy of another.
     elif content.text and not parsed.error:

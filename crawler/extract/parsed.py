@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from crawler.items import Article
+from crawler.items import Article, Heading
 
 RENDERED = "rendered"  # The flag of a response whose body is the DOM that the page's scripts left.
 RESTORED = "restored"  # The flag of a response from the index: it has its `Parsed` already, and no body.
@@ -117,6 +117,7 @@ class Parsed(msgspec.Struct, array_like=True):
     fields: dict[str, Any] | None = None
     h1: list[str] | None = None
     hreflang: dict[str, str] | None = None
+    outline: list[Heading] = []
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

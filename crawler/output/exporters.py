@@ -39,7 +39,7 @@ def spreadsheet_text(text: str) -> str:
 def _is_from_page(field: Mapping[str, Any], name: str, value: Any) -> bool:
     """Whether it is a structure that a page has shaped, which only JSON can hold as it is."""
     is_structure = isinstance(value, dict | list) and "serializer" not in field
-    return is_structure and name in {"metadata", "fields", "h1", "hreflang"}
+    return is_structure and name in {"metadata", "fields", "h1", "hreflang", "outline"}
 
 
 class JsonLinesExporter(exporters.JsonLinesItemExporter):

@@ -1,13 +1,16 @@
 """Reads a JSON Lines feed, which may also hold other items, several crawls, or lines that a crash tore."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import msgspec
 
 from crawler.core.errors import CrawlError
 from crawler.core.wording import counted
 from crawler.report.survey import Record, Survey
+
+T = TypeVar("T")
 
 _PAGE_KEYS = frozenset({"url", "depth", "fetched_at"})
 # With brackets and commas, since `-O out.json` also writes one item a line.
@@ -16,34 +19,68 @@ _decode_record = msgspec.json.Decoder(Record, strict=False).decode
 
 
 def read_feed(lines: Iterable[bytes], name: str) -> Survey:
-    latest: dict[str, Record] = {}
-    damaged: list[str] = []
-    pages = other_items = 0
-    for number, line in enumerate(lines, 1):
-        if not (item := line.removeprefix(BOM_UTF8).strip(_AROUND_ITEMS)):
-            continue
-        try:
-            record = _page_record(item)
-        except msgspec.ValidationError as error:
-            damaged.append(f"line {number} is not a valid record ({error})")
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            is_torn = item.startswith(b'{"') and not item.endswith(b"}")
-            damaged.append(f"line {number} is {'cut off' if is_torn else 'not one JSON object in UTF-8'}")
-        else:
-            if record:
-                latest[record.url] = record
-                pages += 1
+    feed = FeedReader(name)
+    latest = {record.url: record for _, record in feed.items(lines, _decode_record) if record}
+    caveats = feed.caveats(urls=len(latest))
+    if feed.other_items:
+        caveats.append(f"Left out {counted(feed.other_items, 'item')} of a kind other than page records")
+    return Survey(list(latest.values()), caveats)
+
+
+class FeedReader:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._first_damage: str | None = None
+        self._damaged = self._pages = self.other_items = 0
+
+    def items(self, lines: Iterable[bytes], decode: Callable[[bytes], T]) -> Iterator[tuple[bytes, T | None]]:
+        """Each sound item's JSON, with its record if it is a page's. Raises CrawlError if none is."""
+        for number, line in enumerate(lines, 1):
+            if not (item := line.removeprefix(BOM_UTF8).strip(_AROUND_ITEMS)):
+                continue
+            try:
+                record = _page_record(item, decode)
+            except msgspec.ValidationError as error:
+                self._note_damage(f"line {number} is not a valid record ({error})")
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                is_torn = item.startswith(b'{"') and not item.endswith(b"}")
+                self._note_damage(f"line {number} is {'cut off' if is_torn else 'not one JSON object in UTF-8'}")
             else:
-                other_items += 1
-    if not latest:
-        raise CrawlError(f"{name} {_why_unusable(damaged, other_items)}")
-    return Survey(list(latest.values()), _caveats(damaged, other_items, superseded=pages - len(latest)))
+                self._pages += record is not None
+                self.other_items += record is None
+                yield item, record
+        if not self._pages:
+            raise CrawlError(f"{self._name} {self._why_unusable()}")
+
+    def caveats(self, *, urls: int) -> list[str]:
+        """For a reader that has kept the last record of each of that many URLs."""
+        caveats = []
+        if self._damaged:
+            more = ", …" * (self._damaged > 1)
+            caveats.append(f"Left out {counted(self._damaged, 'damaged line')}: {self._first_damage}{more}")
+        if superseded := self._pages - urls:
+            caveats.append(
+                f"The feed holds several crawls: each URL's last record is shown, "
+                f"in place of {counted(superseded, 'earlier record')}"
+            )
+        return caveats
+
+    def _note_damage(self, damage: str) -> None:
+        self._first_damage = self._first_damage or damage
+        self._damaged += 1
+
+    def _why_unusable(self) -> str:
+        if self._damaged:
+            return f"is neither an index nor a JSON Lines feed of pages (-O out.jsonl): {self._first_damage}"
+        if self.other_items:
+            return f"holds {counted(self.other_items, 'item')} but no page record, which has url, depth and fetched_at"
+        return "is empty"
 
 
-def _page_record(line: bytes) -> Record | None:
+def _page_record(line: bytes, decode: Callable[[bytes], T]) -> T | None:
     """None for an item of another kind, such as a subclass's own."""
     try:
-        return _decode_record(line)
+        return decode(line)
     except msgspec.ValidationError:
         item = msgspec.json.decode(line)
         if not isinstance(item, dict):
@@ -51,25 +88,3 @@ def _page_record(line: bytes) -> Record | None:
         if item.keys() >= _PAGE_KEYS:
             raise
         return None
-
-
-def _why_unusable(damaged: list[str], other_items: int) -> str:
-    if damaged:
-        return f"is neither an index nor a JSON Lines feed of pages (-O out.jsonl): {damaged[0]}"
-    if other_items:
-        return f"holds {counted(other_items, 'item')} but no page record, which has url, depth and fetched_at"
-    return "is empty"
-
-
-def _caveats(damaged: list[str], other_items: int, superseded: int) -> list[str]:
-    caveats = []
-    if damaged:
-        caveats.append(f"Left out {counted(len(damaged), 'damaged line')}: {damaged[0]}{', …' * (len(damaged) > 1)}")
-    if other_items:
-        caveats.append(f"Left out {counted(other_items, 'item')} of a kind other than page records")
-    if superseded:
-        caveats.append(
-            f"The feed holds several crawls: each URL's last record is shown, "
-            f"in place of {counted(superseded, 'earlier record')}"
-        )
-    return caveats

@@ -106,7 +106,7 @@ class Crawl:
         self.counts = PageCounts(self.stats)
         self.sinks.add(self.counts)
         if options.articles:
-            self.sinks.add(articles_sink(options.articles, self.sinks, self.signals, outcome))
+            self.sinks.add(articles_sink(options.articles, options.kinds, self.sinks, self.signals, outcome))
         self.steps = Steps(
             self.frontier,
             self.intake,

@@ -36,6 +36,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         "fields": None if error else parsed.fields,
         "h1": parsed.h1,
         "hreflang": parsed.hreflang,
+        "outline": [] if parsed.noindex or error else parsed.outline,
     }
     page = page_class(
         **_whereabouts(response.request),

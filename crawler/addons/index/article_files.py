@@ -1,11 +1,9 @@
 """Takes the files of pages that have gone out of the `articles` folder."""
 
-import json
 import sqlite3
-from itertools import islice
 from pathlib import Path
 
-from crawler.core.urls import identity
+from crawler.output.article_names import owner_of
 
 _FIRST_RELEASE_NAMES = f"*-{'[0-9a-f]' * 12}.md"
 _ADOPT = "INSERT INTO article_files SELECT ?1, ?2, 0 WHERE EXISTS (SELECT 1 FROM changes WHERE identity = ?2)"
@@ -20,20 +18,10 @@ def remove_stale_files(database: sqlite3.Connection, folder: Path) -> None:
     """A page's earlier file goes too, once the page has been written under another name. Raises OSError."""
     for file in folder.glob(_FIRST_RELEASE_NAMES):  # That release did not note what it wrote.
         is_noted = database.execute("SELECT 1 FROM article_files WHERE file = ?", [file.name]).fetchone()
-        if not is_noted and (owner := _owner(file)):
+        if not is_noted and (owner := owner_of(file)):
             database.execute(_ADOPT, [file.name, owner])
     for name, page in database.execute(_STALE).fetchall():
         file = folder / name
-        if file.resolve().is_relative_to(folder.resolve()) and _owner(file) == page:
+        if file.resolve().is_relative_to(folder.resolve()) and owner_of(file) == page:
             file.unlink()
         database.execute("DELETE FROM article_files WHERE file = ?", [name])
-
-
-def _owner(file: Path) -> str | None:
-    """The page that the file's front matter names. Someone may have put a file of their own in its place."""
-    try:
-        with file.open(encoding="utf-8") as lines:
-            url = next((line.removeprefix("url: ") for line in islice(lines, 20) if line.startswith('url: "')), None)
-        return identity(json.loads(url)) if url else None
-    except (FileNotFoundError, ValueError):
-        return None

@@ -154,4 +154,5 @@ def _kept(page: Page, parsed: Parsed) -> Parsed:
     """A copy for the writer's thread. Of a noindex page no text is kept."""
     has_text = not (page.noindex or page.error)
     article = copy(parsed.article) if has_text else None
-    return replace(parsed, links=list(page.links), article=article, text=parsed.text if has_text else "", extras={})
+    text, outline = (parsed.text, parsed.outline) if has_text else ("", [])
+    return replace(parsed, links=list(page.links), article=article, text=text, outline=outline, extras={})

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from crawler.addons.mirror.linking import Links, unpack_urls
-from crawler.addons.mirror.names import folded
 from crawler.addons.mirror.updates import Origin
 from crawler.core.database import Format, open_exclusively
+from crawler.core.file_names import folded
 from crawler.extract.template import FailedAsset
 
 APPLICATION_ID = int.from_bytes(b"SCmi")

@@ -11,6 +11,7 @@ from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
+from crawler.extract.article.headings import find_anchors, list_headings
 from crawler.extract.article.selection import Selection, apply
 from crawler.extract.article.titles import find_title
 from crawler.extract.article.words import class_names, count_words
@@ -50,6 +51,7 @@ def extract_article(
     for tree in {body, whole}:
         remove_unseen(tree, classes)
 
+    anchors = find_anchors(body)
     generator = marks.generator_of(whole, classes)
     title, heading = find_title(whole, declared)
     kind = marks.stated_kind(whole, classes, generator)
@@ -67,12 +69,14 @@ def extract_article(
 
     pictures = list(filter(None, map(_source_of, root.iter_elements("img"))))
     links = [link.attr("href") or "" for link in root.select("a[href]")] if text_format != "markdown" else []
+    outline = list_headings(root, anchors)
     text, plain = render.write(root, base_url, text_format)
     if not kind:
         clues |= kinds.page_clues(url, declared, root, plain)
         kind = kinds.find_kind(clues, models.kind, is_whole=marked is not None and not is_selected)
     select_missed = bool(selection.select) and not is_selected
-    return MainContent(title, author, published, text, plain, count_words(plain), kind, select_missed, pictures, links)
+    words = count_words(plain)
+    return MainContent(title, author, published, text, plain, words, kind, select_missed, pictures, links, outline)
 
 
 def _source_of(picture: Element) -> str | None:

@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from crawler.items import Heading
+
 TextFormat = Literal["markdown", "plain", "none"]
 
 
@@ -25,3 +27,4 @@ class MainContent(msgspec.Struct):
     """The URLs of the content's pictures, in order."""
     links: list[str] = []
     """Where its links lead, as the page spells it. Empty where `text` shows that."""
+    outline: list[Heading] = []

@@ -133,7 +133,7 @@ class Contents:
     def _find_sections(self) -> None:
         """They are the folders just below the one that holds all the pages."""
         ends = self._run("SELECT min(address || '/'), max(address || '/') FROM pages WHERE is_shown").fetchone()
-        top = commonprefix([end or "" for end in ends]).rfind("/") + 1
+        top = commonprefix([end or "" for end in ends]).rfind("/") + 1  # noqa: RUF071 - these are URLs
 
         def folder_of(address: str) -> str:
             start = max(top, address.find("//") + 2)

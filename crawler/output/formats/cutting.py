@@ -54,22 +54,10 @@ def cut(text: str, room: Room, *, headings_end: int = 0) -> list[str]:
         start = blocks[first - 1][1] if opening else blocks[first][0]
         return opening + text[start : blocks[last][1]]
 
-    def is_heading(number: int) -> bool:
-        return blocks[number][1] <= headings_end or bool(_HEADING.fullmatch(text, *blocks[number]))
-
     for number, (start, end) in enumerate(blocks):
         if room.need(joined(number)) <= room.of_part(len(parts)):
             continue
-        lead = number  # The first of the blocks that must go with this one.
-        while lead > first and (
-            is_heading(lead - 1)
-            or (
-                room.need(text[blocks[lead - 1][0] : end]) <= room.later
-                and (lead - 1 > first or opening)
-                and _INTRODUCTION.fullmatch(text, *blocks[lead - 1])
-            )
-        ):
-            lead -= 1
+        lead = number - _leading_blocks(text, blocks[first : number + 1], room, headings_end)
         if lead > first or opening:
             parts.append(joined(lead - 1))
             first, opening = lead, ""
@@ -86,6 +74,16 @@ def cut(text: str, room: Room, *, headings_end: int = 0) -> list[str]:
     if opening or first < len(blocks):
         parts.append(joined(len(blocks) - 1))
     return parts
+
+
+def _leading_blocks(text: str, blocks: list[tuple[int, int]], room: Room, headings_end: int) -> int:
+    """How many of the blocks before the last must not be parted from it."""
+    for count, (start, end) in enumerate(reversed(blocks[:-1])):
+        is_heading = end <= headings_end or _HEADING.fullmatch(text, start, end)
+        fits = room.need(text[start : blocks[-1][1]]) <= room.later
+        if not (is_heading or (fits and _INTRODUCTION.fullmatch(text, start, end))):
+            return count
+    return len(blocks) - 1
 
 
 def _blocks(text: str) -> Iterator[tuple[int, int]]:

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache
 from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
@@ -30,7 +29,8 @@ class ParquetExporter(Exporter):
     def export_item(self, item: Any) -> None:
         row = self._row(item)
         for name, value in row.items():
-            self._columns[name] = widened(self._columns.get(name) or self._declared_for(item, name), value)
+            shape = self._columns[name] if name in self._columns else self._declared_for(item, name)
+            self._columns[name] = widened(shape, value)
         self._count += 1
         self._group_count += 1
         self._group_bytes += self._rows.write(_encode(row) + b"\n")
@@ -69,7 +69,7 @@ class ParquetExporter(Exporter):
         return row
 
     def _declared_for(self, item: Any, name: str) -> Shape:
-        return self._declared.get(name) if isinstance(item, Page) and name in _inherited(type(item)) else None
+        return self._declared.get(name) if isinstance(item, Page) and name in _inherited(item) else None
 
     def _ordered(self, columns: dict[str, Shape]) -> dict[str, Shape]:
         """The columns of `fields` come last, whichever record had them first."""
@@ -98,10 +98,9 @@ def _page_shapes() -> dict[str, Shape]:
     return shapes | {"fetched_at": "time", "metadata": metadata, "hreflang": MapOf("text")}
 
 
-@cache
-def _inherited(page_class: type[Page]) -> set[str]:
+def _inherited(page: Page) -> set[str]:
     """The keys that a subclass has not given a meaning of its own."""
-    return {field.name for field in set(fields(page_class)) & set(fields(Page))}
+    return {field.name for field in set(fields(page)) & set(fields(Page))}
 
 
 def _field(name: str, shape: Shape) -> "Field":

@@ -44,5 +44,5 @@ def cut_at(text: str, start: int, length: int, *, is_code: bool = False) -> int:
 
 def _parts_letters(text: str, place: int) -> bool:
     """False inside what a reader takes for one letter, such as a consonant with its vowel and tone."""
-    before, after = text[place - 1 : place + 1]
+    before, after = text[place - 1], text[place]
     return not (before in _JOINS_NEXT or after in _JOINS_PREVIOUS or unicodedata.category(after) in {"Mn", "Mc", "Sk"})
