@@ -60,12 +60,18 @@ class PageParser:
         self._options = options
         self._credentials = credentials
         self._agent = agent
+        self._extras: tuple[str, ...] = ()
+
+    def add_extra(self, function: str) -> None:
+        """Have every page's tree shown to this function too; see `Source.extras`."""
+        self._extras += (function,)
 
     async def parse(self, request: Request, response: Response) -> Parsed:
         parsed = Parsed()
         if source := source_of(response, self._options):
             lease = lease_of(request)
             source.agent, source.logged_in = self._agent, self._credentials.is_logged_in(response.url)
+            source.extras += self._extras
             source.redirected_from = lease.entry.url if lease and lease.hops else None
             try:
                 parsed = await self._pool.run("crawler.extract.page:parse_page", source)

@@ -1,7 +1,8 @@
 """The URLs of a page. The rewriter streams, so whatever it does not edit stays as the site wrote it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from crawler.core.urls import refresh_target
 from crawler.extract.decoding import as_html
@@ -33,21 +34,35 @@ _RELATIONS = {
     **dict.fromkeys(["icon", "apple-touch-icon", "apple-touch-icon-precomposed", "mask-icon", "manifest"], Role.MEDIA),
 }
 _PRELOADS = {"style": Role.STYLE, "script": Role.SCRIPT, "document": Role.LINK}
+_CODE = frozenset({Role.SCRIPT, Role.STYLE})
 _SCRIPT_TYPE = re.compile(r"|module|importmap|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script.*")
 
 _PLAIN_LINK = "a[href]"
 _ATTRIBUTES = ("src", "poster", "background", "style", "srcdoc", *_LAZY, *_SRCSETS)
 _TELLING = frozenset({*_ATTRIBUTES, "href", "action", "formaction"})
-_OTHERS = ", ".join(
+# Elements, other than plain links, whose attributes may hold URLs.
+URL_HOLDERS = ", ".join(
     ["area, base, form, link, object, script[href], image, use, feimage, svg a, [formaction]"]
     + [f"[{name}]" for name in _ATTRIBUTES]
 )
-_WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
+WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
 
 _IMAGE_NAME = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)(?:$|[?#])", re.IGNORECASE)
 _XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])[\w.:-]+""")
 _DECLARES_UTF8 = re.compile(r"""<meta [^<>]*charset=["']?utf-8""", re.IGNORECASE)
 _DEEPEST_NESTING = 3
+
+
+class StartTag(Protocol):
+    """What it takes to find the URLs in an element's attributes."""
+
+    @property
+    def tag(self) -> str: ...
+
+    @property
+    def attrs(self) -> Sequence[tuple[str, str | None]]: ...
+
+    def get(self, name: str, /) -> str | None: ...
 
 
 def decode(source: Source, document: Document) -> str:
@@ -65,10 +80,12 @@ def as_utf8(html: str) -> str:
 def mark_html(html: str, slots: Slots, document: Document) -> str:
     # A handler for text is called for every run of it, and most pages can do without one.
     has_code = "shadowrootmode" in html or any(
-        element.tag != "noscript" or element.closest("head") or element.select_one(f"{_PLAIN_LINK}, {_OTHERS}, style")
-        for element in document.select(_WITH_CODE)
+        element.tag != "noscript"
+        or element.closest("head")
+        or element.select_one(f"{_PLAIN_LINK}, {URL_HOLDERS}, style")
+        for element in document.select(WITH_CODE)
     )
-    return _Marker(slots, 0).run(html, has_code=has_code)
+    return Marker(slots, 0).run(html, has_code=has_code)
 
 
 def strip_scripts(html: str) -> str:
@@ -84,7 +101,7 @@ def strip_scripts(html: str) -> str:
     return rewrite(html, elements=[("script, link, meta, [onload]", strip)])
 
 
-class _Marker:
+class Marker:
     def __init__(self, slots: Slots, nesting: int) -> None:
         self._slots = slots
         self._nesting = nesting
@@ -95,7 +112,7 @@ class _Marker:
         handlers = [
             (_PLAIN_LINK, self._plain_link),
             ("meta[charset], meta[http-equiv]", self._meta),
-            (_OTHERS, self._element),
+            (URL_HOLDERS, self._element),
         ]
         if not has_code:
             return rewrite(html, elements=handlers)
@@ -109,15 +126,20 @@ class _Marker:
         if mark != href:
             tag.set_attribute("href", mark)
 
-    def _element(self, tag: Tag) -> None:
+    def marked_attributes(self, tag: StartTag) -> Iterator[tuple[str, str]]:
+        """The name and new value of each attribute that gets a slot."""
         roles = self._roles(tag)
         found = {name: value for name, value in reversed(tag.attrs) if name in roles or name in _TELLING}
         for name, value in found.items():
             if value and MARK not in value and (marked := self._value(tag, name, value, roles)) != value:
-                tag.set_attribute(name, marked)
-                # A file on disk has no origin to pass a CORS check with, and its links are rewritten.
-                tag.remove_attribute("integrity")
-                tag.remove_attribute("crossorigin")
+                yield name, marked
+
+    def _element(self, tag: Tag) -> None:
+        for name, marked in self.marked_attributes(tag):
+            tag.set_attribute(name, marked)
+            # A file on disk has no origin to pass a CORS check with, and its links are rewritten.
+            tag.remove_attribute("integrity")
+            tag.remove_attribute("crossorigin")
         match tag.tag:
             case "base":
                 tag.remove_attribute("href")
@@ -125,11 +147,11 @@ class _Marker:
                 # The script that would fill it in may not run from disk.
                 if lazy := next(filter(None, map(tag.get, LAZY_SOURCES)), None):
                     tag.set_attribute("src", lazy)
-            case "script" | "link" if self._slots.encoding != "UTF-8" and {Role.SCRIPT, Role.STYLE} & {*roles.values()}:
+            case "script" | "link" if self._slots.encoding != "UTF-8" and _CODE & {*self._roles(tag).values()}:
                 # They are read in the page's encoding unless told otherwise, and the page is now UTF-8.
                 tag.set_attribute("charset", tag.get("charset") or self._slots.encoding)
 
-    def _roles(self, tag: Tag) -> dict[str, Role]:
+    def _roles(self, tag: StartTag) -> dict[str, Role]:
         match tag.tag:
             case "script":
                 return dict.fromkeys(["src", "href"], Role.MODULE if _word(tag, "type") == "module" else Role.SCRIPT)
@@ -139,7 +161,7 @@ class _Marker:
                 return {"action": Role.LINK}
         return _URL_ATTRIBUTES.get(tag.tag, {})
 
-    def _value(self, tag: Tag, name: str, value: str, roles: dict[str, Role]) -> str:
+    def _value(self, tag: StartTag, name: str, value: str, roles: dict[str, Role]) -> str:
         if name in roles:
             return self._slots.mark(value, roles[name], Form.IN_MARKUP)
         if name in _SRCSETS:
@@ -189,14 +211,14 @@ class _Marker:
             run.set_text(marked)
 
     def _nested(self, html: str) -> str:
-        return _Marker(self._slots, self._nesting + 1).run(html) if self._nesting < _DEEPEST_NESTING else html
+        return Marker(self._slots, self._nesting + 1).run(html) if self._nesting < _DEEPEST_NESTING else html
 
 
-def _word(tag: Tag, attribute: str) -> str:
+def _word(tag: StartTag, attribute: str) -> str:
     return (tag.get(attribute) or "").strip().lower()
 
 
-def _link_role(tag: Tag) -> Role:
+def _link_role(tag: StartTag) -> Role:
     relations = _word(tag, "rel").split()
     if "preload" in relations:
         return _PRELOADS.get(_word(tag, "as"), Role.MEDIA)

@@ -1,0 +1,1 @@
+"""Checks the links, assets and anchors of the pages that a crawl fetches."""
