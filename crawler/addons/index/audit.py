@@ -1,0 +1,40 @@
+"""Gathers what the report's audit needs and no link gives: the targets of canonicals, and what sitemaps list."""
+
+from collections.abc import Sequence
+
+from scrapy.spiders import Rule
+
+from crawler.addons.index.index import Index
+from crawler.core.urls import WEB_SCHEMES, identity
+from crawler.extract.parsed import Listing
+from crawler.frontier.context import lease_of
+from crawler.frontier.entry import Tier
+from crawler.frontier.intake import Intake
+from crawler.items import Page
+from crawler.rules import PageLinks, rule_for
+
+
+class AuditNeeds:
+    def __init__(self, index: Index, rules: Sequence[Rule], intake: Intake) -> None:
+        self._index = index
+        self._rules = rules
+        self._intake = intake
+
+    async def offer_named_pages(self, page: Page) -> None:
+        """They go after all linked pages, and the same rules may turn them away."""
+        lease = lease_of(page.response) if page.response else None
+        if page.error or lease is None:
+            return
+        for url in dict.fromkeys([page.canonical, *(page.hreflang or {}).values()]):
+            if not (url and url.startswith(WEB_SCHEMES)) or identity(url) == identity(page.url) or url in page.links:
+                continue
+            rule = rule_for(self._rules, url)
+            # A user's own link extractor may go by where a link stands, and these stand nowhere.
+            if rule is not None and isinstance(self._rules[rule].link_extractor, PageLinks):
+                entry = self._intake.child(lease, "", rule)
+                entry.tier = Tier.LISTED
+                await self._intake.offer_like(entry, [url], lease)
+
+    async def note_listing(self, listing: Listing, url: str) -> None:
+        self._index.batch.listed += [(identity(page), url, self._index.crawl) for page in listing.pages]
+        await self._index.send_if_due()

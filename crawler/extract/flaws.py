@@ -1,0 +1,64 @@
+"""Flaws in a page's markup that the audit reports. Only a crawl with an index looks for them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from crawler.core.urls import hostname_of, web_url
+from crawler.extract.html import Document, Element
+from crawler.extract.images import LAZY_SOURCES, srcset_candidates
+from crawler.extract.parsed import Flaws
+
+_MOST_URLS, _LONGEST_URL = 100, 2_000
+# An empty `alt` marks a picture as decoration, as these do.
+_NEEDS_NO_ALT = (
+    "[aria-label], [aria-labelledby], [title], [role=presentation], [role=none], "
+    "[width='0'], [width='1'], [height='0'], [height='1']"
+)
+_UNSEEN = "template, noscript, [hidden], [aria-hidden=true]"
+_LOADERS = (
+    "img, source, script[src], iframe[src], frame[src], embed[src], audio[src], video, track[src], object[data], "
+    "link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i], form[action]"
+)
+_ADDRESSES = ("src", "href", "data", "poster", "action", *LAZY_SOURCES)
+_UPGRADE = "meta[http-equiv=content-security-policy i][content*=upgrade-insecure-requests i]"
+_STYLE_URL = re.compile(r"""(?:url\(|@import)\s*["']?(http://[^\s"')]+)""", re.IGNORECASE)
+_LOOPBACK = re.compile(r"(?:.+\.)?localhost|127\.[\d.]+|::1")  # Browsers trust these without TLS.
+
+
+def find_flaws(document: Document, base: str, url: str) -> Flaws:
+    return Flaws(
+        images_without_alt=_some(_images_without_alt(document, base)),
+        mixed_content=_some(_mixed_content(document, base)) if url.startswith("https:") else [],
+    )
+
+
+def _some(urls: Iterable[str]) -> list[str]:
+    return [url[:_LONGEST_URL] for url in islice(dict.fromkeys(urls), _MOST_URLS)]
+
+
+def _images_without_alt(document: Document, base: str) -> Iterator[str]:
+    for image in document.select("img:not([alt])"):
+        if not (image.matches(_NEEDS_NO_ALT) or image.closest(_UNSEEN)):
+            sources = [*filter(None, map(image.attr, (*LAZY_SOURCES, "src"))), *_srcset(image)]
+            if sources:  # One with no source is a script's empty frame.
+                yield web_url(sources[0], base) or sources[0].partition(",")[0]
+
+
+def _mixed_content(document: Document, base: str) -> Iterator[str]:
+    if document.select_one(_UPGRADE):
+        return
+    hrefs: list[str] = []
+    for element in document.select(_LOADERS):
+        if not element.closest("template"):
+            hrefs += [*filter(None, map(element.attr, _ADDRESSES)), *_srcset(element)]
+    for element in document.select("style, [style*='http:' i]"):
+        hrefs += _STYLE_URL.findall(element.attr("style") or element.text)
+    for href in hrefs:
+        url = web_url(href, base) if base.startswith("http:") or "http:" in href.lower() else None
+        if url and url.startswith("http:") and not _LOOPBACK.fullmatch(hostname_of(url)):
+            yield url
+
+
+def _srcset(element: Element) -> list[str]:
+    return [url for url, _ in srcset_candidates(element.attr("srcset") or "")]
