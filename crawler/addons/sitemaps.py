@@ -121,7 +121,7 @@ class Sitemaps:
             self._outcome.note_gap("sitemap cut", f"{entry.url}: {listing.cut}")
         elif not (listing.is_sitemap or _is_guess(entry)):
             self._note_failure(entry, "not a sitemap")
-        await self._signals.send_catch_log_async(sitemap_read, listing=listing)
+        await self._signals.send_catch_log_async(sitemap_read, listing=listing, url=response.url)
         depth = 1
         if _is_of_a_seed(entry):
             await self._stand_in_for_seed(lease, listing)

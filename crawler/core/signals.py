@@ -6,7 +6,7 @@ url_ended = object()
 host_given_up = object()
 # `request`, the server's `response`, and the `target` to which the page's scripts went on.
 script_redirected = object()
-# `listing`: what a sitemap lists.
+# `listing`: what the sitemap at `url` lists.
 sitemap_read = object()
 # `url`, and the `file` in the `articles` folder to which its article has been written, as a relative path.
 article_saved = object()

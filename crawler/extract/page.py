@@ -11,6 +11,7 @@ from crawler.extract.decoding import parse_document
 from crawler.extract.documents import read_document
 from crawler.extract.fields import read_fields
 from crawler.extract.fingerprints import fingerprint
+from crawler.extract.flaws import find_flaws
 from crawler.extract.html import Document
 from crawler.extract.links import MAX_LINKS, base_url, find_links, find_routes
 from crawler.extract.metadata import find_h1, find_hreflang, metadata_of
@@ -98,6 +99,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     declared = Declared(document, source.url)
     parsed.metadata = metadata_of(declared)
+    parsed.flaws = find_flaws(document, base, source.url) if source.keeps_text else None
     parsed.fields = read_fields(document, source.fields) if source.fields else None
     clues = Clues.of(document)
     # Extracting the article takes forms out of the tree.

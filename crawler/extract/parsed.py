@@ -89,6 +89,13 @@ class Fingerprints(msgspec.Struct, array_like=True):
     figures_hash: int = 0
 
 
+class Flaws(msgspec.Struct, omit_defaults=True, gc=False):
+    """For the audit: the URLs in a page that are at fault."""
+
+    images_without_alt: list[str] = []
+    mixed_content: list[str] = []
+
+
 class Parsed(msgspec.Struct, array_like=True):
     """The index stores this and its `Fingerprints` by position, so new fields go last and have defaults."""
 
@@ -118,6 +125,7 @@ class Parsed(msgspec.Struct, array_like=True):
     h1: list[str] | None = None
     hreflang: dict[str, str] | None = None
     outline: list[Heading] = []
+    flaws: Flaws | None = None  # Looked for only if `Source.keeps_text`.
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from crawler.addons.index.audit import AuditNeeds
 from crawler.addons.index.comparison import Comparison
 from crawler.addons.index.index import Index
 from crawler.addons.index.keeper import Keeper
@@ -26,7 +27,7 @@ class Addon:
         settings["EXTENSIONS"].set(Indexing, 100, "addon")
         # It sees a response after the retries, and before a redirect is followed.
         settings["DOWNLOADER_MIDDLEWARES"].set(RecrawlMiddleware, 602, "addon")
-        settings["SPIDER_MIDDLEWARES"].set(PrecedentsMiddleware, 5, "addon")
+        settings["SPIDER_MIDDLEWARES"].set(RecordsMiddleware, 5, "addon")
         settings["ITEM_PIPELINES"].set(PrecedentsPipeline, 99, "addon")  # Before duplicates are marked.
         settings["ITEM_PIPELINES"].set(IndexPipeline, 110, "addon")
 
@@ -48,6 +49,8 @@ class Indexing:
         connect(self._unrecorded.note_ending, url_ended)
         connect(self.keeper.note_article_file, article_saved)
         connect(self.recrawl.note_lastmods, sitemap_read)
+        self.audit_needs = AuditNeeds(index, crawl.spider.rules, crawl.intake)
+        connect(self.audit_needs.note_listing, sitemap_read)
         if not index.is_new:
             frontier = backend.store, crawl.intake, crawl.admission, crawl.hosts
             self._unlinked = UnlinkedPages(index, crawl.spider.rules, *frontier, crawl.sinks, crawl.tasks, outcome)
@@ -74,18 +77,21 @@ class RecrawlMiddleware:
         return self._recrawl.complete(request, response)
 
 
-class PrecedentsMiddleware:
-    def __init__(self, precedents: Precedents) -> None:
+class RecordsMiddleware:
+    def __init__(self, precedents: Precedents, audit_needs: AuditNeeds) -> None:
         self._precedents = precedents
+        self._audit_needs = audit_needs
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Indexing).precedents)
+        indexing = extension_of(crawler, Indexing)
+        return cls(indexing.precedents, indexing.audit_needs)
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
             if isinstance(item, Page):
                 await self._precedents.examine(item)
+                await self._audit_needs.offer_named_pages(item)
             yield item
 
 

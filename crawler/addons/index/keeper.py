@@ -70,7 +70,8 @@ class Keeper(Sink[None]):
 
     def _close_crawl(self, reason: str) -> None:
         self._index.commit()
-        self._index.run(self._index.writer.finish, timestamp(datetime.now(UTC)), reason)
+        gaps = as_json({cause: list(names) for cause, names in self._outcome.gaps.items()})
+        self._index.run(self._index.writer.finish, timestamp(datetime.now(UTC)), reason, gaps)
         if (folder := self._index.articles) and folder.is_dir():
             self._index.run(self._index.writer.remove_stale_files, folder)
         self._index.commit()

@@ -113,6 +113,11 @@ BEGIN IMMEDIATE;
 ALTER TABLE pages ADD changed_fields TEXT;  -- JSON list
 ALTER TABLE pages ADD body_hash TEXT;
 ALTER TABLE contents ADD more TEXT;  -- JSON object: the record's keys that have no column, now and in later releases.
+ALTER TABLE contents ADD flaws TEXT;  -- JSON object, for the audit. Null if the page was not searched for them.
+ALTER TABLE crawls ADD gaps TEXT;  -- JSON object: each cause for which pages may be missing, and what it struck.
+
+-- The pages that sitemaps list, and the last crawl that read so.
+CREATE TABLE listed (url TEXT PRIMARY KEY, sitemap TEXT NOT NULL, crawl INTEGER NOT NULL) WITHOUT ROWID;
 
 DROP VIEW records;
 CREATE VIEW records AS

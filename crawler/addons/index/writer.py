@@ -33,10 +33,10 @@ UPDATE contents SET searchable = NOT searchable
 WHERE page IN (SELECT id FROM pages JOIN contents ON page = id WHERE searchable != {_IS_SEARCHABLE} {{}})
 """
 _PUT_CONTENTS = f"""
-INSERT INTO contents SELECT id, {_IS_SEARCHABLE}, column2, column3, column4, column5, column6, column7
+INSERT INTO contents SELECT id, {_IS_SEARCHABLE}, column2, column3, column4, column5, column6, column7, column8
 FROM ({{}}) CROSS JOIN pages ON identity = column1 WHERE true
-ON CONFLICT DO UPDATE SET (searchable, parse, links, article, title, text, more) = (excluded.searchable,
-    excluded.parse, excluded.links, excluded.article, excluded.title, excluded.text, excluded.more)
+ON CONFLICT DO UPDATE SET (searchable, parse, links, article, title, text, more, flaws) = (excluded.searchable,
+    excluded.parse, excluded.links, excluded.article, excluded.title, excluded.text, excluded.more, excluded.flaws)
 """
 _PUT_FAILURES = """
 UPDATE pages SET (crawl, failed_status, failed_error) = (column2, column3, column4),
@@ -87,6 +87,7 @@ class Batch:
     bands: list[Row] = field(default_factory=list)
     redirects: list[Row] = field(default_factory=list)
     lastmods: list[Row] = field(default_factory=list)
+    listed: list[Row] = field(default_factory=list)
     skipped: list[Row] = field(default_factory=list)
     characters: int = 0
 
@@ -115,18 +116,19 @@ class Writer:
             self._put("REPLACE INTO bands {}", batch.bands)
             self._put(_PUT_LASTMODS, batch.lastmods)
             self._put("REPLACE INTO article_files {}", batch.article_files)
+            self._put("REPLACE INTO listed {}", batch.listed)
             self._put("REPLACE INTO skipped {}", batch.skipped)
 
     def forget_skipped(self) -> None:
         self._database.execute("DELETE FROM skipped")
 
-    def finish(self, finished_at: str, reason: str) -> None:
+    def finish(self, finished_at: str, reason: str, gaps: str) -> None:
         with self._transaction() as database:
             if self._crawl["id"] > 1:
                 mend_duplicates(database, self._crawl["id"])
                 database.execute(_SYNC_SEARCH.format(""))
-            update = "UPDATE crawls SET finished_at = ?, finish_reason = ? WHERE id = ?"
-            database.execute(update, (finished_at, reason, self._crawl["id"]))
+            update = "UPDATE crawls SET finished_at = ?, finish_reason = ?, gaps = ? WHERE id = ?"
+            database.execute(update, (finished_at, reason, gaps, self._crawl["id"]))
 
     def remove_stale_files(self, folder: Path) -> None:
         with self._transaction() as database:
@@ -212,6 +214,7 @@ def _contents_row(key: str, parsed: Parsed, more: str) -> Row:
         to_searchable(title),
         to_searchable(parsed.text),
         more,
+        parsed.flaws and as_json(parsed.flaws),
     )
 
 
