@@ -25,6 +25,7 @@ from crawler.core.root import crawl_of
 from crawler.core.signals import sitemap_read, url_ended
 from crawler.core.urls import host_of, identity, origin_of, path_of
 from crawler.extract.parsed import Listing
+from crawler.extract.topic import FULL_MATCH
 from crawler.frontier.context import lease_of
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.failures import unwatched
@@ -42,6 +43,8 @@ from crawler.workers.pool import Pool
 _DEEPEST_INDEX = 5
 _URLS_AT_ONCE = 2_000
 _RECHECK_DELAY = 0.05
+# With `about`, sitemaps go before the links that match poorly. Of a large index only the first do.
+_EARLY, _MOST_EARLY_SITEMAPS = FULL_MATCH // 2, 10
 # The tags of a sitemap's entry: one that the site names or that is guessed, and one that a seed names.
 _OF_THE_SITE, _OF_A_SEED = "sitemap", "seed-sitemap"
 
@@ -188,6 +191,8 @@ class Sitemaps:
             Entry(url, depth, referrer, tier, Kind.SITEMAP, skip=self._admission.hazard(url), tag=tag)
             for url in dict.fromkeys(urls)
         ]
+        for entry in entries[:_MOST_EARLY_SITEMAPS] if self._options.about else ():
+            entry.priority = _EARLY
         for entry in entries:
             if entry.skip and not _is_guess(entry):
                 self._note_failure(entry, entry.skip.meaning)

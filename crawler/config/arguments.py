@@ -61,6 +61,7 @@ class Arguments(ExtractArguments, total=False):
     deny: Annotated[Regex, _regex("follow no link that matches")]
     force: Annotated[Regex, _regex("follow these though taken for an action, trap or file")]
     order: Annotated[Order, _choice(Order, "breadth (default) or depth first")]
+    about: Annotated[str, Argument(values.parse_about, "WORDS", "fetch first the pages likeliest to be about this")]
     sitemaps: Annotated[Sitemaps, _choice(Sitemaps, "read sitemaps: auto (default), yes or no")]
     render: Annotated[Render, _choice(Render, "use a browser: auto (default), always or never")]
     articles: Annotated[File, Argument(values.parse_path, "PATH", "save articles in a folder, or a .jsonl file")]

@@ -27,6 +27,7 @@ class Identity:
             "mirror and warc arguments": [bool(options.mirror), bool(options.warc)],
             "use of an index": bool(options.index),
             "DEPTH_LIMIT": settings.getint("DEPTH_LIMIT"),
+            **_those_given(about=options.about),
             **_those_given(
                 select=options.select, drop=options.drop, fields=options.fields and options.fields.definition
             ),

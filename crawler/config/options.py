@@ -28,6 +28,7 @@ class Options:
     drop: str | None = None
     fields: Fields | None = None
     order: Order = "breadth"
+    about: str | None = None
     text_format: Format = "markdown"
     articles: Path | None = None
     kinds: frozenset[str] | None = None
@@ -66,6 +67,8 @@ def parse_options(arguments: Mapping[str, Any]) -> Options:
     options = Options(seeds=tuple(seeds), **values)
     if options.articles and options.text_format == "none":
         raise CrawlError("articles needs text: leave out text_format=none")
+    if options.about and options.order == "depth":
+        raise CrawlError("about chooses the order: leave out order=depth")
     if options.revisit_after is not None and not options.index:
         raise CrawlError("revisit_after needs an index to remember pages in: add -a index=FILE")
     return options

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import get_args
 
 from crawler.config.seeds import Seed, parse_seed, read_text
+from crawler.extract.topic import topic_of
 
 MAX_WORKERS = 256
+MAX_ABOUT = 200
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", re.ASCII)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -46,6 +48,14 @@ def parse_selector(text: str) -> str | None:
     from crawler.extract.article.selection import check_selector  # The engine needs no parser otherwise.
 
     return check_selector(text) if text.strip() else None
+
+
+def parse_about(text: str) -> str | None:
+    if len(text) > MAX_ABOUT:
+        raise ValueError(f"more than {MAX_ABOUT} characters; a few words are enough")
+    if words := " ".join(text.split()):
+        topic_of(words)
+    return words or None
 
 
 def parse_path(text: str) -> Path:

@@ -25,6 +25,7 @@ from crawler.extract.parsed import (
     Parsed,
     Source,
 )
+from crawler.extract.priorities import match_links, priorities_of
 from crawler.extract.routes import heading_remover
 from crawler.extract.shells import Clues, find_gap, is_blank
 from crawler.extract.stand_ins import (
@@ -35,6 +36,7 @@ from crawler.extract.stand_ins import (
     simplified,
     title_parts,
 )
+from crawler.extract.topic import topic_of
 from crawler.extract.walls import (
     MOST_CONSENT_WORDS,
     has_accept_button,
@@ -74,7 +76,8 @@ def _read_file(source: Source, media_type: str) -> tuple[Parsed, MainContent | N
     if not source.ok:
         return Parsed(), None
     content, links = read_document(source.body, media_type, source.charset, source.url, source.text_format)
-    return Parsed(title=content.title, links=links), content
+    priorities = priorities_of(links, {}, content.title, content, topic_of(source.about)) if source.about else {}
+    return Parsed(title=content.title, links=links, priorities=priorities), content
 
 
 def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
@@ -101,6 +104,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.metadata = metadata_of(declared)
     parsed.flaws = find_flaws(document, base, source.url) if source.keeps_text else None
     parsed.fields = read_fields(document, source.fields) if source.fields else None
+    matches = match_links(document, base, topic_of(source.about)) if source.about else {}
     clues = Clues.of(document)
     # Extracting the article takes forms out of the tree.
     has_password = document.select_one("input[type=password i]") is not None
@@ -108,6 +112,8 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     selection = Selection(source.select, source.drop)
     content = extract_article(document, source.url, base, source.text_format, selection=selection, declared=declared)
     parsed.select_missed = content.select_missed
+    if source.about:
+        parsed.priorities = priorities_of(parsed.links, matches, parsed.title, content, topic_of(source.about))
     if source.rendered:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
     else:

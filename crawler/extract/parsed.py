@@ -61,6 +61,7 @@ class Source(msgspec.Struct, array_like=True):
     drop: str | None = None
     redirected_from: str | None = None  # The URL that was asked for, if it redirected here.
     fields: tuple[Field, ...] = ()
+    about: str | None = None
 
 
 class Gap(msgspec.Struct, array_like=True, frozen=True):
@@ -126,6 +127,7 @@ class Parsed(msgspec.Struct, array_like=True):
     hreflang: dict[str, str] | None = None
     outline: list[Heading] = []
     flaws: Flaws | None = None  # Looked for only if `Source.keeps_text`.
+    priorities: dict[str, int] = {}  # With `about`: for the links that may lead to the topic, by their identity.
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

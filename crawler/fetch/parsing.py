@@ -122,6 +122,7 @@ def source_of(response: Response, options: Options) -> Source | None:
         keeps_text=options.index is not None,
         select=options.select,
         drop=options.drop,
+        about=options.about,
         fields=options.fields.rules if options.fields else (),
     )
 

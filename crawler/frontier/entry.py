@@ -37,6 +37,8 @@ class Order(Enum):
     DEPTH = auto()
     # A level starts only when the one before it is settled, so each URL is leased at its least depth.
     LEVEL_BY_LEVEL = auto()
+    # As BREADTH, but a URL keeps the best rank that it is offered, and a listed one with a priority counts as linked.
+    BEST = auto()
 
 
 class State(IntEnum):
@@ -81,7 +83,8 @@ class Entry(msgspec.Struct, gc=False):
         """Its place in its host's queue."""
         if order is Order.LEVEL_BY_LEVEL:
             return self.tier * _DEPTHS**2 + self.depth
-        group = Tier.LISTED + self.doubt if self.doubt else self.tier
+        tier = min(self.tier, Tier.LINKED) if self.priority > 0 and order is Order.BEST else self.tier
+        group = Tier.LISTED + self.doubt if self.doubt else tier
         priority = max(1 - _DEPTHS // 2, min(self.priority, _DEPTHS // 2 - 1))
         depth = _DEPTHS - 1 - self.depth if order is Order.DEPTH else self.depth
         return (group * _DEPTHS - priority) * _DEPTHS + depth

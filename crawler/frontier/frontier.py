@@ -22,6 +22,8 @@ from crawler.policy.traps import Traps, name_of_cut
 
 # Putting URLs back sends no request, so a long run of them must not hold up the other hosts.
 _MOST_DEFERRALS_AT_ONCE = 500
+# Best first, the early pages teach the most, so a host begins with this many at a time.
+_FIRST_IN_HAND = 4
 
 
 class Frontier:
@@ -68,6 +70,8 @@ class Frontier:
         self._hosts.wake(await self._store.hosts())
 
     async def lease(self, host: str) -> Lease | None:
+        if self._order is Order.BEST and self._has_enough_in_hand(host):
+            return None
         below = self._level_limit()
         for _ in range(_MOST_DEFERRALS_AT_ONCE):
             entry = await self._store.lease(host, below)
@@ -146,6 +150,8 @@ class Frontier:
         if is_moved_seed:
             await self._intake.move_seed(entry.url, lease.url)
         self._admission.note_action_links(map(identity, parsed.action_links))
+        if parsed.priorities:
+            self._intake.note_priorities(lease, parsed.priorities)
         lease.nofollow = parsed.nofollow and self._admission.obeys_nofollow
         if lease.trial and parsed.fingerprints:
             await self._traps.judge(lease.trial, parsed, parsed.fingerprints)
@@ -183,6 +189,13 @@ class Frontier:
             return 0
         await self._doubts.load(entry.host)
         return self._doubts.of(entry.url, entry.barren_trail)
+
+    def _has_enough_in_hand(self, host: str) -> bool:
+        """Downloads can outrun the parse, and would spend the page budget before the best links are known."""
+        most = min(self._hosts[host].pace.window, _FIRST_IN_HAND + self.counted // 10)
+        if self._awaited or len(self.open_leases) < most:
+            return False
+        return sum(lease.entry.host == host for lease in self.open_leases) >= most
 
     def _level_limit(self) -> int:
         if self._awaited:

@@ -1,6 +1,6 @@
 """The way into the frontier: every URL is judged here, and kept with the verdict."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from crawler.core.media import binary_links, is_binary_file
 from crawler.core.notes import Facts, Notes
 from crawler.core.reasons import Skip
 from crawler.core.urls import identity
+from crawler.extract.topic import topic_of
 from crawler.frontier.entry import Entry, Kind, Tier, split_level
 from crawler.frontier.hosts import HostQueue
 from crawler.frontier.lease import Lease
@@ -35,13 +36,14 @@ class Intake:
         *,
         keeps_leads: bool,
     ) -> None:
-        """`keeps_leads` is for depth-first order with a depth limit, which can find a shorter way to a page late."""
+        """`keeps_leads` is for a depth limit in an order that can find a shorter way to a page late."""
         self._store = store
         self._admission = admission
         self._traps = traps
         self._doubts = doubts
         self._hosts = hosts
         self._seen = seen
+        self._topic = topic_of(about) if (about := admission.options.about) else None
         self.keeps_leads = keeps_leads
         # Each change of scope, by its number: "SEED TARGET". Later runs and other workers read them in order.
         self._moves = Facts(notes, "moved seed")
@@ -54,7 +56,14 @@ class Intake:
         parent = lease.entry
         trail = parent.barren_trail + 1 if lease.trial and lease.trial.is_barren else 0
         skip = Skip.NOFOLLOW if lease.nofollow else None
-        return Entry(url, parent.depth + 1, lease.url, parent.tier, rule=rule, barren_trail=trail, skip=skip)
+        link = Entry(url, parent.depth + 1, lease.url, parent.tier, rule=rule, barren_trail=trail, skip=skip)
+        link.priority = lease.priorities.get(url, 0)
+        return link
+
+    def note_priorities(self, lease: Lease, priorities: Mapping[str, int]) -> None:
+        """Before the page's links are offered."""
+        lease.priorities = priorities
+        self._seen.note_priorities(priorities)
 
     def judge(self, entry: Entry) -> None:
         """What is wrong with a URL says more than what is wrong with one link to it."""
@@ -70,7 +79,7 @@ class Intake:
             link = self.child(lease, "", rule)
             if self.keeps_leads:
                 files = self._binary_files(urls)
-                lease.leads += [replace(link, url=url) for url in map(identity, urls) if url not in files]
+                lease.leads += [self.child(lease, url, rule) for url in map(identity, urls) if url not in files]
             link.skip = link.skip or self._admission.depth_refusal(link.depth)
             await self.offer_like(link, self._seen.unseen(urls, link), lease, among=urls)
 
@@ -88,6 +97,9 @@ class Intake:
             for entry in entries:
                 self.judge(entry)
                 entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
+                if self._topic:
+                    url = entry.url
+                    entry.priority = source.priorities.get(url, 0) if source else self._topic.priority_of_url(url)
                 if source and source.trial and not entry.skip:
                     entry.doubt = self._doubts.of(entry.url, entry.barren_trail)
             if source is None and self._admission.traps_enabled:

@@ -95,7 +95,7 @@ class Requests:
         if not is_link:
             take_password_from_url(request)
         entry = self._intake.child(parent, identity(url), SEED_RULE) if parent else Entry(identity(url))
-        entry.priority = request.priority
+        entry.priority += request.priority
         entry.tag = self.repeats.tag(request, is_plain=request.method == "GET" and not (request.body or is_meant))
         is_repeatable = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
         if is_repeatable:

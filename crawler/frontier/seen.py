@@ -3,7 +3,7 @@
 The store is the full seen set. This cache is bounded, and a URL that it forgets costs a query there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from crawler.frontier.entry import Entry
@@ -15,6 +15,7 @@ class SeenSet:
     def __init__(self) -> None:
         # The lowest level of each key, among sound links, suspect links and refused links.
         self._levels: list[dict[str, int]] = [{}, {}, {}]
+        self._priorities: dict[str, int] = {}  # The highest of each key, where links have any.
         self.repeats = 0  # How many keys it has known already.
 
     def __contains__(self, key: str) -> bool:
@@ -34,6 +35,16 @@ class SeenSet:
         if len(levels) > _CAPACITY:
             self._levels[grade] = dict(islice(levels.items(), len(levels) - _CAPACITY // 2, None))
         return keys
+
+    def note_priorities(self, priorities: Mapping[str, int]) -> None:
+        """A key counts as unseen again once a link to it has a higher priority than any before."""
+        raised = {key: priority for key, priority in priorities.items() if priority > self._priorities.get(key, 0)}
+        for levels in self._levels[:2]:
+            for key in raised:
+                levels.pop(key, None)
+        if len(self._priorities) > _CAPACITY:
+            self._priorities.clear()
+        self._priorities |= raised
 
     def forget(self) -> None:
         for levels in self._levels:

@@ -38,8 +38,9 @@ class Store(Protocol):
     async def offer(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:
         """Add entries with distinct keys, as waiting or, where `skip` is set, as skipped.
 
-        An entry without `skip` also improves a known one: it lowers its level, its doubt and its barren trail. It
-        replaces one that was skipped for one of LINK_REASONS or, if the offer `overrules`, for any reason.
+        An entry without `skip` also improves a known one: it lowers its level, its doubt and its barren trail. In
+        Order.BEST its priority counts too, and a waiting entry never moves back. It replaces one that was skipped
+        for one of LINK_REASONS or, if the offer `overrules`, for any reason.
         """
 
     async def lease(self, host: str, below: int) -> Entry | Wait:

@@ -23,6 +23,10 @@ from crawler.policy.credentials import Credentials
 
 
 def order_of(options: Options, settings: BaseSettings) -> Order:
+    if options.about:
+        if options.crawl_id and settings.getint("DEPTH_LIMIT"):
+            raise CrawlError("a shared crawl with DEPTH_LIMIT goes level by level: leave out that limit, or about")
+        return Order.BEST
     if not settings.getint("DEPTH_LIMIT"):
         return Order.DEPTH if options.order == "depth" else Order.BREADTH
     # Correcting depths afterwards takes several steps, between which a worker of a shared crawl may die.

@@ -91,7 +91,7 @@ class Crawl:
 
         self.hosts = HostQueue(settings, self.backend.turns, engine, self.signals)
         self.robots = RobotsCache()
-        keeps_leads = order is Order.DEPTH and self.admission.depth_limit is not None
+        keeps_leads = order in {Order.DEPTH, Order.BEST} and self.admission.depth_limit is not None
         guesses = Traps(notes, self.backend.open_trials), Doubts(notes, self.seen.__contains__)
         self.intake = Intake(store, notes, self.admission, *guesses, self.hosts, self.seen, keeps_leads=keeps_leads)
         self.redirects = Redirects(store, notes, self.intake, self.admission, settings.getint("REDIRECT_MAX_TIMES"))

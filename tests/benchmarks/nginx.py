@@ -65,18 +65,22 @@ def package(site):
     return SITES[site].parent.name
 
 
-@contextlib.contextmanager
 def serve(site, cap=0):
     """Serve the site, or with a cap a sample of that many of its pages."""
+    return serve_folder(SITES[site], cap)
+
+
+@contextlib.contextmanager
+def serve_folder(folder, cap=0):
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    if not (program and SITES[site].exists()):
-        sys.exit(f"This benchmark needs: apt-get install nginx-light {package(site)}")
+    if not (program and folder.exists()):
+        sys.exit(f"This benchmark needs: apt-get install nginx-light {folder.relative_to(DOCS).parts[0]}")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with scratch() as home:
-        root = home / "sample" if cap else SITES[site]
+        root = home / "sample" if cap else folder
         if cap:
-            write_sample(SITES[site], root, cap)
+            write_sample(folder, root, cap)
         for page in root.rglob("*.html"):
             page.read_bytes()  # so that the first contestant does not pay for the disk
         (home / "nginx.conf").write_text(CONFIG.format(port=port, root=root))

@@ -62,6 +62,20 @@ def workers(request):
     return Stores("redis", request)
 
 
+def test_best_first_a_better_link_raises_a_waiting_url_and_none_lowers_it(stores):
+    store = stores(order=Order.BEST)
+    store.offer([page("a", 3, priority=50), page("b", priority=20, rule=1), page("c"), page("d", tier=Tier.LISTED)])
+    store.offer([page("listed", priority=30, tier=Tier.LISTED)])
+
+    store.offer([page("b", 5, priority=90), page("a", 2, priority=10)])
+
+    b, a = lease(store), lease(store)
+    assert (b, a) == (page("b", priority=90, rule=1), page("a", 2, priority=50))
+    for entry in (b, a):
+        store.settle(entry.key)
+    assert [entry.url for entry in lease_all(store)] == [page("listed").url, page("c").url]
+
+
 def test_an_entry_comes_back_whole_and_only_once(stores):
     store = stores()
     entry = page(

@@ -11,7 +11,7 @@ from crawler.addons.index.writer import as_json
 from crawler.config.options import Options
 
 _LIBRARIES = ("turbohtml", "pypdfium2", "firecrawl-anydoc")
-_SELECTORS = ("select", "drop", "fields")
+_SELECTORS = ("select", "drop", "fields", "about")
 
 
 def recipe_of(options: Options, agent: str) -> str:

@@ -25,7 +25,8 @@ class RedisStore:
     async def offer(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:
         if not entries:
             return Offered([], [])
-        waiting, closer = await self._connection.call("offer", list(map(self._offer, entries)), overrules)
+        offers = list(map(self._offer, entries))
+        waiting, closer = await self._connection.call("offer", offers, overrules, self._order is Order.BEST)
         return Offered([entries[at] for at in waiting], [(entries[at], b64decode(leads)) for at, leads in closer])
 
     async def lease(self, host: str, below: int) -> Entry | Wait:

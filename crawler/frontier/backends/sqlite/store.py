@@ -268,7 +268,10 @@ class SqliteStore:
     def _improve(self, entry: Entry, level: int, barren_trail: int, rank: int) -> None:
         if entry.level < level:
             self._run("UPDATE urls SET level = ?, referrer = ? WHERE key = ?", (entry.level, entry.referrer, entry.key))
-        if entry.level < level or entry.doubt < doubt_of(rank):
+        if self._order is Order.BEST:
+            if (better := entry.rank(self._order)) < rank:
+                self._run("UPDATE urls SET rank = ?, priority = ? WHERE key = ?", (better, entry.priority, entry.key))
+        elif entry.level < level or entry.doubt < doubt_of(rank):
             self._run("UPDATE urls SET rank = ? WHERE key = ?", (entry.rank(self._order), entry.key))
         if entry.barren_trail < barren_trail:
             self._run("UPDATE urls SET barren_trail = ? WHERE key = ?", (entry.barren_trail, entry.key))

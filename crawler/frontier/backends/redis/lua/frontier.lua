@@ -74,12 +74,22 @@ local function doubt_of(row)
   return math.max(math.floor(tonumber(row[RANK]:sub(1, 2), 16) / 16 + 0.5) - 3, 0)
 end
 
-local function improve(key, row, offer)
+-- DETAILS is the JSON list [rule, priority, request].
+local function with_priority_of(offer, row)
+  return (row[DETAILS]:gsub(',%-?%d+,', offer[DETAILS]:match(',%-?%d+,'), 1))
+end
+
+local function improve(key, row, offer, is_best_first)
   local fields = {}
   if offer[LEVEL] < row[LEVEL] then
     fields = { [LEVEL] = offer[LEVEL], [RANK] = offer[RANK], [REFERRER] = offer[REFERRER] }
   end
-  if doubt_of(offer) < doubt_of(row) then fields[RANK] = offer[RANK] end
+  if is_best_first then
+    local is_better = tonumber(offer[RANK], 16) < tonumber(row[RANK], 16)
+    fields[RANK], fields[DETAILS] = is_better and offer[RANK] or nil, is_better and with_priority_of(offer, row) or nil
+  elseif doubt_of(offer) < doubt_of(row) then
+    fields[RANK] = offer[RANK]
+  end
   if offer[TRAIL] < row[TRAIL] then fields[TRAIL] = offer[TRAIL] end
   if next(fields) then update(key, row, fields) end
 end
@@ -139,7 +149,7 @@ local function take_back(worker)
 end
 
 -- Returns the positions of the offers that are newly waiting, and of those that are closer, with their leads.
-function operations.offer(offers, overrules)
+function operations.offer(offers, overrules, is_best_first)
   local waiting, closer, heads = {}, {}, {}
   for position, offer in ipairs(offers) do
     local key, host, is_wanted = offer[STATE], offer[HOST], offer[SKIP] == ''
@@ -154,7 +164,7 @@ function operations.offer(offers, overrules)
         if row[LEADS] ~= '' then closer[#closer + 1] = { position - 1, row[LEADS] } end
         if key == heads[host] then news[host] = true end
       end
-      improve(key, row, offer)
+      improve(key, row, offer, is_best_first)
     end
   end
   for host, head in pairs(heads) do
