@@ -16,14 +16,18 @@ LONG_TEXT = 300
 _BUTTONS = "button:not([role=tab], [aria-expanded])"
 _PLACES = frozenset({
     "nav", "navbar", "navigation", "navheader", "navfooter", "topnav", "sidenav", "docnav", "menu", "menubar",
-    "mainmenu", "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "sidebar", "footer", "foot", "related",
-    "comments", "skip", "clock", "csrf", "token", "feedback", "helpful", "tags", "relatedposts", "yarpp",
+    "mainmenu", "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "nextpost", "prevpost", "sidebar",
+    "footer", "foot", "related", "relatedposts", "yarpp", "comments", "skip", "clock", "csrf", "token", "feedback",
+    "helpful", "tags",
 })  # fmt: skip
 _PLEAS = frozenset({
-    "cookie", "cookies", "consent", "share", "sharing", "social", "newsletter", "subscribe", "ad", "ads", "advert",
-    "advertisement", "promo", "popup", "modal", "sharedaddy", "shariff", "addtoany", "adsbygoogle", "anzeige",
+    "cookie", "cookies", "consent", "share", "sharing", "shareblock", "sharedaddy", "shariff", "addtoany", "social",
+    "newsletter", "subscribe", "ad", "ads", "advert", "advertisement", "adsbygoogle", "anzeige", "promo", "popup",
+    "modal",
 })  # fmt: skip
-_POST_PARTS = frozenset({"author", "autor", "bio", "byline", "meta", "postmeta", "respond", "ratings", "commentlist"})
+_POST_PARTS = frozenset({
+    "author", "autor", "bio", "byline", "meta", "postmeta", "respond", "ratings", "commentlist", "noprint", "toolbar",
+})  # fmt: skip
 _MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "masthead", "banner", "topbar"})
 _CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition", "highlight", "language"})
 _STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
@@ -141,7 +145,7 @@ def _is_text(node: object) -> bool:
 
 def _acts_as_furniture(element: Element, name: Name) -> bool:
     """Amid the text a name is not enough: books call their boxes `sidebar`."""
-    if element.tag == "form" or element.select_one("form, .comment"):
+    if element.tag == "form" or element.select_one("form, .comment, [class*=related-post]"):
         return True
     if element.select_one("pre, table th, dl"):
         return False

@@ -11,7 +11,7 @@ from crawler.extract.article.words import HEADINGS, PRICE, names_of
 from crawler.extract.html import Element
 
 # The chance that a block needs on a page of which the model is sure, and how fast that falls with doubt.
-_STRICTNESS, _LENIENCE = 0.74, 3.5
+_STRICTNESS, _LENIENCE = 0.78, 3.5
 _LEAST_FOR_HEADING = 0.15
 _LONGEST_PRICE_LINE = 80
 _BLOCKS_NEAR_HEADLINE = 30

@@ -11,7 +11,7 @@ from crawler.extract.article.words import HEADINGS, PRICE, length_of, link_lengt
 from crawler.extract.html import Element, Text
 
 # How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
-_FEW_BOXES, _BOXES_IN_A_POST, _BOXES_IN_A_MANUAL = 8, 5, 40
+_FEW_BOXES, _BOXES_IN_A_POST, _BOXES_IN_A_MANUAL = 8, 4, 40
 _LONGEST_OPENING, _LONGEST_BYLINE = 300, 100  # in nodes, and in characters
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
