@@ -15,6 +15,7 @@ STORY = [
     "The work, which should cost four million, will be paid for by a regional grant and a rise in mooring fees.",
 ]
 SOFTWARE = "<meta property=og:type content=article><script src=//cdn.test/app.js></script>"
+BANNERS = "".join(f"<div class=strip-{n}><a href=/{n}>Offer {n}</a></div>" for n in range(45))
 
 
 def links(label, count):
@@ -152,13 +153,16 @@ def test_words_are_counted_in_any_script(text, words):
     assert count_words(text) == words
 
 
-def test_a_plain_page_loads_neither_numpy_nor_a_file_reader():
+@pytest.mark.parametrize(
+    "html", ["<h1>A</h1><p>b", f"{SOFTWARE}{BANNERS}<main><h1>A</h1><p>b"], ids=["plain", "marked"]
+)
+def test_a_plain_page_loads_neither_numpy_nor_a_file_reader(html):
     program = (
         "import sys, crawler.extract.documents; from tests.support.articles import extract;"
-        "print(extract('<h1>A</h1><p>b').words, {'numpy', 'pypdfium2', 'markdown_it'} & set(sys.modules))"
+        "print(extract(sys.argv[1]).words, {'numpy', 'pypdfium2', 'markdown_it'} & set(sys.modules))"
     )
 
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True) == "2 set()\n"
+    assert subprocess.check_output([sys.executable, "-c", program, html], cwd=ROOT, text=True) == "2 set()\n"
 
 
 @pytest.mark.parametrize("count", [3_000, 30_000], ids=["model", "rules"])
@@ -182,6 +186,7 @@ def test_manuals_are_kept_without_their_navigation(path, kept, dropped):
 
     text = extract(html).text
 
+    assert extract(html.replace("</head>", f"{SOFTWARE}</head>")).text == text
     assert kept in text
     assert dropped in html
     assert dropped not in text

@@ -9,11 +9,10 @@ from crawler.extract.article.selection import Selection, check_selector
 from crawler.extract.html import parse
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Source
-from tests.extract.test_article import SOFTWARE, STORY, links, news_page
+from tests.extract.test_article import BANNERS, SOFTWARE, STORY, links, news_page
 from tests.support.articles import URL, extract
 
 PROSE = "".join(f"<p>{paragraph}</p>" for paragraph in STORY)
-CLUTTER = "".join(f"<div class=strip-{n}><a href=/{n}>Offer {n}</a></div>" for n in range(45))
 SECTIONS = (
     f"{PROSE}<h2 id=tokens>Tokens</h2><pre>token = renew()</pre><h2 id=share>Share</h2>"
     "<ul><li><a href=/peers>Peers</a></ul><figure><img src=/map.png></figure><p>That is all.</p>"
@@ -47,7 +46,7 @@ def text_of(html):
     ids=["landmarks", "vote", "contents", "permalinks", "sphinx", "mkdocs", "mediawiki", "wordpress"],
 )
 def test_marked_content_is_kept_whole_and_alone(frame):
-    html = f"{SOFTWARE}<body>{CLUTTER}{frame.format(SECTIONS)}"
+    html = f"{SOFTWARE}<body>{BANNERS}{frame.format(SECTIONS)}"
 
     assert text_of(html) == WHOLE
     assert extract(html).text.startswith("# Mooring\n")
@@ -85,7 +84,7 @@ def test_a_lazy_picture_counts_by_its_real_address_and_a_counter_not_at_all():
 
 def test_a_post_keeps_its_picture_and_loses_its_long_comments():
     html = (
-        f"<body class=single-post>{CLUTTER}<h1>Calm</h1><img class=wp-post-image src=/calm.jpg>"
+        f"<body class=single-post>{BANNERS}<h1>Calm</h1><img class=wp-post-image src=/calm.jpg>"
         f"<div class=entry-content><p>No wind today.</p></div><ol class=comment-list><li>{PROSE * 3}</ol>"
     )
 

@@ -11,7 +11,7 @@ from crawler.extract.article.words import HEADINGS, PRICE, length_of, link_lengt
 from crawler.extract.html import Element, Text
 
 # How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
-_FEW_BOXES, _BOXES_IN_A_POST, _BOXES_IN_A_MANUAL = 8, 4, 40
+_BOXES_IN_A_PLAIN_PAGE, _BOXES_IN_A_TEXT, _BOXES_IN_A_MANUAL = 8, 4, 40
 _LONGEST_OPENING, _LONGEST_BYLINE = 300, 100  # in nodes, and in characters
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
@@ -46,7 +46,7 @@ def find_content(body: Element, classes: set[str], generator: marks.Generator | 
 
 def _marked_content(body: Element, classes: set[str]) -> Element | None:
     post = marks.post_body(body, classes)
-    if post and _has_few_boxes(post, _BOXES_IN_A_POST):
+    if post and _has_few_boxes(post, _BOXES_IN_A_TEXT):
         is_the_page = body.matches(".single-post, .single-attachment") or _dominates(post, body)
         if is_the_page and _takes_its_opening(post, body):
             return post
@@ -55,8 +55,8 @@ def _marked_content(body: Element, classes: set[str]) -> Element | None:
     sections = marks.anchored_sections(root)
     if sections and (sections.select_one("pre") or _has_few_boxes(sections, _BOXES_IN_A_MANUAL)):
         return sections
-    is_plain = _has_few_boxes(body, _FEW_BOXES)
-    if not is_plain and (_has_few_boxes(root, _BOXES_IN_A_POST) or _is_manual(root)):
+    is_plain = _has_few_boxes(body, _BOXES_IN_A_PLAIN_PAGE)
+    if not is_plain and (_has_few_boxes(root, _BOXES_IN_A_TEXT) or _is_manual(root)):
         is_plain = _dominates(root, body)
     return root if is_plain and (main or not body.select_one(_LAYOUT_WITHOUT_NAMES)) else None
 

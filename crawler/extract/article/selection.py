@@ -19,7 +19,8 @@ def check_selector(selector: str) -> str:
         parse("<p>").select(selector)
     except (ValueError, RecursionError) as error:
         hint = "; XPath is not read" if selector.lstrip().startswith(("/", "./")) else ""
-        raise ValueError(f"{selector!r} is not a CSS selector ({error}){hint}") from None
+        cause = str(error).rpartition('": ')[2]
+        raise ValueError(f"{selector!r} is not a CSS selector: {cause}{hint}") from None
     return selector
 
 
