@@ -32,6 +32,7 @@ class Skip(StrEnum):
     SESSION_ID = "session-id", "a known page under a new session id", "-a force=REGEX"
     BARREN_PATTERN = "barren-pattern", "in a pattern that yields nothing new", "-a force=REGEX"
     HOST_DOWN = "host-down", "on a host that was given up", "-s HOST_OUTAGE_LIMIT="
+    STAND_IN = "stand-in", "an error page that other URLs led to for a while"
     UNSAVED = "unsaved", "fetched, but an item pipeline failed", "with JOBDIR, run the same command again"
     IGNORED = "ignored", "dropped by a middleware"
 

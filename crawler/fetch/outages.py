@@ -20,9 +20,10 @@ from crawler.core.headers import header
 from crawler.core.notes import Facts, Notes
 from crawler.core.outcome import Outcome
 from crawler.core.tasks import Tasks
-from crawler.core.urls import host_of, path_of
+from crawler.core.urls import host_of, path_of, web_url
 from crawler.extract.parsed import MAINTENANCE_PAGE
 from crawler.fetch.errands import ERRAND_TIMEOUT, errand
+from crawler.fetch.redirects import location_of
 from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.entry import Entry
 from crawler.frontier.hosts import Host, HostQueue, Turn
@@ -59,6 +60,13 @@ def is_maintenance(context: Context) -> bool:
 def _is_from_cache(response: Response) -> bool:
     has_age = header(response, b"Age").strip() not in {"", "0"}
     return has_age or any(_CACHE_HIT.search(header(response, name)) for name in _CACHE_HEADERS)
+
+
+def _leads_to(response: Response, failed: Request) -> bool:
+    """Whether a page that had worked now redirects to the one that fails, as all do to a notice of maintenance."""
+    location = location_of(response)
+    target = location and web_url(location, response.url)
+    return bool(target and target.partition("?")[0] == failed.url.partition("?")[0])
 
 
 class Outages:
@@ -190,7 +198,7 @@ class Outages:
                 context = Context(Purpose.PROBE, turn=turn)
                 response = await self._engine.download(self._probe_request(host, context, failed))
                 self._hosts.pause(host, asked_wait(response))
-                if response.status in self.failing_statuses or is_maintenance(context):
+                if response.status in self.failing_statuses or is_maintenance(context) or _leads_to(response, failed):
                     return False
                 host.health.canary_worked(turn.start, is_cached=_is_from_cache(response))
                 return True

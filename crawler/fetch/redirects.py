@@ -1,6 +1,7 @@
 """Follows redirects as a browser does. Each hop goes back to the scheduler for its rules and its turn."""
 
 import re
+import time
 from http import HTTPStatus
 from typing import Self
 from urllib.parse import quote_from_bytes
@@ -16,10 +17,12 @@ from crawler.core.compat import forget_environment_proxy
 from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
 from crawler.core.urls import origin_of, route_of, web_url
-from crawler.frontier.context import lease_of, with_url
+from crawler.frontier.context import context_of, lease_of, with_url
+from crawler.frontier.lease import Lease
 from crawler.frontier.redirects import Redirects
 
-_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_TEMPORARY = frozenset({302, 303, 307})
+_REDIRECTS = _TEMPORARY | {301, 308}
 
 
 class RedirectMiddleware:
@@ -37,6 +40,9 @@ class RedirectMiddleware:
 
     async def process_request(self, request: Request) -> Request | None:
         lease = lease_of(request)
+        if lease and _may_have_met_an_outage(lease, request):
+            self._redirects.start_again(lease)
+            return _first_hop(request)
         if not (lease and request.method == "GET" and (target := await self._redirects.known_target(lease))):
             return None
         await self._redirects.follow(lease, target, HTTPStatus.FOUND.value, changes_state=False)
@@ -56,6 +62,8 @@ class RedirectMiddleware:
             target += route_of(request.url)  # As in a browser, a hash route outlives the redirect.
             changes_state = b"Set-Cookie" in response.headers or request.method not in {"GET", "HEAD"}
             await self._redirects.follow(lease, target, response.status, changes_state=changes_state)
+            if response.status in _TEMPORARY and lease.detoured_at is None:
+                lease.detoured_at = time.monotonic()
         elif len(request.meta.get("redirect_urls", ())) >= self._redirects.most_hops:
             raise FetchError("too many redirects", status=response.status)
         self._stats.inc_value("fetched/redirects")
@@ -65,6 +73,23 @@ class RedirectMiddleware:
         meta = request.meta
         handled = [*meta.get("handle_httpstatus_list", ()), *getattr(self._spider, "handle_httpstatus_list", ())]
         return bool(meta.get("dont_redirect") or meta.get("handle_httpstatus_all") or response.status in handled)
+
+
+def _may_have_met_an_outage(lease: Lease, request: Request) -> bool:
+    """A site that is down may send every URL to one notice. It is then the URL that is to be tried again."""
+    turn = context_of(request).turn
+    if lease.detoured_at is None or turn is None or lease.entry.tag:  # A form must not be posted twice.
+        return False
+    is_one_origin = all(origin_of(url) == origin_of(lease.entry.url) for url in lease.hops)
+    return is_one_origin and max(lease.not_before, turn.host.health.recovered_at) > lease.detoured_at
+
+
+def _first_hop(request: Request) -> Request:
+    first = with_url(request, request.meta["redirect_urls"][0])
+    for key in ("redirect_urls", "redirect_reasons", "redirect_times"):
+        del first.meta[key]
+    first.headers.pop("Cookie", None)
+    return first
 
 
 def location_of(response: Response) -> str | None:

@@ -21,6 +21,7 @@ class Lease:
     claims: list[str] = field(default_factory=list)  # The keys of those that this lease holds.
     needs_claim: bool = False
     has_changed_state: bool = False  # By a new cookie or a posted form, after which a URL may answer otherwise.
+    detoured_at: float | None = None  # When its first temporary redirect came.
     is_cleared: bool = False  # Whether the rules have let it through, so that a retry need not ask them again.
     not_before: float = 0.0
     # Known once the response has arrived.

@@ -40,6 +40,14 @@ class Redirects:
             raise Skipped(reason)
         lease.needs_claim = lease.last_entry.key not in lease.keys
 
+    def start_again(self, lease: Lease) -> None:
+        """Take the lease back to its first URL. The URLs on the way are free for others to claim."""
+        for url in lease.redirects:
+            self._targets.put(f"{url} {lease.entry.tag}", "")
+        for key in lease.claims:
+            self._store.settle(key, skip=Skip.STAND_IN)
+        lease.hops, lease.claims, lease.needs_claim, lease.detoured_at = [], [], False, None
+
     async def known_target(self, lease: Lease) -> str | None:
         """Where the lease's hop leads, if another chain has been that way."""
         return await self._targets.get(_subject(lease)) if lease.hops and not lease.has_changed_state else None

@@ -44,6 +44,34 @@ def test_no_kind_of_outage_costs_a_page(new_site, crawl, retries):
     assert run.urls == sorted(expected)
 
 
+def test_outage_that_redirects_to_a_notice_costs_no_page(new_site, crawl):
+    pages = {"/": [f"/p{number}" for number in range(12)], **{f"/p{number}": [] for number in range(12)}}
+    notices = [("/down", Reply(NOTICE, status=503)), ("/down", NOTICE), ("/down?since=noon", Reply(status=502))]
+    sites = [new_site() for _ in notices]
+    for site, (target, notice) in zip(sites, notices, strict=True):
+        site.add(target, notice)
+        go_down(site, pages, Reply(status=302, headers={"Location": target}), after=3, seconds=2.5)
+
+    run = crawl(*sites, RETRY_BACKOFF=0.1, render="never")
+
+    assert run.urls == sorted(site.url(target) for site in sites for target in pages)
+    assert [(record["error"], record["redirects"]) for record in run.records] == [(None, [])] * len(run.records)
+
+
+def test_temporary_redirect_to_a_page_that_is_really_broken_is_recorded(site, crawl):
+    site.page("/", ["/about"])
+    site.page("/about", ["/old", "/older"])
+    for target in ("/old", "/older"):
+        site.add(target, Reply(status=302, headers={"Location": "/broken"}))
+    site.add("/broken", Reply(status=502))
+
+    run = crawl(site, RETRY_BACKOFF=0.05)
+
+    assert run.targets == ["/", "/about", "/broken"]
+    assert run[site.url("/broken")]["status"] == 502
+    assert site.fetched.count("/broken") <= 6
+
+
 def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site, crawl):
     sites = {403: new_site(), 502: new_site()}
     closed = [f"/staff/{number}" for number in range(30)]
