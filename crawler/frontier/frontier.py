@@ -180,7 +180,7 @@ class Frontier:
         """What has been cut as a trap, in any run and by any worker. The patterns with the most URLs come first."""
         names: Counter[str] = Counter()
         async for entries in self._store.unfetched(*TRAP_REASONS):
-            names.update(name_of_cut(entry.url, entry.referrer, entry.skip) for entry in entries)
+            names.update(filter(None, (name_of_cut(entry.url, entry.referrer, entry.skip) for entry in entries)))
         return [name for name, _ in names.most_common()]
 
     async def _doubt_now(self, entry: Entry) -> int:

@@ -11,6 +11,7 @@ A session id is cut sooner: once several pages have come back unchanged under an
 The frontier calls `trial`, `refusal`, `must_wait`, `begin`, `judge`, `follow` and `end`, in that order.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -63,6 +64,8 @@ _DATA_SHAPES = frozenset({Shape.PLAIN, Shape.QUERY, Shape.SUBPATH, Shape.DATE, S
 _SESSION_PROOF = 4
 # One page that comes again and again, such as a login form, must not prove it alone.
 _MOST_PROOF_FROM_ONE_PAGE = 2
+# A login form comes under as many URLs as there are pages to return to.
+_WAY_BACK = re.compile(r" (?:(?:return|redirect|back)[-_]?(?:to\w*|url|uri)|came_from)=$", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -215,10 +218,10 @@ class Traps:
             self._open.add(trial.token_place, amount)
 
 
-def name_of_cut(url: str, referrer: str | None, reason: Skip | None) -> str:
-    """The pattern with which a URL was cut, for the user."""
+def name_of_cut(url: str, referrer: str | None, reason: Skip | None) -> str | None:
+    """The pattern with which a URL was cut, for the user. None if no page can have been lost to it."""
     if reason is Skip.SESSION_ID and (token := without_token(url)):
-        return f"session ids at {token[1]}"
+        return None if _WAY_BACK.search(token[1]) else f"session ids at {token[1]}"
     return str(pattern_of(url, referrer))
 
 

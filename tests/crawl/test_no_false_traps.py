@@ -139,3 +139,17 @@ def test_what_is_cut_is_named_unless_it_is_listed_or_forced(site, crawl, tmp_pat
     crawl(site, force="/keep|date=2020", JOBDIR=tmp_path / "job")
 
     assert "/day?date=2020-12-31" in site.fetched
+
+
+def test_a_login_form_under_many_ways_back_is_cut_without_alarm(site, crawl):
+    pages = [f"/wiki/Page_{number}_of_many" for number in range(20)]
+    site.page("/", pages)
+    for page in pages:
+        site.page(page, [f"/{form}?returnto={page[6:]}" for form in ("join", "enter", "reset")])
+    site.route(r"/(join|enter|reset).*", lambda request: html(request.path))
+
+    run = crawl(site)
+
+    assert set(pages) <= set(run.targets)
+    assert sum("returnto" in target for target in site.fetched) < 2 * len(pages)
+    assert "incomplete" not in run.stderr
