@@ -38,11 +38,15 @@ def extract(html: bytes | str, *, url: str | None = None, **arguments: Unpack[Ex
     return record_now(html, url, parse_options({name: value for name, value in arguments.items() if value is not None}))
 
 
+class _OnePageSpider(SiteSpider):
+    follows_listings = False
+
+
 def _one_page(url: str, settings: Settings | None, arguments: Arguments) -> Pages:
     if len(url.split()) != 1:
         raise CrawlError(f"{url!r} is not one URL")
     alone: Arguments = {"depth": 0, "limit": 1, "sitemaps": "no"}
-    return crawl(url, settings=settings, **(arguments | alone))
+    return Pages(_OnePageSpider, {**arguments, **alone, "seed": [url]}, settings)
 
 
 def _only(pages: list[Page], url: str) -> Page:

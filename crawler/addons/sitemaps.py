@@ -32,6 +32,7 @@ from crawler.frontier.failures import unwatched
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Ending, Lease
+from crawler.frontier.logins import is_login
 from crawler.frontier.requests import no_output
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.output.sinks import Sinks
@@ -83,6 +84,7 @@ class Sitemaps:
         self._outcome = outcome
         self._signals = signals
         self._origins: set[str] = set()
+        self._awaiting_login: set[str] = set()
         # A user's own link extractor may go by where a link stands, which a sitemap cannot say.
         follows_all = any(isinstance(rule.link_extractor, PageLinks) for rule in rules)
         is_whole_crawl = follows_all and admission.depth_limit is None
@@ -100,11 +102,21 @@ class Sitemaps:
         crawl.signals.connect(sitemaps.note_ending, url_ended)
         return sitemaps
 
+    def is_way_in(self, lease: Lease) -> bool:
+        """Whether the page is the first of an origin whose sitemaps are wanted."""
+        if not self._discovers or (origin := origin_of(lease.url)) in self._origins:
+            return False
+        is_of_domain = self._options.scope == "domain" and lease.entry.kind is Kind.PAGE
+        return lease.entry.is_seed or is_of_domain or origin in self._awaiting_login
+
+    def wait_for_login(self, lease: Lease) -> None:
+        """The sitemaps' pages would overtake the login, so the origin's next page is the way in."""
+        self._awaiting_login.add(origin_of(lease.url))
+
     async def discover(self, lease: Lease) -> None:
         """Offer the sitemaps of the page's origin. Its robots.txt is known by now, if it is obeyed."""
-        is_way_in = lease.entry.is_seed or (self._options.scope == "domain" and lease.entry.kind is Kind.PAGE)
-        if self._discovers and is_way_in and (origin := origin_of(lease.url)) not in self._origins:
-            self._origins.add(origin)
+        if self.is_way_in(lease):
+            self._origins.add(origin := origin_of(lease.url))
             robots_txt, rules = f"{origin}/robots.txt", self._robots.rules(origin)
             if rules and rules.sitemaps:
                 await self._offer_sitemaps(rules.sitemaps, 1, robots_txt, _OF_THE_SITE)
@@ -227,7 +239,10 @@ class SeedListingMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawl_of(crawler).spider.reads_pages_only)
+        spider = crawl_of(crawler).spider
+        if not spider.follows_listings:
+            raise NotConfigured
+        return cls(spider.reads_pages_only)
 
     def process_response(self, request: Request, response: Response) -> Response:
         lease = lease_of(request)
@@ -253,13 +268,20 @@ class SitemapMiddleware:
         raise NotConfigured
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        if response and 200 <= response.status < 300 and (lease := lease_of(response)):
-            if lease.entry.kind is Kind.SITEMAP:
-                await self._sitemaps.read(response, lease)
-            else:
-                await self._sitemaps.discover(lease)
-        async for item_or_request in result:
-            yield item_or_request
+        lease = lease_of(response) if response and 200 <= response.status < 300 else None
+        if response and lease and lease.entry.kind is Kind.SITEMAP:
+            await self._sitemaps.read(response, lease)
+        logs_in = False
+        try:
+            async for item_or_request in result:
+                logs_in |= isinstance(item_or_request, Request) and is_login(item_or_request)
+                yield item_or_request
+        finally:  # Also if the callback raises.
+            if lease and lease.entry.kind is not Kind.SITEMAP and self._sitemaps.is_way_in(lease):
+                if logs_in:
+                    self._sitemaps.wait_for_login(lease)
+                else:
+                    await self._sitemaps.discover(lease)
 
 
 class SitemapsFirstMiddleware:

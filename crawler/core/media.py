@@ -38,6 +38,7 @@ _ALIASES = {
 }
 _DOCUMENTS = {"pdf": "application/pdf", **{extension: name for name, extension in OFFICE_TYPES.items()}}
 TYPES_BY_EXTENSION = {**_DOCUMENTS, "md": "text/markdown", "markdown": "text/markdown"}
+_MARKDOWN_NAMES = (".md", ".markdown", "/llms.txt", "/llms-full.txt")
 # A server that goes by a file's first bytes takes most office files for zip archives.
 _UNLABELLED = frozenset(
     """application/octet-stream binary/octet-stream application/download application/x-download
@@ -88,6 +89,8 @@ def effective_type(media_type: str | None, url: str, disposition: str = "") -> s
     if media_type in _UNLABELLED:
         saved_as = _SAVED_EXTENSION.search(disposition)
         return TYPES_BY_EXTENSION.get(saved_as[1].lower() if saved_as else _extension(url), media_type)
+    if media_type == "text/plain" and path_of(url).lower().endswith(_MARKDOWN_NAMES):
+        return "text/markdown"
     return _ALIASES.get(media_type, media_type) if media_type else None
 
 

@@ -1,7 +1,6 @@
 """PDFs, office files, e-books, plain text and Markdown as pages."""
 
 import re
-from urllib.parse import urlsplit
 
 from crawler.core.media import OFFICE_TYPES
 from crawler.extract.article import MainContent, TextFormat, render
@@ -13,7 +12,6 @@ from crawler.extract.converted import Converted
 from crawler.extract.html import Element, Text, parse
 from crawler.extract.links import resolve_links
 
-_MARKDOWN_FILE = re.compile(r"\.(?:md|markdown)$", re.IGNORECASE)
 # The Markdown parser is pure Python; a longer file is read as plain text.
 _LONGEST_MARKDOWN = 1_000_000
 _FRONT_MATTER = re.compile(r"---\n(\w+:.*\n(?:.*\n){0,100}?)---\n")
@@ -42,8 +40,7 @@ def read_document(
 
         _, text = html_to_unicode(f"charset={charset or ''}", body)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        is_markdown = media_type == "text/markdown" or _MARKDOWN_FILE.search(urlsplit(url).path)
-        if is_markdown and len(text) <= _LONGEST_MARKDOWN:
+        if media_type == "text/markdown" and len(text) <= _LONGEST_MARKDOWN:
             content, links = _written(_convert_markdown(text), url, text_format)
         else:
             content, links = _read_text(text, text_format)

@@ -9,6 +9,11 @@ _LOGIN = re.compile(
     r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?in|o?auth\w*|sso|sessions?/(?:new|create))(?![a-z])", re.IGNORECASE
 )
 _PROOF = re.compile(r"[?&][\w.%-]*(?:pass|pwd|tok|key|nonce|ticket|code)[\w%]*=[^&]", re.IGNORECASE)
+_PASSWORD_FIELD = re.compile(rb"pass|pwd", re.IGNORECASE)
+
+
+def is_login(request: Request) -> bool:
+    return is_deliberate(request) and bool(_LOGIN.search(request.url) or _PASSWORD_FIELD.search(request.body))
 
 
 def is_deliberate(request: Request) -> bool:

@@ -57,7 +57,10 @@ class MapSpider(SiteSpider):
     def follow_links(self, response: Response) -> Iterable[Request | None]:
         if lease := lease_of(response):
             links = PageLinks().urls(response)
-            lease.links.append((0, links)) if self.follows_links else self._seeds.append((lease, links))
+            if self.follows_links:
+                lease.links.append((0, links))
+            else:
+                self._seeds.append((lease, links))
         return ()
 
     async def _give_listed(self, listing: Listing) -> None:

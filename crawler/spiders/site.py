@@ -40,6 +40,7 @@ P = TypeVar("P", bound=Page)
 class SiteSpider(RuleSpider):
     name = "site"
     rules: Sequence[Rule] = (Rule(PageLinks(), callback="parse_page", errback="parse_failure", follow=True),)
+    follows_listings = True  # Whether a seed that is a sitemap, a feed or an llms.txt gives way to its pages.
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         # A subclass declares its own arguments as class attributes; scrapyd's begin with an underscore.

@@ -1,8 +1,10 @@
 """A subclass that logs in by itself changes nothing, never logs out, and is still logged in after a resume."""
 
+import time
+
 import pytest
 
-from tests.support.pages import html
+from tests.support.pages import html, sitemap
 from tests.support.server import Reply, redirect
 
 MEMBERS = ["/", "/a", "/b", "/c", "/d"]
@@ -32,3 +34,19 @@ def test_an_own_login_lasts_and_is_harmless(site, crawl, how):
     assert not set(site.targets) & set(ACTIONS)
     assert sum(target.startswith("/session") for target in site.targets) == (how in {"form", "token"})
     assert (job / "login").stat().st_mode & 0o077 == 0
+
+
+def test_pages_of_a_sitemap_wait_for_the_login(site, crawl):
+    def log_in_slowly(request):
+        time.sleep(1)
+        return redirect("/", 303, headers={"Set-Cookie": "session=open-sesame; Path=/"})
+
+    site.pages("/", "/signin")
+    site.add("/session/create", log_in_slowly)
+    site.add("/sitemap.xml", sitemap([site.url("/orphan")]))
+    site.add("/orphan", lambda request: html("Members") if request.headers["Cookie"] else Reply("Who are you?", 403))
+
+    run = crawl(spider="login", SPIDER_MODULES="tests.crawl.pipeline_spiders", home=site.url(), how="form")
+
+    assert run.column("status") == {"/": 200, "/orphan": 200}
+    assert site.fetched.count("/orphan") == 1

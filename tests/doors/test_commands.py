@@ -88,6 +88,15 @@ def test_get_prints_the_article_or_the_cause(site, command):
     assert "noindex" in command("get", site.url("/hidden"), status=1).stderr
 
 
+def test_a_list_of_pages_is_a_page_for_get_and_a_sitemap_for_map(site, command):
+    site.add("/llms.txt", Reply("# Harbour\n\n- [Tides](/tides): when to sail\n", content_type="text/plain"))
+    site.page("/tides")
+
+    assert "[Tides]" in command("get", site.url("/llms.txt")).stdout
+    assert command("map", site.url("/llms.txt")).stdout.split() == [site.url("/tides")]
+    assert "/tides" not in site.fetched
+
+
 def test_map_prints_what_sitemaps_list_without_fetching_it(site, command):
     site.page("/", ["/linked", "/broken", "/listed"])
     site.pages("/linked", "/listed")

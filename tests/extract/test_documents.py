@@ -1,6 +1,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from crawler.core.media import effective_type
 from crawler.extract.converted import UnreadableError
 from crawler.extract.documents import read_document
 from tests.support.documents import pdf
@@ -12,7 +13,7 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22
 
 
 def read(body, media_type, charset=None, url=URL, text_format="markdown"):
-    return read_document(body, media_type, charset, url, text_format)
+    return read_document(body, effective_type(media_type, url), charset, url, text_format)
 
 
 def test_a_pdf_gives_text_metadata_and_links():
