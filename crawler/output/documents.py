@@ -6,7 +6,7 @@ from typing import TypeGuard
 
 from crawler.items import Article, Page
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|$~&]")
+_MARKUP = re.compile(r"[\\`*\[\]<$~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[>#]|(?<= )#(?=#*$)")
 _FIRST_HEADING = re.compile(r"#{1,6} (.*)")
 _LINK_TARGET = re.compile(r"\]\([^)]*\)")
 

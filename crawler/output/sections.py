@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from html import unescape
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ FENCED = r"(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*+(?:\n(?!(?P=fence)[`~]*+ *+
 _FENCE_OR_HEADING = re.compile(rf"\n(?:{FENCED}|(?P<marks>#{{1,6}}) +(?P<words>[^\n]+))", re.MULTILINE)
 _TARGET = r"\]\((?:<[^<>\n]*+>|(?:\\.|[^()\\]|\([^()]*+\))*+)\)"
 _INLINE_MARKUP = re.compile(rf"\\([!-~])|!\[[^\[\]]*+{_TARGET}|{_TARGET}|</?(?:em|strong|su[bp]|del|br)>|[\[*`]")
+_UNSEEN = re.compile(r"[\s\0-\x1f\u200b]+")
 _NO_LETTER = re.compile(r"[\W_]+")
 
 
@@ -27,26 +29,36 @@ class Place(NamedTuple):
     heading: Heading
 
 
-def markdown_places(text: str, known: Sequence[Heading]) -> list[Place]:
-    """`known` are the record's headings. A pipeline may have edited the text, so they are matched by their words."""
-    take = _matcher(known)
+def markdown_places(text: str, outline: Sequence[Heading]) -> list[Place]:
+    """A pipeline may have edited the text, so its headings are matched with the record's by their words."""
     places = []
     for match in _FENCE_OR_HEADING.finditer(f"\n{text}"):
         if words := match["words"]:
             words = unescape(_INLINE_MARKUP.sub(lambda markup: markup[1] or "", words)).strip()
-            heading = take(words) or {"level": len(match["marks"]), "text": words, "anchor": None}
+            heading = Heading(level=len(match["marks"]), text=words, anchor=None)
             places.append(Place(match.start(), match.end() - 1, heading))
-    return places
+    known = _matches([place.heading["text"] for place in places], outline, _letters)
+    return [place._replace(heading=known.get(number, place.heading)) for number, place in enumerate(places)]
 
 
-def plain_places(text: str, known: Sequence[Heading], spelling: Callable[[str], str] = str) -> Iterator[Place]:
-    """In plain text, a heading is a line of its own between empty ones, which the entries of a list are not."""
-    take, start = _matcher(known, spelling), 0
-    longest = 4 * max((len(heading["text"]) for heading in known), default=0)
-    for block in text.split("\n\n") if known else ():
-        if len(block) <= longest and (heading := take(block)):
-            yield Place(start, start + len(block), heading)
-        start += len(block) + 2
+def plain_places(text: str, outline: Sequence[Heading]) -> list[Place]:
+    """In plain text, a heading stands between empty lines."""
+    longest = 4 * max((len(heading["text"]) for heading in outline), default=0)
+    blocks = text.split("\n\n") if outline else []
+    starts = list(accumulate((len(block) + 2 for block in blocks), initial=0))
+    lines = [block if len(block) <= longest else "" for block in blocks]
+    known = _matches(lines, outline, _visible)
+    return [Place(starts[number], starts[number + 1] - 2, known[number]) for number in sorted(known)]
+
+
+def path_below(path: list[Heading], heading: Heading) -> list[Heading]:
+    """The headings down to the next one, given those down to the last."""
+    return [*(outer for outer in path if outer["level"] < heading["level"]), heading]
+
+
+def nearest_anchor(path: list[Heading]) -> str | None:
+    """A section with no anchor is best found from the one that it is part of."""
+    return next((heading["anchor"] for heading in reversed(path) if heading["anchor"]), None)
 
 
 def section_url(url: str, anchor: str | None) -> str:
@@ -56,23 +68,23 @@ def section_url(url: str, anchor: str | None) -> str:
     return page + "#" + quote(anchor, safe="!$&'()*+,/:;=?@")
 
 
-def _matcher(known: Sequence[Heading], spelling: Callable[[str], str] = str) -> Callable[[str], Heading | None]:
-    """The function gives the next heading with these words, after the last one that it gave."""
+def _matches(lines: list[str], outline: Sequence[Heading], key: Callable[[str], str]) -> dict[int, Heading]:
+    """The heading that each line is, in order. From the end, since a table of contents repeats them at the start."""
     numbers = defaultdict(list)
-    for number, heading in enumerate(known):
-        numbers[_key(spelling(heading["text"]))].append(number)
-    upcoming = 0
-
-    def take(words: str) -> Heading | None:
-        nonlocal upcoming
-        alike = numbers.get(_key(words), [])
-        if (position := bisect_left(alike, upcoming)) == len(alike):
-            return None
-        upcoming = alike[position] + 1
-        return known[alike[position]]
-
-    return take
+    for number, line in enumerate(lines):
+        numbers[key(line)].append(number)
+    known, following = {}, len(lines)
+    for heading in reversed(outline):
+        alike = numbers.get(key(heading["text"]), [])
+        if position := bisect_left(alike, following):
+            following = alike[position - 1]
+            known[following] = heading
+    return known
 
 
-def _key(words: str) -> str:
+def _visible(words: str) -> str:
+    return _UNSEEN.sub("", words)
+
+
+def _letters(words: str) -> str:
     return _NO_LETTER.sub("", words) or words.strip()

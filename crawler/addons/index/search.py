@@ -2,35 +2,37 @@
 
 import re
 import sqlite3
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import reduce
 from itertools import islice
+from math import log
 from typing import NamedTuple
 
+import msgspec
+
+from crawler.addons.index.queries import parse_query
+from crawler.addons.index.ranking import Ranking
+from crawler.addons.index.schema import format_of
 from crawler.addons.index.text import MATCH_END, MATCH_START, to_readable, to_searchable
+from crawler.items import Heading
+from crawler.output.sections import Place, nearest_anchor, path_below, plain_places, section_url
 
-TITLE_WEIGHT = 10
-# Scoring costs over a microsecond a page, and words that are in more pages than this say little about any of them.
-RANKED_PAGES = 10_000
-
-_TERM = re.compile(r'"([^"]*)"|([^\s"]+)')
 _MATCH = re.compile(f"{MATCH_START}([^{MATCH_END}]*){MATCH_END}")
+_WORD = re.compile(r"[^\W_]+")
 _SNIPPET_LENGTH, _LEAD = 200, 50
 _MATCHES_WEIGHED = 200
+_STEM_LENGTH = 5
 
-_RANK = f"""
-WITH scored AS MATERIALIZED (
-    SELECT rowid AS page, -bm25({{table}}, {TITLE_WEIGHT}) AS score FROM {{table}}(:query) LIMIT :ranked
-)
-SELECT page, score, (SELECT count(*) FROM scored) FROM scored ORDER BY score DESC, page LIMIT :limit
-"""
 _DESCRIBE = f"""
-SELECT url, pages.title, highlight(search, 1, '{MATCH_START}', '{MATCH_END}')
-FROM search JOIN pages ON id = search.rowid WHERE search MATCH ? AND search.rowid = ?
+SELECT url, pages.title, highlight(search, 1, '{MATCH_START}', '{MATCH_END}'), {{outline}}
+FROM search JOIN pages ON id = search.rowid JOIN contents ON page = id WHERE search MATCH ? AND search.rowid = ?
 """
 
 
 class Hit(NamedTuple):
-    url: str
+    url: str  # With the anchor of the section that matches best.
     title: str | None
     score: float
     snippet: str  # Each match lies between MATCH_START and MATCH_END.
@@ -41,28 +43,50 @@ class Hit(NamedTuple):
 
 
 def search(index: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
-    """The best pages that hold every word of the text. Words in double quotes must stand together."""
-    query = fts_query(text)
-    if not query:
-        return []
-    values = {"query": query, "limit": limit, "ranked": max(RANKED_PAGES, limit)}
-    best = index.execute(_RANK.format(table="search"), values).fetchall()
-    scores = {page: score for page, score, _ in best}
-    if best and best[0][2] == values["ranked"]:  # Some matches went unscored, so those in the title go first.
-        in_title = index.execute(_RANK.format(table="search_titles"), values)
-        scores |= {page: best[0][1] + score for page, score, _ in in_title}
+    """The pages that hold every word, then the best of the rest. Words in double quotes must stand together."""
+    query = parse_query(text)
+    shown = " OR ".join([*query.words, *query.parts])
+    describe = _DESCRIBE.format(outline="json_extract(more, '$.outline')" if format_of(index) > 1 else "NULL")
     hits = []
-    for page, score in sorted(scores.items(), key=lambda pair: -pair[1])[:limit]:
-        url, title, marked = index.execute(_DESCRIBE, (query, page)).fetchone()
-        hits.append(Hit(url, title, score, _snippet(marked)))
+    for page, score in Ranking(index, query).best(limit).items():
+        url, title, marked, outline = index.execute(describe, (shown, page)).fetchone()
+        headings = [each | {"text": to_searchable(each["text"])} for each in msgspec.json.decode(outline or "[]")]
+        places = plain_places(marked, headings)
+        anchor, section = _best_section(marked, places) if places and score < 2 else (None, marked)
+        hits.append(Hit(section_url(url, anchor), title, score, _snippet(section)))
     return hits
 
 
-def fts_query(text: str) -> str:
-    """Every term is quoted, so nothing in the text is FTS5's syntax."""
-    searchable = to_searchable(text.encode(errors="replace").decode())
-    terms = dict.fromkeys(phrase or word for phrase, word in _TERM.findall(searchable))
-    return " ".join(f'"{term}"' for term in terms)
+def _best_section(marked: str, places: list[Place]) -> tuple[str | None, str]:
+    """Its anchor and text. Words count for more in a heading, and if few of the page's sections have them."""
+    starts = [place.start for place in places]
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)  # Section -1 lies before the first heading.
+    in_heading = set()
+    for match in _MATCH.finditer(marked):
+        number = bisect_right(starts, match.start()) - 1
+        stems = [word[:_STEM_LENGTH].removesuffix("s") for word in _WORD.findall(match[1].lower())]
+        counts[number].update(stems)
+        if number >= 0 and match.start() < places[number].end:
+            in_heading |= {(number, stem) for stem in stems}
+    spread = Counter(stem for found in counts.values() for stem in found)
+    ends = [*starts, len(marked)]
+
+    def worth(number: int) -> float:
+        half_at = 0.5 + (ends[number + 1] - (starts[number] if number >= 0 else 0)) / 2_000  # A long one needs more.
+        # The fewer other words a heading has, the more it is about those that match.
+        bonus = 0.7 + 1 / (1 + len(_WORD.findall(_MATCH.sub("", marked[slice(*places[number][:2])]))))
+        return sum(
+            log(1 + len(ends) / spread[stem])
+            * (count / (count + half_at) + bonus * ((number, stem) in in_heading))
+            for stem, count in counts[number].items()
+        )
+
+    best = max(counts, key=worth, default=-1)
+    if best < 0:
+        return None, marked[: starts[0]] or marked
+    # The heading that opens the page needs no anchor.
+    path = reduce(path_below, (place.heading for place in places[: best + 1] if place.start), list[Heading]())
+    return nearest_anchor(path), marked[starts[best] : ends[best + 1]]
 
 
 def _snippet(marked: str) -> str:

@@ -1,7 +1,7 @@
 """Text in the form that SQLite's tokenizer needs, and back again.
 
 The tokenizer splits at spaces and drops the accents of Latin letters. `to_searchable` extends both to other
-scripts, for pages and queries alike. A change here needs a new index format.
+scripts, for pages and queries alike. A change to it needs a new index format.
 """
 
 import re
@@ -20,6 +20,7 @@ _OPTIONAL = "\u00ad\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u0670"
 # Unicode has no decomposition for a stroke, so it is written as two accents that no language combines.
 _STROKE = "\u0311\u0330"
 _STROKED = dict(zip("łŁøØđĐħĦı", (letter + _STROKE for letter in "lLoOdDhHi"), strict=True))
+_UNSPACED_RUN = re.compile(rf"[{_UNSPACED}{_BREAK}]+|[^\W{_UNSPACED}]+")
 _SPECIAL = re.compile(f"([{_UNSPACED}]+)|([{_GREEK_AND_YO}]+)|[{_OPTIONAL}{''.join(_STROKED)}]")
 
 
@@ -33,6 +34,16 @@ def to_readable(text: str) -> str:
     for letter, spelling in _STROKED.items():
         text = text.replace(spelling, letter)
     return unicodedata.normalize("NFC", text.replace(_BREAK, ""))
+
+
+def word_parts(term: str) -> list[str]:
+    """In a script without spaces, a whole question is one term. Its likely words are its short runs of letters."""
+    parts: list[str] = []
+    for run in _UNSPACED_RUN.findall(term) if _BREAK in term else ():
+        letters = [letter for letter in run if letter.isalnum()] if _BREAK in run else [run]
+        length = 3 if letters and letters[0] < "\u1800" else 2  # Thai and its neighbours spell with more letters.
+        parts += [_BREAK.join(letters[start : start + length]) for start in range(max(len(letters) - length, 0) + 1)]
+    return [part for part in parts if part and f"{_BREAK}{part}{_BREAK}" != term]
 
 
 def _respell(match: re.Match[str]) -> str:

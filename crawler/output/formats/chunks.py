@@ -13,7 +13,7 @@ from crawler.output.documents import is_wanted
 from crawler.output.exporters import json_line
 from crawler.output.formats.base import Exporter
 from crawler.output.formats.cutting import Room, cut
-from crawler.output.sections import Place, markdown_places, plain_places, section_url
+from crawler.output.sections import Place, markdown_places, nearest_anchor, path_below, plain_places, section_url
 
 
 class Chunk(TypedDict):
@@ -49,11 +49,10 @@ def chunks_of(page: Page, size: int, *, is_markdown: bool = True) -> Iterator[Ch
     assert page.article is not None
     text, title, address = page.article.text, page.article.title or page.title, identity(page.url)
     places = markdown_places(text, page.outline) if is_markdown else []
-    sections = _sections(text, places or list(plain_places(text, page.outline)))
+    sections = _sections(text, places or plain_places(text, page.outline))
     repeats: Counter[str] = Counter()
     for (start, headings_end, path), end in zip(sections, [*(each.start for each in sections[1:]), None], strict=True):
-        # A section with no anchor is best found from the one that it is part of.
-        url = section_url(page.url, next((heading["anchor"] for heading in reversed(path) if heading["anchor"]), None))
+        url = section_url(page.url, nearest_anchor(path))
         headings = [heading["text"] for heading in path]
         for part in cut(text[start:end].rstrip(), Room(size, size), headings_end=headings_end - start):
             repeats[part] += 1
@@ -68,7 +67,7 @@ def _sections(text: str, places: Sequence[Place]) -> list[_Section]:
     path: list[Heading] = []
     start = None
     for place, end in zip(places, starts[1:], strict=True):
-        path = [*(outer for outer in path if outer["level"] < place.heading["level"]), place.heading]
+        path = path_below(path, place.heading)
         start = place.start if start is None else start
         if text[place.end : end].strip() or (end == len(text) and not sections):
             sections.append(_Section(start, place.end, path))

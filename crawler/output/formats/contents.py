@@ -14,7 +14,7 @@ import msgspec
 
 from crawler.core.database import scratch_database
 from crawler.core.urls import identity
-from crawler.items import Page
+from crawler.items import Article, Page
 
 _SCHEMA = """
 CREATE TABLE pages (
@@ -39,10 +39,11 @@ WHERE is_shown AND folder != '' GROUP BY folder HAVING count(*) > 1;
 """
 _IN_ORDER = """
 SELECT pages.id, url, title, description, sections.folder FROM pages LEFT JOIN sections USING (folder)
-WHERE is_shown ORDER BY sections.position, pages.position
+WHERE is_shown ORDER BY sections.position, address IS NOT sections.folder, pages.position
 """
-_MOST_WORDS_A_LINK = 25  # On a page that is mainly a list of others.
+_LEAST_LINKS, _MOST_WORDS_A_LINK = 8, 25  # On a page that is mainly a list of others.
 _STEP, _LONGEST_POSITION = 4, 160  # In bytes.
+_LINK_TARGET = re.compile(r"\]\((http[^\s#()]+)")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -65,7 +66,9 @@ class Contents:
     def add(self, page: Page, *, is_shown: bool, text: str = "") -> None:
         """A page that is not shown still gives order to those that it links to."""
         url, article = identity(page.url), page.article
-        is_list = page.kind == "listing" or not article or article.words < _MOST_WORDS_A_LINK * len(page.links)
+        listed = _listed_links(article) if article else []
+        links = [*listed, *page.links]
+        is_list = bool(listed) or not article or page.kind == "listing" or url.endswith(("/", "/index.html"))
         number = self._run(
             "REPLACE INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, '', NULL)",
             (
@@ -79,7 +82,7 @@ class Contents:
                 page.description,
             ),
         ).lastrowid
-        self._run("INSERT INTO bodies VALUES (?, ?, ?)", (number, msgspec.json.encode(page.links).decode(), text))
+        self._run("INSERT INTO bodies VALUES (?, ?, ?)", (number, msgspec.json.encode(links).decode(), text))
 
     def arrange(self) -> None:
         """Call it once, after the last page."""
@@ -112,10 +115,10 @@ class Contents:
     def _place_links(self, page: int, *, anywhere: bool) -> int:
         """A new page follows the link before it, so that a part's list puts each section after its chapter."""
         url, own = self._run("SELECT url, position FROM pages WHERE id = ?", [page]).fetchone()
-        folder = "" if anywhere or len(own) == _STEP else url.rpartition("/")[0]
+        folder = None if anywhere or len(own) == _STEP else url.rpartition("/")[0]
         after, placed = own, set()
         for linked, address, position in self._run(_LINKED, [page]).fetchall():
-            if linked in placed or not address.startswith(folder):
+            if linked in placed or folder not in (None, address.rpartition("/")[0]):
                 continue
             if position is None:
                 self._place(linked, after)
@@ -126,7 +129,9 @@ class Contents:
 
     def _place(self, page: int, after: bytes) -> None:
         number = next(self._numbers)
-        self._run("UPDATE pages SET position = ? WHERE id = ?", (after[:_LONGEST_POSITION] + number.to_bytes(4), page))
+        self._run(
+            "UPDATE pages SET position = ? WHERE id = ?", (after[:_LONGEST_POSITION] + number.to_bytes(_STEP), page)
+        )
         self._run("INSERT INTO queue VALUES (1, ?, ?)", (number, page))
         self._run("INSERT INTO queue SELECT 0, ?, id FROM pages WHERE id = ? AND is_list", (number, page))
 
@@ -145,7 +150,13 @@ class Contents:
 
     def _title_of(self, folder: str) -> str:
         own = self._run("SELECT title FROM pages WHERE address = ? ORDER BY is_shown DESC, url", [folder]).fetchone()
-        return str(own[0]) if own else unquote(folder.rpartition("/")[2])
+        return str(own[0]) if own else unquote(folder.rpartition("/")[2]).replace("-", " ").capitalize()
+
+
+def _listed_links(article: Article) -> list[str]:
+    """Those of a table of contents, in its own order. The record's `links` have each URL only where it first stands."""
+    links = _LINK_TARGET.findall(article.text)
+    return links if len(links) >= _LEAST_LINKS and article.words < _MOST_WORDS_A_LINK * len(links) else []
 
 
 def _address(url: str) -> str:

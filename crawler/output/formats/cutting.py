@@ -115,7 +115,7 @@ def _cut_block(block: str, room: Room) -> list[str]:
 
 def _cut_code(block: str, fence: str, room: Room) -> list[str] | None:
     opener, *lines = block.split("\n")
-    if lines and lines[-1].startswith(fence):
+    if lines and lines[-1].startswith(fence) and not lines[-1].strip("`~ "):
         lines.pop()
     inner = room.less(room.need(f"{opener}\n{fence}") + 1)
     if inner.first - room.margin < 1:

@@ -1,0 +1,1 @@
+from tests.doors.conftest import command, run  # noqa: F401
