@@ -171,3 +171,10 @@ def test_each_chunk_has_its_headings_and_the_pages_own_anchor(text_format):
     assert [chunk["url"] for chunk in found] == [f"{URL}#{anchor}".rstrip("#") for anchor in sections]
     assert found[0]["headings"][-1] == "Use a_b & more"
     assert found[-2]["headings"][-2:] == ["Parent", "Child"]
+
+
+def test_the_title_of_a_modules_chunks_names_the_module():
+    heading = "<h1><a href=#module-tide><code><span>tide</span></code></a> — Tables of high water</h1>"
+    page = extract(f"<title>tide — Tables of high water — Sea 1.0 docs</title>{heading}<p>{prose(1)}", url=URL)
+
+    assert [chunk["title"] for chunk in chunks_of(page, 2000)] == ["tide — Tables of high water"]

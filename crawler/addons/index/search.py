@@ -76,8 +76,7 @@ def _best_section(marked: str, places: list[Place]) -> tuple[str | None, str]:
         # The fewer other words a heading has, the more it is about those that match.
         bonus = 0.7 + 1 / (1 + len(_WORD.findall(_MATCH.sub("", marked[slice(*places[number][:2])]))))
         return sum(
-            log(1 + len(ends) / spread[stem])
-            * (count / (count + half_at) + bonus * ((number, stem) in in_heading))
+            log(1 + len(ends) / spread[stem]) * (count / (count + half_at) + bonus * ((number, stem) in in_heading))
             for stem, count in counts[number].items()
         )
 

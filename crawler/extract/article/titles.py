@@ -85,7 +85,8 @@ def _without_kicker(heading: Heading, claims: list[str]) -> str:
     """A heading may also hold a section's name or a subtitle, in an element of its own."""
     lines = [tidy(line) for line in islice(heading.element.stripped_strings, 6)]
     longest = max(lines, key=len, default="")
-    if len(lines) > 1 and heading.element.select_one("span, small, div, p"):
+    goes_on = _SEPARATOR.match(f" {longest}")  # As in a manual's "`json` — JSON encoder".
+    if len(lines) > 1 and not goes_on and heading.element.select_one("span, small, div, p"):
         for claim in claims:
             parts = _SEPARATOR.split(claim)
             if any(key_of(longest) == key_of("".join(parts[at:])) for at in range(0, min(len(parts), 5), 2)):
