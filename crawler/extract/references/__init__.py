@@ -35,7 +35,7 @@ def file_template(source: Source, is_module: bool) -> Template:
         document = parse_document(source.body, source.media_type, source.charset)
         return page_template(document, base_url(document, source.url), source)
     slots = Slots(source.url, source.url)
-    text = _decode_code(source.body, source.charset)
+    text = decode_code(source.body, source.charset)
     if source.media_type == "text/css":
         return slots.template(mark_css(text.replace(MARK, "\ufffd"), slots))
     guess_images(source.body, slots)
@@ -50,7 +50,7 @@ def without_scripts(source: Source) -> bytes:
     return as_utf8(strip_scripts(decode(source, document))).encode()
 
 
-def _decode_code(body: bytes, charset: str | None) -> str:
+def decode_code(body: bytes, charset: str | None) -> str:
     """On disk a file has no header to name its charset, so a byte-order mark takes over."""
     label = next((label for mark, label in _BYTE_ORDER_MARKS.items() if body.startswith(mark)), charset)
     if label and not body.isascii():

@@ -1,0 +1,82 @@
+"""From what a URL answered to what is wrong with a link to it. Only evidence makes an error; a doubt is a warning."""
+
+from collections.abc import Container
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from crawler.addons.linkcheck.results import NOT_CHECKED, Severity
+from crawler.extract.parsed import BOT_CHALLENGE, MAINTENANCE_PAGE, SOFT_404
+
+_GONE = frozenset({404, 410})
+# A login or some patience may get past these, on any site.
+_NOT_NOW = frozenset({401, 407, 429})
+_UNAVAILABLE = 503  # Also what some large sites tell every robot.
+# These failures say nothing about an outside host. It may be stalling a robot, or our own way out may be shut.
+_INCONCLUSIVE = (
+    "timed out",
+    "connect to the proxy",
+    "proxy refused",
+    "proxy answered HTTP 4",
+    "bad proxy",
+    "no answer",
+)
+_KEPT_IN_FRAGMENT = "!#$%&'()*+,/:;=?@[\\]^{|}"
+
+
+class Answer(msgspec.Struct, array_like=True):
+    """What became of one URL."""
+
+    status: int | None = None
+    error: str | None = None  # Why there was no response, or what the page is in place of the one asked for.
+    unchecked: str | None = None  # Why it was not asked.
+    moved_to: str | None = None
+    sets_fragment: bool = False  # Its redirect names a fragment, which replaces the link's.
+    is_html: bool = False
+    refresh_to: str | None = None
+    scripts: list[str] = []
+    may_add_ids: bool = False
+    is_rendered: bool = False
+
+
+class Verdict(NamedTuple):
+    problem: str
+    severity: Severity
+
+
+def not_checked(reason: str) -> Verdict:
+    return Verdict(NOT_CHECKED + reason, "warning")
+
+
+def verdict_on(answer: Answer, *, is_own: bool) -> Verdict | None:
+    """None if the URL works."""
+    status, error = answer.status, answer.error
+    if answer.unchecked:
+        return not_checked(answer.unchecked)
+    if error == BOT_CHALLENGE:
+        return Verdict("a bot challenge stands before it", "warning")
+    if status is None or (error and 300 <= status < 400):
+        cause = error or "no answer"
+        # A loop may be one that only a robot gets into, for want of a script or a consent.
+        is_doubtful = not is_own and (status is not None or any(words in cause for words in _INCONCLUSIVE))
+        return Verdict(cause, "warning" if is_doubtful else "error")
+    if status < 300:
+        return Verdict(f"looks like a {error}", "warning") if error in {SOFT_404, MAINTENANCE_PAGE} else None
+    is_broken = status in _GONE or (500 <= status < 600 and status != _UNAVAILABLE)
+    is_error = is_broken or (is_own and status >= 400 and status not in _NOT_NOW)
+    return Verdict(f"HTTP {status}", "error" if is_error else "warning")
+
+
+def anchor_in(fragment: str) -> str | None:
+    """The anchor that a page must have for the fragment to work; None if any page will do."""
+    name = fragment.partition(":~:")[0]  # What follows picks out a passage by its words.
+    is_route = name.startswith(("/", "!"))
+    return None if not name or is_route or unquote(name).lower() == "top" else name
+
+
+def has_anchor(anchors: Container[str], name: str) -> bool:
+    """As in the HTML standard's "indicated part": by the fragment as the URL spells it, and then decoded."""
+    if name in anchors or unquote(name) in anchors or quote(name, _KEPT_IN_FRAGMENT) in anchors:
+        return True
+    return f"user-content-{unquote(name)}" in anchors  # Code forges add this to ids, and a script bridges the gap.
