@@ -75,7 +75,8 @@ def _from_feed(path: Path) -> Iterator[Any]:
         with path.open("rb", buffering=2**20) as file:
             rows = ((page and page.url, line) for line, page in feed.items(file, _decode_page))
             items.executemany("REPLACE INTO items VALUES (?, ?)", rows)
-        for caveat in feed.caveats(urls=items.execute("SELECT count(url) FROM items").fetchone()[0]):
+        [urls] = items.execute("SELECT count(url) FROM items").fetchone()
+        for caveat in feed.caveats(urls=urls, kept_other_items=True):
             logger.warning("%s", caveat)
         for url, line in items.execute("SELECT * FROM items ORDER BY rowid"):
             yield _decode_page(line) if url else json.loads(line)

@@ -21,17 +21,14 @@ _decode_record = msgspec.json.Decoder(Record, strict=False).decode
 def read_feed(lines: Iterable[bytes], name: str) -> Survey:
     feed = FeedReader(name)
     latest = {record.url: record for _, record in feed.items(lines, _decode_record) if record}
-    caveats = feed.caveats(urls=len(latest))
-    if feed.other_items:
-        caveats.append(f"Left out {counted(feed.other_items, 'item')} of a kind other than page records")
-    return Survey(list(latest.values()), caveats)
+    return Survey(list(latest.values()), feed.caveats(urls=len(latest), kept_other_items=False))
 
 
 class FeedReader:
     def __init__(self, name: str) -> None:
         self._name = name
         self._first_damage: str | None = None
-        self._damaged = self._pages = self.other_items = 0
+        self._damaged = self._pages = self._other_items = 0
 
     def items(self, lines: Iterable[bytes], decode: Callable[[bytes], T]) -> Iterator[tuple[bytes, T | None]]:
         """Each sound item's JSON, with its record if it is a page's. Raises CrawlError if none is."""
@@ -47,17 +44,19 @@ class FeedReader:
                 self._note_damage(f"line {number} is {'cut off' if is_torn else 'not one JSON object in UTF-8'}")
             else:
                 self._pages += record is not None
-                self.other_items += record is None
+                self._other_items += record is None
                 yield item, record
         if not self._pages:
             raise CrawlError(f"{self._name} {self._why_unusable()}")
 
-    def caveats(self, *, urls: int) -> list[str]:
+    def caveats(self, *, urls: int, kept_other_items: bool) -> list[str]:
         """For a reader that has kept the last record of each of that many URLs."""
         caveats = []
         if self._damaged:
             more = ", …" * (self._damaged > 1)
             caveats.append(f"Left out {counted(self._damaged, 'damaged line')}: {self._first_damage}{more}")
+        if self._other_items and not kept_other_items:
+            caveats.append(f"Left out {counted(self._other_items, 'item')} of a kind other than page records")
         if superseded := self._pages - urls:
             caveats.append(
                 f"The feed holds several crawls: each URL's last record is shown, "
@@ -72,8 +71,8 @@ class FeedReader:
     def _why_unusable(self) -> str:
         if self._damaged:
             return f"is neither an index nor a JSON Lines feed of pages (-O out.jsonl): {self._first_damage}"
-        if self.other_items:
-            return f"holds {counted(self.other_items, 'item')} but no page record, which has url, depth and fetched_at"
+        if self._other_items:
+            return f"holds {counted(self._other_items, 'item')} but no page record, which has url, depth and fetched_at"
         return "is empty"
 
 

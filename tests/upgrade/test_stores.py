@@ -106,6 +106,10 @@ def test_the_first_recrawl_finds_the_edits_and_nothing_else(site, release, crawl
     names = set(files(mirror))
     assert {row["change"] for row in changes(index).values()} == {"new"}
     subprocess.run([SCRAPY, "report", index, "-o", crawl.folder / "report.html"], check=True, capture_output=True)
+    assert "/price" in found(index, "how many euros does it cost?")
+    subprocess.run([SCRAPY, "export", index, "-O", crawl.folder / "export.jsonl"], check=True, capture_output=True)
+    exported = {record["url"]: record["article"] for record in read_records(crawl.folder / "export.jsonl")}
+    assert exported == {record["url"]: record["article"] for record in old.records}
     check_a_killed_migration(index)
     publish_manual(site, is_edited=True)
 
@@ -117,7 +121,7 @@ def test_the_first_recrawl_finds_the_edits_and_nothing_else(site, release, crawl
     assert new["/same"]["content_hash"] != old["/same"]["content_hash"]
     assert "frac{1}{2}" in stored(index, "article")["/same"]
     assert new["/a"]["duplicate_of"] == old["/a"]["duplicate_of"] == site.url("/b/copy")
-    assert found(index, "24 euros") == ["/price"]
+    assert found(index, '"24 euros"') == ["/price"]
     assert set(files(mirror)) == names
     assert len(list(articles.rglob("*.md"))) == len([record for record in new.records if record["article"]])
     check_integrity(index)
