@@ -80,7 +80,7 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
     # A failure is tried again, and a page that has worked shows whether the whole host is down.
     assert {target for (_, target), count in asked.items() if count > 1} <= {"/flaky", "/down", "/a", "/stub", "/"}
     assert [request.method for request in site.page_requests if request.target.startswith("/ok.")] == ["HEAD"] * 2
-    assert not any("never" in target for target in site.targets)
+    assert not any(target.startswith("/never") for target in site.targets)
 
 
 def test_files_are_not_downloaded_whatever_the_server_makes_of_head(site, linkcheck):
@@ -123,14 +123,25 @@ def test_outside_links_get_one_check_and_no_false_alarm(site, new_site, proxy, l
     paths = (
         "/ok /ok#here /ok#lost /app#view /404 /403 /410 /429 /500 /999 /challenge /flaky /private /cart?add-to-cart=1"
     )
-    outside = [*map(other.url, paths.split()), busy.url("/p1"), busy.url("/p2"), private.url(), "https://dead.test/"]
+    outside = [
+        *map(other.url, paths.split()),
+        *(busy.url(f"/p{n}") for n in range(9)),
+        private.url(),
+        "https://dead.test/",
+    ]
     site.add("/", links(*outside, "/out", "/b") + f"<link rel=stylesheet href={other.url('/theme.css')}>")
     site.add("/b", links(other.url("/ok")))
     site.add("/out", redirect(other.url("/404")))
 
     done = linkcheck(site.url(), "--format", "json", "--headers", '{"Authorization": "Bearer secret"}', status=1)
 
-    assert verdicts(done, other.origin) == {
+    found = verdicts(done, other.origin)
+    assert {found.pop(busy.url(f"/p{number}")) for number in range(9)} == {
+        ("warning", "HTTP 429"),
+        ("warning", "not checked: on a host that was given up"),
+    }
+    assert len(busy.fetched) <= 4  # Those that were under way when the first answer came.
+    assert found == {
         **dict.fromkeys(["/404", site.url("/out")], MISSING),
         **{f"/{status}": ("error", f"HTTP {status}") for status in (410, 500)},
         **{f"/{status}": ("warning", f"HTTP {status}") for status in (403, 429, 999)},
@@ -139,8 +150,6 @@ def test_outside_links_get_one_check_and_no_false_alarm(site, new_site, proxy, l
         "/challenge": ("warning", "a bot challenge stands before it"),
         "/private": ("warning", "not checked: disallowed by robots.txt"),
         "/cart?add-to-cart=1": ("warning", "not checked: may change something on the site"),
-        busy.url("/p1"): ("warning", "HTTP 429"),
-        busy.url("/p2"): ("warning", "not checked: on a host that was given up"),
         private.url(): ("warning", "not checked: at a private address"),
         "https://dead.test/": ("error", "the proxy answered HTTP 502"),
     }
