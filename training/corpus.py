@@ -72,8 +72,12 @@ def kind_of(case: Case) -> str:
     return _KIND_OF_TYPE.get(case["page_type"]) or str(case["page_type"])
 
 
+def charset_of(case: Case) -> str | None:
+    return "utf-8" if case["set"] in _SAVED_AS_UTF_8 else None
+
+
 def document_of(case: Case) -> Document:
-    return parse_document(case["html"], "text/html", "utf-8" if case["set"] in _SAVED_AS_UTF_8 else None)
+    return parse_document(case["html"], "text/html", charset_of(case))
 
 
 def cleaned(case: Case) -> tuple[Declared, Element, set[str]]:

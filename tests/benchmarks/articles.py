@@ -16,6 +16,7 @@ from crawler.extract.article import Models, extract_article
 from crawler.extract.article.model import Model
 from crawler.extract.decoding import parse_document
 from tests.benchmarks import peers
+from tests.benchmarks.live import LIVE_HEAD
 from training.corpus import DATA, document_of, examples_of, fold_of, kind_of, load_cases, scorer, site_of, url_of
 from training.fit import fit
 from training.kinds import fit_kinds, pages_of
@@ -24,8 +25,6 @@ words = re.compile(r"[^\W_]+").findall
 
 FOLDS = 5
 TARGETS = {"aeb": 0.965, "trafilatura": 0.952, "wcxb": 0.89, "fundus": 0.975, "magic": 0.89}
-# What a live site's head has, and a manual on a disk has not.
-LIVE_HEAD = b'<meta property="og:type" content="website"><script src="https://cdn.test/site.js"></script></head>'
 # Each site's folder under /usr/share/doc, and its content container.
 MANUALS = {
     "postgresql-doc-15/html": "body > div:not(.navheader):not(.navfooter)",

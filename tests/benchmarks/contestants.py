@@ -1,11 +1,14 @@
 """Each contestant crawls from a seed, with `IN_FLIGHT` requests at once, and returns what that cost."""
 
+import contextlib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from tests.benchmarks import peers
 from tests.benchmarks.measure import CommandError, measure, scratch
 from tests.support.crawl import SCRAPY, as_flags
 from tests.support.needs import ROOT
+from tests.support.proxy import Proxy
 
 IN_FLIGHT = 32
 SCRIPTS = Path(__file__).with_name("scripts")
@@ -15,9 +18,20 @@ def in_flight(count=IN_FLIGHT):
     return {"CONCURRENT_REQUESTS": count, "CONCURRENT_REQUESTS_PER_DOMAIN": count}
 
 
-def crawl(output, *, until=None, **options):
+@contextlib.contextmanager
+def only_host_of(seed):
+    """Variables that send requests for any other host to a proxy that refuses them, since real pages name many."""
+    proxy = Proxy(new_site=None)
+    env = dict.fromkeys(("http_proxy", "https_proxy"), proxy.url) | {"no_proxy": urlsplit(seed).hostname}
+    try:
+        yield env | {name.upper(): value for name, value in env.items()}
+    finally:
+        proxy.server.stop()
+
+
+def crawl(output, *, until=None, command=SCRAPY, env=None, **options):
     """Run this project's crawler."""
-    return measure([SCRAPY, "crawl", "site", "-O", output, *as_flags(options)], ROOT, until=until)
+    return measure([command, "crawl", "site", "-O", output, *as_flags(options)], ROOT, env=env, until=until)
 
 
 def crawl_whole(web, **options):
@@ -33,16 +47,16 @@ def crawl_whole(web, **options):
 
 
 def ours(seed):
-    with scratch() as folder:
-        return crawl(folder / "out.jsonl", seed=seed, **in_flight())
+    with scratch() as folder, only_host_of(seed) as env:
+        return crawl(folder / "out.jsonl", command=peers.our_scrapy(), env=env, seed=seed, **in_flight())
 
 
 def script(name, *arguments):
     def run(seed):
         command = [peers.python(), SCRIPTS / name, seed, str(IN_FLIGHT), *arguments]
-        with scratch() as folder:
+        with scratch() as folder, only_host_of(seed) as env:
             # No peer is timed while it downloads a list, and none leaves files behind.
-            env = {
+            env |= {
                 "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "",
                 "LITELLM_LOCAL_MODEL_COST_MAP": "True",
                 "CRAWL4_AI_BASE_DIRECTORY": str(folder),
@@ -54,15 +68,16 @@ def script(name, *arguments):
 
 def wget2(seed):
     command = ["wget2", "--no-config", "--quiet", "--recursive", "--level=0", "--delete-after"]
-    with scratch() as folder:
+    with scratch() as folder, only_host_of(seed) as env:
         # Status 8 means that a link was broken.
-        return measure([*command, f"--max-threads={IN_FLIGHT}", seed], folder, statuses=(0, 8))
+        return measure([*command, f"--max-threads={IN_FLIGHT}", seed], folder, env=env, statuses=(0, 8))
 
 
 CONTESTANTS = {
     "ours": ("site-crawler, with articles", ours),
+    "crawlberg": ("crawlberg, with Markdown", script("crawlberg_markdown.py")),
     "scrapy": ("stock Scrapy, links only", script("stock_scrapy.py")),
-    "trafilatura": ("Scrapy with trafilatura", script("stock_scrapy.py", "trafilatura")),
+    "trafilatura": ("Scrapy with trafilatura, text only", script("stock_scrapy.py", "trafilatura")),
     "crawlee": ("Crawlee ParselCrawler, links only", script("crawlee_links.py")),
     "crawl4ai": ("Crawl4AI over HTTP, with Markdown", script("crawl4ai_markdown.py")),
     "wget2": ("wget2, links only", wget2),

@@ -1,4 +1,4 @@
-"""Debian's documentation sites, served by nginx on loopback."""
+"""Real pages and Debian's manuals, served by nginx on loopback."""
 
 import contextlib
 import shutil
@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.benchmarks import live
 from tests.benchmarks.measure import scratch
 from tests.benchmarks.sample import write_sample
 from tests.support.crawl import wait_until
@@ -19,6 +20,8 @@ SITES = {
     "python": DOCS / "python3.11-doc/html",
     "openjdk": DOCS / "openjdk-17-doc/api",
 }
+REAL = "real"
+LIVE_SITES = (REAL, *SITES)
 CONFIG = """
 daemon off;
 master_process off;
@@ -27,7 +30,7 @@ events {{ worker_connections 2048; }}
 http {{
     types {{ text/html html; text/css css; text/javascript js; image/png png; image/svg+xml svg; }}
     default_type application/octet-stream;
-    log_format pages '$status $sent_http_content_type $uri';
+    log_format pages '$status $sent_http_content_type\\t$uri';
     access_log access.log pages;
     log_format bytes '$bytes_sent';
     access_log bytes.log bytes buffer=64k flush=10ms;
@@ -35,7 +38,7 @@ http {{
     scgi_temp_path temp; uwsgi_temp_path temp;
     sendfile on;
     keepalive_requests 1000000;
-    server {{ listen 127.0.0.1:{port} backlog=1024; root {root}; }}
+    server {{ listen 127.0.0.1:{port} backlog=1024; root {root}; location /utf-8/ {{ charset utf-8; }} }}
 }}
 """
 
@@ -50,7 +53,7 @@ class Nginx:
         time.sleep(0.05)  # a request is logged just after it is answered
         lines = self.log.read_text().splitlines()
         self.log.write_text("")
-        return {line.split(" ", 2)[2] for line in lines if line.startswith("200 text/html ")}
+        return {line.partition("\t")[2] for line in lines if line.startswith("200 text/html")}
 
     def take_bytes(self):
         """How much was sent since the last call, headers included."""
@@ -65,23 +68,45 @@ def package(site):
     return SITES[site].parent.name
 
 
-def serve(site, cap=0):
-    """Serve the site, or with a cap a sample of that many of its pages."""
-    return serve_folder(SITES[site], cap)
+def title(live_site):
+    return "real pages" if live_site == REAL else f"{package(live_site)}, dressed"
+
+
+def installed(folder):
+    if not folder.exists():
+        sys.exit(f"This benchmark needs: apt-get install {folder.relative_to(DOCS).parts[0]}")
+    return folder
+
+
+def serve(site):
+    """Serve a manual as Debian ships it."""
+    return serve_folder(SITES[site])
 
 
 @contextlib.contextmanager
-def serve_folder(folder, cap=0):
+def serve_live(site, cap=0):
+    """Serve the real pages or a dressed manual, or with a cap a sample of that many of its pages."""
+    with scratch() as folder:
+        if site == REAL:
+            live.write_real(folder, cap)
+        elif cap:
+            write_sample(installed(SITES[site]), folder, cap)
+            live.write_dressed(folder, folder)
+        else:
+            live.write_dressed(installed(SITES[site]), folder)
+        with serve_folder(folder) as server:
+            yield server
+
+
+@contextlib.contextmanager
+def serve_folder(root):
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    if not (program and folder.exists()):
-        sys.exit(f"This benchmark needs: apt-get install nginx-light {folder.relative_to(DOCS).parts[0]}")
+    if not program:
+        sys.exit("This benchmark needs: apt-get install nginx-light")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with scratch() as home:
-        root = home / "sample" if cap else folder
-        if cap:
-            write_sample(folder, root, cap)
-        for page in root.rglob("*.html"):
+        for page in installed(root).rglob("*.html"):
             page.read_bytes()  # so that the first contestant does not pay for the disk
         (home / "nginx.conf").write_text(CONFIG.format(port=port, root=root))
         with subprocess.Popen([program, "-p", home, "-c", "nginx.conf", "-e", "error.log"]) as server:

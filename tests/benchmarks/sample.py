@@ -11,13 +11,21 @@ from pathlib import Path
 RELATIVE_LINK = re.compile(rb'(?<=href=")[^":#?]+\.html')
 
 
+def by_size(root):
+    return sorted(root.rglob("*.html"), key=lambda page: (page.stat().st_size, page))
+
+
+def evenly(items, count):
+    return [items[int((number + 0.5) * len(items) / count)] for number in range(count)]
+
+
 def write_sample(root, folder, count):
     """Copy `count` pages, evenly spread over the range of sizes, and the home page.
 
     Every link is kept: one to a page that is left out leads to the sampled page of about that size.
     """
-    pages = sorted(root.rglob("*.html"), key=lambda page: (page.stat().st_size, page))
-    sampled = [pages[int((number + 0.5) * len(pages) / count)] for number in range(count)]
+    pages = by_size(root)
+    sampled = evenly(pages, count)
     stand_ins = {page: sampled[rank * count // len(pages)] for rank, page in enumerate(pages)}
     stand_ins[root / "index.html"] = root / "index.html"
     for page in set(stand_ins.values()):

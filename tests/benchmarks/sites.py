@@ -1,4 +1,4 @@
-"""This crawler and its peers, side by side on three real sites."""
+"""This crawler and its peers, side by side on real pages and on three manuals dressed as live sites."""
 
 import argparse
 import statistics
@@ -9,7 +9,7 @@ from tests.benchmarks import nginx
 from tests.benchmarks.contestants import CONTESTANTS, IN_FLIGHT
 from tests.benchmarks.report import figure, print_table
 
-LARGEST_SITE = "openjdk"
+LARGE_SITES = (nginx.REAL, "openjdk")
 SLOW_PEERS = {"scrapy", "trafilatura", "crawlee", "crawl4ai"}
 ONLY_ON = {"crawl4ai": "python"}
 
@@ -47,12 +47,17 @@ def heats(site, names, cap):
         yield [name for name in names if name in {"ours", *slow}], cap
 
 
+def mean_on_manuals(leads):
+    on_manuals = [lead for label, lead in leads.items() if not label.startswith(nginx.REAL)]
+    return {"manuals, geometric mean": statistics.geometric_mean(on_manuals)} if on_manuals else {}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sites", nargs="+", choices=nginx.SITES, default=nginx.SITES)
+    parser.add_argument("--sites", nargs="+", choices=nginx.LIVE_SITES, default=nginx.LIVE_SITES)
     parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
     parser.add_argument("--cap", type=int, default=800, help="pages for the slow peers; 0 is no cap")
-    parser.add_argument("--cap-on", nargs="+", choices=nginx.SITES, default=[LARGEST_SITE])
+    parser.add_argument("--cap-on", nargs="+", choices=nginx.LIVE_SITES, default=LARGE_SITES)
     options = parser.parse_args()
     names = [name for name in CONTESTANTS if name in options.contestants]
 
@@ -62,17 +67,14 @@ def main():
         for runners, cap in heats(site, names, options.cap if site in options.cap_on else 0):
             label = f"{site}, capped" if cap else site
             extent = f"capped for the slow peers at a sample of {cap:,} pages of all sizes" if cap else "whole"
-            with nginx.serve(site, cap) as server:
-                heat_leads, agreed = race(server, runners, f"{nginx.package(site)}, {extent}:")
+            with nginx.serve_live(site, cap) as server:
+                heat_leads, agreed = race(server, runners, f"{nginx.title(site)}, {extent}:")
             for name, lead in heat_leads.items():
                 leads[name][label] = lead
             if not agreed:
                 disputed.append(label)
     if leads:
-        rows = [
-            {"peer": CONTESTANTS[name][0], "geometric mean": statistics.geometric_mean(each.values()), **each}
-            for name, each in leads.items()
-        ]
+        rows = [{"peer": CONTESTANTS[name][0], **each, **mean_on_manuals(each)} for name, each in leads.items()]
         print_table("Our speed, as a multiple of each peer's:", rows)
     if disputed:
         sys.exit(f"The contestants did not all see the same pages on: {', '.join(disputed)}")

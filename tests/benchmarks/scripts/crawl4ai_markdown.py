@@ -3,9 +3,11 @@
 import asyncio
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from urllib.parse import urljoin
 
+import aiohttp
 from crawl4ai import (
     AsyncWebCrawler,
     BFSDeepCrawlStrategy,
@@ -17,6 +19,8 @@ from crawl4ai import (
 from crawl4ai.async_crawler_strategy import AsyncHTTPCrawlerStrategy
 
 seed, in_flight = sys.argv[1], int(sys.argv[2])
+# It has no switch to obey the proxy variables, which keep every contestant to the site.
+aiohttp.ClientSession = partial(aiohttp.ClientSession, trust_env=True)
 
 
 class SameOrigin(URLFilter):

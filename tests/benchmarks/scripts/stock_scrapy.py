@@ -25,9 +25,7 @@ class Spider(CrawlSpider):
     def parse_page(self, response):
         item = {"url": response.url}
         if with_articles and isinstance(response, HtmlResponse):
-            item["text"] = trafilatura.extract(
-                response.text, url=response.url, output_format="markdown", with_metadata=True
-            )
+            item["text"] = trafilatura.extract(response.text, url=response.url)
         yield item
 
 
