@@ -14,6 +14,7 @@ _LONGEST_TEXT = 300
 _TO_A_SECTION = 0.7
 _SURROUNDINGS = 0.5
 _PAGE = 0.4
+_LEAST = 0.1  # Less is a passing mention, which would draw the crawl ever deeper into one corner of the site.
 
 
 def match_links(document: Document, base: str, topic: Topic) -> dict[str, float]:
@@ -34,13 +35,13 @@ def match_links(document: Document, base: str, topic: Topic) -> dict[str, float]
 def priorities_of(
     links: list[str], matches: Mapping[str, float], title: str | None, content: MainContent, topic: Topic
 ) -> dict[str, int]:
-    """By each URL's identity. Those with nothing in their favour are left out."""
+    """By each URL's identity. Those with little in their favour are left out."""
     page = (topic.match(title or "") + topic.density(content.plain, content.words)) / 2
     priorities: dict[str, int] = {}
     for url in links:
         match = max(matches.get(url, 0), topic.match(words_of_url(url)))
-        if priority := round(FULL_MATCH * (match + _PAGE * page)):
-            priorities[identity(url)] = priority
+        if (score := match + _PAGE * page) >= _LEAST:
+            priorities[identity(url)] = round(FULL_MATCH * score)
     return priorities
 
 
