@@ -1,15 +1,12 @@
 """A Word, PowerPoint, Excel, OpenDocument, RTF or EPUB file as an HTML tree, read by anydoc."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Iterator
 
 import anydoc
-from lxml import etree
 
 from crawler.extract.converted import Converted, UnreadableError
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.packages import properties, with_raised_digits
 
 _NAMES = {
     **dict.fromkeys(("doc", "docx"), "Word"),
@@ -20,11 +17,6 @@ _NAMES = {
     "rtf": "RTF",
 }
 _STYLES = {"code": "code", "strike": "del", "italic": "em", "bold": "strong"}
-_PROPERTY_PARTS = ("docProps/core.xml", "meta.xml")
-_LONGEST_PROPERTIES = 2**22
-_DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
-_FIRST_AUTHOR = "{urn:oasis:names:tc:opendocument:xmlns:meta:1.0}initial-creator"
-_DEFAULT_TITLES = frozenset({"PowerPoint Presentation", "Slide 1", "Untitled", "UNTITLED"})
 
 
 def convert(body: bytes, extension: str) -> Converted:
@@ -33,7 +25,7 @@ def convert(body: bytes, extension: str) -> Converted:
     extension = found if found in _NAMES else extension
     name = f"{_NAMES[extension]} file"
     try:
-        document = anydoc.to_document(body, anydoc.format_from_extension(extension))
+        document = anydoc.to_document(with_raised_digits(body), anydoc.format_from_extension(extension))
     except anydoc.EncryptedError as error:
         raise UnreadableError(f"encrypted {name}") from error
     except anydoc.ResourceLimitError as error:
@@ -43,7 +35,7 @@ def convert(body: bytes, extension: str) -> Converted:
     root = _Writer(document, is_open_document=_NAMES[extension] == "OpenDocument").body()
     if not root.text.strip():
         raise UnreadableError(f"{name} with no text")
-    return Converted(root, *_properties(body, is_book=extension == "epub"))
+    return Converted(root, *properties(body, is_book=extension == "epub"))
 
 
 class _Writer:
@@ -151,18 +143,3 @@ def _formula(tex: str | None, script_type: str) -> Element:
 def _tight(blocks: list[Element]) -> list[Node]:
     """An item's or a cell's first paragraph needs no element of its own."""
     return [*blocks[0], *blocks[1:]] if blocks and blocks[0].tag == "p" else list(blocks)
-
-
-def _properties(body: bytes, *, is_book: bool) -> tuple[str | None, str | None, str | None]:
-    """Title, author and date, which anydoc does not give. Only a book's date says when it was published."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(body)) as package:
-            names = (name for name in package.namelist() if name.endswith(".opf") or name in _PROPERTY_PARTS)
-            with package.open(next(names, "")) as part:
-                root = etree.fromstring(part.read(_LONGEST_PROPERTIES), etree.XMLParser(resolve_entities=False))
-    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError, etree.XMLSyntaxError):
-        return None, None, None
-    title = root.findtext(f".//{_DUBLIN_CORE}title")
-    authors = root.findall(f".//{_FIRST_AUTHOR}") or root.findall(f".//{_DUBLIN_CORE}creator")
-    date = root.findtext(f".//{_DUBLIN_CORE}date") if is_book else None
-    return None if title in _DEFAULT_TITLES else title, "; ".join([name.text for name in authors if name.text]), date

@@ -14,7 +14,7 @@ URL = "https://gazette.test/files/report"
 TEXT = """\
 # Arrivals
 
-See [the next](https://gazette.test/files/next.html) and **pay** 2\\*3\\*4 for \\<script>.
+See [the next](https://gazette.test/files/next.html) and **pay** 2\\*3\\*4 for \\<script>. 10³ tons of H₂O.
 
 | Ship | Tons |
 | --- | --- |
@@ -31,9 +31,8 @@ def made_by_pandoc(extension, markdown, folder):
 
 @pytest.mark.parametrize("extension", ["docx", "pptx", "odt", "epub"])
 def test_a_file_gives_its_structure_its_facts_and_its_links(extension, tmp_path):
-    body = made_by_pandoc(
-        extension, TEXT.replace("https://gazette.test/files/", "") if extension != "epub" else TEXT, tmp_path
-    )
+    text = TEXT if extension == "epub" else TEXT.replace("https://gazette.test/files/", "")
+    body = made_by_pandoc(extension, text.replace("³", "^3^").replace("₂", "~2~"), tmp_path)
 
     parsed = parse_page(Source(URL, body, None))
     plain = parse_page(Source(URL, body, None, text_format="plain")).article.text

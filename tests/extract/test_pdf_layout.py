@@ -87,6 +87,21 @@ def test_an_exponent_does_not_join_its_base():
     )
 
 
+def test_a_figure_that_is_centred_beside_two_lines_is_neither_raised_nor_mixed_into_them():
+    page = row(400, "Ship", "Cargo", "Tons") + row(380, "Alba") + row(385, "", "Tea and") + row(374, "", "sea salt")
+
+    assert markdown(pdf(page + row(380, "", "", "54"))).endswith("| Alba | Tea and sea salt | 54 |")
+
+
+def test_columns_are_read_one_after_the_other_as_running_text():
+    halves = ["the tide came in at noon and lifted it", "all the boats lay high beside the quay"]
+    columns = [drawn(x, 500 - 12 * n, half) for x, half in zip((20, 210), halves, strict=True) for n in range(4)]
+
+    text = markdown(pdf(drawn(20, 550, f"{PROSE} old harbour wall, and so on.") + "".join(columns)))
+
+    assert text.split("\n\n")[1:] == [" ".join([halves[0]] * 4 + [halves[1]] * 4)]
+
+
 def test_a_page_that_is_drawn_sideways_is_read_like_any_other():
     page = row(100, "Ship", "Tons", "Fee") + row(86, "Alba", "120", "4.50")
 
@@ -119,8 +134,8 @@ def test_a_page_that_a_browser_printed_keeps_its_structure_and_its_reading_order
     (tmp_path / "in.html").write_text(
         "<meta charset=utf-8><body style='font-family: DejaVu Sans'><h1>Port</h1>"
         "<p>See <a href=https://tides.test/>the tides</a> or &lt;b&gt;<ul><li>Tea<ul><li>Green</ul><li>Salt</ul>"
-        "<h3>Fees</h3><table border=1><tr><th>Ship<th>Tons<th>Fee<tr><td colspan=2>All<td>4</table>"
-        + "".join(f"<p dir=rtl>{line}" for line in RIGHT_TO_LEFT)
+        "<h3>Fees</h3><table border=1><tr><th>Ship<th>Tons<th>Fee<tr><td colspan=2>All<td>4"
+        "<tr><td>Cora<td><td>2</table>" + "".join(f"<p dir=rtl>{line}" for line in RIGHT_TO_LEFT)
     )
     flags = ["--headless", "--no-sandbox", "--no-pdf-header-footer", "--host-resolver-rules=MAP * ~NOTFOUND"]
     command = ["chromium", *flags, f"--user-data-dir={tmp_path}", "--print-to-pdf=out.pdf", "in.html"]
@@ -131,6 +146,6 @@ def test_a_page_that_a_browser_printed_keeps_its_structure_and_its_reading_order
         "See [the tides](https://tides.test/) or \\<b>",
         "- Tea\n  - Green\n- Salt",
         "### Fees",
-        "| Ship | Tons | Fee |\n| --- | --- | --- |\n| All |  | 4 |",
+        "| Ship | Tons | Fee |\n| --- | --- | --- |\n| All |  | 4 |\n| Cora |  | 2 |",
         *RIGHT_TO_LEFT,
     ]

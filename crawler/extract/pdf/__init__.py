@@ -15,6 +15,7 @@ from crawler.extract.pdf.margins import remove_running_lines
 from crawler.extract.pdf.text import read_lines, read_links
 
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+_MOST_MARGINAL_LINES = 4
 
 
 class _Page(NamedTuple):
@@ -52,13 +53,16 @@ def _blocks(pages: list[_Page]) -> list[Element]:
     layout = Layout([line for page in pages for line in page.lines])
     remove_running_lines([page.lines for page in pages], layout.body_size)
     blocks: list[Element] = []
+    asides: list[Element] = []  # From the margins of tagged pages, where they would part a table.
     for is_tagged, run in groupby(pages, lambda page: bool(page.tags)):
         if is_tagged:
             for page in run:
-                tags.continue_with(blocks, tags.blocks(page.tags, page.lines, layout))
+                tagged, others = tags.blocks(page.tags, page.lines, layout)
+                tags.continue_with(blocks, tagged)
+                (asides if len(others) <= _MOST_MARGINAL_LINES else blocks).extend(layout.blocks(others))
         else:  # Together, so that a paragraph goes on over a page's end.
             blocks += layout.blocks([line for page in run for line in page.lines])
-    return blocks
+    return blocks + asides
 
 
 def _field(document: PdfDocument, name: str) -> str:

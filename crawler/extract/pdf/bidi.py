@@ -67,11 +67,23 @@ def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
     if not clusters:
         return marks
     clusters.sort(key=lambda glyph: glyph.left + glyph.right)
+    for _ in range(2):  # A second mark touches the first.
+        marks = [mark for mark in marks if not _join_touching(mark, clusters)]
     for mark in marks:
-        distances = [abs(glyph.left + glyph.right - mark.left - mark.right) for glyph in clusters]
-        nearest = distances.index(min(distances))
-        clusters[nearest] = clusters[nearest]._replace(text=clusters[nearest].text + mark.text)
+        distances = [abs(letter.left + letter.right - mark.left - mark.right) for letter in clusters]
+        at = distances.index(min(distances))
+        clusters[at] = clusters[at]._replace(text=clusters[at].text + mark.text)
     return clusters
+
+
+def _join_touching(mark: Glyph, letters: list[Glyph]) -> bool:
+    """A browser shares a letter's width out between it and its marks, so that they touch exactly."""
+    for at, letter in enumerate(letters if mark.right - mark.left > 0.1 else ()):
+        if abs(mark.right - letter.left) < 0.002 or abs(mark.left - letter.right) < 0.002:
+            left, right = min(letter.left, mark.left), max(letter.right, mark.right)
+            letters[at] = letter._replace(text=letter.text + mark.text, left=left, right=right)
+            return True
+    return False
 
 
 def _with_spaces(clusters: list[Glyph], size: float) -> list[Glyph]:

@@ -1,6 +1,7 @@
 """Headings, lists, code, tables and paragraphs, from the fonts and places of lines."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -29,10 +30,11 @@ class Layout:
     def __init__(self, lines: list[Line]) -> None:
         """Learn from the whole document what its ordinary text looks like."""
         sizes: Counter[float] = Counter()
-        self._widest: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
-        for line in lines:
+        # For each page, from its foot up: each line's height, start and end.
+        self._places: defaultdict[int, list[tuple[float, float, float]]] = defaultdict(list)
+        for line in sorted(lines, key=lambda line: line.bottom):
             sizes[line.size] += len(line.text) * (0 if line.is_fixed_pitch else 1)
-            self._widest[line.page].append((line.start, line.end))
+            self._places[line.page].append((line.bottom, line.start, line.end))
         self.body_size = sizes.most_common(1)[0][0]
         # Slides change their size of text from page to page.
         self._body_sizes: dict[int, float] = {}
@@ -140,7 +142,8 @@ class Layout:
         is_short, ends_sentence = self._is_short(above, line), above.text.endswith(_SENTENCE_END)
         if line.page != above.page or line.bottom > above.top:  # The next column or page.
             return not (is_short or ends_sentence or self._is_item(line) or line.is_fixed_pitch or line.is_bold)
-        if above.bottom - line.bottom > (self._leading + 0.2) * line.size:
+        is_mid_sentence = not (is_short or ends_sentence) and line.words[0].text[0].islower()
+        if above.bottom - line.bottom > max(self._leading + 0.2, 1.7 * is_mid_sentence) * line.size:
             return False
         if self._is_item(line):  # Or a dash or a number that happens to begin a line.
             return not (is_short or ends_sentence or self._is_item(first) or _GLUED_BULLET.match(line.text[0] + "x"))
@@ -152,12 +155,22 @@ class Layout:
 
     def _is_short(self, above: Line, line: Line) -> bool:
         """Whether the next word would have fitted, so that the break was the author's."""
-        start, word = above.start, line.words[0]
-        margin = max(
-            (end for other, end in self._widest[above.page] if abs(other - start) < 3 * above.size), default=above.end
-        )
+        start, word, margin = above.start, line.words[0], self._margin(above)
         width = word.right - word.left if word.text[0] < "\u0e00" else above.size  # Unspaced text breaks anywhere.
         return margin - above.end > max(width + 2 * above.size, 0.15 * (margin - start))
+
+    def _margin(self, line: Line) -> float:
+        """Where full lines end. In a column, that is where its neighbours end, however wide the page's others are."""
+        places, start = self._places[line.page], line.start
+        here = bisect_left(places, (line.bottom,))
+
+        def ends(reach: int) -> list[float]:
+            nearby = places[max(here - reach, 0) : here + reach]
+            return [end for _, other, end in nearby if abs(other - start) < 3 * line.size]
+
+        end = line.end
+        is_in_column = end - start > 15 * line.size and sum(abs(other - end) < 4 * line.size for other in ends(8)) > 2
+        return end if is_in_column else max(ends(100), default=end)
 
     def _paragraph(self, lines: list[Line]) -> Element:
         paragraph, run = Element("p"), lines[:1]

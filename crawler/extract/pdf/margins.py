@@ -28,8 +28,11 @@ def remove_running_lines(pages: list[list[Line]], body_size: float) -> None:
 
 
 def _outermost(lines: list[Line]) -> list[Line]:
-    if len(lines) < 2:
-        return []
-    ordered = sorted(lines, key=lambda line: line.bottom)
-    edges = [(ordered[0], ordered[1].bottom - ordered[0].top), (ordered[-1], ordered[-1].bottom - ordered[-2].top)]
-    return [line for line, gap in edges if gap > line.size]
+    """The lines of the top row and of the bottom row, where a gap parts these from the text."""
+    outermost = []
+    for side in (1, -1):
+        ordered = sorted(lines, key=lambda line: side * line.bottom)
+        row = [line for line in ordered if abs(line.bottom - ordered[0].bottom) < 1]
+        if len(row) < len(lines) and abs(ordered[len(row)].bottom - row[0].bottom) > 2.1 * row[0].size:
+            outermost += row
+    return outermost

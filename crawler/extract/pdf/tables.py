@@ -1,13 +1,14 @@
 """Find a table in a file without tags, by the gutters that run between its columns, or by its rules."""
 
 from bisect import bisect_right
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from crawler.extract.html import Element
 from crawler.extract.pdf.lines import Line, running_text
 
 _GUTTER = 0.9  # Times the font's size. A space is about 0.3.
 _MOST_LINES_IN_A_ROW = 30
+_LINES_ON_TRIAL = 40  # Or on a very long page, each line would be tried with all that follow it.
 
 Column = tuple[float, float]
 
@@ -33,6 +34,8 @@ def table_at(lines: list[Line], first: int, least_columns: int = 2) -> tuple[Ele
         # What stands alone in the first column may be the text after the table.
         if len(cells) > 1 or cells[0].left > columns[0][1]:
             end, kept = number + 1, len(found)
+        if number == first + _LINES_ON_TRIAL and not _is_grid(_rows(found[:kept])):
+            return None
     rows = _rows(found[:kept])
     return (_element(rows), end) if _is_grid(rows) else None
 
@@ -46,7 +49,7 @@ def _is_grid(rows: list[list[list[Line]]]) -> bool:
 
 
 def _may_follow(first: Line, line: Line, lowest: float) -> bool:
-    is_near = lowest - 2 * line.size < line.top < first.top + 2 * line.size
+    is_near = lowest - 2.5 * line.size < line.top < first.top + 2 * line.size
     return is_near and line.page == first.page and line.size < 1.15 * first.size and not line.has_leader
 
 
@@ -84,7 +87,7 @@ def _rows(cells: list[Line]) -> list[list[list[Line]]]:
     edges = [left for left, _ in _merged([], cells)]
     is_right_to_left = 2 * sum(cell.is_right_to_left for cell in cells) > len(cells)
     if is_right_to_left:
-        cells = sorted(cells, key=lambda cell: (-round(cell.top / cell.size), -cell.left))
+        cells = [cell for _, of_line in groupby(cells, lambda cell: cell.top) for cell in reversed(list(of_line))]
     rows: list[list[list[Line]]] = []
     last = len(edges)
     for cell in cells:

@@ -48,6 +48,8 @@ def _tag(element: Any, depth: int) -> Tag:
             children.append(_tag(child, depth + 1))
         elif (content_id := raw.FPDF_StructElement_GetChildMarkedContentID(element, number)) >= 0:
             children.append(content_id)
+        elif role == "TR":  # PDFium gives no element that has nothing on this page, such as an empty cell.
+            children.append(Tag("TD", [], {}))
     return Tag(role, children, dict(_spans(element)) if role in ("TD", "TH") else {})
 
 
@@ -61,10 +63,10 @@ def _spans(cell: Any) -> Iterator[tuple[str, str]]:
                 yield name.decode().lower(), f"{span.value:.0f}"
 
 
-def blocks(tags: list[Tag], lines: list[Line], layout: Layout) -> list[Element]:
-    """A page's blocks. Text that no tag claims comes last."""
+def blocks(tags: list[Tag], lines: list[Line], layout: Layout) -> tuple[list[Element], list[Line]]:
+    """A page's blocks, and the text that no tag claims."""
     page = _Builder(lines, layout)
-    return page.blocks(list(tags)) + layout.blocks(page.take(list(page.unclaimed)))
+    return page.blocks(list(tags)), page.take(list(page.unclaimed))
 
 
 def continue_with(earlier: list[Element], page: list[Element]) -> None:

@@ -21,6 +21,7 @@ _FIXED_PITCH = re.compile(
 _LAST_NUMBER = re.compile(r"[-−]?[0-9]+$")
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _MOST_RULES = 2000
+_BASELINE_PLAY = 2.5  # Points. A letter that carries a vowel mark may stand a little off its line.
 
 Box = tuple[float, float, float, float]  # Left, bottom, right, top.
 
@@ -95,9 +96,7 @@ class _Characters:
             if end - start > 1:
                 last = self._box(end - 1)
                 left, right = min(left, last[0]), max(right, last[2])
-            # PDFium also breaks a line at raised text, and at times goes on to another cell's line without a break.
-            overlap = min(top, line.top) - max(bottom, line.bottom) if line else -1
-            if line is None or overlap < 0.4 * min(top - bottom, line.top - line.bottom):
+            if line is None or self._begins_line(start, (left, bottom, right, top), line, spans[-1][0]):
                 if line:
                     yield self._finished(line, spans)
                 line, spans = Line([], page_number, bottom, top), []
@@ -113,6 +112,15 @@ class _Characters:
         if line:
             yield self._finished(line, spans)
 
+    def _begins_line(self, index: int, box: Box, line: Line, previous: int) -> bool:
+        """PDFium's own breaks don't tell: it makes one at raised text, and may make none between two cells."""
+        left, bottom, right, top = box
+        if abs(bottom - line.bottom) < 0.5 or abs(self._baseline(index) - self._baseline(previous)) < _BASELINE_PLAY:
+            return False
+        height, before = line.top - line.bottom, line.words[-1]
+        overlaps = min(top, line.top) - max(bottom, line.bottom) > 0.4 * min(top - bottom, height)
+        return not (overlaps and max(left - before.right, before.left - right) < 0.7 * height)
+
     def _with_exponent(self, word: re.Match[str], line: Line) -> str:
         """So that 10³ does not become 103."""
         number = _LAST_NUMBER.search(word[0][-8:])
@@ -124,6 +132,8 @@ class _Characters:
         samples = [spans[0][0], spans[len(spans) // 2][0], spans[-1][1] - 1]
         fonts = [self._font(index) for index in samples]
         line.size = round(sorted(map(self._size, samples))[1], 1) or 1
+        baseline = sorted(map(self._baseline, samples))[1]
+        line.bottom, line.top = baseline - 0.2 * line.size, baseline + 0.8 * line.size  # Boxes vary with the font.
         line.is_bold = all(map(_BOLD.search, fonts))
         line.is_fixed_pitch = all(map(_FIXED_PITCH.search, fonts))
         if bidi.RIGHT_TO_LEFT.search(self._text, spans[0][0], spans[-1][1]):
@@ -135,6 +145,8 @@ class _Characters:
             line.words, line.is_right_to_left = bidi.read(glyphs, line.size, page_is_rtl=self._is_right_to_left)
             for word in line.words:
                 word.text = _whole(word.text)
+        else:  # A letter from another font may be drawn after the rest.
+            line.words.sort(key=lambda word: word.left)
         return line
 
     def _box(self, index: int) -> Box:
@@ -148,6 +160,11 @@ class _Characters:
             case 2:
                 return -area.right, -area.top, -area.left, -area.bottom
         return -area.top, area.left, -area.bottom, area.right
+
+    def _baseline(self, index: int) -> float:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(self._page, index, x, y)
+        return (y.value, -x.value, -y.value, x.value)[self.turn]
 
     def _quarter_turn(self) -> int:
         """How most of the page's text is turned, anticlockwise. A landscape page is often drawn sideways."""
@@ -173,7 +190,8 @@ class _Characters:
 
 def _is_raised(box: Box, line: Line) -> bool:
     height = line.top - line.bottom
-    return box[1] > line.bottom + 0.25 * height and box[3] > line.top - 0.15 * height
+    is_smaller = box[3] - box[1] < 0.85 * height
+    return is_smaller and box[1] > line.bottom + 0.25 * height and box[3] > line.top - 0.15 * height
 
 
 def _whole(text: str) -> str:
