@@ -1,15 +1,20 @@
-"""`scrapy report`: one HTML page on what a crawl found."""
+"""`scrapy report`: what a crawl found, as one HTML page or as JSON Lines."""
 
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.console.exits import fail
+from crawler.console.exits import exit_with, fail, print_result
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
+from crawler.core.wording import counted
+
+if TYPE_CHECKING:
+    from crawler.report.audit import Audit
 
 
 class Command(ScrapyCommand):
@@ -19,25 +24,65 @@ class Command(ScrapyCommand):
         return "[options] <index or out.jsonl>"
 
     def short_desc(self) -> str:
-        return "Write an HTML report on a crawl"
+        return "Audit a crawled site, as an HTML report or as JSON"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
-            "-o", "-O", "--output", metavar="FILE", default="report.html", help="where to write (default: report.html)"
+            "-o", "-O", "--output", metavar="FILE", help="where to write (default: report.html; JSON is printed)"
+        )
+        parser.add_argument("--format", choices=["html", "json"], default="html", help="json: a line for each finding")
+        parser.add_argument(
+            "--fail-on",
+            metavar="CHECK,...",
+            action="append",
+            default=[],
+            help="exit with 1 if these checks, or those of severity error, warning or notice, find anything",
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.core.wording import counted
-        from crawler.report.build import write_report
+        from crawler.report.build import Report, write_report
 
         if len(args) != 1:
             raise UsageError("give one index or JSON Lines feed")
+        decisive = _checks_named(",".join(opts.fail_on))
+        source, output = Path(args[0]).expanduser(), opts.output or ("report.html" if opts.format == "html" else None)
         try:
-            survey = write_report(Path(args[0]).expanduser(), Path(opts.output).expanduser())
+            if output:
+                report = write_report(source, Path(output).expanduser(), opts.format)
+            else:
+                report = Report(source)
+                print_result(report.as_json())
         except CrawlError as error:
             fail(self, printable(str(error)))
             return
-        for caveat in survey.caveats:
-            print(printable(f"warning: {caveat}"), file=sys.stderr)
-        print(printable(f"Wrote {opts.output}: {counted(len(survey.records), 'page')}"), file=sys.stderr)
+        for caveat in report.survey.caveats:
+            _say(f"warning: {caveat}")
+        for check, result in report.results:
+            if result.gap and (check.name in decisive or (opts.format == "json" and result.state != "idle")):
+                _say(f"not checked: {check.name}: {result.gap}")
+        pages = counted(len(report.survey.records), "page")
+        found = ", ".join(f"{len(result.rows):,} {check.name}" for check, result in report.results if result.rows)
+        _say((f"Wrote {output}: {pages}" if output else f"Audited {pages}") + (f". Found {found}" if found else ""))
+        _enforce([(check, result) for check, result in report.results if check.name in decisive])
+
+
+def _checks_named(text: str) -> set[str]:
+    from crawler.report.audit import CHECKS, SEVERITIES
+
+    words = set(text.replace(",", " ").split())
+    if unknown := words.difference(CHECKS, SEVERITIES):
+        exit_with(f"--fail-on: no check is called {min(unknown)!r}; there are {', '.join(CHECKS)}", status=2)
+    return {name for name, check in CHECKS.items() if words & {name, check.severity}}
+
+
+def _enforce(results: "Audit") -> None:
+    """A check that could not be made must not pass a build."""
+    if failed := [check.name for check, result in results if result.rows]:
+        exit_with(f"the site fails {', '.join(failed)}", status=1)
+    if blind := [check.name for check, result in results if result.state == "blind"]:
+        exit_with(f"could not check {', '.join(blind)}", status=2)
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr)

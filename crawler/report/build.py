@@ -1,30 +1,74 @@
-"""From a feed or an index to the report's file."""
+"""From a feed or an index to the report, as a page or as JSON Lines."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import msgspec
 
 from crawler.addons.index.schema import is_database
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable, write_atomically
+from crawler.core.wording import counted
+from crawler.report.audit import audit, findings
+from crawler.report.audit.links import unfetched_links
 from crawler.report.feed import read_feed
+from crawler.report.graph import Graph
 from crawler.report.index import read_index
-from crawler.report.page import render
 from crawler.report.survey import Survey
 
 
-def write_report(source: Path, output: Path) -> Survey:
-    gc.disable()  # Nearly every object made here is needed until the end.
+class Report:
+    def __init__(self, source: Path) -> None:
+        self._source = source
+        with _without_collection():
+            self.survey = _read(source)
+            self.graph = Graph(self.survey)
+            self.results = audit(self.graph)
+        if not self.survey.is_index:
+            self.survey.caveats += _lacks_of_feed(self.graph)
+
+    def as_html(self) -> bytes:
+        from crawler.report.page import render  # Its libraries are slow to load.
+
+        with _without_collection():
+            return render(self.graph, self.results, self._source.name).encode(errors="replace")
+
+    def as_json(self) -> bytes:
+        return msgspec.json.Encoder().encode_lines(findings(self.results))
+
+
+def write_report(source: Path, output: Path, form: str = "html") -> Report:
     try:
         check_writable(output)
-        survey = _read(source)
+        report = Report(source)
         if output.exists() and output.samefile(source):
             raise CrawlError(f"the report would replace its source, {source}: give -o another file")
-        _save(output, render(survey, source.name).encode(errors="replace"))
+        _save(output, report.as_json() if form == "json" else report.as_html())
     except OSError as error:
         raise CrawlError(f"cannot write {output}: {error.strerror}") from None
+    return report
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nearly every object made here is needed until the end."""
+    gc.disable()
+    try:
+        yield
     finally:
+        gc.freeze()  # Or the next collection would go through them all.
         gc.enable()
-    return survey
+
+
+def _lacks_of_feed(graph: Graph) -> Iterator[str]:
+    if pages := unfetched_links(graph)["page"]:
+        yield f"The crawl may be incomplete: a limit or a rule kept it from {counted(pages, 'linked page')} of the site"
+    yield (
+        "A feed lacks what was turned away and why, some redirects, sitemap entries, images, mixed content and diffs. "
+        "For those, crawl with -a index=site.db and report on that"
+    )
 
 
 def _read(source: Path) -> Survey:

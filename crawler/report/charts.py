@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -67,14 +68,16 @@ def depths(records: Sequence[Record]) -> list[Bar]:
 
 def response_times(records: Sequence[Record]) -> list[Bar]:
     counts = Counter(bisect_right(_MILLISECONDS, r.elapsed_ms) for r in records if r.elapsed_ms is not None)
-    labels = [*(f"<{limit}" for limit in _MILLISECONDS), "more"]
+    labels = [*(f"<{limit}".replace("000", "k") for limit in _MILLISECONDS), "more"]
     slow = bisect_right(_MILLISECONDS, _SLOW_MILLISECONDS)
     return [Bar(label, counts[place], "warn" if place >= slow else "plain") for place, label in enumerate(labels)]
 
 
-def arrivals(records: Sequence[Record]) -> list[float]:
-    """The seconds of crawling after which each page came, in order."""
-    times = sorted(record.fetched_at.timestamp() for record in records)
+def arrivals(records: Sequence[Record], since: datetime | None = None) -> list[float]:
+    """The seconds of crawling after which each page came, in order. Those from before `since` were not fetched."""
+    times = sorted(record.fetched_at.timestamp() for record in records if not since or record.fetched_at >= since)
+    if not times:
+        return []
     gaps = (later - earlier for earlier, later in pairwise(times))
     return list(accumulate((gap if gap < _PAUSE else 0 for gap in gaps), initial=0.0))
 
@@ -87,7 +90,8 @@ def bar_chart(bars: Sequence[Bar]) -> Markup:
 
 
 def progress_chart(seconds: Sequence[float]) -> Markup:
-    end = max(seconds[-1], _TIME_STEPS[0])
+    total = max(seconds, default=0)
+    end = max(total, _TIME_STEPS[0])
     step = next((step for step in _TIME_STEPS if end < step * 5), 3600 * math.ceil(end / 4 / 3600))
     chart = pygal.XY(**_LAYOUT, margin_right=18, fill=True, show_dots=False, min_scale=2, max_scale=4, order_min=0)
     chart.x_labels = [
@@ -95,7 +99,7 @@ def progress_chart(seconds: Sequence[float]) -> Markup:
     ]
     moments = [end * point / _POINTS for point in range(1, _POINTS + 1)]
     chart.add("", [(0, 0), *((moment, bisect_right(seconds, moment)) for moment in moments)])
-    return _drawing(chart, f"{len(seconds):,} pages in {duration(seconds[-1])}")
+    return _drawing(chart, f"{len(seconds):,} pages in {duration(total)}")
 
 
 def _drawing(chart: pygal.Graph, description: str) -> Markup:

@@ -2,22 +2,26 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
+from textwrap import shorten
+from typing import Any
 from urllib.parse import unquote
 
-from crawler.addons.index.schema import open_index
+from crawler.addons.index.schema import format_of, open_index, record_of
+from crawler.addons.linkcheck.stored import read_link_check
 from crawler.config.seeds import parse_seed
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import Skip
 from crawler.core.urls import host_of, identity, origin_of, without_passwords
 from crawler.core.wording import counted, moment
-from crawler.report.findings import follow
+from crawler.report.audit.check import some
+from crawler.report.audit.links import group_problems
+from crawler.report.graph import follow
 from crawler.report.index import interruption, last_crawl
 from crawler.report.refusals import Refusal, particulars, wording_of
 
-_LISTED = 3
 _LONGEST_TRAIL = 12
 _KNOWN_URLS = "SELECT identity FROM pages UNION ALL SELECT url FROM redirects UNION ALL SELECT url FROM skipped"
 
@@ -35,6 +39,7 @@ class _Explainer:
     def __init__(self, index: sqlite3.Connection, crawl: sqlite3.Row) -> None:
         self._index = index
         self._crawl = crawl
+        self._is_format_1 = format_of(index) == 1
 
     def answer(self, url: str) -> Iterator[str]:
         if lines := list(self._fate(url)):
@@ -44,6 +49,7 @@ class _Explainer:
             yield from lines
         else:
             yield from self._never_met(url)
+        yield from self._link_problems(url)
 
     def _fate(self, url: str) -> Iterator[str]:
         _, *hops = follow(url, self._location)
@@ -56,12 +62,17 @@ class _Explainer:
             yield from self._turned_away(refusal, url)
         if page:
             yield from self._crawled(page)
+        listed = "SELECT sitemap FROM listed WHERE url = ? AND crawl = (SELECT max(crawl) FROM pages)"
+        if not self._is_format_1 and (page or refusal or hops):
+            yield from (f"Listed in {sitemap}" for sitemap in self._column(listed, url))
 
     def _crawled(self, page: sqlite3.Row) -> Iterator[str]:
         when = moment(datetime.fromisoformat(page["fetched_at"]))
-        outcome = _outcome(page["status"], page["error"])
+        outcome, record = _outcome(page["status"], page["error"]), record_of(page)
         if page["crawl"] == self._crawl["id"]:
             change = page["change"] if self._crawl["id"] > 1 else None
+            if change and record.get("changed_fields"):
+                change += f": {', '.join(record['changed_fields'])}"
             yield f"Crawled {when}: {outcome}" + (f" ({change})" if change else "")
         else:
             yield f"Crawled {when}, by an earlier crawl than the last: {outcome}"
@@ -69,12 +80,17 @@ class _Explainer:
             yield f"The last check failed: {_outcome(page['failed_status'], page['failed_error'])}"
         if page["title"]:
             yield f"Title: {page['title']}"
+        yield from _statements(record)
         if page["noindex"]:
             yield "Marked noindex, so its text is not kept or searched"
         yield from self._trail(page)
-        if page["error"] and (holders := self._holders(page["identity"])):
-            yield f"Linked from {_some(holders)}"
+        holders = [url for url in self._holders(page["identity"]) if url != page["url"]]
+        if holders and (page["error"] or holders != [page["referrer"]]):
+            yield f"Linked from {some(holders)}"
         yield from self._likenesses(page)
+        if not self._is_format_1:
+            flaws = json.loads(self._column("SELECT flaws FROM contents WHERE page = ?", page["id"])[0] or "{}")
+            yield from (f"{name.replace('_', ' ').capitalize()}: {some(urls)}" for name, urls in flaws.items())
 
     def _trail(self, page: sqlite3.Row) -> Iterator[str]:
         trail = follow(page["url"], self._referrer)[::-1]
@@ -88,13 +104,22 @@ class _Explainer:
             half = _LONGEST_TRAIL // 2
             trail[half:-half] = [f"({len(trail) - _LONGEST_TRAIL:,} more)"]
         yield from (f"  {'-> ' if step else '   '}{url}" for step, url in enumerate(trail))
-        if page["first_crawl"] != page["crawl"] and self._has_lost_its_link(page):
-            yield "That last link has since been removed"
+        referrer = self._page(identity(page["referrer"]))
+        if referrer and not self._leads_to(page, json.loads(referrer["links"])):
+            if self._leads_to(page, filter(None, [referrer["canonical"]])):
+                yield "That last step is a canonical, not a link"
+            elif page["first_crawl"] != page["crawl"]:
+                yield "That last link has since been removed"
 
-    def _has_lost_its_link(self, page: sqlite3.Row) -> bool:
-        row = self._row("SELECT links FROM records WHERE identity = ?", identity(page["referrer"]))
-        ends = (identity(follow(link, self._location)[-1]) for link in json.loads(row["links"])) if row else None
-        return ends is not None and page["identity"] not in ends
+    def _leads_to(self, page: sqlite3.Row, links: Iterable[str]) -> bool:
+        return any(identity(follow(link, self._location)[-1]) == page["identity"] for link in links)
+
+    def _link_problems(self, url: str) -> Iterator[str]:
+        check = read_link_check(self._index)
+        if check and check.crawl >= self._crawl["id"]:
+            problems = [each for each in check.problems if identity(each.target.partition("#")[0]) == url]
+            for link in group_problems(problems):
+                yield f"Link check of {link.url}: {link.error}, on {some(link.holders)}"
 
     def _likenesses(self, page: sqlite3.Row) -> Iterator[str]:
         if page["duplicate_of"]:
@@ -102,7 +127,7 @@ class _Explainer:
         if page["similar_to"]:
             yield f"Nearly the same as {page['similar_to']}"
         if copies := self._column("SELECT url FROM pages WHERE duplicate_of = ? ORDER BY id", page["url"]):
-            yield f"Duplicated by {_some(copies)}"
+            yield f"Duplicated by {some(copies)}"
 
     def _turned_away(self, refusal: Refusal, link: str) -> Iterator[str]:
         seeds = [url for seed in json.loads(self._crawl["seeds"]) for url in follow(seed, self._location)]
@@ -117,13 +142,13 @@ class _Explainer:
                 yield f"Reached by a redirect from {referrer}"
             referrer = None
         if holders := list(dict.fromkeys(filter(None, [referrer, *self._holders(link)]))):
-            yield f"Linked from {_some(holders)}"
+            yield f"Linked from {some(holders)}"
         if remedy:
             yield f"To let it in: {remedy}"
 
     def _never_met(self, url: str) -> Iterator[str]:
         if holders := self._holders(url):
-            yield f"Not crawled, though linked from {_some(holders)}"
+            yield f"Not crawled, though linked from {some(holders)}"
             cause = "The last crawl did not reach those pages, or the spider's rules do not follow this link"
             yield interruption(self._crawl) or cause
         else:
@@ -145,7 +170,7 @@ class _Explainer:
         return next((known for (known,) in self._index.execute(_KNOWN_URLS) if _loosely(known) == wanted), None)
 
     def _page(self, url: str) -> sqlite3.Row | None:
-        return self._row("SELECT * FROM pages WHERE identity = ?", url)
+        return self._row("SELECT * FROM records WHERE identity = ?", url)
 
     def _refusal(self, url: str) -> Refusal | None:
         row = self._row("SELECT * FROM skipped WHERE url = ?", url) if self._crawl["finished_at"] else None
@@ -161,8 +186,24 @@ class _Explainer:
         row: sqlite3.Row | None = self._index.execute(query, [url]).fetchone()
         return row
 
-    def _column(self, query: str, url: str) -> list[str]:
-        return [value for (value,) in self._index.execute(query, [url])]
+    def _column(self, query: str, key: str | int) -> list[str]:
+        return [value for (value,) in self._index.execute(query, [key])]
+
+
+def _statements(record: dict[str, Any]) -> Iterator[str]:
+    """What the page says of itself, where that adds to its title."""
+    if (h1 := record.get("h1")) is not None and h1 != [record["title"]] and not record["error"]:
+        yield f"Headings: {some(list(map(str, h1)))}" if h1 else "It has no <h1>"
+    if record.get("kind") and record["article"]:
+        yield f"Content: {record['kind']}, {counted(record['article']['words'], 'word')}"
+    if record["canonical"] and identity(record["canonical"]) != record["identity"]:
+        yield f"Its canonical is {record['canonical']}"
+    if isinstance(hreflang := record.get("hreflang"), dict) and hreflang:
+        yield f"Translations: {some([f'{language} {url}' for language, url in hreflang.items()])}"
+    if record.get("fields"):
+        yield f"Fields: {shorten(json.dumps(record['fields'], ensure_ascii=False), 300)}"
+    if record["rendered"]:
+        yield "Rendered in a browser"
 
 
 def _loosely(url: str) -> tuple[str, str, list[str]]:
@@ -173,8 +214,3 @@ def _loosely(url: str) -> tuple[str, str, list[str]]:
 
 def _outcome(status: int | None, error: str | None) -> str:
     return ", ".join(dict.fromkeys(filter(None, [f"HTTP {status}" if status else None, error])))
-
-
-def _some(urls: list[str]) -> str:
-    more = len(urls) - _LISTED
-    return ", ".join(urls[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")

@@ -8,6 +8,7 @@ import msgspec
 
 from crawler.core.errors import CrawlError
 from crawler.core.wording import counted
+from crawler.report.changes import changes_in_feed
 from crawler.report.survey import Record, Survey
 
 T = TypeVar("T")
@@ -20,8 +21,17 @@ _decode_record = msgspec.json.Decoder(Record, strict=False).decode
 
 def read_feed(lines: Iterable[bytes], name: str) -> Survey:
     feed = FeedReader(name)
-    latest = {record.url: record for _, record in feed.items(lines, _decode_record) if record}
-    return Survey(list(latest.values()), feed.caveats(urls=len(latest), kept_other_items=False))
+    latest: dict[str, Record] = {}
+    of_last_crawl: set[str] = set()
+    started_at = None
+    for record in filter(None, (record for _, record in feed.items(lines, _decode_record))):
+        if record.url in of_last_crawl:  # No crawl records a page twice, so another has begun.
+            of_last_crawl, started_at = set(), record.fetched_at
+        of_last_crawl.add(record.url)
+        latest[record.url] = record
+    caveats = feed.caveats(urls=len(latest), kept_other_items=False)
+    records = list(latest.values())
+    return Survey(records, caveats, changes_in_feed(records), started_at)
 
 
 class FeedReader:

@@ -1,33 +1,59 @@
 """Reads what an index knows of its last crawl."""
 
+import json
 import sqlite3
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from crawler.addons.index.schema import open_index, record_of
+from crawler.addons.index.schema import UNFINISHED, format_of, open_index
+from crawler.addons.linkcheck.stored import read_link_check
 from crawler.core.errors import CrawlError
+from crawler.core.reasons import PASSING_REASONS, Skip
 from crawler.core.wording import counted
-from crawler.report.refusals import Refusal
-from crawler.report.survey import Record, Survey
+from crawler.extract.parsed import Flaws
+from crawler.output.summary import gap_lines
+from crawler.report.changes import changes_in_index
+from crawler.report.refusals import Refusal, wording_of
+from crawler.report.survey import ArticleSize, LinkResults, Record, Survey
 
-_RECORDS = "SELECT * FROM records WHERE crawl = ?"
+# Columns that are a record's fields as they stand.
+_PLAIN = (
+    *("url", "depth", "status", "error", "referrer", "elapsed_ms", "content_type", "size", "description"),
+    *("canonical", "noindex", "duplicate_of", "similar_to", "change"),
+)
+_RECORDS = f"""
+SELECT pages.title, fetched_at, redirects, links, iif(duplicate_of ISNULL, article, NULL), failed_status, failed_error,
+    {{}}, {", ".join(_PLAIN)}
+FROM pages JOIN contents ON page = id WHERE crawl = ?
+"""
+# Why a crawl did not get to a URL that its rules admit.
+_UNREACHED = (Skip.PAGE_LIMIT, Skip.DEPTH, UNFINISHED, *sorted(PASSING_REASONS))
+
+
+class _More(msgspec.Struct, gc=False):
+    kind: Any = None
+    h1: Any = None
+    hreflang: Any = None
+
+
+_decode_urls = msgspec.json.Decoder(tuple[str, ...]).decode
+_decode_article = msgspec.json.Decoder(ArticleSize).decode
+_decode_more = msgspec.json.Decoder(_More).decode
+_decode_flaws = lru_cache(maxsize=256)(msgspec.json.Decoder(Flaws).decode)
 
 
 def read_index(path: Path) -> Survey:
     with open_index(path) as index:
-        crawl = last_crawl(index, path)
         try:
-            records = [_record(row) for row in index.execute(_RECORDS, [crawl["id"]])]
-        except msgspec.DecodeError as error:
+            return _survey(index, last_crawl(index, path))
+        except (msgspec.DecodeError, ValueError, zlib.error) as error:
             raise CrawlError(f"cannot read {path}: a record is damaged ({error})") from None
-        [older] = index.execute("SELECT count(*) FROM pages WHERE crawl != ?", [crawl["id"]]).fetchone()
-        caveats = [*filter(None, [interruption(crawl)])]
-        if older:
-            caveats.append(f"Left out {counted(older, 'page')} that only earlier crawls reached")
-        # A crawl lists what it turned away as it closes. Until then the list is that of the crawl before.
-        refusals = [Refusal(**row) for row in index.execute("SELECT * FROM skipped")] if crawl["finished_at"] else None
-        return Survey(records, caveats, refusals, dict(index.execute("SELECT url, location FROM redirects")))
 
 
 def last_crawl(index: sqlite3.Connection, path: Path) -> sqlite3.Row:
@@ -46,9 +72,65 @@ def interruption(crawl: sqlite3.Row) -> str | None:
     return None
 
 
-def _record(row: sqlite3.Row) -> Record:
-    values = record_of(row)
-    if row["failed_error"]:  # The index keeps the last good record, but it is the failure that is news.
-        failure = {"status": row["failed_status"], "error": row["failed_error"]}
-        values = {name: values[name] for name in ("url", "depth", "fetched_at", "referrer", "redirects")} | failure
-    return msgspec.convert(values, Record)
+def _survey(index: sqlite3.Connection, crawl: sqlite3.Row) -> Survey:
+    number, is_current = crawl["id"], format_of(index) > 1
+    stops = [*filter(None, [interruption(crawl)]), *_limits_met(index, crawl)]
+    survey = Survey([], stops, is_index=True, is_cut_short=bool(stops))
+    survey.started_at = datetime.fromisoformat(crawl["started_at"])
+    _read_records(index, number, survey)
+    survey.locations = dict(index.execute("SELECT url, location FROM redirects"))
+    # A crawl lists what it turned away as it closes. Until then the list is that of the crawl before.
+    if crawl["finished_at"]:
+        survey.refusals = [
+            Refusal(*row) for row in index.execute("SELECT url, reason, depth, referrer, detail FROM skipped")
+        ]
+    if number > 1:
+        survey.changes = changes_in_index(index)
+    if is_current:
+        survey.caveats += gap_lines(json.loads(crawl["gaps"] or "{}"))
+        survey.listed = dict(index.execute("SELECT url, sitemap FROM listed WHERE crawl = ?", [number]))
+    else:
+        survey.caveats.append(
+            "An earlier release wrote this index. It lacks headings, hreflang, images, mixed content, sitemap entries "
+            "and earlier versions, which the next crawl adds"
+        )
+    if (check := read_link_check(index)) and check.crawl >= number:
+        survey.link_results = LinkResults(check.totals, list(check.problems))
+    elif check:
+        survey.caveats.append("Left out the link check, which is older than the last crawl")
+    if index.execute("SELECT 1 FROM crawls WHERE id > ?", [number]).fetchone():
+        survey.caveats.append("A later crawl than this one has recorded no page")
+    if older := index.execute("SELECT count(*) FROM pages WHERE crawl != ?", [number]).fetchone()[0]:
+        survey.caveats.append(f"Left out {counted(older, 'page')} that only earlier crawls reached")
+    return survey
+
+
+def _limits_met(index: sqlite3.Connection, crawl: sqlite3.Row) -> Iterator[str]:
+    counts = dict(index.execute("SELECT reason, count(*) FROM skipped GROUP BY 1")) if crawl["finished_at"] else {}
+    options = json.loads(crawl["options"])
+    stops: dict[str, str] = {
+        Skip.PAGE_LIMIT: f"stopped at its page limit of {options.get('CLOSESPIDER_PAGECOUNT', 0):,}",
+        Skip.DEPTH: "stopped at its depth limit",
+    }
+    for reason in filter(counts.get, _UNREACHED):
+        left = f"{counted(counts[reason], 'URL')} not checked"
+        if reason in stops:
+            yield f"The crawl is incomplete: it {stops[reason]}, with {left}"
+        else:
+            yield f"The crawl is incomplete: {left} ({wording_of(reason)[0]})"
+
+
+def _read_records(index: sqlite3.Connection, crawl: int, survey: Survey) -> None:
+    rows = index.execute(_RECORDS.format("more, flaws" if format_of(index) > 1 else "NULL, NULL"), [crawl])
+    for title, time, redirects, links, article, failed_status, failed_error, more, flaws, *plain in rows:
+        values = dict(zip(_PLAIN, plain, strict=True))
+        if failed_error:  # The index keeps the last good record, but it is the failure that is news.
+            values = {name: values[name] for name in ("url", "depth", "referrer")}
+            values |= {"status": failed_status, "error": failed_error}
+        else:
+            values |= msgspec.structs.asdict(_decode_more(more or "{}"))
+            values.update(title=title, links=_decode_urls(links), article=article and _decode_article(article))
+            if flaws:
+                survey.flaws[values["url"]] = _decode_flaws(flaws)
+        record = Record(fetched_at=datetime.fromisoformat(time), redirects=_decode_urls(redirects), **values)
+        survey.records.append(record)

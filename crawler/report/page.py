@@ -17,14 +17,17 @@ from crawler import __version__
 from crawler.core import wording
 from crawler.output.exporters import FORMULA
 from crawler.report import charts, sections
-from crawler.report.survey import Record, Survey
+from crawler.report.audit import Audit
+from crawler.report.graph import Graph
+from crawler.report.survey import Record
 from crawler.report.tables import Table, tables
 
 
-def render(survey: Survey, source: str) -> str:
-    records = survey.records
-    listed = tables(survey)
-    arrivals = charts.arrivals(records)
+def render(graph: Graph, results: Audit, source: str) -> str:
+    survey, records = graph.survey, graph.records
+    listed = tables(graph, results)
+    arrivals = charts.arrivals(records, survey.started_at)
+    site_map = sections.site_map(records)
     origins = Counter("/".join(record.url.split("/", 3)[:3]) for record in records)
     [(home, _)] = origins.most_common(1)
     script = _asset("report.js")
@@ -33,18 +36,22 @@ def render(survey: Survey, source: str) -> str:
         version=__version__,
         site=home.partition("://")[2],
         other_sites=len(origins) - 1,
-        finished=max(record.fetched_at for record in records),
+        finished=max(filter(None, [survey.started_at, *(record.fetched_at for record in records)])),
         caveats=survey.caveats,
-        figures=_figures(records, arrivals[-1]),
+        figures=_figures(records, max(arrivals, default=0)),
+        passed=[check for check, result in results if not (result.rows or result.gap)],
+        gaps=[(check, result) for check, result in results if result.gap],
+        changes=survey.changes,
+        is_cut_short=survey.is_cut_short,
         charts={
             "Status": charts.bar_chart(charts.statuses(records)),
             "Depth, in links from a seed": charts.bar_chart(charts.depths(records)),
             "Response time, in ms": charts.bar_chart(charts.response_times(records)),
             "Pages over time": charts.progress_chart(arrivals),
         },
-        site_map=sections.site_map(records),
+        site_map=site_map,
         tables=listed,
-        data={"home": home, "formula": FORMULA.pattern, **_packed(listed)},
+        data={"home": home, "formula": FORMULA.pattern, "tiles": sections.tile_numbers(site_map), **_packed(listed)},
         style=Markup(_asset("report.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -68,7 +75,7 @@ def _packed(listed: Sequence[Table]) -> dict[str, Any]:
     numbers: dict[str, int] = defaultdict(itertools.count().__next__)
 
     def numbered(urls: Sequence[str]) -> list[int]:
-        return [numbers[url] for url in urls]
+        return list(map(numbers.__getitem__, urls))
 
     packers: dict[str, Callable[[Any], Any]] = {
         "url": lambda url: None if url is None else numbers[url],
@@ -78,8 +85,7 @@ def _packed(listed: Sequence[Table]) -> dict[str, Any]:
     packed = {}
     for table in listed:
         columns = []
-        for place, (title, kind) in enumerate(table.columns.items()):
-            cells = [row[place] for row in table.rows]
+        for (title, kind), cells in zip(table.columns.items(), zip(*table.rows, strict=True), strict=True):
             columns.append(
                 {"title": title, "kind": kind, "cells": [*map(packers[kind], cells)] if kind in packers else cells}
             )
@@ -91,9 +97,20 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"counted": wording.counted, "moment": wording.moment, "number": "{:,}".format}
+    environment.filters |= {
+        "code": _with_code,
+        "counted": wording.counted,
+        "moment": wording.moment,
+        "number": "{:,}".format,
+    }
     environment.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(value).decode()
     return environment.from_string(_asset("report.html"))
+
+
+def _with_code(text: str) -> Markup:
+    """What stands between backticks is set as code."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(part) if place % 2 else part for place, part in parts)
 
 
 def _asset(name: str) -> str:

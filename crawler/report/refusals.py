@@ -1,6 +1,7 @@
 """A URL that a crawl turned away: why, and what would let it in."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
@@ -8,7 +9,7 @@ import msgspec
 
 from crawler.addons.index.schema import UNFINISHED
 from crawler.config.arguments import ScopeName
-from crawler.core.reasons import Skip
+from crawler.core.reasons import GUESSED_REASONS, Skip
 from crawler.core.urls import hostname_of
 from crawler.policy.addresses import literal
 from crawler.policy.scope import Scope
@@ -50,7 +51,8 @@ def particulars(refusal: Refusal, seeds: Sequence[str], options: Mapping[str, An
             return f"it does not match allow={options['allow']}", "widen or drop -a allow="
         case Skip.DEPTH:
             limit = options["DEPTH_LIMIT"]
-            return f"depth {refusal.depth}, with DEPTH_LIMIT={limit}", f"-s DEPTH_LIMIT={refusal.depth}"
+            rule = f"DEPTH_LIMIT={limit}" if limit > 0 else "only the seeds asked for"
+            return f"depth {refusal.depth}, with {rule}", f"-s DEPTH_LIMIT={refusal.depth}"
         case Skip.PAGE_LIMIT:
             limit = options["CLOSESPIDER_PAGECOUNT"]
             return f"CLOSESPIDER_PAGECOUNT={limit}", "raise the limit, or lift it with -s CLOSESPIDER_PAGECOUNT=0"
@@ -59,4 +61,6 @@ def particulars(refusal: Refusal, seeds: Sequence[str], options: Mapping[str, An
             return f"{len(url):,} characters, with URLLENGTH_LIMIT={limit}", f"-s URLLENGTH_LIMIT={len(url)}"
         case Skip.PRIVATE_ADDRESS:
             return None, f"-s ALLOWED_NETWORKS={literal(hostname_of(url)) or 'ITS_ADDRESS'}"
+        case reason if reason in GUESSED_REASONS:
+            return refusal.detail, f"-a force={shlex.quote(f'^{re.escape(url)}$')}"
     return refusal.detail, remedy

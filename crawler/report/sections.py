@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os.path import commonprefix
+from urllib.parse import unquote
 
 import squarify
 
@@ -17,30 +18,71 @@ _LEVELS = 3
 _SHARE_TO_DIVIDE, _SHARE_TO_SHOW = 0.08, 0.004
 _FOLDER = re.compile(r"[^/?]*/")
 _FIRST_WORD = re.compile(r"[^-_?]+[-_?]")
+_IN_A_FOLDER = re.compile(r"[^/?]*/[^?]")
 
-Place = tuple[str, bool]  # A URL without its scheme, and whether it failed.
+Place = tuple[str, bool, int]  # A URL without its scheme, whether it failed, and the number of its record.
 
 
 @dataclass
 class Section:
     name: str
-    prefix: str | None  # None for the pages that no other part takes.
-    pages: int
-    failed: int
+    label: str  # Its name in full.
+    places: list[Place]
+    is_rest: bool = False  # It has pages that no named part takes.
     parts: list["Section"] = field(default_factory=list)
     # Within its parent, in per cent: left, top, width and height.
     box: tuple[float, ...] = (0, 0, 100, 100)
+    # Undivided sections are numbered in order, so any section is a range of those numbers.
+    first: int = 0
+    last: int = 0
+
+    @property
+    def pages(self) -> int:
+        return len(self.places)
+
+    @property
+    def failed(self) -> int:
+        return sum(place[1] for place in self.places)
+
+    def leaves(self) -> Iterator["Section"]:
+        if not self.parts:
+            yield self
+        for part in self.parts:
+            yield from part.leaves()
 
 
 def site_map(records: Sequence[Record]) -> Section:
-    places = [(record.url.partition("://")[2], bool(record.error)) for record in records]
+    addresses = [record.url.partition("://")[2] for record in records]
+    folders = _folders(addresses)
+    places = [
+        (address + "/" * (address in folders), bool(record.error), number)  # `/docs` is the home of `/docs/`.
+        for number, (address, record) in enumerate(zip(addresses, records, strict=True))
+    ]
     site = _section(places, "", _common_folder(places), len(places), _LEVELS)
-    _lay_out(site, ASPECT, 1)
+    _lay_out(site, ASPECT, 1, 0)
     return site
 
 
+def tile_numbers(site: Section) -> list[int]:
+    """For each record, the number of the undivided section that holds it."""
+    numbers = [0] * site.pages
+    for leaf in site.leaves():
+        for *_, record in leaf.places:
+            numbers[record] = leaf.first
+    return numbers
+
+
+def _folders(addresses: list[str]) -> set[str]:
+    """Each without its last slash."""
+    folders: set[str] = set()
+    level = {address.partition("?")[0] for address in addresses}
+    while level := {path.rpartition("/")[0] for path in level if "/" in path} - folders:
+        folders |= level
+    return folders
+
+
 def _section(places: list[Place], parent: str, prefix: str, total: int, levels: int) -> Section:
-    section = Section(prefix.removeprefix(parent), prefix, len(places), sum(failed for _, failed in places))
+    section = Section(_readable(prefix.removeprefix(parent)), _readable(prefix), places)
     if not levels or len(places) < total * _SHARE_TO_DIVIDE:
         return section
     groups = _largest_groups(places, prefix, _FOLDER, total)
@@ -50,14 +92,29 @@ def _section(places: list[Place], parent: str, prefix: str, total: int, levels: 
         _section(group, prefix, max(start, _common_folder(group), key=len), total, levels - 1)
         for start, group in groups
     ]
-    rest = section.pages - sum(part.pages for part in section.parts)
-    if section.parts and rest:
-        section.parts.append(Section("other", None, rest, section.failed - sum(part.failed for part in section.parts)))
+    if groups:
+        taken = {place[2] for _, group in groups for place in group}
+        section.parts += _rest([place for place in places if place[2] not in taken], prefix)
     return section
 
 
+def _rest(places: list[Place], prefix: str) -> Iterator[Section]:
+    kinds = defaultdict(list)
+    for place in places:
+        is_deeper = _IN_A_FOLDER.match(place[0], len(prefix))
+        kinds["other hosts" if not prefix else "smaller folders" if is_deeper else "single pages"].append(place)
+    for name, group in kinds.items():
+        yield Section(name, f"{name} in {_readable(prefix)}" if prefix else name, group, is_rest=True)
+
+
+def _readable(name: str) -> str:
+    """Letters of any script are shown as such. A name with invisible characters keeps its escapes."""
+    text = unquote(name)
+    return text if text.isprintable() and "\ufffd" not in text else name
+
+
 def _common_folder(places: list[Place]) -> str:
-    start = commonprefix([address for address, _ in places]).partition("?")[0]  # noqa: RUF071
+    start = commonprefix([place[0] for place in places]).partition("?")[0]  # noqa: RUF071
     return start[: start.rfind("/") + 1]
 
 
@@ -72,10 +129,12 @@ def _largest_groups(
     return sorted(visible, key=lambda group: (-len(group[1]), group[0]))[:_MOST_PARTS]
 
 
-def _lay_out(section: Section, width: float, height: float) -> None:
+def _lay_out(section: Section, width: float, height: float, first: int) -> None:
+    section.first = section.last = first
     parts = sorted(section.parts, key=lambda part: part.pages, reverse=True)
     areas = [width * height * part.pages / section.pages for part in parts]
     for part, box in zip(parts, squarify.squarify(areas, 0, 0, width, height), strict=True):
         shares = box["x"] / width, box["y"] / height, box["dx"] / width, box["dy"] / height
         part.box = tuple(round(100 * share, 3) for share in shares)
-        _lay_out(part, box["dx"], box["dy"])
+        _lay_out(part, box["dx"], box["dy"], first)
+        section.last, first = part.last, part.last + 1

@@ -1,20 +1,23 @@
 """The report's lists. They travel as data, and the page's script draws a few rows of each at a time."""
 
+import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Any
 
-from crawler.core.urls import identity
-from crawler.report import findings
+from crawler.addons.linkcheck.results import NOT_CHECKED, Problem
+from crawler.report import changes
+from crawler.report.audit import Audit
+from crawler.report.audit.check import Kind
+from crawler.report.audit.links import group_problems
+from crawler.report.graph import Graph
 from crawler.report.refusals import Refusal, wording_of
-from crawler.report.survey import Record, Survey
+from crawler.report.survey import Change, Record
 
 _EXTREMES = 100
-_CHANGES = ("gone", "changed", "new")
-
-# A `chain` is a list of URLs whose order matters; a `tag` is a word that has a colour.
-Kind = Literal["url", "urls", "chain", "text", "tag", "status", "number", "ms", "bytes"]
+_TONES = {"error": "bad", "warning": "warn", "notice": "plain"}
 
 
 @dataclass
@@ -24,81 +27,61 @@ class Table:
     about: str
     columns: dict[str, Kind]
     rows: Sequence[Sequence[Any]]
-    # How bad it is to have rows. Tables with a tone make up the list of findings.
-    tone: Literal["bad", "warn", "plain"] | None = None
+    tone: str = "plain"  # How bad it is to have rows.
     # Rows by kind, each as the word that finds them, their number, and a remark.
     tally: list[tuple[str, int, str]] = field(default_factory=list)
+    severity: str | None = None  # Only a check's table has one.
+    gap: str | None = None  # What that check could not look at.
 
 
-def tables(survey: Survey) -> list[Table]:
-    listed = [*_links(survey), *_contents(survey.records)]
-    # In a first crawl every page is new, which is no news.
-    if any(record.change not in {None, "new"} for record in survey.records):
-        listed.append(_changes(survey.records))
-    if survey.refusals is not None:
-        listed.append(_refusals(survey.refusals))
-    return [*listed, *_extremes(survey.records), _pages(survey.records)]
+def tables(graph: Graph, results: Audit) -> list[Table]:
+    """Those that have rows, with the findings first."""
+    survey = graph.survey
+    listed = [
+        Table(
+            check.name,
+            check.title,
+            check.why,
+            check.columns,
+            result.rows,
+            _TONES[check.severity],
+            [],
+            check.severity,
+            result.gap,
+        )
+        for check, result in results
+    ]
+    if survey.changes:
+        listed.append(_changes(survey.changes))
+    if survey.link_results:
+        listed.append(_unchecked(survey.link_results.problems))
+    listed += [_refusals(survey.refusals or []), *_extremes(survey.records), _pages(graph)]
+    return [table for table in listed if table.rows]
 
 
-def _links(survey: Survey) -> Iterator[Table]:
-    chains = findings.redirect_chains(survey)
-    yield Table(
-        "broken",
-        "Broken links",
-        "Pages that gave no usable content, and every page that links to them.",
-        {"Link": "url", "Error": "text", "Redirected from": "urls", "Found on": "urls"},
-        [(page.url, page.error, starts, holders) for page, starts, holders in findings.broken_links(survey, chains)],
-        "bad",
-    )
-    linking = findings.holders(survey, {identity(first): first for first, *_ in chains})
-    yield Table(
-        "redirects",
-        "Redirect chains",
-        "Links that could point straight at their destination.",
-        {"Link": "url", "Hops": "number", "Leads to": "chain", "Found on": "urls"},
-        [(first, len(hops), hops, linking[first]) for first, *hops in chains],
-        "warn",
-    )
-
-
-def _contents(records: Sequence[Record]) -> Iterator[Table]:
-    matches = {"same": findings.copies(records), "nearly the same": findings.near_copies(records)}
-    yield Table(
-        "duplicates",
-        "Duplicate groups",
-        "Pages whose main content is that of an earlier page, or nearly so.",
-        {"Original": "url", "Content": "tag", "Copies": "urls"},
-        [(original, match, urls) for match, groups in matches.items() for original, urls in groups],
-        "warn",
-    )
-    yield Table(
-        "untitled",
-        "Missing titles",
-        "HTML pages with no title, or an empty one.",
-        {"Page": "url", "Found on": "url"},
-        [(record.url, record.referrer) for record in findings.untitled(records)],
-        "warn",
-    )
-    yield Table(
-        "titles",
-        "Repeated titles",
-        "Titles shared by pages whose content differs.",
-        {"Title": "text", "Pages": "urls"},
-        findings.repeated_titles(records),
-        "warn",
-    )
-
-
-def _changes(records: Sequence[Record]) -> Table:
-    counts = Counter(record.change for record in records)
+def _changes(found: Sequence[Change]) -> Table:
+    counts = Counter(change.change for change in found)
+    about = "Pages that are new, changed, moved or gone since the crawl before."
+    if counts["changed"] > changes.MOST_DIFFS and any(change.diff for change in found):
+        about += f" The first {changes.MOST_DIFFS} edits are shown; the `changes` command prints all."
     return Table(
         "changes",
         "Changes",
-        "Pages that are new, changed or gone since the crawl before.",
-        {"Page": "url", "Change": "tag", "Title": "text"},
-        [(record.url, change, record.title) for change in _CHANGES for record in records if record.change == change],
-        "plain",
-        [(change, counts[change], "") for change in _CHANGES if counts[change]],
+        about,
+        {"Page": "url", "Change": "tag", "Title": "text", "Detail": "text", "Difference": "diff"},
+        sorted(found, key=lambda change: changes.KINDS.index(change.change)),
+        tally=[(kind, counts[kind], "") for kind in changes.KINDS if counts[kind]],
+    )
+
+
+def _unchecked(problems: Sequence[Problem]) -> Table:
+    links = group_problems(problem for problem in problems if problem.is_unchecked)
+    return Table(
+        "unchecked",
+        "Links not checked",
+        "The link check was kept from them, so they may be broken.",
+        {"Link": "url", "Reason": "text", "Found on": "urls"},
+        [(link.url, link.error.removeprefix(NOT_CHECKED), link.holders) for link in links],
     )
 
 
@@ -112,8 +95,7 @@ def _refusals(refusals: Sequence[Refusal]) -> Table:
         "URLs that were found, and that a rule kept out of the crawl.",
         {"URL": "url", "Reason": "tag", "Detail": "text", "Found on": "url"},
         [(refusal.url, refusal.reason, refusal.detail, refusal.referrer) for refusal in ordered],
-        "plain",
-        [(reason, count, _remark(reason)) for reason, count in counts.most_common()],
+        tally=[(reason, count, _remark(reason)) for reason, count in counts.most_common()],
     )
 
 
@@ -123,25 +105,39 @@ def _remark(reason: str) -> str:
 
 
 def _extremes(records: Sequence[Record]) -> Iterator[Table]:
-    slowest = findings.highest(records, lambda record: record.elapsed_ms, _EXTREMES)
-    largest = findings.highest(records, lambda record: record.size, _EXTREMES)
-    yield Table("slowest", "Slowest pages", "", {"Page": "url", "Time": "ms"}, [(r.url, r.elapsed_ms) for r in slowest])
-    yield Table("largest", "Largest pages", "", {"Page": "url", "Size": "bytes"}, [(r.url, r.size) for r in largest])
+    def highest(name: str) -> list[tuple[str, int]]:
+        measure = attrgetter(name)
+        return [(page.url, measure(page)) for page in heapq.nlargest(_EXTREMES, filter(measure, records), measure)]
+
+    yield Table("slowest", "Slowest pages", "", {"Page": "url", "Time": "ms"}, highest("elapsed_ms"))
+    yield Table("largest", "Largest pages", "", {"Page": "url", "Size": "bytes"}, highest("size"))
 
 
-def _pages(records: Sequence[Record]) -> Table:
+def _pages(graph: Graph) -> Table:
     columns: dict[str, Kind] = {
         "URL": "url",
         "Title": "text",
         "Status": "status",
         "Depth": "number",
+        "Inlinks": "number",
         "Time": "ms",
         "Size": "bytes",
         "Words": "number",
         "Type": "text",
     }
+    inlinks = graph.inlinks
     rows = [
-        (r.url, r.title, r.status, r.depth, r.elapsed_ms, r.size, r.article and r.article.words, r.content_type)
-        for r in records
+        (
+            r.url,
+            r.title,
+            r.status,
+            r.depth,
+            inlinks[r.url],
+            r.elapsed_ms,
+            r.size,
+            r.article and r.article.words,
+            r.content_type,
+        )
+        for r in graph.records
     ]
     return Table("pages", "All pages", "", columns, rows)

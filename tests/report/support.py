@@ -6,6 +6,9 @@ import subprocess
 
 from crawler.items import Page
 from crawler.output.exporters import json_line
+from crawler.report.audit import CHECKS
+from crawler.report.feed import read_feed
+from crawler.report.graph import Graph
 from tests.support.crawl import SCRAPY, TIMEOUT
 from tests.support.needs import ROOT, require
 
@@ -17,6 +20,18 @@ def line(target, **fields):
     """A page record, as a feed holds it."""
     usual = {"status": 200, "depth": 1, "fetched_at": "2026-01-01T00:00:00.000Z", "content_type": "text/html"}
     return json_line(Page(**{"url": HOME + target, "title": f"Title of {target}", **usual, **fields}))
+
+
+def survey_of(*lines):
+    return read_feed(lines, "out.jsonl")
+
+
+def urls(*targets):
+    return [HOME + target for target in targets]
+
+
+def check(name, survey):
+    return CHECKS[name].run(Graph(survey))
 
 
 def scrapy(*words):

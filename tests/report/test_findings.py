@@ -1,18 +1,11 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.report import charts, findings
-from crawler.report.feed import read_feed
-from crawler.report.sections import site_map
-from tests.report.support import HOME, line
-
-
-def survey_of(*lines):
-    return read_feed(lines, "out.jsonl")
-
-
-def urls(*targets):
-    return [HOME + target for target in targets]
+from crawler.items import Article
+from crawler.report import charts
+from crawler.report.graph import Graph
+from crawler.report.sections import site_map, tile_numbers
+from tests.report.support import HOME, check, line, survey_of, urls
 
 
 def test_a_broken_link_lists_each_page_that_holds_it_in_any_spelling():
@@ -27,9 +20,9 @@ def test_a_broken_link_lists_each_page_that_holds_it_in_any_spelling():
     )
     survey.locations = {f"{HOME}/older": f"{HOME}/gone"}
 
-    broken = findings.broken_links(survey, findings.redirect_chains(survey))
+    broken = check("broken-link", survey).rows
 
-    assert [(page.url, starts, holders) for page, starts, holders in broken] == [
+    assert [(link.url, link.redirected_from, link.holders) for link in broken] == [
         (f"{HOME}/gone", urls("/old", "/older"), urls("/direct", "/tracked", "/redirected", "/detoured")),
         (f"{HOME}/listed", [], urls("/sitemap.xml")),
     ]
@@ -42,12 +35,18 @@ def test_a_link_that_was_mended_between_two_crawls_is_no_longer_broken():
         line("/", fetched_at="2026-01-02T00:00:00Z"),
     )
 
-    assert findings.broken_links(survey, []) == []
+    assert check("broken-link", survey).rows == []
 
 
 def test_titles_are_asked_only_of_working_html_pages_that_copy_no_other():
-    records = survey_of(
+    survey = survey_of(
         line("/a", title="Shop"),
+        line("/list", title="List"),
+        line("/list/page/2/", title="List"),
+        line("/gb", title="Tea", hreflang={"en-GB": f"{HOME}/gb", "en-US": f"{HOME}/us"}),
+        line("/us", title="Tea", hreflang={"en-GB": f"{HOME}/gb", "en-US": f"{HOME}/us"}),
+        line("/hidden", title="Shop", noindex=True),
+        line("/a?sort=1", title="Shop", canonical=f"{HOME}/a"),
         line("/b", title="Shop"),
         line("/copy", title="Shop", duplicate_of=f"{HOME}/a"),
         line("/failed", title="Shop", error="HTTP 404"),
@@ -55,10 +54,10 @@ def test_titles_are_asked_only_of_working_html_pages_that_copy_no_other():
         line("/blank", title=" "),
         line("/none", title=None),
         line("/file", title=None, content_type="application/zip"),
-    ).records
+    )
 
-    assert findings.repeated_titles(records) == [("Shop", urls("/a", "/b"))]
-    assert [record.url for record in findings.untitled(records)] == urls("/blank", "/none")
+    assert check("repeated-title", survey).rows == [("Shop", urls("/a", "/b"))]
+    assert [url for url, _ in check("missing-title", survey).rows] == urls("/blank", "/none")
 
 
 def test_the_time_between_two_crawls_is_not_crawl_time():
@@ -68,6 +67,67 @@ def test_the_time_between_two_crawls_is_not_crawl_time():
     assert charts.arrivals(records) == [0, 5, 5, 7]
 
 
+def test_a_crawl_that_follows_another_at_once_has_its_own_time():
+    visits = [("/", "00:00"), ("/dropped", "00:30"), ("/", "05:00"), ("/new", "05:02")]
+    survey = survey_of(*(line(target, fetched_at=f"2026-01-01T10:{time}Z") for target, time in visits))
+
+    assert charts.arrivals(survey.records, survey.started_at) == [0, 2]
+
+
+def test_inlinks_are_other_pages_each_counted_once():
+    survey = survey_of(
+        line("/a", redirects=urls("/old"), links=urls("/a", "/old", "/b")),
+        line("/b", links=urls("/a", "/old", "/a?utm_source=b")),
+        line("/c", links=urls("/old", "/a?utm_source=c")),
+    )
+
+    assert [Graph(survey).inlinks[url] for url in urls("/a", "/b", "/c")] == [2, 1, 0]
+
+
+def test_a_loop_has_no_number_of_hops_and_a_wall_is_no_broken_link():
+    survey = survey_of(
+        line("/", links=urls("/ping", "/members", "/busy", "/odd.pdf")),
+        line("/pong", status=302, error="redirect loop", redirects=urls("/ping")),
+        line("/members", error="login wall"),
+        line("/busy", status=429, error="HTTP 429"),
+        line("/odd.pdf", error="encrypted PDF"),
+    )
+
+    assert check("redirect", survey).rows == [(f"{HOME}/ping", None, urls("/pong"), "redirect loop", urls("/"))]
+    assert [link.url for link in check("broken-link", survey).rows] == urls("/pong")
+    assert [link.url for link in check("doubtful-link", survey).rows] == urls("/members", "/busy", "/odd.pdf")
+
+
+def test_one_canonical_for_a_whole_site_is_a_fault():
+    pages = [line(f"/p{number}", canonical=f"{HOME}/") for number in range(5)]
+    survey = survey_of(line("/"), line("/?sort=1", canonical=f"{HOME}/"), *pages)
+
+    assert [url for url, *_ in check("bad-canonical", survey).rows] == urls("/p0", "/p1", "/p2", "/p3", "/p4")
+
+
+def test_canonicals_on_another_host_are_not_checked_and_excuse_no_page():
+    survey = survey_of(line("/", canonical="https://live.test/"))
+
+    assert check("bad-canonical", survey)[:2] == ([], "1 URL that the crawl did not read")
+    assert len(check("missing-description", survey).rows) == 1
+
+
+def test_lists_and_tables_of_contents_are_neither_thin_nor_copies():
+    def page(target, text, kind="article", **fields):
+        article = Article(title=None, author=None, published=None, text=text, words=9)
+        return line(target, article=article, kind=kind, h1=["A"], **fields)
+
+    survey = survey_of(
+        page("/stub", "# Soon\n\nSee [this](/a) or [that](/b)."),
+        page("/chapter", "# Tea\n\n- [Green](/a)\n- [Black](/b)"),
+        page("/tag", "One post", "listing"),
+        page("/may", "One post", "listing", similar_to=f"{HOME}/tag"),
+    )
+
+    assert [url for url, *_ in check("thin-page", survey).rows] == urls("/stub")
+    assert check("duplicate", survey).rows == []
+
+
 def test_sections_skip_shared_folders_and_a_flat_site_is_divided_by_name():
     def outline(*targets):
         site = site_map(survey_of(*map(line, targets)).records)
@@ -75,9 +135,13 @@ def test_sections_skip_shared_folders_and_a_flat_site_is_divided_by_name():
 
     assert outline("/docs/", "/docs/api/v1/a", "/docs/api/v1/b", "/docs/x?to=a/b", "/docs/x?to=a/c") == (
         "shop.test/docs/",
-        [("api/v1/", 2), ("other", 3)],
+        [("api/v1/", 2), ("single pages", 3)],
     )
-    assert outline("/sql-a", "/sql-b", "/index") == ("shop.test/", [("sql-", 2), ("other", 1)])
+    assert outline("/sql-a", "/sql-b", "/index") == ("shop.test/", [("sql-", 2), ("single pages", 1)])
+    assert outline("/%D0%BD", "/%D0%BD/a/b", "/x/y", "/go?to=shop.test/%D0%BD/") == (
+        "shop.test/",
+        [("н/", 2), ("smaller folders", 1), ("single pages", 1)],
+    )
 
 
 PAGES = st.fixed_dictionaries(
@@ -99,8 +163,11 @@ def test_every_chart_and_the_map_count_each_page_once(pages):
         assert sum(bar.pages for bar in bars) == len(records)
         assert len(bars) <= 10
     sections = [site_map(records)]
+    numbers = tile_numbers(sections[0])
     for section in sections:
         sections += section.parts
         assert sum(part.pages for part in section.parts) in {0, section.pages}
-        if section.prefix is not None:
-            assert section.pages == sum(f"://{section.prefix}" in record.url for record in records)
+        chosen = [r.url for r, number in zip(records, numbers, strict=True) if section.first <= number <= section.last]
+        assert len(chosen) == section.pages
+        if not section.is_rest:
+            assert all(f"{url}/".startswith(f"https://{section.label}") for url in chosen)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from crawler.core.errors import CrawlError
+from crawler.report.audit.links import BadLink
 from crawler.report.build import write_report
 from crawler.report.explain import explain
 from crawler.report.index import read_index
@@ -112,6 +113,7 @@ def test_a_url_is_explained(shop, target, lines):
     [
         ("/a", "Duplicated by /copy"),
         ("/old", "It is a seed"),
+        ("/", "Crawled: HTTP 200 (changed: article)"),
         ("/a#!top", "The index knows it as /a"),
         ("/sold", "Crawled: HTTP 404 (gone)"),
         ("/sold", "Linked from /"),
@@ -145,16 +147,21 @@ def test_the_command_prints_the_chain_of_links_and_no_escape_code(shop):
 
 
 def test_the_report_has_changes_refusals_and_every_redirect(shop, tmp_path):
-    survey = write_report(shop.index, tmp_path / "report.html")
+    report = write_report(shop.index, tmp_path / "report.html")
 
-    rows = {table.name: repr(table.rows).replace(shop.site.origin, "") for table in tables(survey)}
-    assert re.findall(r"\('(\S+)', '(\w+)'", rows["changes"]) == [
+    rows = {
+        table.name: repr(table.rows).replace(shop.site.origin, "") for table in tables(report.graph, report.results)
+    }
+    assert re.findall(r"url='(\S+)', change='(\w+)'", rows["changes"]) == [
         ("/sold", "gone"),
         ("/", "changed"),
         ("/fresh", "new"),
     ]
-    assert rows["broken"] == repr([("/sold", "HTTP 404", [], ["/"]), ("/shaky", "HTTP 500", [], ["/"])])
-    assert rows["redirects"] == repr([("/old", 1, ["/"], ["/"]), ("/away", 1, ["https://partner.test/"], ["/"])])
+    broken = [BadLink("/sold", "HTTP 404", [], None, ["/"]), BadLink("/shaky", "HTTP 500", [], None, ["/"])]
+    assert rows["broken-link"] == repr(broken)
+    assert rows["redirect"] == repr(
+        [("/old", 1, ["/"], None, []), ("/away", 1, ["https://partner.test/"], None, ["/"])]
+    )
     assert repr(("/private/x", "robots", "Disallow: /private/", "/")) in rows["refusals"]
     assert "disallowed by robots.txt (-s ROBOTSTXT_OBEY=False)" in (tmp_path / "report.html").read_text()
 
@@ -172,7 +179,9 @@ def test_a_trap_and_the_page_limit_are_named(site, crawl):
     lines = answer(index, site, "/calendar?day=1")
     assert lines[0] == "Not crawled: past the page limit (CLOSESPIDER_PAGECOUNT=1)"
     assert "Crawled, by an earlier crawl than the last: HTTP 200" in lines
-    assert "only earlier crawls reached" in read_index(index).caveats[0]
+    assert read_index(index).caveats[0].startswith("The crawl is incomplete: it stopped at its page limit of 1, with ")
+    assert "only earlier crawls reached" in read_index(index).caveats[-1]
+    assert scrapy("report", index, "--format", "json", "--fail-on", "orphan").returncode == 2
 
 
 def test_a_crawl_that_never_closed_claims_no_refusals(shop, tmp_path):

@@ -8,11 +8,23 @@ from tests.report.support import HOME, chromium, line, scrapy
 
 ATTACK = "</script><img src=https://evil.test/x onerror=alert(1)><svg onload=alert(2)><!--<script>{{7*7}}"
 FORMULA = '=HYPERLINK("https://evil.test")'
+PILL_COLOURS = """pills => pills.map(pill => ["color", "backgroundColor"].map(name => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+    canvas.fillStyle = getComputedStyle(pill)[name];
+    canvas.fillRect(0, 0, 1, 1);
+    return [...canvas.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+}))"""
 FEED = [
-    line("/", depth=0, size=5000, elapsed_ms=7, links=[f"{HOME}/gone", f"{HOME}/oldest"]),
+    line(
+        "/",
+        depth=0,
+        size=5000,
+        elapsed_ms=7,
+        links=[f"{HOME}/gone", f"{HOME}/oldest", f"{HOME}/a.zip", "https://x.test/"],
+    ),
     *(line(f"/docs/p{number}", size=number, elapsed_ms=number, links=[f"{HOME}/gone"]) for number in range(60)),
     line("/gone", status=404, error="HTTP 404"),
-    line("/new", redirects=[f"{HOME}/oldest", f"{HOME}/old"], referrer=f"{HOME}/", title=None),
+    line("/new", redirects=[f"{HOME}/oldest", *(f"{HOME}/{hop}" for hop in "abcde")], referrer=f"{HOME}/", title=None),
     line("/copy", duplicate_of=f"{HOME}/new"),
     line("/caf%C3%A9", title=FORMULA),
     *(line(f"/{ATTACK}/{number}", title=ATTACK, referrer="javascript:alert(3)") for number in range(2)),
@@ -59,19 +71,29 @@ def rows(page, name):
 
 def test_the_summary_charts_and_findings_are_shown(page):
     assert page.inner_text("h1").startswith("shop.test")
-    assert "is cut off" in page.inner_text(".caveat")
+    assert "is cut off" in page.locator(".caveat").first.inner_text()
     assert page.locator("dd").all_inner_texts()[:3] == [str(len(FEED)), "0", "2"]
-    assert page.locator("nav b").all_inner_texts() == ["2", "1", "1", "1", "1"]
+    assert list(zip(*(page.locator(f"nav {tag}").all_inner_texts() for tag in ("b", "strong")), strict=True)) == [
+        ("2", "Broken links"),
+        ("1", "Missing titles"),
+        ("1", "Repeated titles"),
+        ("1", "Duplicate groups"),
+        ("66", "Missing descriptions"),
+        ("1", "Redirect chains"),
+    ]
+    assert "Broken links, in part: 1 file, 1 outside link, all images" in page.inner_text("#gaps")
+    assert "Images with no alt text: it needs a crawl with -a index" in page.inner_text("#gaps")
     assert page.locator("figure svg").count() == 4
     assert page.locator("figure svg").first.get_attribute("aria-label") == "200: 66, 404: 1, none: 1"
-    assert rows(page, "redirects") == [["/oldest", "2", "/old\n/new", "/"]]
-    assert rows(page, "duplicates") == [["/new", "same", "/copy"]]
-    assert rows(page, "untitled") == [["/new", "/"]]
+    assert rows(page, "redirect") == [["/oldest", "6", "/a\n/b\n/c\n2 more\n/new", "/"]]
+    assert rows(page, "duplicate") == [["/new", "same", "/copy"]]
+    assert rows(page, "missing-title") == [["/new", "/"]]
     assert rows(page, "slowest")[0] == ["/docs/p59", "59 ms"]
     assert rows(page, "largest")[0] == ["/", "5 kB"]
-    assert rows(page, "broken")[0] == ["/gone", "HTTP 404", "/\n/docs/p0\n/docs/p1\nand 58 more"]
-    page.click("#broken .more")
-    assert page.locator("#broken tr:first-child .urls a").count() == 61
+    assert rows(page, "broken-link")[0] == ["/gone", "HTTP 404", "/\n/docs/p0\n/docs/p1\nand 58 more"]
+    page.click("#broken-link .more")
+    assert page.locator("#broken-link tr:first-child .urls a").count() == 61
+    assert page.inner_text(":focus") == "/docs/p2"
 
 
 def test_pages_are_searched_sorted_paged_and_saved(page):
@@ -84,9 +106,42 @@ def test_pages_are_searched_sorted_paged_and_saved(page):
     assert [row[0] for row in rows(page, "pages")[9:11]] == ["/docs/p9", "/docs/p10"]
     assert [row["Size (bytes)"] for row in saved(page)] == [str(size) for size in range(60)]
 
+    page.click("#pages .to-all")
     page.fill("#pages input", "CAFÉ hyperlink")
     assert [row[:2] for row in rows(page, "pages")] == [["/café", FORMULA]]
     assert [(row["URL"], row["Title"]) for row in saved(page)] == [(f"{HOME}/caf%C3%A9", f"'{FORMULA}")]
+
+
+def test_a_section_is_named_and_can_be_left(page):
+    def state():
+        return page.inner_text(":focus"), page.inner_text("#pages [role=status]")
+
+    page.click("#sections button:has-text('docs/')")
+    assert state() == ("shop.test/docs/", "1–25 of 60")
+    page.go_back()
+    page.wait_for_selector(".chosen", state="hidden")
+    assert page.inner_text("#pages [role=status]") == f"1–25 of {len(FEED)}"
+    page.click("#sections button:has-text('single pages')")
+    assert [row[0] for row in rows(page, "pages")] == ["/", "/gone", "/new", "/copy", "/café"]
+    page.click(".to-map")
+    assert state()[0].startswith("single pages")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_pills_have_enough_contrast(page, scheme):
+    page.emulate_media(color_scheme=scheme)
+
+    colours = page.eval_on_selector_all(".pill", PILL_COLOURS)
+
+    assert len({str(pair) for pair in colours}) >= 4
+    for pair in colours:
+        dark, light = sorted(map(luminance, pair))
+        assert (light + 0.05) / (dark + 0.05) >= 4.5
+
+
+def luminance(colour):
+    linear = (part / 255 / 12.92 if part <= 10 else ((part / 255 + 0.055) / 1.055) ** 2.4 for part in colour)
+    return sum(weight * part for weight, part in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
 
 
 def saved(page):
@@ -99,8 +154,8 @@ def saved(page):
 def test_text_from_pages_stays_text(page):
     page.fill("#pages input", "alert")
 
-    assert rows(page, "titles")[0][0] == ATTACK
-    assert rows(page, "broken")[1] == ["javascript:alert(4)", ATTACK, "data:text/html,x"]
+    assert rows(page, "repeated-title")[0][0] == ATTACK
+    assert rows(page, "broken-link")[1] == ["javascript:alert(4)", ATTACK, "data:text/html,x"]
     assert page.locator("img, [onload], [onerror]").count() == 0
     assert set(page.eval_on_selector_all("td a", "links => links.map(link => link.protocol)")) == {"https:"}
 
@@ -111,6 +166,9 @@ def test_the_policy_runs_our_script_alone_and_a_phone_needs_no_sideways_scrollin
 
     assert len(rows(page, "pages")) == 25
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.click("#pages .forward")
+    assert 0 <= page.locator("#pages tbody tr").first.bounding_box()["y"] < 350
+    assert page.locator("#pages table:focus").count() == 1
     with pytest.raises(Exception, match="Content Security Policy"):
         page.add_script_tag(content="document.title = 'ran'")
     page.close()

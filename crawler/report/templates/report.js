@@ -1,12 +1,13 @@
 // Draws, searches, sorts and saves the report's lists. Text from pages only ever becomes text nodes.
 "use strict";
 
-const { home, formula, urls, tables } = JSON.parse(document.getElementById("data").textContent);
+const { home, formula, urls, tiles, tables } = JSON.parse(document.getElementById("data").textContent);
 const FORMULA = new RegExp(`^(?:${formula})`);
 const URLS_AT_FIRST = 3;
 const URLS_AT_A_TIME = 200;
 const LONGEST_TEXT = 300;
 const TONES = { gone: "bad", changed: "warn", new: "good" };
+const DIFF_LINES = { "-": ["removed bad", "del"], "+": ["added good", "ins"], " ": ["same"], "@": ["place"] };
 
 const count = new Intl.NumberFormat("en", { maximumFractionDigits: 1 }).format;
 const compareText = new Intl.Collator("en", { numeric: true }).compare;
@@ -39,20 +40,41 @@ function link(number) {
   return /^https?:\/\//.test(url) ? element("a", { href: url, title: url, target: "_blank" }, text) : text;
 }
 
-function linkList(numbers, className) {
-  const list = element("ul", { className });
-  const more = element("button", { type: "button", className: "more", onclick: () => extend(URLS_AT_A_TIME) });
+// Its last URL is always shown if it is a chain, as that is the destination.
+function linkList(numbers, kind) {
+  const item = (number) => element("li", {}, link(number));
+  const end = kind === "chain" ? numbers.length - 1 : numbers.length;
+  const button = element("button", { type: "button", className: "more" });
+  const more = element("li", { className: "rest" }, button);
+  const list = element("ul", { className: kind }, more, ...numbers.slice(end).map(item));
+  let shown = 0;
   function extend(extra) {
-    const shown = list.children.length;
-    list.append(...numbers.slice(shown, shown + extra).map((number) => element("li", {}, link(number))));
-    more.textContent = `and ${count(numbers.length - list.children.length)} more`;
-    if (list.children.length === numbers.length) more.remove();
+    const items = numbers.slice(shown, Math.min(shown + extra, end)).map(item);
+    shown += items.length;
+    more.before(...items);
+    button.textContent = `${kind === "chain" ? "" : "and "}${count(end - shown)} more`;
+    if (shown === end) more.remove();
+    return items[0];
   }
-  const cell = element("div", {}, list, more);
+  button.onclick = () => {
+    const first = extend(URLS_AT_A_TIME);
+    (first.querySelector("a") ?? Object.assign(first, { tabIndex: -1 })).focus();
+  };
   extend(URLS_AT_FIRST);
-  return cell;
+  return list;
 }
 
+// A line is a sign and its pieces, each of which is text and whether that has changed.
+function diff(lines) {
+  const drawn = lines.map(([sign, pieces]) => {
+    const [className, mark] = DIFF_LINES[sign];
+    const parts = pieces.map(([text, hasChanged]) => (hasChanged ? element(mark, {}, text) : text));
+    return element("p", { className }, ...parts);
+  });
+  return element("div", {}, ...drawn);
+}
+
+const diffText = (lines) => lines.map(([sign, pieces]) => `${sign} ${pieces.map(([text]) => text).join("")}`).join("\n");
 const pill = (text, tone) => element("span", { className: `pill ${tone}` }, text);
 const spelled = (numbers) => numbers.map((number) => urls[number]).join(" ");
 
@@ -63,6 +85,7 @@ const KINDS = {
   url: { draw: link, text: (number) => urls[number] },
   urls: { draw: (numbers) => linkList(numbers, "urls"), text: spelled, rank: (numbers) => numbers.length },
   chain: { draw: (numbers) => linkList(numbers, "chain"), text: spelled, rank: (numbers) => numbers.length },
+  diff: { draw: diff, text: diffText, rank: (lines) => lines.length },
   status: { draw: (status) => pill(status, status >= 200 && status < 300 ? "good" : "bad"), rank: Number },
   number: { draw: count, rank: Number, isMeasure: true },
   ms: { draw: (ms) => scaled(ms, ["ms", "s"]), rank: Number, isMeasure: true, unit: " (ms)" },
@@ -97,11 +120,13 @@ class List {
     this.order = this.rows = [...this.columns[0].cells.keys()];
     this.first = 0;
     this.tag = null;
+    this.isInSection = () => true;
     this.search = this.part("input");
     this.search.oninput = () => this.filter();
     this.part(".save").onclick = () => this.save();
-    this.part(".back").onclick = () => this.draw(this.first - this.pageSize);
-    this.part(".forward").onclick = () => this.draw(this.first + this.pageSize);
+    this.part(".back").onclick = () => this.turn(-1);
+    this.part(".forward").onclick = () => this.turn(1);
+    for (const button of section.querySelectorAll("[data-tag]")) button.onclick = () => this.choose(button);
     this.part("thead tr").append(...this.shown.map((column) => this.heading(column)));
     this.part(".pager").hidden = this.rows.length <= this.pageSize;
     this.draw(0);
@@ -130,14 +155,14 @@ class List {
     this.filter();
   }
 
-  // A row stays if it holds every word of the search, and the chosen tag.
+  // A row stays if it holds every word of the search, and has the chosen tag and section.
   filter() {
     const words = readableWords(this.search.value);
     const tags = this.columns.find((column) => column.kind === "tag")?.cells;
     const searched = this.columns.filter((column) => !KINDS[column.kind].isMeasure);
     const holds = (row, word) => searched.some((column) => cellHolds(column, row, word));
     this.rows = this.order.filter(
-      (row) => (!this.tag || tags[row] === this.tag) && words.every((word) => holds(row, word)),
+      (row) => this.isInSection(row) && (!this.tag || tags[row] === this.tag) && words.every((word) => holds(row, word)),
     );
     this.draw(0);
   }
@@ -148,10 +173,11 @@ class List {
     this.filter();
   }
 
-  find(text) {
-    this.search.value = text;
-    this.filter();
-    this.section.scrollIntoView();
+  // The reader goes on at the first of the new rows.
+  turn(step) {
+    this.draw(this.first + step * this.pageSize);
+    this.part("table").focus({ preventScroll: true });
+    if (this.part("table").getBoundingClientRect().top < 0) this.section.scrollIntoView();
   }
 
   draw(first) {
@@ -185,12 +211,41 @@ const urlHolds = (number, word) => (searchableUrls[number] ??= searchable(urls[n
 function cellHolds({ kind, cells }, row, word) {
   const cell = cells[row];
   if (cell === null) return false;
+  if (kind === "diff") return diffText(cell).toLowerCase().includes(word);
   if (Array.isArray(cell)) return cell.some((number) => urlHolds(number, word));
   return kind === "url" ? urlHolds(cell, word) : String(cell).toLowerCase().includes(word);
 }
 
 const lists = new Map([...document.querySelectorAll(".list")].map((section) => [section.id, new List(section)]));
-for (const button of document.querySelectorAll("[data-table]")) {
-  const list = lists.get(button.dataset.table);
-  button.onclick = () => (button.dataset.tag ? list.choose(button) : list.find(button.dataset.find));
+const pages = lists.get("pages");
+const tileButtons = [...document.querySelectorAll("[data-section]")];
+
+// The chosen section is a step in the browser's history, so Back undoes it.
+function showSection(number) {
+  const tile = tileButtons[number]?.dataset;
+  pages.part(".chosen").hidden = !tile;
+  pages.part("h3").textContent = tile?.section ?? "";
+  pages.isInSection = (row) => !tile || (tiles[row] >= +tile.first && tiles[row] <= +tile.last);
+  pages.search.value = "";
+  pages.filter();
 }
+
+function goTo(number, target, view = target) {
+  history.pushState({ section: number }, "");
+  showSection(number);
+  target.focus({ preventScroll: true });
+  view.scrollIntoView();
+}
+
+for (const [number, button] of tileButtons.entries()) button.onclick = () => goTo(number, pages.part("h3"), pages.section);
+pages.part(".to-all").onclick = () => goTo(null, pages.part("h2"), pages.section);
+pages.part(".to-map").onclick = () => {
+  const tile = tileButtons.find((button) => button.dataset.section === pages.part("h3").textContent);
+  goTo(null, tile, document.getElementById("sections"));
+};
+addEventListener("popstate", () => showSection(history.state?.section));
+// A browser may put the text of a search back, and tells no one.
+addEventListener("pageshow", () => {
+  if (history.state) showSection(history.state.section);
+  setTimeout(() => lists.forEach((list) => list.search.value && list.filter()));
+});

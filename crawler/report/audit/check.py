@@ -1,0 +1,41 @@
+"""What a check is, and what it answers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, get_args
+
+from crawler.report.graph import Graph
+
+Severity = Literal["error", "warning", "notice"]
+SEVERITIES = get_args(Severity)
+# A `chain` is a list of URLs whose order matters; a `tag` is a word that has a colour.
+Kind = Literal["url", "urls", "chain", "text", "tag", "status", "number", "ms", "bytes", "diff"]
+
+NEEDS_INDEX = "it needs a crawl with -a index=FILE"
+NEEDS_RECRAWL = "the records lack it: crawl again with this release"
+_NAMED = 3
+
+
+class Result(NamedTuple):
+    rows: Sequence[Sequence[Any]] = ()
+    gap: str | None = None  # What the check could not look at, or why it could look at nothing.
+    # `blind`: the source lacks what it needs. `idle`: the site has nothing of the kind.
+    state: Literal["ran", "blind", "idle"] = "ran"
+
+
+def as_it_is(url: str, detail: str, *_: object) -> Iterable[tuple[str, str]]:
+    return [(url, detail)]
+
+
+class Check(NamedTuple):
+    name: str
+    title: str
+    severity: Severity
+    why: str
+    columns: dict[str, Kind]
+    run: Callable[[Graph], Result]
+    describe: Callable[..., Iterable[tuple[str, str]]] = as_it_is  # A row's cells as findings: URL and detail.
+
+
+def some(urls: Sequence[str]) -> str:
+    more = len(urls) - _NAMED
+    return ", ".join(urls[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,69 @@
+"""What has changed since the crawl before, as the report lists it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from crawler.addons.index.diffs import Line, marked_lines
+from crawler.addons.index.history import PageChange, changes
+from crawler.report.survey import Change, Record
+
+KINDS = ("gone", "moved", "changed", "new")
+# Diffs take time to make and room in the file. The `changes` command has them all.
+MOST_DIFFS = 500
+_MOST_LINES = 60
+_CONTEXT = 80  # Characters kept on each side of a change.
+
+
+def changes_in_index(index: sqlite3.Connection) -> list[Change]:
+    found, diffs = [], 0
+    for change in changes(index):
+        has_diff = change.change == "changed" and diffs < MOST_DIFFS
+        diffs += has_diff
+        detail = f"to {change.moved_to}" if change.moved_to else change.cause or ", ".join(change.changed_fields or ())
+        found.append(Change(change.url, change.change, change.title, detail, _diff(change) if has_diff else []))
+    return found
+
+
+def changes_in_feed(records: Sequence[Record]) -> list[Change] | None:
+    if all(record.change in {None, "new"} for record in records):
+        return None
+    return [
+        Change(record.url, record.change, record.title, record.error or ", ".join(record.changed_fields or ()), [])
+        for record in records
+        if record.change in KINDS
+    ]
+
+
+def _diff(change: PageChange) -> list[Line]:
+    lines = _lines(change)
+    shown = [_shortened(line) for line in islice(lines, _MOST_LINES)]
+    if next(lines, None):
+        shown.append(Line("@", [("The `changes` command prints the rest", False)]))
+    return shown
+
+
+def _lines(change: PageChange) -> Iterator[Line]:
+    if not (change.before and change.after):
+        return
+    for name in change.changed_fields or ():
+        if name != "article":
+            old, new = (_as_text(getattr(version, name)) for version in (change.before, change.after))
+            yield Line("@", [(name, False)])
+            yield from (line for line in marked_lines(old, new) if line.sign != "@")
+    for number, line in enumerate(change.marked_lines()):
+        yield Line("@", [("⋯" if number else "article", False)]) if line.sign == "@" else line
+
+
+def _as_text(value: object) -> str:
+    return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+
+
+def _shortened(line: Line) -> Line:
+    """Without the middle of each long run of unchanged text."""
+    pieces = [
+        (text if is_changed or len(text) < 3 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}", is_changed)
+        for text, is_changed in line.pieces
+    ]
+    return Line(line.sign, pieces)
