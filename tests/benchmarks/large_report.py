@@ -5,9 +5,10 @@ import random
 import sqlite3
 import time
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from crawler.addons.index.schema import RECORD_KEYS, SCHEMA
+from crawler.addons.index.history import Version
+from crawler.addons.index.schema import MORE_KEYS, PAGE_KEYS, SCHEMA
 from crawler.addons.index.writer import as_json
 from crawler.items import Article, Page
 from crawler.output.exporters import json_line
@@ -20,6 +21,7 @@ from tests.support.pages import prose
 
 SECTIONS = ["docs/api", "docs/api", "docs/guide", "docs/old", "blog/2025", "blog/2026", "shop", "shop", "help"]
 MENU_LINKS, OWN_LINKS, WORDS = 30, 20, 500
+START = "2026-01-01T00:00:00Z"
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -27,7 +29,7 @@ def pages(count):
     """One page in 50 fails, and one that does is in every page's menu. As many redirect, and as many are copies."""
     rng = random.Random(0)
     urls = [f"https://www.example.com/{rng.choice(SECTIONS)}/a-page-on-topic-{number}.html" for number in range(count)]
-    text, start = prose("text", WORDS), datetime(2026, 1, 1, tzinfo=UTC)
+    text, start = prose("text", WORDS), datetime.fromisoformat(START)
     for number, url in enumerate(urls):
         page = Page(
             url=url,
@@ -39,6 +41,12 @@ def pages(count):
             content_type="text/html",
             size=round(rng.lognormvariate(10, 1)),
             title=prose(rng.randrange(count * 10), 7),
+            description=prose(-number, 20) if number % 4 else None,
+            canonical=url,
+            kind="article",
+            h1=[f"Topic {number}"],
+            hreflang={},
+            metadata={"json_ld": [], "open_graph": {}},
             links=urls[:MENU_LINKS] + rng.choices(urls, k=OWN_LINKS),
             article=Article(title=None, author=None, published=None, text=text, words=WORDS),
         )
@@ -55,15 +63,22 @@ def write_index(path, count):
     """As two crawls would leave it, but with no text to search, which a report never reads."""
     with closing(sqlite3.connect(path)) as index, index:
         index.executescript(SCHEMA)
-        index.execute("INSERT INTO crawls VALUES (2, '', '', '2026-01-02', 'finished', '[]', '{}')")
+        index.execute("INSERT INTO crawls VALUES (2, '', ?, '2026-01-02', 'finished', '[]', '{}', NULL)", [START])
         for number, page in enumerate(pages(count)):
-            row = {key: getattr(page, key) for key in RECORD_KEYS if key not in {"links", "article"}}
+            row = {key: getattr(page, key) for key in PAGE_KEYS}
             row |= {"id": number, "identity": page.url, "redirects": as_json(page.redirects)}
             row |= {"first_crawl": 1, "crawl": 2, "changed_at": "", "revisit_seconds": 0, "recipe": ""}
             row["change"] = "unchanged" if number % 10 else "changed"
             index.execute(f"INSERT INTO pages ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
-            contents = number, as_json(page.links), page.article and as_json(page.article)
-            index.execute("INSERT INTO contents VALUES (?, 0, '', ?, ?, '', '')", contents)
+            more = as_json({key: getattr(page, key) for key in MORE_KEYS})
+            flaws = as_json({} if number % 10 else {"images_without_alt": [f"{page.url}.png"]})
+            contents = number, as_json(page.links), page.article and as_json(page.article), more, flaws
+            index.execute("INSERT INTO contents VALUES (?, 0, '', ?, ?, '', '', ?, ?)", contents)
+            index.execute("INSERT INTO listed VALUES (?, 'https://www.example.com/sitemap.xml', 2)", [page.url])
+            if row["change"] == "changed" and page.article:
+                before = Version(page.title, article=page.article.text.replace(" the ", " a ", 2)).packed()
+                event = page.url, page.url, START, as_json(["article"]), before
+                index.execute("INSERT INTO changes VALUES (?, ?, 2, ?, 'changed', ?, NULL, NULL, ?)", event)
             index.execute("INSERT INTO skipped VALUES (?, 'scope', 1, ?, NULL)", (f"https://{number}.test/", page.url))
 
 

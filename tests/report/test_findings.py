@@ -10,8 +10,8 @@ from tests.report.support import HOME, check, line, survey_of, urls
 
 def test_a_broken_link_lists_each_page_that_holds_it_in_any_spelling():
     survey = survey_of(
-        line("/listed", error="timed out", referrer=f"{HOME}/sitemap.xml"),
-        line("/gone", error="HTTP 404", redirects=urls("/old"), links=urls("/gone")),
+        line("/listed", status=None, error="timed out", referrer=f"{HOME}/sitemap.xml"),
+        line("/gone", status=404, error="HTTP 404", redirects=urls("/old"), links=urls("/gone")),
         line("/direct", links=urls("/gone", "/old")),
         line("/tracked", links=urls("/gone?utm_source=mail")),
         line("/redirected", links=urls("/old")),
@@ -31,7 +31,7 @@ def test_a_broken_link_lists_each_page_that_holds_it_in_any_spelling():
 def test_a_link_that_was_mended_between_two_crawls_is_no_longer_broken():
     survey = survey_of(
         line("/", links=urls("/typo")),
-        line("/typo", error="HTTP 404", referrer=f"{HOME}/"),
+        line("/typo", status=404, error="HTTP 404", referrer=f"{HOME}/"),
         line("/", fetched_at="2026-01-02T00:00:00Z"),
     )
 

@@ -160,7 +160,7 @@ def test_the_report_has_changes_refusals_and_every_redirect(shop, tmp_path):
     broken = [BadLink("/sold", "HTTP 404", [], None, ["/"]), BadLink("/shaky", "HTTP 500", [], None, ["/"])]
     assert rows["broken-link"] == repr(broken)
     assert rows["redirect"] == repr(
-        [("/old", 1, ["/"], None, []), ("/away", 1, ["https://partner.test/"], None, ["/"])]
+        [("/old", 1, ["/"], None, ["/"]), ("/away", 1, ["https://partner.test/"], None, ["/"])]
     )
     assert repr(("/private/x", "robots", "Disallow: /private/", "/")) in rows["refusals"]
     assert "disallowed by robots.txt (-s ROBOTSTXT_OBEY=False)" in (tmp_path / "report.html").read_text()

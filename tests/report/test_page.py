@@ -76,6 +76,7 @@ def test_the_summary_charts_and_findings_are_shown(page):
     assert list(zip(*(page.locator(f"nav {tag}").all_inner_texts() for tag in ("b", "strong")), strict=True)) == [
         ("2", "Broken links"),
         ("1", "Missing titles"),
+        ("63", "Orphan pages"),
         ("1", "Repeated titles"),
         ("1", "Duplicate groups"),
         ("66", "Missing descriptions"),
