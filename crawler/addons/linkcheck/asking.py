@@ -79,7 +79,8 @@ class Asking:
         is_throttled = response.status == HTTPStatus.TOO_MANY_REQUESTS
         if not self._bounds.is_own(request.url):
             self._spare_outside_host(request, max(asked_wait(response), _COST_OF_429 * is_throttled))
-            if HTTPStatus.BAD_REQUEST <= response.status < 500 and response.status != HTTPStatus.REQUEST_TIMEOUT:
+            is_refusal = 400 <= response.status < 500 and response.status != HTTPStatus.REQUEST_TIMEOUT
+            if is_refusal or b"cf-mitigated" in response.headers:
                 request.meta["dont_retry"] = True  # A refusal is only a warning, and is not argued with.
         if request.method == "HEAD":
             is_page = parse_content_type(header(response, b"Content-Type"))[0] in HTML_TYPES
