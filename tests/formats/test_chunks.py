@@ -123,6 +123,7 @@ def test_code_and_tables_stay_whole_if_they_fit():
     [
         ("Ask Dr. Lee, e.g. about [v1. Or not](https://example.com/a) today.", " "),
         ("我们在北京，学习编程和数学。", ""),
+        ("[東京](https://example.com/1)と[京都](https://example.com/2)へ。", ""),
         ("彼は「東京へ行きます。」", ""),
         ("วันนี้อากาศดีมากและเราไปเที่ยวทะเล", " "),
         ("यह एक छोटा वाक्य है।", " "),

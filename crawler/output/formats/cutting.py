@@ -192,4 +192,12 @@ def _cut_prose(text: str, room: Room) -> list[str]:
         while length > 1 and room.need(text[start : start + length]) > size:
             length = min(length - room.margin, length * 9 // 10)
         cuts.append(cut_at(text, start, max(length, 1)))
-    return [piece for start, end in pairwise(cuts) if (piece := text[start:end].strip())]
+    return [piece for start, end in pairwise(cuts) if (piece := _trimmed(text[start:end]))]
+
+
+def _trimmed(piece: str) -> str:
+    """A backslash on a line of its own is a line break, which means nothing at either end."""
+    piece = piece.strip()
+    while piece.startswith("\\\n") or piece.endswith("\n\\"):
+        piece = piece.removeprefix("\\\n").removesuffix("\n\\").strip()
+    return piece

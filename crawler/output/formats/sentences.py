@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from crawler.output.sections import LINK_TARGET
+
 _CLOSERS = r"""["'”’»)\]*」』）】]*+"""
 # From the best to the worst. Each match ends at the cut.
 _SENTENCE_ENDS = re.compile(
@@ -11,9 +13,9 @@ _SENTENCE_ENDS = re.compile(
     r"|(?<=[\u0e00-\u0eff]) (?=[\u0e00-\u0e45\u0e81-\u0ec4])"  # Thai and Lao end a sentence with a space.
 )
 _BREAKS = (_SENTENCE_ENDS, re.compile(r"[.!?] "), re.compile(r"[,;:] |[，、；：،؛]"), re.compile(r"[\s\u200b]"))
-# A link, a picture, a code span, a formula or emphasis.
+# An escape, a link, a picture, a code span, a formula or emphasis.
 _INLINE = re.compile(
-    r"\\.|!?\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+(?:\]\([^\s]*\)|\](?!\())|(`++)[^`]++\1"
+    rf"\\.|&#?\w+;|!?\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+(?:{LINK_TARGET}|\])|(`++)[^`]++\1"
     r"|(\$\$?)(?! )[^$\n]++(?<! )\2|(\*\*?)(?! )[^*\n]++\3"
 )
 _OPENS_BLOCK = re.compile(r" *(?:#{1,6} |[>|]|[-+*] |\d+[.)] |```|~~~)")
