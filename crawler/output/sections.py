@@ -16,7 +16,9 @@ FENCED = r"(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*+(?:\n(?!(?P=fence)[`~]*+ *+
 
 _FENCE_OR_HEADING = re.compile(rf"\n(?:{FENCED}|(?P<marks>#{{1,6}}) +(?P<words>[^\n]+))", re.MULTILINE)
 LINK_TARGET = r"\]\((?:<[^<>\n]*+>|(?:\\.|[^()\\]|\([^()]*+\))*+)\)"
-_INLINE_MARKUP = re.compile(rf"\\([!-~])|!\[[^\[\]]*+{LINK_TARGET}|{LINK_TARGET}|</?(?:em|strong|su[bp]|del|br)>|[\[*`]")
+_INLINE_MARKUP = re.compile(
+    rf"\\([!-~])|!\[[^\[\]]*+{LINK_TARGET}|{LINK_TARGET}|</?(?:em|strong|su[bp]|del|br)>|[\[*`]"
+)
 _UNSEEN = re.compile(r"[\s\0-\x1f\u200b]+")
 _NO_LETTER = re.compile(r"[\W_]+")
 

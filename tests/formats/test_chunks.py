@@ -179,3 +179,9 @@ def test_the_title_of_a_modules_chunks_names_the_module():
     page = extract(f"<title>tide — Tables of high water — Sea 1.0 docs</title>{heading}<p>{prose(1)}", url=URL)
 
     assert [chunk["title"] for chunk in chunks_of(page, 2000)] == ["tide — Tables of high water"]
+
+
+def test_an_indented_japanese_paragraph_holds_no_entity():
+    page = extract(f"<article><h1>題</h1><p>{prose(1)}<p>\u3000東京へ行きます。<p>{prose(2)}</article>", url=URL)
+
+    assert "\n\n\u3000東京へ行きます。\n\n" in next(chunks_of(page, 2000))["text"]

@@ -103,6 +103,8 @@ def _written(root: Element) -> str:
     markdown = root.to_markdown(_MARKDOWN)
     if "\r" in markdown:  # A browser shows a space. Markdown would end the line, and with it a nested code block.
         markdown = markdown.replace("\r\n", "\n").replace("\r", " ")
+    if "&#12288;" in markdown and "&#12288;" not in root.text:  # Chinese and Japanese indent a paragraph with it.
+        markdown = markdown.replace("&#12288;", "\u3000")
     return _with_asterisks(markdown, root)
 
 
