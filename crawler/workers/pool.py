@@ -18,8 +18,8 @@ from typing import Any
 from crawler.core.errors import FetchError
 from crawler.workers.worker import LENGTH
 
-# One engine cannot keep more busy.
-_MOST_WORKERS = 4
+# One engine cannot keep more busy, and a container may see many more cores than it may use.
+_MOST_WORKERS = 16
 # Enough to keep a worker busy while the engine works through a batch of responses.
 _TASKS_PER_WORKER = 16
 _BACKLOG_FOR_ANOTHER = 4
@@ -36,6 +36,7 @@ class _Task:
 class _Worker(asyncio.Protocol):
     def __init__(self, pool: "Pool", timeout: float) -> None:
         self.tasks: deque[_Task] = deque()
+        self.has_answered = False
         self._pool = pool
         self._timeout = timeout
         self._transport: asyncio.Transport | None = None
@@ -82,7 +83,7 @@ class _Worker(asyncio.Protocol):
                 break
             error, value = pickle.loads(self._received[LENGTH.size : end])
             del self._received[:end]
-            self._last_progress = self._loop.time()
+            self._last_progress, self.has_answered = self._loop.time(), True
             self._pool.finish(self.tasks.popleft(), value, error and f"parse failed: {error}")
 
     def connection_lost(self, error: Exception | None) -> None:
@@ -153,9 +154,13 @@ class Pool:
             worker.send(self._backlog.popleft())
 
     def _needs_another(self, least_busy: _Worker) -> bool:
+        count = len(self._workers)
+        if count >= self._size or len(least_busy.tasks) < _BACKLOG_FOR_ANOTHER:
+            return False
+        # Tasks pile up while workers start, which shows no need for more. So the pool at most doubles at a time.
+        may_grow = count <= 2 * sum(worker.has_answered for worker in self._workers) + 1
         # On light pages the engine is what limits the crawl, and should not have to share its core.
-        has_room = len(self._workers) < self._spare_cores or self._bytes > _HEAVY_BACKLOG
-        return has_room and len(self._workers) < self._size and len(least_busy.tasks) >= _BACKLOG_FOR_ANOTHER
+        return may_grow and (count < self._spare_cores or self._bytes > _HEAVY_BACKLOG)
 
 
 def usable_cores() -> int:
