@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-import resource
+import re
 from pathlib import Path
 from typing import ClassVar
 
@@ -48,7 +48,9 @@ class Stalled:
         return item
 
     def close_spider(self):
-        print(self.most, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+        # `ru_maxrss` would start from the peak of the test's own process.
+        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+        print(self.most, int(peak[1]) // 1024)
 
 
 class FilesSpider(SiteSpider):

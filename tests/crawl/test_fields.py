@@ -123,7 +123,7 @@ def test_fields_and_metadata_reach_every_output_and_outlive_a_304(site, crawl, t
     second = crawl(*seeds, fields=json.dumps(FIELDS), **options)["/kettle"]
     third = crawl(*seeds, fields='{"name": "h1"}', **options)["/kettle"]
 
-    assert list(record)[-6:] == ["kind", "metadata", "fields", "h1", "hreflang", "changed_fields"]
+    assert list(record)[-7:] == ["kind", "metadata", "fields", "h1", "hreflang", "changed_fields", "outline"]
     for same in (record, second):
         assert (same["fields"], same["h1"]) == (VALUES, ["Copper kettle"])
         assert same["hreflang"] == {"de": site.url("/de/kessel"), "fr": site.url("/fr/")}
