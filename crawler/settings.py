@@ -73,8 +73,7 @@ SITE_COMPONENTS = {
         "crawler.fetch.decoding.DecodingMiddleware": 950,
         "crawler.fetch.transfers.TransferMiddleware": 990,
     },
-    # A body that turns out to be cut short as it is unpacked must reach the retries.
-    "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
+    "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,  # As fetch/chain.py behaves.
     "SPIDER_MIDDLEWARES": {"crawler.run.step.StepMiddleware": 1, "crawler.run.waiting.WaitingMiddleware": 3},
     "ITEM_PROCESSOR": "crawler.run.waiting.Pipelines",
     "ITEM_PIPELINES": {"crawler.pipelines.duplicates.DuplicatesPipeline": 100},

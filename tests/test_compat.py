@@ -4,9 +4,12 @@ import inspect
 
 import pytest
 from protego import Protego
-from scrapy import Request
+from scrapy import Request, Spider
 from scrapy.commands import runspider
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import _Slot
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import httpproxy
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.extensions.spiderstate import SpiderState
 from scrapy.http import HtmlResponse
@@ -98,3 +101,32 @@ def test_protego_names_the_rule_that_decides():
     found = [compat.first_matching_rule(robots, f"http://a.test/{path}", "us") for path in ("a/b", "a/c", "d")]
 
     assert found == [("allow", "/a/b"), ("disallow", "/a"), None]
+
+
+def test_hooks_of_older_middlewares_are_given_the_spider():
+    class Older:
+        def process_response(self, request, response, spider):
+            return spider
+
+    class Newer:
+        def process_request(self, request):
+            return request
+
+    with pytest.warns(Warning, match="spider argument"):
+        manager = DownloaderMiddlewareManager(Older(), Newer(), crawler=Crawler(Spider))
+
+    missing, older = compat.hooks_of(manager, "process_response", "the spider")
+    assert (missing, older(request=None, response=None)) == (None, "the spider")
+    assert [hook(request=7) for hook in compat.hooks_of(manager, "process_request", None)] == [7]
+
+
+def test_proxy_exceptions_are_looked_up_once_for_each_host(monkeypatch):
+    asked = []
+    monkeypatch.setenv("http_proxy", "http://proxy.test:1")
+    monkeypatch.setattr(httpproxy, "proxy_bypass", asked.append)
+    compat.remember_proxy_exceptions()
+
+    for url in ("http://a.test/1", "http://a.test/2", "http://b.test/"):
+        HttpProxyMiddleware().process_request(Request(url))
+
+    assert asked == ["a.test", "b.test"]

@@ -7,12 +7,14 @@ import gc
 import logging
 import os
 import signal
+import sys
 from typing import Any, cast
 
 from scrapy import signals
 from scrapy.commands import BaseRunSpiderCommand
 
 from crawler.console.exits import close_standard_output, fail
+from crawler.core import compat
 from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built
 from crawler.core.signals import crawl_aborted
@@ -30,6 +32,7 @@ def run_crawl(
     # Start-up makes many objects and no garbage, and a crawl frees nearly all of its own by counting.
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
+    crawler.signals.connect(_tune_process, signals.spider_opened)
     # After an abort every page in flight fails for the same cause, each with a traceback.
     crawler.signals.connect(_silence, crawl_aborted)
     if caveat:
@@ -52,6 +55,14 @@ def run_crawl(
         fail(command, "stopped by a signal before the crawl had finished")
     elif not task.done() or crawler.stats.get_value("finish_reason_error"):
         command.exitcode = 1
+
+
+def _tune_process() -> None:
+    """What only a command may do, since the process is its own."""
+    gc.freeze()
+    # A page passes through twenty generators, and the loop would list each so as to close it on exit.
+    sys.set_asyncgen_hooks(firstiter=None)
+    compat.remember_proxy_exceptions()
 
 
 def _silence() -> None:

@@ -3,7 +3,8 @@
 import argparse
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from protego import Protego
@@ -11,7 +12,9 @@ from protego._utils import _quote_path
 from scrapy import Request, Spider
 from scrapy.core.downloader import _DELAY_DEADLINE_META_KEY, _STAMPED_SLOT_META_KEY, _start_delay_countdown
 from scrapy.core.engine import ExecutionEngine
+from scrapy.downloadermiddlewares import httpproxy
 from scrapy.http import Response
+from scrapy.middleware import MiddlewareManager
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.httpobj import urlparse_cached
 
@@ -28,6 +31,17 @@ def wake(engine: ExecutionEngine) -> None:
 def has_requests_in_hand(engine: ExecutionEngine) -> bool:
     """Whether a request is anywhere between the scheduler and the end of its callback's output."""
     return bool(engine._slot and engine._slot.inprogress)
+
+
+def hooks_of(manager: MiddlewareManager, name: str, spider: Spider | None) -> list[Callable[..., Any] | None]:
+    """The middlewares' methods of that name, in order. Older ones are given the spider that they ask for."""
+    older = manager._mw_methods_requiring_spider
+    return [partial(hook, spider=spider) if hook and hook in older else hook for hook in manager.methods[name]]
+
+
+def remember_proxy_exceptions() -> None:
+    """`HttpProxyMiddleware` reads the whole environment for each request, to find `no_proxy`."""
+    vars(httpproxy)["proxy_bypass"] = lru_cache(maxsize=4096)(vars(httpproxy)["proxy_bypass"])
 
 
 class RuleSpider(CrawlSpider):

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from crawler.core.urls import path_of
 
@@ -74,6 +75,7 @@ _LINES_OF_URLS = re.compile(r"\s*(?:https?://\S++[ \t]*+(?:[\r\n]\s*+|$))++\S*")
 _HEAD_SIZE = 8192
 
 
+@lru_cache(maxsize=256)
 def parse_content_type(header: str) -> tuple[str | None, str | None]:
     """The media type and the charset."""
     media_type = header.partition(";")[0].partition(",")[0].strip().lower()

@@ -18,6 +18,7 @@ from crawler.core import compat
 from crawler.core.backlog import Room
 from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES, host_of, web_url
+from crawler.fetch.chain import Chain
 from crawler.frontier.context import Context, Purpose, context_of, renew_context
 from crawler.frontier.hosts import Host, Turn
 from crawler.frontier.lease import Skipped
@@ -38,6 +39,8 @@ class PacedDownloader(Downloader):
         crawl = crawl_of(crawler)
         self._hosts, self._pool, self._backlog = crawl.hosts, crawl.pool, crawl.backlog
         self._admission = crawl.admission
+        hooks = ("process_request", "process_response", "process_exception")
+        self._chain = Chain(*(compat.hooks_of(self.middleware, name, crawler.spider) for name in hooks))
         # The pages that fill the backlog's room may be waiting for these very requests.
         self._room_for_awaited = Room()
         self._named_slots: dict[str, Host] = {}
@@ -71,7 +74,7 @@ class PacedDownloader(Downloader):
                 return request  # To its host's queue, where it holds nothing up.
             context.seat = self._seat_for(context)
             _outer.set(context)
-            result = await self.middleware.download_async(self._transfer, request)
+            result = await self._chain.download(request, self._transfer)
         except asyncio.CancelledError:
             raise DownloadCancelledError from None
         finally:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
@@ -10,6 +9,7 @@ from scrapy.http import Response
 from scrapy.robotstxt import ProtegoRobotParser
 from twisted.python.failure import Failure
 
+from crawler.core.dispatch import has_listeners
 from crawler.core.reasons import Skip
 from crawler.frontier.context import Context
 from crawler.frontier.seen import SeenSet
@@ -32,7 +32,7 @@ class StockStats:
 
     def announce(self, request: Request) -> bool:
         """Send `request_scheduled` for a link that has only now become a request. False if a listener drops it."""
-        if not self._has_listeners(signals.request_scheduled):
+        if not has_listeners(self._signals, signals.request_scheduled):
             return True
         results = self._signals.send_catch_log(
             signals.request_scheduled, request=request, spider=self._spider, dont_log=IgnoreRequest
@@ -63,7 +63,7 @@ class StockStats:
     async def note_robots(self, request: Request, response: Response) -> None:
         self._stats.inc_value("robotstxt/response_count")
         self._stats.inc_value(f"robotstxt/response_status_count/{response.status}")
-        if self._has_listeners(signals.robots_parsed):
+        if has_listeners(self._signals, signals.robots_parsed):
             parser = ProtegoRobotParser(response.body, self._spider)
             await self._signals.send_catch_log_async(
                 signals.robots_parsed, robotparser=parser, request=request, response=response
@@ -73,6 +73,3 @@ class StockStats:
         if new := self._seen.repeats - self._repeats:
             self._stats.inc_value("dupefilter/filtered", new)
             self._repeats += new
-
-    def _has_listeners(self, signal: object) -> bool:
-        return next(getAllReceivers(self._signals.sender, signal), None) is not None

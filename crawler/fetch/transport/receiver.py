@@ -5,7 +5,6 @@ import time
 from contextlib import closing
 from functools import lru_cache
 
-from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request, Spider, signals
 from scrapy.exceptions import StopDownload
 from scrapy.http import Response
@@ -14,6 +13,7 @@ from twisted.python.failure import Failure
 
 from crawler.core.backlog import SMALL_BODY
 from crawler.core.content_type import content_type
+from crawler.core.dispatch import has_listeners
 from crawler.core.errors import FetchError
 from crawler.core.media import effective_type, parse_content_type
 from crawler.fetch.failures import BrokenOffError, SlowBodyError, too_large
@@ -34,7 +34,7 @@ class Listeners:
         self._spider = spider
 
     def exist(self, signal: object) -> bool:
-        return next(getAllReceivers(self._manager.sender, signal), None) is not None
+        return has_listeners(self._manager, signal)
 
     def tell(self, signal: object, **details: object) -> StopDownload | None:
         for _, result in self._manager.send_catch_log(signal, spider=self._spider, **details):
