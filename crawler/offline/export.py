@@ -80,11 +80,12 @@ def _from_feed(path: Path) -> Iterator[Any]:
             logger.warning("%s", caveat)
         for url, line in items.execute("SELECT * FROM items ORDER BY rowid"):
             yield _decode_page(line) if url else json.loads(line)
+    if feed.first_fault:
+        raise CrawlError(f"the export lacks a part of {path}: {feed.first_fault}")
 
 
 def _decode_page(line: bytes) -> Page:
-    values = msgspec.json.decode(line, type=dict[str, Any])
-    return _page(values)
+    return _page(msgspec.json.decode(line, type=dict[str, Any]))
 
 
 def _page(values: dict[str, Any]) -> Page:

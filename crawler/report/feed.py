@@ -38,6 +38,7 @@ class FeedReader:
     def __init__(self, name: str) -> None:
         self._name = name
         self._first_damage: str | None = None
+        self.first_fault: str | None = None  # Damage that no crash explains.
         self._damaged = self._pages = self._other_items = 0
 
     def items(self, lines: Iterable[bytes], decode: Callable[[bytes], T]) -> Iterator[tuple[bytes, T | None]]:
@@ -51,7 +52,8 @@ class FeedReader:
                 self._note_damage(f"line {number} is not a valid record ({error})")
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 is_torn = item.startswith(b'{"') and not item.endswith(b"}")
-                self._note_damage(f"line {number} is {'cut off' if is_torn else 'not one JSON object in UTF-8'}")
+                what = "cut off" if is_torn else "not one JSON object in UTF-8"
+                self._note_damage(f"line {number} is {what}", is_torn=is_torn)
             else:
                 self._pages += record is not None
                 self._other_items += record is None
@@ -74,7 +76,8 @@ class FeedReader:
             )
         return caveats
 
-    def _note_damage(self, damage: str) -> None:
+    def _note_damage(self, damage: str, *, is_torn: bool = False) -> None:
+        self.first_fault = self.first_fault or (None if is_torn else damage)
         self._first_damage = self._first_damage or damage
         self._damaged += 1
 

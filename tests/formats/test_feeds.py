@@ -139,6 +139,33 @@ def test_a_refusal_leaves_the_files_alone(command, tmp_path, words, cause):
     assert {file: file.read_text() for file in tmp_path.iterdir()} == files
 
 
+def test_a_damaged_line_fails_the_export_but_costs_no_other_record(command, tmp_path):
+    (tmp_path / "in.jsonl").write_text(record("https://a.test/1", status="n/a") + record("https://a.test/2"))
+
+    done = command("export", "in.jsonl", status=1)
+
+    assert json.loads(done.stdout)["url"] == "https://a.test/2"
+    assert "line 1 is not a valid record" in done.stderr
+
+
+def test_a_worker_that_is_stopped_and_run_again_writes_whole_files(site, crawl, redis, tmp_path):
+    everything, release = site.hub(5), threading.Event()
+    site.hold("/p1", release)
+    options = {"flags": outputs(tmp_path / "out"), "crawl_id": tmp_path.name, "REDIS_URL": redis.url}
+    stopped = crawl.start(site, **options, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    stopped.reaches(lambda: site.requests_for("/p1"))
+    stopped.interrupt()
+    release.set()
+    stopped.wait()
+
+    crawl(site, **options)
+
+    urls = list(map(site.url, everything))
+    assert locations(tmp_path / "out/sitemap.xml") == urls
+    assert sorted(chunk["url"] for chunk in read_records(tmp_path / "out/chunks.jsonl")) == urls
+    assert (tmp_path / "out/llms.txt").read_text().count("\n- [") == len(urls)
+
+
 def test_a_large_sitemap_is_split_under_an_index(command, tmp_path):
     urls = [f"https://a.test/{number}" for number in range(MOST_URLS + 1)]
     (tmp_path / "in.jsonl").write_text("".join(record(url, content_type="text/html") for url in urls))

@@ -7,6 +7,7 @@ from itertools import accumulate
 from crawler.addons.index.queries import Query
 
 TITLE_WEIGHT = 10
+IN_TITLE, IN_PAGE, IN_PART = 2, 1, 0  # The whole part of a score: where the page has all the words.
 FEW_PAGES = 5_000  # Scoring costs over a microsecond a page.
 
 _MOST_PER_TERM = 2.2  # In FTS5's BM25, a term adds less than this many times its weight.
@@ -33,13 +34,14 @@ class Ranking:
     def best(self, limit: int) -> dict[int, float]:
         """Pages by their scores, the best first.
 
-        The whole part of a score is 2 if the title has every word, 1 if the page has, and else 0. The rest is BM25 as
-        a share of the most that the query could earn here, so the scores of two indexes can be compared.
+        A score's fraction weighs BM25 against the most that the words could earn here, so that the scores of two
+        indexes can be compared.
         """
         scores: dict[int, float] = {}
         most = sum(map(self._most_from, self._words))
-        for group, find in ((2, self._with_all_in_title), (1, self._with_all), (0, self._with_any)):
-            if len(scores) < limit and self._terms and (group == 0 or all(map(self._counts.get, self._words))):
+        groups = {IN_TITLE: self._with_all_in_title, IN_PAGE: self._with_all, IN_PART: self._with_any}
+        for group, find in groups.items():
+            if len(scores) < limit and self._terms and (group == IN_PART or all(map(self._counts.get, self._words))):
                 for page, score in find(limit + len(scores)):
                     if len(scores) < limit:
                         scores.setdefault(page, group + score / (score + most))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from crawler.addons.index.queries import parse_query
-from crawler.addons.index.ranking import Ranking
+from crawler.addons.index.ranking import IN_TITLE, Ranking
 from crawler.addons.index.schema import format_of
 from crawler.addons.index.text import MATCH_END, MATCH_START, to_readable, to_searchable
 from crawler.items import Heading
@@ -52,7 +52,7 @@ def search(index: sqlite3.Connection, text: str, limit: int) -> list[Hit]:
         url, title, marked, outline = index.execute(describe, (shown, page)).fetchone()
         headings = [each | {"text": to_searchable(each["text"])} for each in msgspec.json.decode(outline or "[]")]
         places = plain_places(marked, headings)
-        anchor, section = _best_section(marked, places) if places and score < 2 else (None, marked)
+        anchor, section = _best_section(marked, places) if places and score < IN_TITLE else (None, marked)
         hits.append(Hit(section_url(url, anchor), title, score, _snippet(section)))
     return hits
 
