@@ -22,10 +22,12 @@ from crawler.core.terminal import printable
 from crawler.core.urls import hostname_of
 
 if TYPE_CHECKING:
+    from crawler.addons.linkcheck.bounds import Bounds
     from crawler.addons.linkcheck.check import Check
     from crawler.addons.linkcheck.folder import Folder
 
 _BROKEN, _COULD_NOT_CHECK = 1, 2
+_ERROR_PAGE = re.compile(r"/[45]\d\d(?:/index)?\.\w+$")
 _LINES_AT_ONCE = 1_000
 
 
@@ -79,26 +81,27 @@ class Command(CrawlingCommand):
         if unfit := unfit + [name for name in ("JOBDIR", "REDIS_URL") if self.settings[name]]:
             raise CrawlError(f"{unfit[0]} cannot be used with linkcheck, which asks every URL afresh in one run")
         folder = _folder(args, opts.url)
-        opts.spargs = self._for_folder(folder, opts.spargs) if folder else with_seeds(opts.spargs, args)
         try:
             exclude = [parse_pattern(pattern) for pattern in opts.exclude]
         except ValueError as error:
             raise CrawlError(f"bad exclude: {error}") from None
         exclude += [parse_argument("deny", opts.spargs["deny"])] if opts.spargs.get("deny") else []
         bounds = Bounds(list(filter(None, exclude)), not opts.no_external, folder.name_of if folder else str)
+        opts.spargs = self._for_folder(folder, bounds, opts.spargs) if folder else with_seeds(opts.spargs, args)
         baseline = read_baseline(opts.baseline) if opts.baseline else Baseline()
         check = Check(bounds, baseline, folder, keeps_records=self.has_output(opts))
         opts.spargs = ({} if check.keeps_records else {"text_format": "none"}) | opts.spargs | {"check": check}
         return check
 
-    def _for_folder(self, folder: "Folder", arguments: dict[str, Any]) -> dict[str, Any]:
+    def _for_folder(self, folder: "Folder", bounds: "Bounds", arguments: dict[str, Any]) -> dict[str, Any]:
         """Files need no pace, can change nothing and have an end, so the rules that guard a server are lifted."""
         assert self.settings is not None
-        if given := sorted(arguments.keys() & {"seed", "seeds_file", "scope", "depth", "headers", "cookies"}):
+        if given := sorted(arguments.keys() & {"seed", "seeds_file", "scope", "headers", "cookies"}):
             raise CrawlError(f"{given[0]} has no meaning for a folder")
-        first = next(folder.pages(), None)
+        # A seed must be a page that works.
+        first = next((url for url in folder.pages() if not (bounds.is_excluded(url) or _ERROR_PAGE.search(url))), None)
         if first is None:
-            raise CrawlError(f"{folder.path} holds no HTML file")
+            raise CrawlError(f"{folder.path} holds no HTML page to check")
         slots = self.settings.getdict("DOWNLOAD_SLOTS") | {hostname_of(folder.url): {"delay": 0}}
         self.settings.setdict({"DOWNLOAD_SLOTS": slots, "NOFOLLOW_OBEY": False}, "cmdline")
         force = "|".join(filter(None, [arguments.get("force"), f"^{re.escape(folder.url)}"]))

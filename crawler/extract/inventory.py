@@ -9,9 +9,9 @@ PAGE_INVENTORY = "crawler.extract.references.uses:page_inventory"  # For `Source
 FILE_INVENTORY = "crawler.extract.references.uses:file_inventory"
 
 # One mention of a URL: the URL, its fragment, the element, the text and the `Role`.
-# Where the file's own spelling is no valid URL, that stands in the URL's place, with the role INVALID.
 Use = tuple[str, str, str, str, int]
-INVALID = -1
+# In place of a role: the file's spelling, which stands for the URL, is no valid one, or has a scheme such as `ftp:`.
+INVALID, NOT_HTTP = -1, -2
 
 _USES = msgspec.msgpack.Decoder(list[Use])
 _NAMES = msgspec.msgpack.Decoder(frozenset[str])

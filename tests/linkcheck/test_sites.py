@@ -36,7 +36,8 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
         + links("/a", "/no.zip", "/no.pdf", "/ok.pdf#page=2", "/moved", "/to-nowhere", "/loop", "/flaky", "/down")
         + links("http://", "mailto:a@b.test", "javascript:void(0)", "#", "#TOP", "#nowhere", "/stub#id", "/stub#lost")
         + links("/a#id", "/a#name", "/a#caf%C3%A9", "/a#café", "/a#50%25", "/a#:~:text=hi", "/a#id:~:text=hi")
-        + links("/a#ID", "/a#field", "/a#inert", "/moved#id", "/moved#lost", "/to-anchor#any", "/a#!/route"),
+        + links("/a#ID", "/a#field", "/a#inert", "/moved#id", "/moved#lost", "/to-anchor#any", "/a#!/route")
+        + links("ftp://files.test/a", "/write", "/fallback.zip"),
     )
     site.add(
         "/a",
@@ -49,7 +50,8 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
     site.add("/app.js", file("text/javascript", 'import "./no-module.js"; const guess = "never.png"'))
     site.add("/ok.png", file())
     site.add("/ok.pdf", file("application/pdf"))
-    site.add("/fallback.png", "<!doctype html><title>Home</title>")
+    site.route("/fallback.*", "<!doctype html><title>Home</title>")
+    site.redirect("/write", "mailto:a@b.test")
     site.add("/flaky", Reply(status=503), Raw(reset=True), "<p>Back again")
     site.add("/down", Reply(status=500))
     site.redirect("/moved", "/a", 301)
@@ -65,6 +67,8 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
         **dict.fromkeys(missing.split(), MISSING),
         **dict.fromkeys(["/#nowhere", "/a#ID", "/a#field", "/a#inert", "/moved#lost", "/stub#lost"], NO_ANCHOR),
         "/fallback.png": ("error", "a web page instead of the file"),
+        "/fallback.zip": ("warning", "a web page instead of the file"),
+        **dict.fromkeys(["ftp://files.test/a", "/write"], ("warning", "not checked: not an http(s) URL")),
         "/loop": ("error", "redirect loop"),
         "/down": ("error", "HTTP 500"),
         "http://": ("error", "invalid URL"),

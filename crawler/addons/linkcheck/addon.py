@@ -44,7 +44,8 @@ class LinkChecking:
         check.bounds.scope = crawl.admission.scope
         crawl.parser.add_extra(PAGE_INVENTORY)
         targets = Targets(crawl.intake, crawl.admission, check.bounds, crawls_documents=check.keeps_records)
-        self._outcome = crawl.outcome
+        self._outcome, self._stats = crawl.outcome, crawl.stats
+        self._counts_errors = not check.keeps_records  # For the progress line, which otherwise counts the records'.
         self._answers = Answers(check, targets, crawl.parser, crawl.pool, crawl.tasks)
         self.asking = Asking(
             check,
@@ -70,6 +71,8 @@ class LinkChecking:
                 await self._answers.take_response(lease, response)
 
     def _note_ending(self, ending: Ending) -> None:
+        if ending.error and ending.is_fetched and self._counts_errors:
+            self._stats.inc_value("pages/errors")
         with suppress(CrawlError), self._writing():
             self._answers.note_ending(ending)
 

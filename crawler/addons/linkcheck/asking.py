@@ -4,9 +4,10 @@ from collections import defaultdict
 from http import HTTPStatus
 
 from scrapy import Request
-from scrapy.exceptions import StopDownload
+from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, Response
 
+from crawler.addons.linkcheck.bounds import EXTERNAL
 from crawler.addons.linkcheck.check import Check
 from crawler.addons.linkcheck.ledger import Weight
 from crawler.addons.linkcheck.targets import CHECK
@@ -54,8 +55,11 @@ class Asking:
         lease, url = context.lease, web_url(request.url)
         if url is None or not (lease or context.purpose is Purpose.SCRIPT):
             return None
-        if not (lease and lease.entry.is_seed) and self._is_left_out(url, is_for_script=lease is None):
+        if lease and not lease.entry.is_seed and self._bounds.why_left_out(url):
             raise Skipped(Skip.DENIED)
+        # A page needs its scripts even if the user does not want them checked.
+        if not (lease or self._bounds.checks_external or self._bounds.is_own(url)):
+            raise IgnoreRequest(EXTERNAL)
         if folder and folder.has_host(url):
             if not folder.holds(url):
                 raise Skipped(Skip.SCOPE)
@@ -105,12 +109,6 @@ class Asking:
             has_timed_out = isinstance(error, TimedOutError | ConnectTimeoutError)
             self._spare_outside_host(request, has_timed_out * (context_of(request).download_time or 0))
         return _with_get(request) if request.method == "HEAD" else None
-
-    def _is_left_out(self, url: str, *, is_for_script: bool) -> bool:
-        """A page needs its scripts even if the user does not want them checked."""
-        if is_for_script:
-            return not (self._bounds.checks_external or self._bounds.is_own(url))
-        return self._bounds.why_left_out(url) is not None
 
     def _shape(self, request: Request, lease: Lease) -> None:
         url, meta = request.url, request.meta

@@ -6,6 +6,7 @@ from scrapy.statscollectors import StatsCollector
 from crawler.addons.linkcheck.answers import Answers
 from crawler.addons.linkcheck.check import Check
 from crawler.addons.linkcheck.ledger import Weight
+from crawler.addons.linkcheck.review import UNREACHED
 from crawler.addons.linkcheck.targets import CHECK, ONLY_NOT_CRAWLED, Targets
 from crawler.addons.linkcheck.verdicts import Answer
 from crawler.core.outcome import Outcome
@@ -19,7 +20,6 @@ from crawler.output.sinks import Sink
 from crawler.output.summary import gap_lines
 
 _SAMPLE = 3  # Of the pages with the same scripts, this many show whether those add ids at all.
-_STOPPED = "the crawl ended first"
 
 
 class Closing(Sink[None]):
@@ -53,7 +53,9 @@ class Closing(Sink[None]):
         check, outcome = self._check, self._outcome
         if outcome.aborted:
             return
-        await self._note_unasked(Skip.PAGE_LIMIT.meaning if reason == "closespider_pagecount" else _STOPPED)
+        await self._note_unasked(Skip.PAGE_LIMIT.meaning if reason == "closespider_pagecount" else UNREACHED)
+        if lost := self._stats.get_value("spider_exceptions/count"):
+            outcome.fail(f"the links of {counted(lost, 'page')} were lost to an error, which the log shows")
         check.failed_seeds = list(outcome.gaps.get("seed failed", ()))
         check.caveats += gap_lines(outcome.gaps)
         if failed := self._answers.failed_renderings:

@@ -9,15 +9,27 @@ from crawler.addons.linkcheck.baseline import Baseline
 from crawler.addons.linkcheck.bounds import EXCLUDED, Bounds
 from crawler.addons.linkcheck.ledger import Ledger
 from crawler.addons.linkcheck.results import NOT_CHECKED, Problem, Totals
-from crawler.addons.linkcheck.verdicts import Answer, Verdict, anchor_in, has_anchor, not_checked, verdict_on
+from crawler.addons.linkcheck.verdicts import (
+    NOT_A_WEB_URL,
+    Answer,
+    Verdict,
+    anchor_in,
+    has_anchor,
+    not_checked,
+    verdict_on,
+)
+from crawler.core.media import is_binary_file, is_document
 from crawler.core.urls import identity, route_of
 from crawler.extract.inventory import INVALID, Use
+from crawler.extract.parsed import BOT_CHALLENGE
 from crawler.extract.template import NOT_THE_FILE, Role
 
 MISSING_ANCHOR = "anchor not found"
+UNREACHED = "the crawl ended first"
 
-_UNREACHED = Answer(unchecked="the crawl ended first")
+_UNREACHED = Answer(unchecked=UNREACHED)
 _INVALID = Verdict("invalid URL", "error")
+_MAYBE_NO_FILE = Verdict(NOT_THE_FILE, "warning")
 _MOST_HOPS = 40
 _LINK, _FIRST_FILE_ROLE = int(Role.LINK), int(Role.MEDIA)
 
@@ -59,15 +71,15 @@ class Review:
 
     def _judge(self, source: str, use: Use) -> Problem | None:
         url, fragment, element, text, role = use
-        if role == INVALID:
-            target = _Target(url, Answer(), _INVALID)
+        if role < _LINK:
+            target = _Target(url, Answer(), _INVALID if role == INVALID else NOT_A_WEB_URL)
         else:
             target = self._target(self._page_meant(source, url, fragment) if fragment else url)
         verdict = target.verdict
-        if verdict is None and fragment and target.keeps_fragment:
-            verdict = self._judge_anchor(target, fragment)
-        elif verdict is None and role >= _FIRST_FILE_ROLE and target.answer.is_html:
+        if role >= _FIRST_FILE_ROLE and target.answer.is_html and _is_served(target.answer):
             verdict = Verdict(NOT_THE_FILE, "error" if self._bounds.is_own(target.url) else "warning")
+        elif verdict is None and fragment and target.keeps_fragment:
+            verdict = self._judge_anchor(target, fragment)
         if verdict is None:
             return None
         link = f"{url}#{fragment}" if fragment else url
@@ -108,7 +120,11 @@ class Review:
             url, keeps_fragment = answer.moved_to, keeps_fragment and not answer.sets_fragment
         else:
             answer = Answer(302, "redirect loop")
-        return _Target(url, answer, verdict_on(answer, is_own=self._bounds.is_own(url)), keeps_fragment=keeps_fragment)
+        is_own = self._bounds.is_own(url)
+        verdict = verdict_on(answer, is_own=is_own)
+        # Many hosts answer with their home page for a file that they lack. A code browser's page about a file is fine.
+        is_download = is_own and answer.is_html and (is_binary_file(url) or is_document(url))
+        return _Target(url, answer, verdict or (_MAYBE_NO_FILE if is_download else None), keeps_fragment=keeps_fragment)
 
     def _judge_anchor(self, target: _Target, fragment: str, refreshes: int = 0) -> Verdict | None:
         name, answer = anchor_in(fragment), target.answer
@@ -140,5 +156,12 @@ class Review:
             self._ledger.add_doubt(target.url, " ".join([str(answer.may_add_ids), *scripts]))
 
     def _may_add_ids(self, script: _Target) -> bool:
-        """Outside scripts are not read, so any that works may."""
-        return script.verdict is None and (script.answer.may_add_ids or not self._bounds.is_own(script.url))
+        """Any script may that was not read, unless it is broken or the browser may not load it."""
+        is_own = self._bounds.is_own(script.url)
+        if script.verdict is None:
+            return script.answer.may_add_ids or not is_own
+        return script.verdict.severity != "error" and (is_own or self._bounds.checks_external)
+
+
+def _is_served(answer: Answer) -> bool:
+    return answer.status == 200 and answer.error != BOT_CHALLENGE

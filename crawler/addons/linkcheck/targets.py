@@ -41,6 +41,7 @@ class Targets:
         skip = Skip.NOFOLLOW if lease.nofollow else None
         if new := [identity(url) for url in self._seen_links.unseen(links, Entry("", skip=skip))]:
             files = binary_links([*map(identity, pages)]) if any(map(is_binary_file, new)) else set()
+            files = {url for url in files if not self._admission.is_forced(url)}
             uncrawled = [
                 url
                 for url in new

@@ -49,11 +49,16 @@ def not_checked(reason: str) -> Verdict:
     return Verdict(NOT_CHECKED + reason, "warning")
 
 
+NOT_A_WEB_URL = not_checked("not an http(s) URL")
+
+
 def verdict_on(answer: Answer, *, is_own: bool) -> Verdict | None:
     """None if the URL works."""
     status, error = answer.status, answer.error
     if answer.unchecked:
         return not_checked(answer.unchecked)
+    if error and error.endswith("not http(s)"):  # A redirect to `mailto:`, or into an app.
+        return NOT_A_WEB_URL
     if error == BOT_CHALLENGE:
         return Verdict("a bot challenge stands before it", "warning")
     if status is None or (error and 300 <= status < 400):

@@ -4,7 +4,7 @@ import re
 
 from crawler.core.urls import refresh_target, resolve
 from crawler.extract.html import Document, Element
-from crawler.extract.inventory import INVALID, Inventory, Use, pack
+from crawler.extract.inventory import INVALID, NOT_HTTP, Inventory, Use, pack
 from crawler.extract.links import without_fragment
 from crawler.extract.parsed import Source
 from crawler.extract.references import decode_code
@@ -17,6 +17,7 @@ from crawler.extract.template import Role
 
 _LONGEST_TEXT = 200
 _LINK, _LAST_PAGE_ROLE = int(Role.LINK), int(Role.OBJECT)
+_FILE_SCHEMES = ("file:", "ftp:", "ftps:", "sftp:")
 _SPACE = "\t\n\f\r "
 _LINE_BREAKS = dict.fromkeys(map(ord, "\t\n\r"))
 _CODE = "style, script[type=module i]:not([src]), script[type=importmap i], meta[http-equiv=refresh i]"
@@ -134,9 +135,10 @@ class _Uses(Slots):
             return
         url, fragment = self.url_of(href), ""
         if url is None:
-            if resolve(href, self._base):  # Such as `mailto:` and `data:`.
+            other = resolve(href, self._base)
+            if other and not other.startswith(_FILE_SCHEMES):  # Such as `mailto:` and `data:`.
                 return
-            url, role = _storable(href[:_LONGEST_TEXT]), INVALID
+            url, role = _storable(href[:_LONGEST_TEXT]), NOT_HTTP if other else INVALID
         elif role <= _LAST_PAGE_ROLE:
             self._links[url] = None
             fragment = href.partition("#")[2] if role == _LINK else ""
