@@ -1,5 +1,7 @@
+import random
 import re
 
+import ada_url
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,6 +19,25 @@ def test_links_resolve_by_the_whatwg_standard():
 
     wrong = [c["id"] for c in cases("links") if resolve(c["href"], c["base"]) != without_password(c["expected"])]
     assert wrong == []
+
+
+def test_links_that_look_plain_resolve_as_the_parser_would():
+    chance = random.Random(0)
+    origins = ["", "", "https://a.test", "http://-a.b-.test", "http://A.test", "http://a.test:80", "http://1.2.0x3"]
+    origins += ["http://a.1", "http://xn--a.test", "http://a.xn--0", "http://a..test", "http://a.test.", "HTTP://a.b"]
+    pieces = [*"////a?#", ".", "..", "%2e", "%2E", "%", "%zz", "é", *map(chr, range(8, 128))]
+    weights = [20] * 12 + [1] * (len(pieces) - 12)
+
+    def link():
+        return chance.choice(origins) + chance.choice(["/", "/", ""]) + "".join(chance.choices(pieces, weights, k=4))
+
+    for href, base in ((link(), link()) for _ in range(20_000)):
+        if "@" not in href + base and ada_url.check_url(base):
+            try:
+                expected = ada_url.join_url(base, href)
+            except ValueError:
+                expected = None
+            assert resolve(href, base) == expected, (href, base)
 
 
 @settings(derandomize=True, max_examples=500)

@@ -86,7 +86,7 @@ def cleaned(case: Case) -> tuple[Declared, Element, set[str]]:
     declared, body = Declared(document, url_of(case)), document.select_one("body") or Element("body")
     classes = class_names(body)
     remove_unseen(body, classes)
-    remove_landmarks(body)
+    remove_landmarks(body, classes)
     return declared, body, classes
 
 

@@ -11,6 +11,10 @@ import ada_url
 
 WEB_SCHEMES = ("http://", "https://")
 
+# Most links are written in a form that the rules leave alone: a lower-case name that is neither a number nor punycode,
+# no port, no dot segment, and nothing to escape. To see that is far quicker than to parse them.
+_PLAIN_ORIGIN = re.compile(r"https?://(?:(?!xn--)[a-z\d-]++\.)++[a-z]++(?=/)", re.ASCII)
+_PLAIN_PATH = re.compile(r"(?!//)(?:/(?!\.|%2[eE])[\w.~%+,:;=&-]*+)++(?:[?#][\w.~%+,:;=&/?#-]*+)?", re.ASCII)
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
 _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL)
 _TRACKING = (
@@ -24,6 +28,11 @@ _SESSION_IN_PATH = re.compile(rf";(?:{_SESSION})=[^/;]*", re.IGNORECASE)
 
 def resolve(href: str, base: str | None = None) -> str | None:
     """The absolute URL as a browser would write it, less any password; None if it is invalid."""
+    if origin := _PLAIN_ORIGIN.match(href):
+        if _PLAIN_PATH.fullmatch(href, origin.end()):
+            return href
+    elif base and _PLAIN_PATH.fullmatch(href) and (origin := _PLAIN_ORIGIN.match(base)):
+        return origin[0] + href
     try:
         url: str = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
     except ValueError:

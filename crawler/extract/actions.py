@@ -1,6 +1,7 @@
 """Links whose markup or text says that following them changes something."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from crawler.core.urls import origin_of
@@ -17,7 +18,6 @@ _ACTION_ATTRIBUTE = re.compile(
 _HANDLERS = frozenset({"onclick", "@click", "x-on:click", "onchange"})
 _ACTION_SCRIPT = re.compile(r"confirm\w*\s*\(|\.(?:request)?submit\s*\(|\$\.post\s*\(|__doPostBack", re.IGNORECASE)
 _ACTION_CLASSES = frozenset({"submitdelete", "confirm", "js-confirm", "ajax_add_to_cart", "link-action"})
-_USUAL_ATTRIBUTES = frozenset({"href", "class", "title", "id", "rel", "target", "style"})
 
 _LOGOUT = (
     r"(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen|afmelden"
@@ -91,20 +91,25 @@ def _acts(control: Element, *, logged_in: bool) -> bool:
 
 
 def _has_action_markup(anchor: Element) -> bool:
-    for name in anchor.attrs:
+    for name in _telling_attributes(*anchor.attrs):
         if name == "class":
             acts = not _ACTION_CLASSES.isdisjoint((anchor.attr(name) or "").split())
-        elif name in _USUAL_ATTRIBUTES:
-            continue
         elif name in _METHOD_ATTRIBUTES:
             acts = (anchor.attr(name) or "").strip().lower() in _WRITING_METHODS
         elif name in _HANDLERS:
             acts = _ACTION_SCRIPT.search(anchor.attr(name) or "") is not None
         else:
-            acts = _ACTION_ATTRIBUTE.fullmatch(name) is not None
+            acts = True
         if acts:
             return True
     return False
+
+
+@lru_cache(maxsize=256)
+def _telling_attributes(*names: str) -> list[str]:
+    """A page's links share a few sets of attributes."""
+    known = {"class", *_METHOD_ATTRIBUTES, *_HANDLERS}
+    return [name for name in names if name in known or _ACTION_ATTRIBUTE.fullmatch(name)]
 
 
 def _label(anchor: Element) -> str:

@@ -1,4 +1,8 @@
-"""The one module that imports turbohtml."""
+"""The one module that imports turbohtml.
+
+A document finds a selector that names one tag in an index. Any other search is a pass over the tree, in which each
+selector of a list costs time, and `iter_elements` is the quickest for tags alone.
+"""
 
 from turbohtml import Comment, Document, Element, Markdown, Node, PlainText, Text, parse
 from turbohtml.rewrite import Element as Tag

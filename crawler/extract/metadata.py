@@ -51,7 +51,7 @@ def _storable(value: Any, depth: int) -> Any:
 def find_h1(document: Document) -> list[str]:
     """A heading that is only a picture has that picture's text."""
     texts = []
-    for heading in islice(document.iter_elements("h1"), MAX_TAGS):
+    for heading in islice(document.select("h1"), MAX_TAGS):
         if not heading.closest("template"):
             picture = heading.select_one("img[alt]")
             text = text_of(heading) or squeeze((picture and picture.attr("alt")) or "")
@@ -62,7 +62,7 @@ def find_h1(document: Document) -> list[str]:
 def find_hreflang(document: Document, base: str) -> dict[str, str]:
     """An address that is no http(s) URL stays as it is written, for an audit to find."""
     urls: dict[str, str] = {}
-    for link in islice((link for link in document.iter_elements("link") if link.attr("hreflang")), MAX_TAGS):
+    for link in islice((link for link in document.select("link[hreflang]") if link.attr("hreflang")), MAX_TAGS):
         if link.matches("[rel~=alternate i][href]:not([type*=rss], [type*=atom])"):
             href, language = link.attr("href") or "", link.attr("hreflang") or ""
             urls.setdefault(language.strip()[:MAX_VALUE], (web_url(href, base) or href)[:MAX_VALUE])

@@ -6,6 +6,7 @@ from crawler.extract.actions import find_action_links
 from crawler.extract.article import MainContent, extract_article
 from crawler.extract.article.declared import Declared
 from crawler.extract.article.selection import Selection
+from crawler.extract.article.words import squeeze
 from crawler.extract.converted import UnreadableError
 from crawler.extract.decoding import parse_document
 from crawler.extract.documents import read_document
@@ -147,30 +148,25 @@ def _stand_in_error(
 
 def _read_head(document: Document, base: str, agent: str) -> Parsed:
     parsed = Parsed(is_html=True, encoding=document.encoding)
-    labels: dict[str, str] = {}
-    for element in document.select("html, title, meta, link[rel~=canonical i]"):
-        if element.tag == "meta":
-            name = (element.attr("name") or element.attr("property") or element.attr("http-equiv") or "").lower()
-            if name in {"robots", agent}:
-                parsed.obey(element.attr("content") or "")
-            labels.setdefault(f"meta {name}", element.attr("content") or "")
-        elif element.tag == "title":
-            if not element.closest("svg"):
-                labels.setdefault("title", element.text)
-        elif element.tag == "link":
-            labels.setdefault("link", element.attr("href") or "")
-        else:
-            labels.setdefault("html", element.attr("lang") or element.attr("xml:lang") or "")
-    parsed.title = _label(labels.get("title"))
-    parsed.description = _label(labels.get("meta description") or labels.get("meta og:description"))
-    parsed.language = _label(labels.get("html") or labels.get("meta content-language"))
-    parsed.canonical = web_url(labels["link"], base) if labels.get("link") else None
+    tags: dict[str, str | None] = {}
+    for meta in document.select("meta"):
+        name = (meta.attr("name") or meta.attr("property") or meta.attr("http-equiv") or "").lower()
+        if name in {"robots", agent}:
+            parsed.obey(meta.attr("content") or "")
+        tags.setdefault(name, meta.attr("content"))
+    title, root = document.select_one("title:not(svg title)"), document.root
+    parsed.title = _label(title.text if title else None)
+    parsed.description = _label(tags.get("description") or tags.get("og:description"))
+    language = root.attr("lang") or root.attr("xml:lang") if root else None
+    parsed.language = _label(language or tags.get("content-language"))
+    canonical = document.select_one("link[rel~=canonical i]")
+    parsed.canonical = web_url(href, base) if canonical and (href := canonical.attr("href")) else None
     parsed.h1, parsed.hreflang = find_h1(document), find_hreflang(document, base)
     return parsed
 
 
 def _label(text: str | None) -> str | None:
-    return " ".join(text.split())[:MAX_LABEL] or None if text else None
+    return squeeze(text)[:MAX_LABEL] or None if text else None
 
 
 def _describe(parsed: Parsed, content: MainContent, url: str) -> None:

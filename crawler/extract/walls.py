@@ -38,8 +38,9 @@ _LOGIN_URL = re.compile(
     r"|(?:/|\b)(?:my-?)?(?:auth\w*|sso|account|sessions?|konto|compte|cuenta|user)(?:/new|\.\w+)?/?(?:$|\?)"
 )
 
+# Each alternative starts with a letter, which makes a search several times quicker.
 _CONSENT_WORD = re.compile(
-    r"cookie|consent|partner|partenaire|parceiro|socios|privac|tracking|personali[sz]|personnalis|advertis|\bads\b"
+    r"cookie|consent|partner|partenaire|parceiro|socios|privac|tracking|personali[sz]|personnalis|advertis|a(?<!\wa)ds\b"
     r"|einwillig|zustimm|datenschutz|werbung|publici|pubblicit|consenso|toestemming|advertentie|zgod|prywatno|соглас"
 )
 _ACCEPT = re.compile(
@@ -53,7 +54,7 @@ _CONSENT_TITLE = re.compile(
 )
 _POLICY_TITLE = re.compile(r"policy|statement|richtlinie|erklärung|politique|pol[ií]tica")
 _PRIVACY_URL = re.compile(r"[^?]*(?:cookie|privacy|datenschutz)[^/?]*/?", re.IGNORECASE)
-_BUTTONS = "button, input[type=submit], a[role=button], a[class*=btn], a[class*=button]"
+_BUTTONS = ("button", "input[type=submit]", "a:is([role=button], [class*=btn], [class*=button])")
 _SENTENCE_END = re.compile(r"[.!?。]\s|\n\s*\n")
 
 
@@ -83,7 +84,7 @@ def is_privacy_url(url: str) -> bool:
 
 
 def has_accept_button(document: Document) -> bool:
-    return _accept_button(document, _BUTTONS) is not None
+    return any(_accept_button(document, selector) for selector in _BUTTONS)
 
 
 def may_be_consent_wall(text: str, words: int) -> bool:
@@ -93,7 +94,7 @@ def may_be_consent_wall(text: str, words: int) -> bool:
 
 def is_consent_wall(document: Document, title: str | None) -> bool:
     """Whether the page holds nothing but a request for consent. This changes the tree."""
-    button = _accept_button(document, _BUTTONS) or _accept_button(document, "a[href]")
+    button = _accept_button(document, ", ".join(_BUTTONS)) or _accept_button(document, "a[href]")
     body = document.select_one("body")
     notice = button and _notice_around(button)
     if not (body and notice):
@@ -137,5 +138,7 @@ def _notice_around(button: Element) -> Element | None:
 
 
 def _is_about_consent(text: str) -> bool:
+    if len(set(_CONSENT_WORD.findall(text))) < 2:
+        return False
     on_topic = sum(len(sentence) for sentence in _SENTENCE_END.split(text) if _CONSENT_WORD.search(sentence))
-    return on_topic * 2 > len(text) and len(set(_CONSENT_WORD.findall(text))) > 1
+    return on_topic * 2 > len(text)

@@ -63,7 +63,7 @@ def extract_article(
     clues = kinds.markup_clues(body, classes) if not generator else {}
     marked: Element | None = body
     if not is_selected:
-        remove_landmarks(body)
+        remove_landmarks(body, classes)
         marked = rules.find_content(body, classes, generator)
     root = marked or _by_model(body, declared.title, clues, models.blocks)
 

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import msgspec
 
+from crawler.extract.article.words import squeeze
 from crawler.extract.html import Element, Node, Text
 
 BLOCK_TAGS = frozenset({
@@ -56,7 +57,7 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
 
     def end_block(box: int) -> None:
         nonlocal nodes, texts, link_length, pictures
-        line = " ".join("".join(texts).split())
+        line = squeeze("".join(texts))
         names = _names(inlines) if inlines else ""
         blocks.append(Block(box, nodes, line, min(link_length, len(line)), len(inlines), names, pictures))
         nodes, texts, link_length, pictures = [], [], 0, 0

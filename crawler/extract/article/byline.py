@@ -10,8 +10,7 @@ from crawler.extract.html import Element, Node, Text
 # How far to look: so many nodes, and so many lines of prose.
 _NEAR, _FAR = (48, 3), (600, 20)
 _ABOUT_OTHER_PAGES = re.compile(
-    r"(?<!has-)(?<!with-)(?:comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent)",
-    re.IGNORECASE,
+    r"(?=[ckprs])(?<!has-)(?<!with-)(?:comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent)"
 )
 _LONGEST_LABEL = 80
 _DATE_LIKE = re.compile(r"\d\d[\d./]\d")
@@ -81,7 +80,7 @@ class Byline:
         for node in chain([element] if isinstance(element, Element) else [], element.ancestors):
             if node in self._around_heading or not isinstance(node, Element):
                 break
-            if node.tag == "nav" or _ABOUT_OTHER_PAGES.search(names_of(node)):
+            if node.tag == "nav" or _ABOUT_OTHER_PAGES.search(names_of(node).lower()):
                 return False
             if node.tag in ("aside", "footer") and node.closest("article, main") not in self._around_heading:
                 return False

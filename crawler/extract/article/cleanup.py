@@ -1,5 +1,7 @@
 """Remove what is never content, whichever way the content is then found."""
 
+from collections.abc import Container
+
 from crawler.extract.article.forms import simplify
 from crawler.extract.article.words import class_names
 from crawler.extract.html import Element
@@ -7,10 +9,7 @@ from crawler.extract.html import Element
 MAIN = "main, [role=main]"
 HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]'
 
-OUT_OF_SIGHT = (
-    '.sr-only, .visually-hidden, .screen-reader-text, span[hidden], span[style*="display:none"], '
-    'span[style*="display: none"], [role=tooltip]'
-)
+_FOR_SCREEN_READERS = ("sr-only", "visually-hidden", "screen-reader-text")
 _LANDMARKS = "nav, footer, dialog, [role]"
 _LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"})
 
@@ -23,14 +22,20 @@ def remove_unseen(body: Element, classes: set[str] | None = None) -> None:
     simplify(body, class_names(body) if classes is None else classes)
 
 
-def remove_landmarks(body: Element) -> None:
+def remove_landmarks(body: Element, classes: set[str]) -> None:
     """Remove what the page itself marks as navigation or footer."""
     for element in body.select(_LANDMARKS):
         if element.tag in ("nav", "footer", "dialog") or element.attr("role") in _LANDMARK_ROLES:
             credits_quote = element.tag == "footer" and element.closest("blockquote")
             if not credits_quote and is_attached(element) and not _swallowed_the_page(element):
                 element.decompose()
-    body.remove(OUT_OF_SIGHT)
+    remove_out_of_sight(body, classes)
+
+
+def remove_out_of_sight(root: Element, classes: Container[str] = _FOR_SCREEN_READERS) -> None:
+    """`classes` are those that the page has, if known: each that is searched for costs time."""
+    named = (f".{name}" for name in _FOR_SCREEN_READERS if name in classes)
+    root.remove(", ".join([f"span:is({HIDDEN}), [role=tooltip]", *named]))
 
 
 def is_attached(element: Element) -> bool:

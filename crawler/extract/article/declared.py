@@ -24,7 +24,7 @@ class Declared:
         title = document.select_one("title:not(svg title)")
         self.title = tidy(title.text) if title else ""
         self.tags: dict[str, list[str]] = {}
-        for meta in document.iter_elements("meta"):
+        for meta in document.select("meta"):
             if content := meta.attr("content"):
                 for key in {meta.attr("property"), meta.attr("name"), meta.attr("itemprop")}:
                     if key:

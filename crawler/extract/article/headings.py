@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from urllib.parse import unquote
 
-from crawler.extract.article.forms.markup import HEADINGS
+from crawler.extract.article.words import HEADINGS, squeeze
 from crawler.extract.html import Element, Node, Text
 from crawler.items import Heading
 
@@ -16,7 +16,7 @@ _LAYOUT_ID = re.compile(r"(?:[\W_]*(?:app|body|container|content|docs?|main|page
 def find_anchors(body: Element) -> dict[Element, str]:
     """Call it before the content is chosen, which may cut an anchor off from its heading."""
     owners: dict[str, Element] = {}  # A name that is used twice leads to its first place.
-    for heading in body.select(HEADINGS):
+    for heading in body.iter_elements(HEADINGS):
         if anchor := _anchor(heading):
             owners.setdefault(anchor, heading)
     return {heading: anchor for anchor, heading in owners.items()}
@@ -25,8 +25,8 @@ def find_anchors(body: Element) -> dict[Element, str]:
 def list_headings(root: Element, anchors: dict[Element, str]) -> list[Heading]:
     return [
         {"level": int(heading.tag[1]), "text": text, "anchor": anchors.get(heading)}
-        for heading in root.select(HEADINGS)
-        if (text := " ".join(heading.text.split())) and len(text) <= _LONGEST_TEXT
+        for heading in root.iter_elements(HEADINGS)
+        if (text := squeeze(heading.text)) and len(text) <= _LONGEST_TEXT
     ]
 
 

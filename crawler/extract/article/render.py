@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from crawler.core.urls import resolve
-from crawler.extract.article.cleanup import OUT_OF_SIGHT
+from crawler.extract.article.cleanup import remove_out_of_sight
 from crawler.extract.article.content import TextFormat
 from crawler.extract.article.forms.endnotes import list_notes
 from crawler.extract.article.forms.markup import CODE, HEADINGS
@@ -44,7 +44,7 @@ def _append_notes(root: Element) -> list[tuple[Element, Text]]:
     """Each note, with the label that opens it."""
     endnotes = []
     for label, note in list_notes(root):
-        note.remove(OUT_OF_SIGHT)
+        remove_out_of_sight(note)
         opening = Text(f"[^{label}]: ")
         first = next((node for node in note.descendants if isinstance(node, Text) and node.data.strip()), None)
         if first and not first.closest(f"{CODE}, math"):

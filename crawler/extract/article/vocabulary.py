@@ -34,6 +34,7 @@ def _character_tables() -> tuple[NDArray[np.uint8], Codes]:
 
 _KINDS, _FOLDED = _character_tables()
 _NAME_KINDS = np.where((_KINDS == _ALONE) | (ord("0") == _FOLDED), _APART, _KINDS)
+_LETTERS, _NAME_LETTERS = _FOLDED * (_KINDS != _APART), _FOLDED * (_NAME_KINDS != _APART)
 # Whether a word starts at a character, by the kind of the one before it and its own: `mainNav` is two words.
 _STARTS = np.array(
     [
@@ -48,15 +49,18 @@ class Bags:
     """The words of some one-line texts. Each text's bag opens with a word that all have, so none is empty."""
 
     def __init__(self, texts: Sequence[str], *, are_names: bool = False) -> None:
-        characters = np.frombuffer("\n".join(["", *texts]).encode("utf-32-le", "replace"), np.uint32)
+        # The last line break only ends the last word.
+        characters = np.frombuffer("\n".join(["", *texts, ""]).encode("utf-32-le", "replace"), np.uint32)
+        characters = characters.astype(np.intp)
         kinds = (_NAME_KINDS if are_names else _KINDS).take(characters, mode="clip")
-        is_start = np.concatenate([[True], _STARTS.take(kinds[:-1] * 5 + kinds[1:])])
-        starts = np.flatnonzero(is_start)
-        place = np.arange(len(kinds)) - starts.repeat(np.diff(starts, append=len(kinds)))
-        letters = _FOLDED.take(characters, mode="clip") * (kinds != _APART)
+        edges = np.concatenate([[True], _STARTS.take(kinds[:-1] * 5 + kinds[1:])]).nonzero()[0]
+        starts = edges[:-1]
+        place = np.arange(len(kinds) - 1) - starts.repeat(edges[1:] - starts)
+        letters = (_NAME_LETTERS if are_names else _LETTERS).take(characters[:-1], mode="clip")
         self.codes: Codes = np.add.reduceat(letters * _PLACE_FACTORS.take(place, mode="clip"), starts, dtype=np.uint32)
-        self.starts = np.flatnonzero(kinds[starts] == _NEW_LINE)
-        self.sizes = np.diff(self.starts, append=len(starts))
+        breaks = (kinds[edges] == _NEW_LINE).nonzero()[0]
+        self.starts = breaks[:-1]
+        self.sizes = breaks[1:] - self.starts
 
     def slots(self, salt: int = 0) -> Codes:
         """Where each word's weight is in a table. Each salt gives other places."""

@@ -33,7 +33,9 @@ def count_words(text: str) -> int:
 
 
 def squeeze(text: str) -> str:
-    return " ".join(text.split())
+    text = text.strip()
+    # Of all white space, only the plain space is printable. Most texts need no change, and splitting is slow.
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def length_of(element: Element) -> int:
