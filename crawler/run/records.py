@@ -15,6 +15,8 @@ from crawler.items import Page, timestamp
 
 P = TypeVar("P", bound=Page)
 
+_MOST_DIGITS = 18  # An index and a Parquet file hold 64 bits, whatever a server declares.
+
 
 def cause_of(response: Response | None, error: BaseException | None = None) -> str | None:
     """Why a page gave no usable content; None if it did."""
@@ -84,4 +86,4 @@ def _size(response: Response) -> int | None:
     if "download_stopped" not in response.flags:
         return len(response.body)
     declared = header(response, b"Content-Length")
-    return int(declared) if declared.isdecimal() else None
+    return int(declared) if declared.isdecimal() and len(declared) <= _MOST_DIGITS else None
