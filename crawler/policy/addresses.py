@@ -43,7 +43,8 @@ def is_loopback(hostname: str) -> bool:
 class AddressGuard:
     """A private address is open only as a seed's own host, or within a network that the user named."""
 
-    def __init__(self, seeds: Iterable[str], networks: Iterable[Network] = ()) -> None:
+    def __init__(self, seeds: Iterable[str], networks: Iterable[Network] = (), *, trusts_seeds: bool = True) -> None:
+        self._trusts_seeds = trusts_seeds
         self.networks = tuple(networks)
         self._seed_hosts: set[str] = set()
         self._public_seed_hosts: set[str] = set()
@@ -51,7 +52,8 @@ class AddressGuard:
             self.add_seed(seed)
 
     def add_seed(self, seed: str) -> None:
-        self._seed_hosts.add(host_of(seed))
+        if self._trusts_seeds:
+            self._seed_hosts.add(host_of(seed))
 
     def refusal(self, url: str, *, proxied: bool = False) -> Skip | None:
         """Judge by the URL alone. Through a proxy that is all there is, so local names are refused too."""

@@ -26,7 +26,7 @@ def admission_for(options: Options, settings: BaseSettings, allowed_domains: Col
     return Admission(
         options,
         Scope(options.scope, seeds),
-        AddressGuard(seeds if settings.getbool("PRIVATE_SEEDS_ALLOWED") else (), networks),
+        AddressGuard(seeds, networks, trusts_seeds=settings.getbool("PRIVATE_SEEDS_ALLOWED")),
         Credentials(options),
         max_url_length=settings.getint("URLLENGTH_LIMIT"),
         depth_limit=max(depth_limit, 0) if depth_limit else None,
