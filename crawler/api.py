@@ -19,7 +19,8 @@ Settings = Mapping[str, Any]
 def crawl(*seeds: str, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Pages:
     """The pages of a crawl as they arrive, for `for` or `async for`. The loop raises CrawlError if the crawl fails."""
     more = arguments.get("seed") or ()
-    given = [url for seed in (*seeds, more) for url in ([seed] if isinstance(seed, str) else seed)]
+    groups = (*seeds, more.split() if isinstance(more, str) else more)
+    given = [url for group in groups for url in ([group] if isinstance(group, str) else group)]
     return Pages(SiteSpider, {**arguments, "seed": given or None}, settings)
 
 

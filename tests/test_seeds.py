@@ -1,6 +1,8 @@
 import pytest
 
+from crawler.config.options import parse_options
 from crawler.config.seeds import parse_seed, read_seeds
+from crawler.console.flags import with_seeds
 from crawler.core.errors import CrawlError
 
 A, B = "https://a.test/", "https://b.test/x"
@@ -104,3 +106,17 @@ def test_lines_with_different_numbers_of_urls(read):
 
 def test_a_space_within_a_url(read):
     assert read(f"{A}annual report.pdf\n{A}?q=two words") == [f"{A}annual%20report.pdf", f"{A}?q=two%20words"]
+
+
+@pytest.mark.parametrize(
+    ("given", "urls"),
+    [
+        ("https://a.test/annual report.pdf", ["https://a.test/annual%20report.pdf"]),
+        (" a.test/?q=two words\n", ["https://a.test/?q=two%20words"]),
+        (f"{B} {A}", [B, A]),
+        ("a.test b.test/x", [A, B]),
+    ],
+)
+def test_a_space_in_a_listed_url_starts_no_other_seed(given, urls):
+    for arguments in ({"seed": [given]}, with_seeds({}, [given])):
+        assert [seed.url for seed in parse_options(arguments).seeds] == urls

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_type_hint
 
 from crawler.config import values
 from crawler.config.fields import parse_fields
-from crawler.config.seeds import read_seeds
+from crawler.config.seeds import escape_spaces, read_seeds
 from crawler.core.errors import CrawlError
 
 ScopeName = Literal["path", "host", "domain", "any"]
@@ -113,7 +113,7 @@ def _as_text(value: object) -> str:
         case bool():
             return "yes" if value else "no"
         case list() | tuple() | set():
-            return " ".join(map(str, value))
+            return " ".join(escape_spaces(str(each)) for each in value)
         case Mapping():
             return json.dumps(dict(value))
         case re.Pattern():

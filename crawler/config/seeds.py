@@ -52,6 +52,13 @@ def parse_seed(text: str) -> Seed:
     return Seed(url, f"{user}:{password}" if user or password else None)
 
 
+def escape_spaces(url: str) -> str:
+    """For a URL that was given on its own. Split at its space, `/annual report.pdf` would name the host report.pdf."""
+    first, _, rest = url.strip().partition(" ")
+    has_path = "/" in _URL.sub("", first, count=1)
+    return url.strip().replace(" ", "%20") if has_path and not any(map(_URL.match, rest.split())) else url
+
+
 def read_text(path: str, argument: str) -> str:
     """UTF-8, or what a byte-order mark says. A byte that is neither becomes U+FFFD."""
     try:

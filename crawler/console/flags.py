@@ -13,6 +13,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.config.arguments import ARGUMENTS, split_arguments
 from crawler.config.formats import OWN_FORMATS, format_named_by
+from crawler.config.seeds import escape_spaces
 from crawler.console.exits import exit_with
 from crawler.core.errors import CrawlError
 
@@ -101,7 +102,7 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
 
 
 def with_seeds(arguments: dict[str, Any], urls: list[str]) -> dict[str, Any]:
-    return arguments | {"seed": " ".join([*urls, arguments.get("seed", "")])} if urls else arguments
+    return arguments | {"seed": " ".join([*map(escape_spaces, urls), arguments.get("seed", "")])} if urls else arguments
 
 
 def given_settings(settings: BaseSettings) -> dict[str, Any]:
