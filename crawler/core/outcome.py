@@ -1,11 +1,14 @@
 """Whether the crawl did its job, which decides the exit status and what the summary says first."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
 from crawler.core.errors import CrawlError
+
+logger = logging.getLogger(__name__)
 
 
 class Switch(Protocol):
@@ -49,6 +52,17 @@ class Outcome:
             self.aborted, self.failure = True, cause
             self._engine.stop_now()
         return CrawlError(cause)
+
+    @contextmanager
+    def unattended(self) -> Iterator[None]:
+        """For work whose errors no caller would see. The crawl must not end well after one."""
+        try:
+            yield
+        except CrawlError as error:
+            self.abort(str(error))
+        except Exception as error:
+            logger.exception("Internal error")
+            self.abort(f"internal error: {error!r}")
 
     @contextmanager
     def writing(self, target: object) -> Iterator[None]:

@@ -43,13 +43,8 @@ class Tasks:
             await asyncio.wait(self._waiting)
 
     async def _finish(self, work: Coroutine[Any, Any, Any], awaited: object) -> None:
-        try:
+        with self._outcome.unattended():
             await _resume(work, awaited)
-        except CrawlError:
-            pass
-        except Exception as error:
-            self._outcome.abort(f"internal error: {error!r}")
-            raise
 
     def _forget(self, task: asyncio.Task[None]) -> None:
         self._waiting.discard(task)

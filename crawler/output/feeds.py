@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ from crawler.output.spool import JSON_LINES, Spool, spool_path, spooled_feeds
 from crawler.output.torn import FindWhole, as_it_is, whole_csv, whole_json_lines
 
 logger = logging.getLogger(__name__)
+_scrapys_logger = logging.getLogger(feedexport.__name__)  # All the crawls of a process share it.
 
 # Feed options, by which a storage learns that its feed is written from a spool, and that the checks are over.
 _SPOOL, _IS_OPEN = "site_crawler_spool", "site_crawler_is_open"
@@ -115,9 +117,11 @@ class FeedExporter(feedexport.FeedExporter, Sink[Any]):
         self._outcome, self._spider, self._is_job = crawl.outcome, crawl.spider, crawl.backend.is_durable
         self._has_failed_to_store = False
         self._sent: dict[str, int] = {}
-        logging.getLogger(feedexport.__name__).addFilter(self._note_error)
+        self._thread_in_setup: int | None = None
+        _scrapys_logger.addFilter(self._note_error)
+        crawl.resources.callback(_scrapys_logger.removeFilter, self._note_error)
         try:
-            with warnings.catch_warnings():
+            with self._setting_up(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "The default value of the FEED_MODE")  # Scrapy's version is pinned.
                 super().__init__(crawler)
         except NotConfigured:
@@ -135,7 +139,8 @@ class FeedExporter(feedexport.FeedExporter, Sink[Any]):
         for options in self.feeds.values():
             options[_IS_OPEN] = True
         try:
-            super().open_spider(spider)
+            with self._setting_up():
+                super().open_spider(spider)
         except CrawlError as error:
             self._outcome.abort(str(error))
         self._spooled_slots = [slot for slot in self.slots if _SPOOL in slot.feed_options]
@@ -178,7 +183,6 @@ class FeedExporter(feedexport.FeedExporter, Sink[Any]):
 
     async def _close(self) -> None:
         await self.close_spider(self._spider)
-        logging.getLogger(feedexport.__name__).removeFilter(self._note_error)
         with self._outcome.writing("the feed"):
             sys.stdout.flush()
 
@@ -225,9 +229,19 @@ class FeedExporter(feedexport.FeedExporter, Sink[Any]):
             self._outcome.fail(f"an item could not be exported: {error}")
             logger.exception("An item could not be exported")
 
+    @contextmanager
+    def _setting_up(self) -> Iterator[None]:
+        """What Scrapy logs meanwhile names no spider, so only its thread shows that it is ours."""
+        self._thread_in_setup = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._thread_in_setup = None
+
     def _note_error(self, record: logging.LogRecord) -> bool:
         """Scrapy only logs a feed that it cannot set up or store; we make that the crawl's one-line error."""
-        if record.levelno < logging.ERROR:
+        is_ours = getattr(record, "spider", None) is self._spider or self._thread_in_setup == threading.get_ident()
+        if record.levelno < logging.ERROR or not is_ours:
             return True
         cause = f": {record.exc_info[1]}" if record.exc_info else ""
         self._outcome.fail(without_passwords(record.getMessage() + cause))

@@ -3,7 +3,7 @@
 import asyncio
 import weakref
 from collections.abc import Awaitable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Self, cast
 
 from scrapy import signals
@@ -12,7 +12,6 @@ from scrapy.exceptions import CloseSpider
 
 from crawler.core.backlog import Backlog
 from crawler.core.engine import Engine
-from crawler.core.errors import CrawlError
 from crawler.core.notes import Facts
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import TRAP_REASONS
@@ -133,10 +132,9 @@ class Crawl:
         connect(self._release, signals.engine_stopped)
 
     async def _start(self) -> None:
-        with suppress(CrawlError):  # It has stopped the crawl already.
-            await self.frontier.open(is_resumed=self.backend.has_begun)
+        await self._unattended(self.frontier.open(is_resumed=self.backend.has_begun))
         work = self.checkpoints.keep_taking(), self.backend.keep_in_touch(self.hosts)
-        self._background = [asyncio.create_task(_until_aborted(each)) for each in work]
+        self._background = [asyncio.create_task(self._unattended(each)) for each in work]
 
     def _note_ending(self, ending: Ending) -> None:
         self.backlog.remove(ending.lease)
@@ -154,11 +152,11 @@ class Crawl:
 
     async def _finish(self, reason: str) -> None:
         self.outages.stop()
-        await _until_aborted(self.tasks.join())
-        await _until_aborted(self._take_stock())
+        await self._unattended(self.tasks.join())
+        await self._unattended(self._take_stock())
         for task in self._background:
             task.cancel()
-        await _until_aborted(self.sinks.finish(reason))
+        await self._unattended(self.sinks.finish(reason))
         if line := await self.backend.finish():
             self.stats.set_value("advice/backend", line)
         if not self.outcome.seed_fetched:
@@ -180,7 +178,6 @@ class Crawl:
     def _release(self) -> None:
         self.close()
 
-
-async def _until_aborted(work: Awaitable[None]) -> None:
-    with suppress(CrawlError):  # The outcome has the cause.
-        await work
+    async def _unattended(self, work: Awaitable[None]) -> None:
+        with self.outcome.unattended():
+            await work

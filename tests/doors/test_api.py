@@ -2,11 +2,14 @@
 
 import json
 import re
+import subprocess
+import sys
 from importlib.util import find_spec
 
 import pytest
 
 from crawler.api import CrawlError, extract
+from tests.support.crawl import TIMEOUT
 from tests.support.needs import ROOT, require
 from tests.support.pages import html, prose
 
@@ -141,3 +144,42 @@ def test_the_manuals_first_example_runs(site, script):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
 
     assert site.url("/p2") in script(example.replace("https://docs.python.org/3/tutorial/", site.url())).stdout
+
+
+FAILURES = """
+import sys
+from crawler.api import CrawlError, crawl
+from crawler.output.counts import PageCounts
+
+class Middleware: ...
+
+def attempt(**settings):
+    try:
+        print(len(list(crawl(sys.argv[1], settings=settings))))
+    except CrawlError as error:
+        print(error)
+
+attempt(PRIVATE_SEEDS_ALLOWED=False, SPIDER_MIDDLEWARES={Middleware: 500})  # Its seeds become requests.
+attempt(FEEDS={"out.x": {"format": "x"}})
+beside = iter(crawl(sys.argv[1], settings={"FEEDS": {"good.jl": {"format": "jl"}}}))
+next(beside)
+attempt(FEEDS={"%(y)s.jl": {"format": "jl"}})
+print(1 + len(list(beside)))
+PageCounts.finish = lambda self, reason: 1 / 0
+attempt()
+"""
+
+
+def test_each_failure_reaches_its_own_crawl_and_no_other(site, crawl):
+    site.tree(3)
+
+    command = [sys.executable, "-c", FAILURES, site.url()]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=crawl.folder, env=crawl.env, timeout=TIMEOUT)
+
+    assert done.returncode == 0, done.stderr
+    private, unknown_format, placeholder, beside, internal = done.stdout.splitlines()
+    assert "at a private address" in private
+    assert unknown_format == "Unknown feed format: x"
+    assert "placeholder for 'y'" in placeholder
+    assert beside == "3"
+    assert internal == "internal error: ZeroDivisionError('division by zero')"
