@@ -1,6 +1,7 @@
 """The private names in compat.py still exist, and still mean what we take them to."""
 
 import inspect
+from types import SimpleNamespace
 
 import pytest
 from protego import Protego
@@ -8,12 +9,14 @@ from scrapy import Request, Spider
 from scrapy.commands import runspider
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import _Slot
+from scrapy.core.scraper import Scraper, Slot
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import httpproxy
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.extensions.spiderstate import SpiderState
 from scrapy.http import HtmlResponse
 from scrapy.spiders import Rule
+from twisted.internet.defer import AlreadyCalledError, Deferred
 
 from crawler.core import compat
 
@@ -130,3 +133,17 @@ def test_proxy_exceptions_are_looked_up_once_for_each_host(monkeypatch):
         HttpProxyMiddleware().process_request(Request(url))
 
     assert asked == ["a.test", "b.test"]
+
+
+def test_a_closed_scraper_takes_late_items():
+    scraper = Scraper.__new__(Scraper)
+    scraper.crawler, scraper.slot = SimpleNamespace(spider="a spider"), Slot()
+    scraper.slot.closing = Deferred()
+    scraper._check_if_closing()
+    with pytest.raises(AlreadyCalledError):
+        scraper._check_if_closing()
+
+    compat.allow_late_items(scraper)
+
+    scraper._check_if_closing()
+    assert "self._check_if_closing()" in inspect.getsource(Scraper.start_itemproc_async)

@@ -1,9 +1,7 @@
 """`scrapy changes`: what the last crawl found changed, with diffs."""
 
 import argparse
-import io
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +13,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.config.values import parse_revisit_after
-from crawler.console.exits import fail
+from crawler.console.exits import close_standard_output, escape_what_cannot_be_shown, fail, has_colour
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
 from crawler.items import timestamp
@@ -49,20 +47,18 @@ class Command(ScrapyCommand):
         from crawler.addons.index.history import changes
         from crawler.addons.index.schema import open_index
 
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every text.
-        has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        escape_what_cannot_be_shown()
         counts: Counter[str] = Counter()
         try:
             since = None if opts.since is None else _moment(opts.since)
             with open_index(Path(args[0]).expanduser()) as index:
                 for change in changes(index, since):
                     counts[change.change] += 1
-                    print(_as_json(change) if opts.json else _as_text(change, has_colour=has_colour), flush=True)
+                    print(_as_json(change) if opts.json else _as_text(change, in_colour=has_colour()), flush=True)
         except CrawlError as error:
-            fail(self, printable(str(error)))
-        except BrokenPipeError:  # As with `| head`. Python would try the rest again on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            fail(self, str(error))
+        except BrokenPipeError:  # As with `| head`.
+            close_standard_output()
         else:
             print(", ".join(f"{count:,} {name}" for name, count in counts.items()) or "No changes.", file=sys.stderr)
 
@@ -92,10 +88,10 @@ def _as_json(change: "PageChange") -> str:
     )
 
 
-def _as_text(change: "PageChange", *, has_colour: bool) -> str:
+def _as_text(change: "PageChange", *, in_colour: bool) -> str:
     def styled(text: str, *styles: str) -> str:
         text = printable(text.expandtabs())
-        return f"\x1b[{';'.join(styles)}m{text}\x1b[0m" if has_colour and styles else text
+        return f"\x1b[{';'.join(styles)}m{text}\x1b[0m" if in_colour and styles else text
 
     detail = f"to {change.moved_to}" if change.moved_to else change.cause or ", ".join(change.changed_fields or ())
     heading = styled(f"{change.change:<8}{change.url}", _BOLD) + styled(f"  ({detail})" if detail else "")

@@ -1,14 +1,12 @@
 """`scrapy explain`: what became of one URL."""
 
 import argparse
-import io
-import sys
 from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.console.exits import fail
+from crawler.console.exits import escape_what_cannot_be_shown, fail
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
 
@@ -27,9 +25,8 @@ class Command(ScrapyCommand):
 
         if len(args) != 2:
             raise UsageError("give an index and a URL")
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every title.
+        escape_what_cannot_be_shown()
         try:
             print(*map(printable, explain(Path(args[0]).expanduser(), args[1])), sep="\n")
         except CrawlError as error:
-            fail(self, printable(str(error)))
+            fail(self, str(error))

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
-from crawler.console.exits import fail, print_result
+from crawler.console.exits import fail, has_colour, print_result
 from crawler.core.errors import CrawlError
 from crawler.core.terminal import printable
 
@@ -54,7 +53,7 @@ class Command(ScrapyCommand):
             with open_index(Path(args[0]).expanduser()) as index:
                 hits = search(index, " ".join(args[1:]), min(int(opts.limit), _MOST_HITS))
         except CrawlError as error:
-            fail(self, printable(str(error)))
+            fail(self, str(error))
             return
         if not hits:
             print("No page matches.", file=sys.stderr)
@@ -66,6 +65,6 @@ def _as_json(hit: "Hit") -> str:
 
 
 def _as_text(hit: "Hit") -> str:
-    marks = (_BOLD, _PLAIN) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else ("**", "**")
+    marks = (_BOLD, _PLAIN) if has_colour() else ("**", "**")
     lines = [printable(hit.title or ""), printable(hit.url), hit.highlighted(*marks, escape=printable)]
     return "\n  ".join(filter(None, lines)) + "\n"

@@ -105,7 +105,7 @@ def _path(component: object) -> str:
 def _enable_addons(settings: BaseSettings, options: Options) -> None:
     """Each optional feature is a Scrapy add-on, so a crawl imports and runs only those that it uses."""
     features: dict[str, object] = {
-        "crawler.addons.sitemaps.Addon": True,  # A seed may be a sitemap.
+        "crawler.addons.sitemaps.addon.Addon": True,  # A seed may be a sitemap.
         "crawler.addons.index.addon.Addon": options.index,
         "crawler.addons.render.middleware.Addon": options.render != "never",
         "crawler.addons.assets.Addon": options.keeps_files,

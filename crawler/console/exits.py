@@ -1,5 +1,6 @@
 """A command's result, and its errors of one line."""
 
+import io
 import logging
 import os
 import sys
@@ -36,3 +37,13 @@ def print_result(result: str | bytes) -> None:
 def close_standard_output() -> None:
     """Or Python would try the rest again on its way out, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def has_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+def escape_what_cannot_be_shown() -> None:
+    """For `print`, on a terminal whose encoding lacks some characters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

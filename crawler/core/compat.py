@@ -12,6 +12,7 @@ from protego._utils import _quote_path
 from scrapy import Request, Spider
 from scrapy.core.downloader import _DELAY_DEADLINE_META_KEY, _STAMPED_SLOT_META_KEY, _start_delay_countdown
 from scrapy.core.engine import ExecutionEngine
+from scrapy.core.scraper import Scraper
 from scrapy.downloadermiddlewares import httpproxy
 from scrapy.http import Response
 from scrapy.middleware import MiddlewareManager
@@ -31,6 +32,12 @@ def wake(engine: ExecutionEngine) -> None:
 def has_requests_in_hand(engine: ExecutionEngine) -> bool:
     """Whether a request is anywhere between the scheduler and the end of its callback's output."""
     return bool(engine._slot and engine._slot.inprogress)
+
+
+def allow_late_items(scraper: Scraper) -> None:
+    """Once the scraper has closed, each further item would fire its `closing` again, which raises."""
+    if scraper.slot:
+        scraper.slot.closing = None
 
 
 def hooks_of(manager: MiddlewareManager, name: str, spider: Spider | None) -> list[Callable[..., Any] | None]:

@@ -1,12 +1,11 @@
 """Stands before the storage of Scrapy's HTTP cache, so that no credential reaches its files."""
 
-from collections.abc import Iterator
-
 from scrapy import Request, Spider
 from scrapy.http import Headers, Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
+from crawler.core.headers import pairs_of
 from crawler.core.root import crawl_of
 from crawler.core.urls import web_url
 from crawler.fetch.redirects import location_of
@@ -34,7 +33,7 @@ class RedactingStorage:
     def store_response(self, spider: Spider, request: Request, response: Response) -> None:
         redactor = self._credentials.redactor
         logged_in = self._credentials.is_logged_in(web_url(request.url) or request.url)
-        sent, received = list(_pairs(request.headers)), list(_pairs(response.headers))
+        sent, received = pairs_of(request.headers), pairs_of(response.headers)
         redactor.learn(sent + received, logged_in=logged_in, request_body=request.body)
         if "download_stopped" in response.flags or (logged_in and not _works_when_masked(request, response)):
             return
@@ -56,7 +55,3 @@ def _works_when_masked(request: Request, response: Response) -> bool:
     """A login is of no use without the cookie that it sets, and a packed body cannot be searched."""
     is_login = b"Set-Cookie" in response.headers and (is_deliberate(request) or location_of(response))
     return not (is_login or (response.body and b"Content-Encoding" in response.headers))
-
-
-def _pairs(headers: Headers) -> Iterator[tuple[bytes, bytes]]:
-    return ((name, value) for name, values in headers.items() for value in values)

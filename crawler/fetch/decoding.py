@@ -14,10 +14,10 @@ from scrapy.statscollectors import StatsCollector
 from crawler.config.settings import is_enabled
 from crawler.core.backlog import SMALL_BODY
 from crawler.core.content_type import content_type
+from crawler.core.headers import values_of
 from crawler.fetch.codings import ACCEPTED, Unpacked, codings_of, unpack
 from crawler.fetch.failures import BrokenCompressionError, BrokenOffError, too_large
 from crawler.fetch.terms import Limits, cut_at, has_room, take_room, wait_for_room
-from crawler.fetch.transport.messages import values_of
 
 logger = logging.getLogger(__name__)
 

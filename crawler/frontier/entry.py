@@ -8,7 +8,6 @@ from crawler.core.reasons import Skip
 from crawler.core.urls import host_of
 
 SEED_RULE = -1
-MOST_DOUBT = 7
 _DEPTHS = 2**24
 
 
@@ -60,7 +59,7 @@ class Entry(msgspec.Struct, gc=False):
     priority: int = 0
     tag: str = ""  # Tells a POST, or a sitemap, from the plain page at the same URL.
     request: bytes | None = None  # A user's own request; see `RequestCodec`.
-    doubt: int = 0  # From 1 to MOST_DOUBT, a URL goes after all that are less doubtful, listed ones included.
+    doubt: int = 0  # Above 0, a URL goes after all that are less doubtful, listed ones included.
 
     @property
     def key(self) -> str:

@@ -15,6 +15,7 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.http import Response
 from scrapy.pipelines import ItemPipelineManager
 
+from crawler.core.compat import allow_late_items
 from crawler.core.errors import CrawlError
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of, extension_of
@@ -215,7 +216,6 @@ class Pipelines(ItemPipelineManager):
 
     async def close_spider_async(self) -> None:
         assert self.crawler is not None
-        if slot := self.crawler.engine.scraper.slot:
-            slot.closing = None  # It has fired, and Scrapy would fire it again after each item.
+        allow_late_items(self.crawler.engine.scraper)
         await extension_of(self.crawler, WaitingRecords).release()
         await super().close_spider_async()

@@ -6,9 +6,10 @@ from http.client import responses
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 
 from crawler.addons.warc.exchange import Exchange, Message
+from crawler.core.headers import pairs_of
 from crawler.core.secrets import is_login_header
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.extract.parsed import RENDERED
@@ -33,9 +34,9 @@ class Wire:
     def note(self, request: Request, response: Response) -> None:
         if RENDERED in response.flags:  # A page that its scripts renamed. No server sent it.
             return
-        headers = _pairs(response.headers)
+        headers = pairs_of(response.headers)
         logged_in = self._credentials.is_logged_in(web_url(request.url) or request.url)
-        self._redactor.learn([*_pairs(request.headers), *headers], logged_in=logged_in, request_body=request.body)
+        self._redactor.learn([*pairs_of(request.headers), *headers], logged_in=logged_in, request_body=request.body)
         begun_at = datetime.now(UTC) - timedelta(seconds=context_of(request).download_time or 0)
         # A copy, since the response itself will refer to the request, and so keep this entry alive.
         sent = Response(
@@ -57,7 +58,7 @@ class Wire:
         origin = origin_of(url)
         names = {name: name.decode("latin-1").lower() for name in request.headers}
         left_out = {name for name, text in names.items() if is_login_header(text) or text in self._own_headers}
-        headers = [pair for pair in _pairs(request.headers) if pair[0] not in left_out | {b"Host", b"Content-Length"}]
+        headers = [pair for pair in pairs_of(request.headers) if pair[0] not in left_out | {b"Host", b"Content-Length"}]
         return Message(
             f"{request.method} {url.removeprefix(origin)} HTTP/1.1",
             [(b"Host", origin.partition("://")[2].encode()), *self._masked(headers)],
@@ -94,7 +95,3 @@ class Wire:
             return b""
         masked = self._redactor.mask(unpacked.body)
         return masked if masked != unpacked.body or unpacked.is_too_large else None
-
-
-def _pairs(headers: Headers) -> Pairs:
-    return [(name, value) for name, values in headers.items() for value in values]

@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.http import Headers
 
 from crawler.core.errors import FetchError
+from crawler.core.headers import values_of
 
 _TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
@@ -44,11 +45,6 @@ class Head(NamedTuple):
             return None
         first = lines[0].partition(b",")[0].strip()
         return int(first) if first.isdigit() and len(first) < 20 else None
-
-
-def values_of(headers: Headers, name: bytes) -> list[bytes]:
-    """`getlist` at a tenth of its cost, for a name in title case."""
-    return dict.get(headers, name) or []
 
 
 def header_lines(headers: Headers, *, without: frozenset[bytes] = frozenset()) -> list[bytes]:

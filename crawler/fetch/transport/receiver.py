@@ -15,11 +15,12 @@ from crawler.core.backlog import SMALL_BODY
 from crawler.core.content_type import content_type
 from crawler.core.dispatch import has_listeners
 from crawler.core.errors import FetchError
+from crawler.core.headers import values_of
 from crawler.core.media import effective_type, parse_content_type
 from crawler.fetch.failures import BrokenOffError, SlowBodyError, too_large
 from crawler.fetch.terms import Limits, cut_at, take_room, wait_for_room, wants_body
 from crawler.fetch.transport.body import Body
-from crawler.fetch.transport.messages import Head, values_of
+from crawler.fetch.transport.messages import Head
 
 _DRIP_GRACE, _SLOWEST_RATE = 10.0, 512
 

@@ -1,103 +1,23 @@
 """The frontier of one machine. Everything since the last `commit` is one transaction."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from crawler.core.database import Format, open_exclusively
 from crawler.core.errors import CrawlError
 from crawler.core.notes import note_key
 from crawler.core.reasons import LINK_REASONS, PASSING_REASONS, Skip
+from crawler.frontier.backends.sqlite.database import Database
+from crawler.frontier.backends.sqlite.notes import SqliteNotes
 from crawler.frontier.entry import Entry, Kind, Order, State, Tier, doubt_of, split_level
 from crawler.frontier.store import Offered, Tally, Wait
 
-APPLICATION_ID = int.from_bytes(b"SCjb")
-FORMAT_VERSION = 1
-
-_SCHEMA = f"""
-CREATE TABLE urls (
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, level INTEGER NOT NULL, referrer TEXT,
-    kind INTEGER NOT NULL, rule INTEGER NOT NULL, barren_trail INTEGER NOT NULL, skip TEXT,
-    priority INTEGER NOT NULL, request BLOB,
-    host TEXT NOT NULL, rank INTEGER NOT NULL, state INTEGER NOT NULL, leads BLOB
-);
-CREATE INDEX queue ON urls (host, rank) WHERE state = {State.WAITING};
-CREATE INDEX unsettled ON urls (level) WHERE state <= {State.LEASED};
-CREATE TABLE notes (key INTEGER PRIMARY KEY, value TEXT NOT NULL);
-"""
-_FORMAT = Format("job", APPLICATION_ID, FORMAT_VERSION, _SCHEMA)
 _ENTRY = "key, level, referrer, kind, rule, barren_trail, skip, priority, request, rank"
 _REPLACE = f"REPLACE INTO urls ({_ENTRY}, host, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _HEAD = f"SELECT id, {_ENTRY} FROM urls WHERE state = {State.WAITING} AND host = ? ORDER BY rank, id LIMIT 1"
 _COUNTED = note_key("counted")
 _BATCH = 500
-_CACHE_KIB = 24 * 1024
-
-
-class _Database:
-    def __init__(self, path: Path | None, on_failure: Callable[[str], CrawlError]) -> None:
-        self._name = str(path or "the temporary frontier")
-        self._on_failure = on_failure
-        self.connection = open_exclusively(path, _FORMAT)
-        self.connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        try:
-            return self.connection.execute(sql, parameters).fetchall()
-        except sqlite3.DatabaseError as error:
-            raise self._failure(error) from error
-
-    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> int:
-        """Returns how many rows were changed."""
-        try:
-            return self.connection.executemany(sql, rows).rowcount if rows else 0
-        except sqlite3.DatabaseError as error:
-            raise self._failure(error) from error
-
-    def among(self, select: str, keys: Sequence[Any]) -> list[Any]:
-        """Run a query that ends in `IN`."""
-        if len(keys) > _BATCH:
-            batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
-            return [row for batch in batches for row in self.among(select, batch)]
-        return self.run(f"{select} (?{',?' * (len(keys) - 1)})", keys) if keys else []
-
-    def _failure(self, error: sqlite3.DatabaseError) -> CrawlError:
-        # SQLite may have rolled back, and would commit each later statement on its own.
-        self.connection.close()
-        return self._on_failure(f"cannot write {self._name}: {error}")
-
-
-class SqliteNotes:
-    def __init__(self, database: _Database) -> None:
-        self._database = database
-
-    def read(self, keys: Sequence[int]) -> list[str | None]:
-        found = dict(self._database.among("SELECT key, value FROM notes WHERE key IN", keys))
-        return [found.get(key) for key in keys]
-
-    async def get(self, keys: Sequence[int]) -> list[str | None]:
-        return self.read(keys)
-
-    def put(self, key: int, value: str) -> None:
-        self._database.run("REPLACE INTO notes VALUES (?, ?)", (key, value))
-
-    async def first(self, keys: Sequence[int], value: str) -> list[str | None]:
-        # Most keys are new, and then one statement does it.
-        rows = [(key, value) for key in keys]
-        if len(keys) == 1 and self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", rows):
-            return [None]
-        held = self.read(keys)
-        new = [row for row, old in zip(rows, held, strict=True) if old is None]
-        self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", new)
-        return held
-
-    async def add(self, key: int, amount: int) -> int:
-        [held] = await self.first([key], str(amount))
-        if held is not None:
-            self.put(key, str(int(held) + amount))
-        return int(held or 0) + amount
 
 
 class SqliteStore:
@@ -111,7 +31,7 @@ class SqliteStore:
     ) -> None:
         self._page_limit = page_limit
         self._order = order
-        self._database = _Database(path, on_failure)
+        self._database = Database(path, on_failure)
         self._run = self._database.run
         self.notes = SqliteNotes(self._database)
         self._run("BEGIN")

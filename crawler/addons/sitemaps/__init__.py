@@ -1,0 +1,1 @@
+"""Pages from sitemaps, feeds and llms.txt."""
