@@ -1,6 +1,7 @@
 """SQLite files that one crawl at a time writes, each marked with its kind and its format's version."""
 
 import sqlite3
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +18,12 @@ class Format(NamedTuple):
 def open_exclusively(path: Path | None, kind: Format) -> sqlite3.Connection:
     """Open or create the file. Raises CrawlError if it is foreign, newer, damaged or in use."""
     try:
-        # With no name, SQLite keeps what its cache cannot hold in a file that is gone when we are.
-        connection = sqlite3.connect(path or "", timeout=0, isolation_level=None)
-        _prepare(connection, path, kind)
+        with ExitStack() as on_refusal:  # Or the lock would last as long as the caller keeps the error.
+            # With no name, SQLite keeps what its cache cannot hold in a temporary file.
+            connection = sqlite3.connect(path or "", timeout=0, isolation_level=None)
+            on_refusal.callback(connection.close)
+            _prepare(connection, path, kind)
+            on_refusal.pop_all()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise CrawlError(f"{path} is in use by another crawl") from None
@@ -28,14 +32,14 @@ def open_exclusively(path: Path | None, kind: Format) -> sqlite3.Connection:
 
 
 def scratch_database(schema: str) -> sqlite3.Connection:
-    """For what would otherwise grow in memory. Its file is gone when it is closed, or when we are."""
+    """For what would otherwise grow in memory. Its temporary file goes when it is closed, or the process ends."""
     connection = sqlite3.connect("", isolation_level=None)
     connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE; {schema} BEGIN;")
     return connection
 
 
 def _prepare(connection: sqlite3.Connection, path: Path | None, kind: Format) -> None:
-    # The lock lasts as long as the process, and so keeps a second crawl out.
+    # The lock lasts as long as the connection, and so keeps a second crawl out.
     connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
