@@ -22,16 +22,16 @@ def check_sqlite(feature: str) -> None:
         )
 
 
-def install_command(extra: str, package: str) -> str:
-    """The command that adds one of our extras, which brings `package`, to this very copy."""
+def install_command(extra: str, packages: str) -> str:
+    """The command that adds one of our extras, to this very copy. Spaces part the `packages` that it brings."""
     try:
         origin = json.loads(metadata.distribution(_NAME).read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:  # An egg under scrapyd, or a checkout on the path.
         origin = {}
-    return command_for(extra, package, origin, Path(sys.prefix), sys.executable)
+    return command_for(extra, packages, origin, Path(sys.prefix), sys.executable)
 
 
-def command_for(extra: str, package: str, origin: dict[str, object], prefix: Path, python: str) -> str:
+def command_for(extra: str, packages: str, origin: dict[str, object], prefix: Path, python: str) -> str:
     """`origin` is the installation's `direct_url.json`. Our name is on no index, so a command must not rely on it."""
     url, vcs = str(origin.get("url", "")), origin.get("vcs_info")
     config = prefix / "pyvenv.cfg"
@@ -43,11 +43,11 @@ def command_for(extra: str, package: str, origin: dict[str, object], prefix: Pat
         extras = ",".join(sorted({extra, *_extras_of_tool(prefix / "uv-receipt.toml")}))
         return shlex.join(["uv", "tool", "install", "--reinstall", f"{_NAME}[{extras}] @ {source}"])
     if (prefix / "pipx_metadata.json").is_file():
-        return shlex.join(["pipx", "inject", _NAME, package])
+        return shlex.join(["pipx", "inject", _NAME, *packages.split()])
     if is_from_uv and url.startswith("file://") and Path(url2pathname(url.removeprefix("file://"))) == prefix.parent:
         return shlex.join(["uv", "sync", "--inexact", "--extra", extra])
     installer = ["uv", "pip", "install", "--python", python] if is_from_uv else [python, "-m", "pip", "install"]
-    return shlex.join([*installer, package])
+    return shlex.join([*installer, *packages.split()])
 
 
 def _extras_of_tool(receipt: Path) -> list[str]:

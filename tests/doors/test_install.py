@@ -5,10 +5,13 @@ import sqlite3
 import sys
 import sysconfig
 import venv
+from types import SimpleNamespace
 
 import pytest
 from scrapy.settings import Settings
 
+from crawler.addons.render.choice import choose_renderer
+from crawler.addons.render.renderer import NoRendererError
 from crawler.config.slips import slips
 from crawler.core.errors import CrawlError
 from crawler.core.install import check_sqlite, command_for
@@ -79,3 +82,14 @@ def test_a_built_wheel_holds_all_that_the_doors_need(site, run, tmp_path):
     assert (packages / "crawler/py.typed").exists()
     assert run(tmp_path / "env/bin/site-crawler", "get", site.url()).stdout.startswith("# Page /")
     assert sys.prefix not in run(python, "-c", "import crawler.api; print(crawler.api.__file__)").stdout
+
+
+@pytest.mark.parametrize("missing", ["scrapy_playwright", "python_socks"])
+def test_the_hint_for_a_browser_installs_all_that_it_needs(monkeypatch, missing):
+    monkeypatch.setitem(sys.modules, missing, None)
+    monkeypatch.setattr(sys, "prefix", "/plain")
+
+    with pytest.raises(NoRendererError) as error:
+        choose_renderer(SimpleNamespace(settings=Settings()), None, None, None)
+
+    assert error.value.advice.endswith(" -m pip install scrapy-playwright python-socks")

@@ -8,21 +8,23 @@ from crawler.addons.render.renderer import NoRendererError, Renderer
 from crawler.addons.render.routes import Routes
 from crawler.addons.render.subrequests import Subrequests
 from crawler.config.options import Options
+from crawler.core.install import install_command
 
 
 def choose_renderer(crawler: Crawler, routes: Routes, subrequests: Subrequests, options: Options) -> Renderer:
     if crawler.settings["SPLASH_URL"]:
-        _require("scrapy_splash", "pip install scrapy-splash")
+        _require("splash", "scrapy-splash")
         from crawler.addons.render.splash import Splash
 
         return Splash(crawler, routes, subrequests, options)
-    _require("scrapy_playwright", "pip install scrapy-playwright && playwright install chromium")
+    _require("render", "scrapy-playwright python-socks")
     from crawler.addons.render.chromium import Chromium
 
     return Chromium(crawler, routes, subrequests)
 
 
-def _require(module: str, command: str) -> None:
-    if find_spec(module) is None:
-        cause = f"needs a browser, and {module.replace('_', '-')} is not installed"
-        raise NoRendererError(cause, f"Some pages need a browser. Install one with: {command}")
+def _require(extra: str, packages: str) -> None:
+    for package in packages.split():
+        if find_spec(package.replace("-", "_")) is None:
+            advice = f"Some pages need a browser. Add the extra `{extra}` with: {install_command(extra, packages)}"
+            raise NoRendererError(f"needs a browser, and {package} is not installed", advice)
