@@ -9,7 +9,7 @@ from scrapy import Request, Spider
 from scrapy.commands import runspider
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import _Slot
-from scrapy.core.scraper import Scraper, Slot
+from scrapy.core.scraper import Scraper
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import httpproxy
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
@@ -137,7 +137,7 @@ def test_proxy_exceptions_are_looked_up_once_for_each_host(monkeypatch):
 
 def test_a_closed_scraper_takes_late_items():
     scraper = Scraper.__new__(Scraper)
-    scraper.crawler, scraper.slot = SimpleNamespace(spider="a spider"), Slot()
+    scraper.crawler, scraper.slot = SimpleNamespace(spider="a spider"), SimpleNamespace(is_idle=lambda: True)
     scraper.slot.closing = Deferred()
     scraper._check_if_closing()
     with pytest.raises(AlreadyCalledError):
