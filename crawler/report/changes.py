@@ -11,7 +11,7 @@ from crawler.report.survey import Change, Record
 
 KINDS = ("gone", "moved", "changed", "new")
 # Diffs take time to make and room in the file. The `changes` command has them all.
-MOST_DIFFS = 500
+MOST_DIFFS = 200
 _MOST_LINES = 60
 _CONTEXT = 80  # Characters kept on each side of a change.
 

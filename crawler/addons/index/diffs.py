@@ -35,7 +35,9 @@ def _mark_words(old: list[str], new: list[str]) -> tuple[list[Pieces], list[Piec
     """The lines are matched as one text, since some may have been added between those that were edited."""
     before, after = ([token for line in lines for token in (*_TOKEN.findall(line), "\n")] for lines in (old, new))
     is_too_long = max(len(before), len(after)) > _MOST_TOKENS
-    blocks = [] if is_too_long else SequenceMatcher(str.isspace, before, after, autojunk=False).get_matching_blocks()
+    # Spaces would match everywhere, which takes long and says nothing.
+    words = [[token for token in tokens if not token.isspace()] for tokens in (before, after)]
+    blocks = [] if is_too_long else SequenceMatcher(None, words[0], words[1], autojunk=False).get_matching_blocks()
     return (
         _as_lines(before, {block.a + at for block in blocks for at in range(block.size)}),
         _as_lines(after, {block.b + at for block in blocks for at in range(block.size)}),
@@ -43,9 +45,13 @@ def _mark_words(old: list[str], new: list[str]) -> tuple[list[Pieces], list[Piec
 
 
 def _as_lines(tokens: list[str], unchanged: set[int]) -> list[Pieces]:
+    """`unchanged` has the numbers of words. A space counts as changed between two words that are."""
     lines: list[Pieces] = [[]]
-    for at, token in enumerate(tokens):
-        pieces, is_changed = lines[-1], at not in unchanged
+    word = 0
+    for token in tokens:
+        is_space = token.isspace()
+        pieces, is_changed = lines[-1], word not in unchanged and not (is_space and word - 1 in unchanged)
+        word += not is_space
         if token == "\n":
             lines.append([])
         elif pieces and pieces[-1][1] == is_changed:
