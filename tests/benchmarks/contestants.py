@@ -76,6 +76,7 @@ def wget2(seed):
 CONTESTANTS = {
     "ours": ("site-crawler, with articles", ours),
     "crawlberg": ("crawlberg, with Markdown", script("crawlberg_markdown.py")),
+    "crawlberg-stream": ("crawlberg, streaming", script("crawlberg_markdown.py", "stream")),
     "scrapy": ("stock Scrapy, links only", script("stock_scrapy.py")),
     "trafilatura": ("Scrapy with trafilatura, text only", script("stock_scrapy.py", "trafilatura")),
     "crawlee": ("Crawlee ParselCrawler, links only", script("crawlee_links.py")),

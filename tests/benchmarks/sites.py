@@ -37,10 +37,11 @@ def race(server, names, caption):
     return leads, all(pages == first_pages for _, pages in results.values())
 
 
-def heats(site, names, cap):
+def heats(site, names, options):
     """Who races on the site, and with what cap. Ours also runs the sample, to compare like with like."""
     names = [name for name in names if ONLY_ON.get(name, site) == site]
-    slow = SLOW_PEERS.intersection(names) if cap else set()
+    cap = options.cap if options.cap_all or site in options.cap_on else 0
+    slow = {name for name in names if cap and (options.cap_all or name in SLOW_PEERS)}
     if whole := [name for name in names if name not in slow]:
         yield whole, 0
     if slow:
@@ -58,15 +59,16 @@ def main():
     parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
     parser.add_argument("--cap", type=int, default=800, help="pages for the slow peers; 0 is no cap")
     parser.add_argument("--cap-on", nargs="+", choices=nginx.LIVE_SITES, default=LARGE_SITES)
+    parser.add_argument("--cap-all", action="store_true", help="cap every contestant, on every site")
     options = parser.parse_args()
     names = [name for name in CONTESTANTS if name in options.contestants]
 
     print(f"Whole processes, nginx on loopback, {IN_FLIGHT} requests in flight, one run each.\n")
     leads, disputed = defaultdict(dict), []
     for site in options.sites:
-        for runners, cap in heats(site, names, options.cap if site in options.cap_on else 0):
+        for runners, cap in heats(site, names, options):
             label = f"{site}, capped" if cap else site
-            extent = f"capped for the slow peers at a sample of {cap:,} pages of all sizes" if cap else "whole"
+            extent = f"a sample of {cap:,} pages of all sizes" if cap else "whole"
             with nginx.serve_live(site, cap) as server:
                 heat_leads, agreed = race(server, runners, f"{nginx.title(site)}, {extent}:")
             for name, lead in heat_leads.items():
