@@ -14,7 +14,7 @@ from crawler.core.errors import CrawlError
 class Command(CrawlingCommand):
     requires_crawler_process = False
     example = "https://example.com/docs/intro > intro.md"
-    explained = ("text_format", "select", "drop", "render", "headers", "cookies")
+    explained = ("text_format", "select", "drop", "fields", "render", "headers", "cookies")
 
     def syntax(self) -> str:
         return "URL [options]"

@@ -1,7 +1,7 @@
 """The one parse of a page: its bytes become everything that the rest of the crawler needs."""
 
 from crawler.core.media import HTML_TYPES, type_to_read
-from crawler.core.urls import web_url
+from crawler.core.urls import identity, refresh_target, web_url
 from crawler.extract.actions import find_action_links
 from crawler.extract.article import MainContent, extract_article
 from crawler.extract.article.declared import Declared
@@ -52,6 +52,7 @@ from crawler.workers.worker import named_function
 
 MAX_TAGS = 1_000_000
 MAX_LABEL = 2_000
+_MOST_FORWARDING_WORDS = 40
 
 
 def parse_page(source: Source) -> Parsed:
@@ -67,7 +68,7 @@ def parse_page(source: Source) -> Parsed:
     if content:
         _describe(parsed, content, source.url)
         is_compared = parsed.gap or source.rendered or "#" in source.url  # as sent and as rendered
-        parsed.text = content.plain if source.keeps_text or is_compared else ""
+        parsed.text = content.plain if (source.keeps_text or is_compared) and not parsed.moved_to else ""
         if source.keeps_text and source.text_format != "markdown":
             parsed.targets = [*content.links, *content.pictures]
     return parsed
@@ -107,6 +108,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.fields = read_fields(document, source.fields) if source.fields else None
     matches = match_links(document, base, topic_of(source.about)) if source.about else {}
     clues = Clues.of(document)
+    forwards = parsed.canonical not in {None, source.url} and _refreshes_to_canonical(document, base, parsed, source)
     # Extracting the article takes forms out of the tree.
     has_password = document.select_one("input[type=password i]") is not None
     asks_consent = has_accept_button(document)
@@ -115,12 +117,23 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.select_missed = content.select_missed
     if source.about:
         parsed.priorities = priorities_of(parsed.links, matches, parsed.title, content, topic_of(source.about))
+    if forwards and content.words <= _MOST_FORWARDING_WORDS:
+        parsed.moved_to = parsed.canonical
+        return parsed, content
     if source.rendered:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) else None
     else:
         parsed.gap = find_gap(source, base, content, clues, links=len(parsed.links))
     parsed.error = _stand_in_error(source, parsed, content, has_password=has_password, asks_consent=asks_consent)
     return parsed, content
+
+
+def _refreshes_to_canonical(document: Document, base: str, parsed: Parsed, source: Source) -> bool:
+    """A refresh alone may lead to a login or an apology. The canonical says that the page itself is there now."""
+    refresh = document.select_one("meta[http-equiv=refresh i]")
+    href = refresh and refresh_target(refresh.attr("content") or "")
+    target = href and web_url(href, base)
+    return bool(target and target == parsed.canonical and identity(target) != identity(source.url))
 
 
 def _stand_in_error(
@@ -171,10 +184,10 @@ def _label(text: str | None) -> str | None:
 
 def _describe(parsed: Parsed, content: MainContent, url: str) -> None:
     parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain, content.pictures)
-    parsed.kind = content.kind if content.plain else None
+    parsed.kind = content.kind if content.plain and not parsed.moved_to else None
     parsed.outline = content.outline
-    if parsed.gap and parsed.gap.is_whole_page:
-        parsed.fingerprints.copy_hash = None  # Shells look alike, but none is a copy of another.
+    if parsed.moved_to or (parsed.gap and parsed.gap.is_whole_page):
+        parsed.fingerprints.copy_hash = None  # Such pages look alike, but none is a copy of another.
     elif content.text and not parsed.error:
         parsed.article = Article(
             title=content.title,

@@ -128,6 +128,7 @@ class Parsed(msgspec.Struct, array_like=True):
     outline: list[Heading] = []
     flaws: Flaws | None = None  # Looked for only if `Source.keeps_text`.
     priorities: dict[str, int] = {}  # With `about`: for the links that may lead to the topic, by their identity.
+    moved_to: str | None = None  # If the page only forwards to its new address, as static sites do in place of a 301.
 
     def obey(self, directives: str) -> None:
         """Take in a robots meta tag or header. In `max-image-preview: none`, "none" is only a value."""

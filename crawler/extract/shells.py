@@ -31,8 +31,10 @@ _APP_ROOTS = (
     "app-root, [ng-view], [ui-view], [data-reactroot]"
 )
 _MAIN_PARTS = "main, [role=main]"
+_CONTENT_PARTS = f"{_MAIN_PARTS}, #content, .content"
 _MENUS = "nav[id], #nav, #menu, #toc, #navigation"
 _MARGINS = "header, footer, aside, form"
+_FRAME = f"{_MARGINS}, #footer, .footer, .modal"
 _NOT_CONTENT = "dialog, [hidden], [aria-hidden=true], [role=dialog], [role=alert]"
 _CONTENT_NAME = re.compile(
     r"(?:^|[-_])(?:content|main|app|root|list(?:ing)?|results?|products?|posts?|articles?|items|feed|view|mount|grid"
@@ -186,9 +188,20 @@ class _Page:
             yield from filter(_is_empty, self._body.select(_MENUS))
         if self._is_plain or self._links <= _FEW_LINKS or self._words <= _MOST_TEASER_WORDS:
             is_bare = self._words <= _MOST_HEADING_WORDS and not (main and main.select_one(_SHOWN))
-            for element in self._body.select("*"):
+            for element in self._past_the_masthead():
                 if self._is_hole(element, has_any_name=self._is_plain or is_bare) and not self._is_widget(element):
                     yield element
+
+    def _past_the_masthead(self) -> Iterator[Element]:
+        """What lies between a menu and the page's content part, such as a drop-down's panel, belongs to the menu."""
+        parts = self._body.select(_CONTENT_PARTS)
+        content = next((part for part in parts if not (part.closest(_FRAME) or _is_widget(part))), None)
+        is_above, is_masthead = content is not None, False
+        for element in self._body.select("*"):
+            is_above = is_above and element != content
+            is_masthead = is_above and (is_masthead or element.tag == "a")
+            if not is_masthead or element.tag not in _CONTAINERS or _is_named_as_content(element):
+                yield element
 
     def _is_hole(self, element: Element, *, has_any_name: bool) -> bool:
         if "-" in element.tag:  # A custom element may show a shadow tree, whatever it holds.

@@ -39,9 +39,15 @@ def without_headline(article: Article, *, is_markdown: bool = True) -> str:
 def why_no_article(page: Page) -> str:
     if page.error:
         return page.error
+    if page.links == [page.canonical] != [page.url] and not page.kind:
+        return f"the page has moved to {page.canonical}"
     if page.noindex:
         return "the page is marked noindex"
-    return "the page has no text" if page.content_hash else f"{page.content_type or 'the file'} is no kind of page"
+    if page.content_hash:
+        return "the page has no text"
+    cause = f"{page.content_type or 'the file'} is no kind of page"
+    is_xml = (page.content_type or "").endswith(("/xml", "rss+xml", "atom+xml"))
+    return f"{cause}; if it is a sitemap or a feed, `map` lists its pages and `crawl` reads them" if is_xml else cause
 
 
 def _opens_with(text: str, title: str, is_markdown: bool) -> bool:

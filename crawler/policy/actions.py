@@ -49,7 +49,8 @@ _NAMING = word_set(
     packages search t tag tagged tags title topic topics wiki word"""
 )
 _PEOPLE = word_set("u user users member members people profile")
-_ADMIN = re.compile(r"(?:_|site|super)?admin(?:istrator|istration|cp|[-_]?panel)?|adm|[am]cp|modcp|phpmyadmin|adminer")
+_ADMIN = re.compile(r"(?:_|site|super)?admin(?:istrator|istration|cp|[-_]?panel)?|adm|acp|modcp|phpmyadmin|adminer")
+_TEXT_FILES = (".md", ".rst", ".txt")
 # Without a login, only a path with one of these can be an action. Most links are spared all other work.
 _MAY_HARM = re.compile(r"del|destroy|remove|erase|purge|trash|rollback|revert|unsubscribe|vote|cart|basket|wishlist")
 
@@ -185,7 +186,8 @@ def _is_admin_area(segments: list[str]) -> bool:
     for place, name in enumerate(names):
         if name in _MANUALS:
             return False
-        if _ADMIN.fullmatch(name):
+        # phpBB's moderators have `mcp.php`; any other `mcp` is more likely about the protocol.
+        if (_ADMIN.fullmatch(name) and not segments[place].endswith(_TEXT_FILES)) or segments[place] == "mcp.php":
             before = names[place - 1] if place else ""
             is_name = before in _PEOPLE or before in _NAMING - {"blog", "news", "wiki"} or segments[place] == "Admin"
             return not (place and is_name)

@@ -43,6 +43,8 @@ _SCRIPT = re.compile(r"(?://[^/]*/|\.(?:php\d?|aspx?|jsp|cgi|pl|cfm|do))$", re.I
 _DIGEST = re.compile(r"=[\da-f]{32,}\b")
 # The next page of a list is the way to more content.
 _PAGING = re.compile(r"(?:\w*page\w*|p|pg|start|offset|from|skip)=\d+$", re.IGNORECASE)
+# Alone in a query, these choose a page, as in `/wiki?name=Oak`, though `/wiki` is a page too.
+_NAMING = re.compile(r"(?:name|title|slug|article|topic)=[^&;]+|id=\d{1,6}", re.IGNORECASE)
 
 
 class _Tally(msgspec.Struct, array_like=True, gc=False):
@@ -146,6 +148,8 @@ class Doubts:
 
     def _is_variant(self, url: str, lessons: _Lessons) -> bool:
         address, _, query = url.partition("?")
+        if _NAMING.fullmatch(query):
+            return False
         parameters = _SEPARATOR.split(query)[:_MOST_PARAMETERS]
         if len(parameters) > 1 and self._is_another_version(url):
             return True

@@ -86,6 +86,8 @@ def test_get_prints_the_article_or_the_cause(site, command):
     assert records(command("get", site.url(), "--json", "--select", "h1"))[0]["article"]["text"] == "# Tides"
     assert command("get", site.url("/gone"), status=1).stderr == f"error: {site.url('/gone')}: HTTP 404\n"
     assert "noindex" in command("get", site.url("/hidden"), status=1).stderr
+    site.add("/old", '<link rel=canonical href=/><meta http-equiv=refresh content="0; url=/">Redirecting')
+    assert command("get", site.url("/old"), status=1).stderr.endswith(f"has moved to {site.url()}\n")
 
 
 def test_a_list_of_pages_is_a_page_for_get_and_a_sitemap_for_map(site, command):
@@ -95,6 +97,8 @@ def test_a_list_of_pages_is_a_page_for_get_and_a_sitemap_for_map(site, command):
     assert "[Tides]" in command("get", site.url("/llms.txt")).stdout
     assert command("map", site.url("/llms.txt")).stdout.split() == [site.url("/tides")]
     assert "/tides" not in site.fetched
+    site.add("/sitemap.xml", Reply(sitemap([site.url("/tides")]), content_type="application/xml"))
+    assert "`map` lists its pages" in command("get", site.url("/sitemap.xml"), status=1).stderr
 
 
 def test_map_prints_what_sitemaps_list_without_fetching_it(site, command):

@@ -52,6 +52,37 @@ def publish(site, week):
         site.robots("User-agent: *\nDisallow: /private")
 
 
+def test_pages_that_a_static_site_moves_or_empties_keep_their_article_at_the_new_address(site, crawl, index):
+    folder, names = crawl.folder / "articles", "abcde"
+
+    def post(name):
+        return f"<title>{name}</title><article><h1>Post {name}</h1><p>{prose(name)} Walrus.</p></article>"
+
+    site.page("/", [f"/old/{name}/" for name in names])
+    for name in names:
+        site.add(f"/old/{name}/", post(name))
+    crawl(site, index=index, articles=folder)
+    site.page("/", [f"/new/{name}/" for name in names])
+    for name in names:
+        site.add(f"/new/{name}/", post(name))
+        forward = f'<link rel=canonical href=/new/{name}/><meta http-equiv=refresh content="0; url=/new/{name}/">'
+        site.add(f"/old/{name}/", forward + ("<meta name=robots content=noindex>" if name == "a" else "Redirecting"))
+    site.add("/old/e/", "<title>Withdrawn</title><meta name=robots content=noindex>")
+
+    second = crawl(site, index=index, articles=folder)
+
+    assert not second.failed
+    assert all(second[f"/new/{name}/"]["article"] for name in names)
+    old = {target: (row["change"], row["moved_to"]) for target, row in changes(index).items() if "old" in target}
+    assert old == {f"/old/{name}/": ("moved", site.url(f"/new/{name}/")) for name in "abcd"} | {
+        "/old/e/": ("gone", None)
+    }
+    assert sorted(found(index, "walrus")) == [f"/new/{name}/" for name in names]
+    assert (len(list(folder.glob("*/new/*/*.md"))), list(folder.glob("*/old"))) == (len(names), [])
+    crawl(site, index=index)
+    assert changes(index) == {}
+
+
 def test_three_weeks_of_a_site(site, crawl, index):
     folder = crawl.folder / "articles"
     options = {"index": index, "articles": folder, "INDEX_VERSIONS": 1}

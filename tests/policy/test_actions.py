@@ -27,7 +27,7 @@ WITH_LOGIN = f"""
 /notifications/mark-all-read /deleteAccount /beitrag/3/loeschen /wiki/Start/delete /tasks/toggle/4 /files/delete/a.pdf
 /wp-admin/ /blog/wp-admin/edit.php /admin /admin/users/ /en/admin/ /administrator/index.php /admin.php /Admin/Users
 /flag/bookmarks/1?token=Zx81kQ0pLm /viewtopic.php?t=1&hash=1a2b3c4d /index.php?{HEX}=1 /index.php?mark=forums
-/x?action=nuke_post /posts/3/react /tree/5/delete
+/x?action=nuke_post /posts/3/react /tree/5/delete /forum/mcp.php /acp/
 /Page?action=quicklink /x?do=frobnicate /x?approve=3 /index.php?page=delete&id=3 /docs/12/delete /jobs/retry?id=3
 """.split()
 NEVER = f"""
@@ -41,7 +41,7 @@ NEVER = f"""
 /static/admin/css/base.css /file?X-Amz-Signature={HEX}&X-Amz-Security-Token={HEX} /repo/commit/?id={HEX}
 /wp-admin/admin-ajax.php?action=load_more_posts /x?action=showthread /x?action=article&id=3 /x?transaction=sale
 /app/-/merge_requests/374 /app/blob/main/edit/menu.py /2016/10/11/vote /news/lockdown/ /hockey/del /tags/react
-/x?action=productlist /x?action=user_profile /x?action=feedrecentchanges
+/x?action=productlist /x?action=user_profile /x?action=feedrecentchanges /mcp /mcp/servers.html /admin.md
 /repo/tree/src/delete.c /docs/16/sql-delete.html /administration-of-estates /w/load.php?modules=edit
 """.split()
 

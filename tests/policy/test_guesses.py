@@ -40,6 +40,13 @@ def test_variants_are_told_from_pages_that_a_query_names(notes):
     assert doubted(doubts, variants + pages) == variants
 
 
+def test_a_name_alone_chooses_a_page_though_the_address_is_one_too(notes):
+    doubts = doubts_with(notes, ["/wiki", "/wiki?name=Oak", "/ticket", "/file"])
+    variants = ["/wiki?name=Oak&p", "/wiki?all=1", f"/file?id={'5e' * 20}"]
+
+    assert doubted(doubts, [*variants, "/wiki?name=Oak", "/wiki?title=Elm", "/ticket?id=12"]) == variants
+
+
 def test_one_version_of_each_page_comes_before_the_others(notes):
     first, second = "5e" * 20, "a7" * 20
     targets = [f"/git?f=a;at={first}", f"/git?f=b;at={second}", f"/item?id={first}", f"/item?id={second}"]

@@ -94,6 +94,18 @@ def test_a_page_is_judged_by_itself_and_loses_nothing(crawl, site, chromium):
     assert routes == ["/manual#/faq", "/manual#/guide", "/shop#/item?id=7", "/shop#/item?id=8"]
 
 
+def test_an_empty_panel_between_the_menu_and_a_short_text_makes_no_shell():
+    menu, panel, text = "<a href=/>Home</a>", "<div id=flyout></div>", "<div class=content><h1>Tags</h1>None.</div>"
+    footer = "<footer><div class=content>Tides</div></footer>"
+    script = "<script src=/site.js></script>"
+
+    def is_waiting(*parts):
+        return parse_page(Source("http://site.test/", "".join([*parts, script]).encode(), may_render=True)).gap
+
+    assert not is_waiting(menu, panel, text)
+    assert all([is_waiting(menu, text, panel), is_waiting(panel, text), is_waiting(menu, panel, footer)])
+
+
 def test_no_page_of_sqlites_manual_is_in_doubt():
     manual = Path("/usr/share/doc/sqlite3")
     require((manual / "index.html").exists(), "Debian's sqlite3-doc")

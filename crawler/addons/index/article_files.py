@@ -10,6 +10,7 @@ _ADOPT = "INSERT INTO article_files SELECT ?1, ?2, 0 WHERE EXISTS (SELECT 1 FROM
 _STALE = """
 SELECT article_files.file, identity FROM article_files LEFT JOIN pages USING (identity)
 WHERE id ISNULL OR error NOTNULL OR noindex
+    OR 'moved' = (SELECT change FROM changes WHERE changes.identity = pages.identity ORDER BY crawl DESC LIMIT 1)
     OR article_files.crawl < (SELECT max(crawl) FROM article_files AS later WHERE later.identity = pages.identity)
 """
 
@@ -24,4 +25,11 @@ def remove_stale_files(database: sqlite3.Connection, folder: Path) -> None:
         file = folder / name
         if file.resolve().is_relative_to(folder.resolve()) and owner_of(file) == page:
             file.unlink()
+            _remove_empty_folders(file.parent, folder)
         database.execute("DELETE FROM article_files WHERE file = ?", [name])
+
+
+def _remove_empty_folders(innermost: Path, root: Path) -> None:
+    while innermost != root and not innermost.is_symlink() and not any(innermost.iterdir()):
+        innermost.rmdir()
+        innermost = innermost.parent

@@ -94,7 +94,7 @@ class Keeper(Sink[None]):
         is_as_before = known is not None and (change is Change.UNCHANGED or change == known.change == Change.GONE)
         prints = parsed.fingerprints if page.content_hash else None
         key = identity(page.url)
-        if event := _event(page, known):
+        if event := _event(page, known, parsed.moved_to):
             index.batch.events[key] = event
         index.batch.pages[key] = {
             **{column: getattr(page, column) for column in PAGE_KEYS},
@@ -133,9 +133,12 @@ class Keeper(Sink[None]):
         return change
 
 
-def _event(page: Page, known: Known | None) -> Event | None:
+def _event(page: Page, known: Known | None, moved_to: str | None) -> Event | None:
     """What a copy of the site has to do about the page."""
     was_listed = known is not None and known.is_listed
+    if moved_to:
+        is_news = was_listed and page.changed_fields
+        return Event(page.url, page.fetched_at, "moved", moved_to=moved_to) if is_news else None
     if page.error or page.noindex:
         return Event(page.url, page.fetched_at, Change.GONE, cause=page.error or "noindex") if was_listed else None
     if not was_listed:

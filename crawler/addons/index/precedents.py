@@ -57,6 +57,7 @@ class Precedents:
             elders = list(filter(None, (known.duplicate_of, known.similar_to)))
         elif (prints := parsed.fingerprints) and prints.copy_hash:
             elders = self._reader.look_alikes(prints.copy_hash, band_keys(prints.signature), self._index.crawl)
+        if not is_as_before:  # Also with no text left: what the index has of it no longer stands.
             self.mark_checked(page.url, _HELD)
         elders = [url for url in elders if identity(url) != identity(page.url) and await self._state(url) != _DONE]
         is_original = bool(known and is_as_before and not known.duplicate_of and not known.noindex)
@@ -78,7 +79,7 @@ class Precedents:
 
     async def _note_replacement(self, page: Page, parsed: Parsed, known: Known) -> bool:
         old, new = (old := self._reader.contents(known).parsed) and old.fingerprints, parsed.fingerprints
-        if not new or (old and not is_replaced(old, new)):
+        if not new or parsed.moved_to or (old and not is_replaced(old, new)):
             return False
         marks = marks_of(parsed)
         await self._replacements.note(marks, known.copy_hash or known.url)
