@@ -14,8 +14,9 @@ from tests.benchmarks.measure import measure, median_run, scratch
 from tests.benchmarks.report import print_table
 from tests.support.proxy import Proxy
 
-MANUALS = ["python3.11-doc/html", "postgresql-doc-15/html", "sqlite3", "apache2-doc/manual/en", "valgrind/html"]
-LYCHEE_FLAGS = "--offline --include-fragments --no-progress --index-files index.html --fallback-extensions html"
+MANUALS = ["python3.11-doc/html", "postgresql-doc-15/html", "sqlite3", "apache2-doc/manual", "valgrind/html"]
+# Without `--include-verbatim`, it skips the links inside `<code>`.
+LYCHEE_FLAGS = "--offline --include-fragments --include-verbatim --index-files index.html --fallback-extensions html"
 EXAMPLES = 5
 
 
@@ -61,9 +62,9 @@ def cost(site, runs, env):
     return [{"site": site, "command": name, **median_run(costs[name]).columns(pages[name])} for name in jobs]
 
 
-def growth(pages, env):
+def growth(pages):
     with generated.serve(pages) as web, scratch() as folder:
-        return measure([COMMAND, "linkcheck", *web.seeds, "--no-external"], folder, env=env).columns(pages)
+        return measure([COMMAND, "linkcheck", *web.seeds, "--no-external"], folder).columns(pages)
 
 
 def main():
@@ -82,7 +83,7 @@ def main():
         rows = [row for site in options.sites for row in cost(site, options.runs, env)]
         print_table("Served by nginx on loopback:", rows)
     if options.pages:
-        print_table("A generated site:", [growth(pages, env) for pages in options.pages])
+        print_table("A generated site:", [growth(pages) for pages in options.pages])
 
 
 if __name__ == "__main__":

@@ -128,8 +128,9 @@ class Answers:
     def _answer(self, response: Response, parsed: Parsed) -> Answer:
         status = 200 if response.status == _NO_SUCH_RANGE else response.status
         # A folder has no way to answer for a page that it lacks, so its "not found" page is a page like any other.
-        is_in_folder = self._check.folder is not None and self._check.folder.holds(response.url)
-        error = None if parsed.error == SOFT_404 and is_in_folder else parsed.error
+        # An app's route is no file, and may well lead nowhere.
+        is_file = self._check.folder is not None and self._check.folder.holds(response.url) and "#" not in response.url
+        error = None if parsed.error == SOFT_404 and is_file else parsed.error
         answer = Answer(status, error, is_html=parsed.is_html, is_rendered=RENDERED in response.flags)
         if inventory := _inventory(parsed):
             answer.refresh_to, answer.scripts = inventory.refresh_to, inventory.scripts
