@@ -35,7 +35,7 @@ class Graph:
         return follow(url, self._locations.get)
 
     def redirects(self, url: str) -> bool:
-        return identity(url) in self._locations
+        return url not in self._pages and identity(url) in self._locations
 
     def page_at(self, url: str) -> Record | None:
         """The record of the URL, or of the one that it redirects to."""
@@ -43,7 +43,7 @@ class Graph:
 
     def canonical_of(self, record: Record) -> Record | None:
         """The other page that it names as canonical, if that was crawled and works."""
-        page = self.page_at(record.canonical) if record.canonical else None
+        page = self.page_at(record.canonical) if record.canonical and record.canonical != record.url else None
         return page if page and page is not record and not page.error else None
 
     @cached_property
@@ -59,8 +59,9 @@ class Graph:
         """The other pages that hold a link to each end. `ends` gives the end that a link stands for."""
         wanted, pages = set(ends), defaultdict(list)
         for record in self.records if wanted else ():
-            for end in {ends[link] for link in wanted.intersection(record.links)} - {record.url}:
-                pages[end].append(record.url)
+            if held := wanted.intersection(record.links):
+                for end in set(map(ends.__getitem__, held)) - {record.url}:
+                    pages[end].append(record.url)
         return pages
 
     @cached_property
@@ -70,8 +71,8 @@ class Graph:
         counts, indirect = self._link_counts.copy(), set(detours)
         for record in self.records:
             url, links = record.url, record.links
-            if ends := {detours[link] for link in indirect.intersection(links)}:
-                counts.update(ends.difference(links, [url]))
+            if indirect and not indirect.isdisjoint(links):
+                counts.update({detours[link] for link in indirect.intersection(links)}.difference(links, [url]))
             if url in links:
                 counts[url] -= 1
         return counts
@@ -86,7 +87,7 @@ class Graph:
             for record in level:
                 if record.url not in reached:
                     reached.add(record.url)
-                    found.update(record.links, filter(None, [record.canonical, record.duplicate_of]))
+                    found.update(record.links, (record.canonical or record.url, record.duplicate_of or record.url))
             found -= met
             met |= found
             level = [*filter(None, map(self.page_at, found))]

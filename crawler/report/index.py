@@ -22,14 +22,10 @@ from crawler.report.changes import changes_in_index
 from crawler.report.refusals import Refusal, wording_of
 from crawler.report.survey import ArticleSize, LinkResults, Record, Survey
 
-# Columns that are a record's fields as they stand.
-_PLAIN = (
-    *("url", "depth", "status", "error", "referrer", "elapsed_ms", "content_type", "size", "description"),
-    *("canonical", "noindex", "duplicate_of", "similar_to", "change"),
-)
-_RECORDS = f"""
-SELECT pages.title, fetched_at, redirects, links, iif(duplicate_of ISNULL, article, NULL), failed_status, failed_error,
-    {{}}, {", ".join(_PLAIN)}
+_RECORDS = """
+SELECT url, depth, fetched_at, referrer, redirects, failed_status, failed_error, status, error, elapsed_ms,
+    content_type, size, pages.title, description, canonical, noindex, duplicate_of, similar_to, change,
+    CAST(links AS BLOB), CAST(iif(duplicate_of ISNULL, article, NULL) AS BLOB), {}
 FROM pages JOIN contents ON page = id WHERE crawl = ?
 """
 # Why a crawl did not get to a URL that its rules admit.
@@ -121,16 +117,31 @@ def _limits_met(index: sqlite3.Connection, crawl: sqlite3.Row) -> Iterator[str]:
 
 
 def _read_records(index: sqlite3.Connection, crawl: int, survey: Survey) -> None:
-    rows = index.execute(_RECORDS.format("more, flaws" if format_of(index) > 1 else "NULL, NULL"), [crawl])
-    for title, time, redirects, links, article, failed_status, failed_error, more, flaws, *plain in rows:
-        values = dict(zip(_PLAIN, plain, strict=True))
-        if failed_error:  # The index keeps the last good record, but it is the failure that is news.
-            values = {name: values[name] for name in ("url", "depth", "referrer")}
-            values |= {"status": failed_status, "error": failed_error}
-        else:
-            values |= msgspec.structs.asdict(_decode_more(more or "{}"))
-            values.update(title=title, links=_decode_urls(links), article=article and _decode_article(article))
-            if flaws:
-                survey.flaws[values["url"]] = _decode_flaws(flaws)
-        record = Record(fetched_at=datetime.fromisoformat(time), redirects=_decode_urls(redirects), **values)
+    """Columns go by position, since a dict for each row is slow."""
+    rows = index.cursor()
+    rows.row_factory = None
+    for row in rows.execute(_RECORDS.format("more, flaws" if format_of(index) > 1 else "NULL, NULL"), [crawl]):
+        url, depth, fetched_at, referrer, redirects, failed_status, failed_error = row[:7]
+        links, article, more, flaws = row[-4:]
+        stated = _decode_more(more or "{}")
+        record = Record(
+            url=url,
+            depth=depth,
+            fetched_at=datetime.fromisoformat(fetched_at),
+            referrer=referrer,
+            redirects=_decode_urls(redirects),
+            links=() if failed_error else _decode_urls(links),
+            kind=stated.kind,
+            h1=stated.h1,
+            hreflang=None if failed_error else stated.hreflang,
+        )
         survey.records.append(record)
+        if failed_error:  # The index keeps the last good record, but it is the failure that is news.
+            record.status, record.error = failed_status, failed_error
+            continue
+        record.status, record.error, record.elapsed_ms, record.content_type, record.size, record.title = row[7:13]
+        record.description, record.canonical, record.noindex = row[13:16]
+        record.duplicate_of, record.similar_to, record.change = row[16:19]
+        record.article = article and _decode_article(article)
+        if flaws:
+            survey.flaws[url] = _decode_flaws(flaws)

@@ -66,7 +66,8 @@ def _broken(graph: Graph) -> Result:
 
 
 def _doubtful(graph: Graph) -> Result:
-    return Result(_bad_links(graph, lambda page: not is_broken(page), "warning"))
+    gap = None if graph.survey.link_results else "files and outside links"
+    return Result(_bad_links(graph, lambda page: not is_broken(page), "warning"), gap)
 
 
 def _bad_links(graph: Graph, is_wanted: Callable[[Record], bool], severity: str) -> list[BadLink]:

@@ -44,7 +44,7 @@ def _canonicals(graph: Graph) -> Result:
     naming = [(page, page.canonical) for page in graph.records if page.canonical and not page.error]
     if not naming:
         return Result(gap="no page names one", state="idle")
-    others = [(page, url) for page, url in naming if identity(url) != identity(page.url)]
+    others = [(page, url) for page, url in naming if url != page.url and identity(url) != identity(page.url)]
     homeward = {page.url for page, url in others if _is_folded_into_home(graph, page, url)}
     namers = Counter(url for page, url in others if page.url in homeward)
     rows = []
