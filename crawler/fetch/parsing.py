@@ -1,6 +1,5 @@
 """Has each page parsed by a worker on its way to the spider."""
 
-import codecs
 import logging
 import re
 from typing import Self
@@ -9,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
-from w3lib.encoding import html_body_declared_encoding, read_bom
+from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
 from crawler.config.options import Options
 from crawler.core.errors import FetchError
@@ -140,13 +139,6 @@ def _typed(response: Response, parsed: Parsed | None) -> Response:
     if not issubclass(cls, TextResponse):
         return response
     # Left to itself, Scrapy would sniff the encoding with a parser that some bodies crash.
-    typed = response.replace(cls=cls, encoding=_codec(label), headers=None)
+    typed = response.replace(cls=cls, encoding=resolve_encoding(label or "") or "utf-8", headers=None)
     typed.headers = response.headers
     return typed
-
-
-def _codec(label: str | None) -> str:
-    try:
-        return codecs.lookup((label or "utf-8").lower().replace("windows-874", "cp874")).name
-    except LookupError:
-        return "utf-8"

@@ -1,12 +1,18 @@
 """Pages decode as in a browser."""
 
+import asyncio
 import codecs
 import gzip
+import warnings
 import zlib
 
 import brotli
+import pytest
+from scrapy import Request
+from scrapy.http import Response
 
 from crawler.fetch.codings import zstd
+from crawler.fetch.parsing import ParsingMiddleware
 from tests.support.pages import html
 from tests.support.server import Raw, Reply
 
@@ -103,3 +109,15 @@ def test_cut_streams_are_errors_and_sloppy_labels_are_not(site, crawl):
     assert all("cut short" in run[target]["error"] and site.fetched.count(target) >= 2 for target in cut)
     assert {target: run[target]["title"] for target in sloppy} == dict.fromkeys(sloppy, RUSSIAN)
     assert run["/arrived"]["article"]
+
+
+@pytest.mark.parametrize(
+    ("charset", "body", "text"),
+    [("hex", b"abc", "abc"), ("latin1", b"\x80", "€"), ("windows-874", b"\xa1", "ก"), ("x-user-defined", b"a", "a")],
+)
+def test_a_callback_reads_text_by_the_labels_that_browsers_know(charset, body, text):
+    request = Request("http://a.test/file")
+    response = Response(request.url, headers={"Content-Type": f"text/plain; charset={charset}"}, body=body)
+
+    with warnings.catch_warnings(action="error"):
+        assert asyncio.run(ParsingMiddleware(None).process_response(request, response)).text == text
