@@ -38,8 +38,12 @@ class Outcome:
         """Pages may be missing, as in `note_gap("sitemap failed", "URL: HTTP 500")`. The exit status stays."""
         self.gaps[kind][name] = None
 
+    def explain_no_seed(self, cause: str | None) -> None:
+        """Should no seed work, the first of these causes is the crawl's error."""
+        self.seed_failure = self.seed_failure or cause
+
     def note_failed_seed(self, url: str, cause: str) -> None:
-        self.seed_failure = self.seed_failure or f"{url}: {cause}"
+        self.explain_no_seed(f"{url}: {cause}")
         self.note_gap("seed failed", f"{url}: {cause}")
 
     def fail(self, cause: str) -> None:

@@ -166,7 +166,7 @@ class Crawl:
     async def _take_stock(self) -> None:
         if not self.outcome.aborted:
             await self.checkpoints.take(is_last=True)
-            self.outcome.seed_failure = self.outcome.seed_failure or await self._seed_failure.get()
+            self.outcome.explain_no_seed(await self._seed_failure.get())
             skipped = await self.backend.store.skip_counts()
             self.stock_stats.note_refusals(skipped)
             for skip, count in skipped.items():

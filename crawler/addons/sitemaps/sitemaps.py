@@ -165,12 +165,12 @@ class Sitemaps:
             if lease.entry.depth == 0:
                 self._outcome.note_failed_seed(url, cause)
             else:  # It is one of an index, whose others may yet list some.
-                self._outcome.seed_failure = self._outcome.seed_failure or f"{url}: {cause}"
+                self._outcome.explain_no_seed(f"{url}: {cause}")
 
     def _note_failure(self, entry: Entry, cause: str) -> None:
         self._outcome.note_gap("sitemap failed", f"{entry.url}: {cause}")
         if _is_of_a_seed(entry):
-            self._outcome.seed_failure = self._outcome.seed_failure or f"{entry.url}: {cause}"
+            self._outcome.explain_no_seed(f"{entry.url}: {cause}")
 
     async def _offer_in_batches(self, model: Entry, urls: list[str]) -> None:
         for start in range(0, len(urls), _URLS_AT_ONCE):
