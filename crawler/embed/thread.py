@@ -102,6 +102,8 @@ class CrawlThread:
             return
         if outcome.seed_fetched:
             await self._hand_over([])
+        if advice := crawl_of(self._crawler).stats.get_value("advice/render"):  # No summary will show it.
+            logger.warning("%s", advice)
         if outcome.failure:
             raise CrawlError(outcome.failure)
         for line in gap_lines(outcome.gaps):

@@ -1,6 +1,5 @@
 """The pages in a WARC or WACZ file, read as a stream."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -20,12 +19,13 @@ from crawler.core.media import may_be_page, parse_content_type
 from crawler.core.urls import page_url, path_of
 from crawler.extract.parsed import RENDERED
 from crawler.fetch.codings import codings_of, unpack
+from crawler.offline.captures import is_marked_as_page, latest_captures, notes_of, url_of
 from crawler.offline.records import stored_response
 
 ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".wacz")
 
 _WHOLE = frozenset({"200", "203"})
-_URN = re.compile(r"^urn:(?:route|dom):")
+_BROKEN = (ArchiveLoadFailed, zlib.error, EOFError, AttributeError)
 
 
 def is_archive(start: bytes) -> bool:
@@ -50,8 +50,9 @@ def pages_in_archive(path: Path, max_size: int) -> Iterator[Response]:
 def pages_in_stream(stream: IO[bytes], name: str, max_size: int) -> Iterator[Response]:
     """A rendered page's DOM follows its response, and takes its place."""
     held = cause = None
+    wanted = _look_ahead(stream) if stream.seekable() else None
     try:
-        for page in _pages(ArchiveIterator(stream), max_size):
+        for page in _pages(ArchiveIterator(stream), wanted, max_size):
             if held and not (RENDERED in page.flags and page.url == held.url):
                 yield held
             held = page
@@ -64,9 +65,21 @@ def pages_in_stream(stream: IO[bytes], name: str, max_size: int) -> Iterator[Res
         raise CrawlError(f"{name} is not a whole WARC file: {cause}")
 
 
-def _pages(records: Iterable[Any], max_size: int) -> Iterator[Response]:
-    for record in records:
-        page = _page(record, max_size)
+def _look_ahead(stream: IO[bytes]) -> set[int] | None:
+    def unbroken() -> Iterator[Any]:
+        with suppress(*_BROKEN):  # The second reading names the damage.
+            yield from ArchiveIterator(stream)
+
+    start, wanted = stream.tell(), None
+    with suppress(*_BROKEN):
+        wanted = latest_captures(unbroken())
+    stream.seek(start)
+    return wanted
+
+
+def _pages(records: Iterable[Any], wanted: set[int] | None, max_size: int) -> Iterator[Response]:
+    for position, record in enumerate(records):
+        page = _page(record, max_size) if wanted is None or position in wanted else None
         while record.raw_stream.read(2**20):
             pass
         if record.raw_stream.limit:
@@ -76,8 +89,7 @@ def _pages(records: Iterable[Any], max_size: int) -> Iterator[Response]:
 
 
 def _page(record: Any, max_size: int) -> Response | None:
-    target = record.rec_headers.get_header("WARC-Target-URI") or ""
-    url = page_url(_URN.sub("", target))
+    url = page_url(url_of(record))
     if url is None or path_of(url) == "/robots.txt" or record.rec_headers.get_header("WARC-Truncated"):
         return None
     if record.rec_type in {"conversion", "resource"}:
@@ -86,8 +98,7 @@ def _page(record: Any, max_size: int) -> Response | None:
         status, headers = int(record.http_headers.get_statuscode()), record.http_headers.headers
     else:
         return None
-    is_dom = record.rec_type == "conversion" or target.startswith("urn:") or _is_marked_rendered(record)
-    page = stored_response(url, b"", headers, status=status, flags=[RENDERED] * is_dom)
+    page = stored_response(url, b"", headers, status=status, flags=[RENDERED] * _is_dom(record))
     page.headers[b"Content-Type"] = content_type(page.headers.getlist(b"Content-Type")) or []
     if not may_be_page(parse_content_type(header(page, b"Content-Type"))[0], url, header(page, b"Content-Disposition")):
         return None
@@ -98,6 +109,8 @@ def _page(record: Any, max_size: int) -> Response | None:
     return page.replace(body=body)
 
 
-def _is_marked_rendered(record: Any) -> bool:
-    """The first release put the DOM in the response itself."""
-    return '"rendered": true' in (record.rec_headers.get_header("WARC-JSON-Metadata") or "")
+def _is_dom(record: Any) -> bool:
+    if record.rec_type == "resource":
+        return is_marked_as_page(record) or record.rec_headers["WARC-Target-URI"].startswith("urn:")
+    # The first release put the DOM in the response itself.
+    return record.rec_type == "conversion" or '"rendered": true' in notes_of(record)

@@ -90,6 +90,15 @@ def test_get_prints_the_article_or_the_cause(site, command):
     assert command("get", site.url("/old"), status=1).stderr.endswith(f"has moved to {site.url()}\n")
 
 
+def test_get_says_how_to_install_a_browser_only_for_a_page_that_needs_one(site, command, tmp_path):
+    site.page("/")
+    site.add("/app", "<div id=root></div><script>document.getElementById('root').innerHTML = load()</script>")
+    no_browser = "-s", f"CHROMIUM_PATH={tmp_path / 'missing'}"
+
+    assert command("get", site.url(), *no_browser).stderr == ""
+    assert command("get", site.url("/app"), *no_browser, status=1).stderr.count("Some pages need a browser") == 1
+
+
 def test_a_list_of_pages_is_a_page_for_get_and_a_sitemap_for_map(site, command):
     site.add("/llms.txt", Reply("# Harbour\n\n- [Tides](/tides): when to sail\n", content_type="text/plain"))
     site.page("/tides")
@@ -152,5 +161,13 @@ def test_extract_gives_the_articles_of_the_crawl_that_wrote_the_archive(site, cr
 
     assert extracted == {record["url"]: record["article"] for record in crawled.records if not record["error"]}
     assert len(extracted) == 4
+
+    site.page("/", ["/packed", "/moved", "/renamed", "/latin"])
+    site.add("/renamed", html("Packed"))
+    site.add("/packed", Reply(status=404))
+    again = crawl(site, warc=archive)
+
+    latest = sorted((record["url"], record["article"]) for record in records(command("extract", archive)))
+    assert latest == sorted((record["url"], record["article"]) for record in again.records if not record["error"])
     archive.write_bytes(archive.read_bytes()[: archive.stat().st_size * 2 // 3])
     assert "not a whole WARC file" in command("extract", archive, status=1).stderr

@@ -1,15 +1,27 @@
 """Finds Chromium, and starts it with no way of its own to the network."""
 
 import os
+import shlex
+import shutil
+import sys
 
 from playwright.async_api import Browser, Error
 from scrapy.settings import Settings
 from scrapy_playwright.handler import Config
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
-from crawler.addons.render.programs import INSTALL_CHROMIUM, installed_chromium
 from crawler.addons.render.renderer import NoRendererError
 
+# The headless shells come first: they start and load pages faster.
+_PROGRAMS = (
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
 _NOWHERE = "nowhere.invalid:1"
 # Chromium heeds only the last such switch, so this repeats those of Playwright's features that matter here.
 _UNWANTED_FEATURES = (
@@ -41,7 +53,7 @@ def provider_for(settings: Settings, tunnel_port: int) -> PlaywrightBrowserProvi
     tunnel = f"127.0.0.1:{tunnel_port}"
     proxies = f"--proxy-server=http={tunnel};https={_NOWHERE};socks=http://{tunnel}"
     config.launch_options = {
-        "executable_path": installed_chromium(settings),
+        "executable_path": settings["CHROMIUM_PATH"] or next(filter(None, map(shutil.which, _PROGRAMS)), None),
         "chromium_sandbox": os.geteuid() != 0,  # As root, Chromium does not start with it.
         "ignore_default_args": ["--disable-popup-blocking"],
         "handle_sigint": False,  # The crawl finishes its open pages first.
@@ -64,12 +76,13 @@ async def launch(provider: PlaywrightBrowserProvider) -> Browser:
 
 
 def _explain(message: str, program: str | None) -> NoRendererError:
+    install = f"{shlex.quote(sys.executable)} -m playwright install --with-deps chromium"
     if "executable doesn't exist" in message.lower():
         where = f" at {program}" if program else ""
-        advice = f"Some pages need a browser, and there is no Chromium{where}. Install one with: {INSTALL_CHROMIUM}"
+        advice = f"Some pages need a browser, and there is no Chromium{where}. Install one with: {install}"
         return NoRendererError("needs a browser, and Chromium was not found", advice)
     if "sandbox" in message.lower().replace("--no-sandbox", ""):
         advice = "Chromium could not start its sandbox. Allow user namespaces, or install chromium-sandbox."
     else:
-        advice = f"Chromium did not start ({message.splitlines()[0]}). Install another with: {INSTALL_CHROMIUM}"
+        advice = f"Chromium did not start ({message.splitlines()[0]}). Install another with: {install}"
     return NoRendererError("needs a browser, and Chromium did not start", advice)
