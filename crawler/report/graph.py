@@ -79,16 +79,15 @@ class Graph:
 
     def reachable(self, starts: Iterable[Record]) -> set[str]:
         """The URLs of the pages that links lead to. A page is reached with its copy, or one that names it canonical."""
-        reached: set[str] = set()
+        level = {page.url: page for page in starts}
+        reached = set(level)
         met: set[str] = set()
-        level = list(starts)
-        while level:
+        while level and len(reached) < len(self.records):
             found: set[str] = set()
-            for record in level:
-                if record.url not in reached:
-                    reached.add(record.url)
-                    found.update(record.links, (record.canonical or record.url, record.duplicate_of or record.url))
+            for url, page in level.items():
+                found.update(page.links, (page.canonical or url, page.duplicate_of or url))
             found -= met
             met |= found
-            level = [*filter(None, map(self.page_at, found))]
+            level = {page.url: page for page in map(self.page_at, found) if page and page.url not in reached}
+            reached.update(level)
         return reached
