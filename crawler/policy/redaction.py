@@ -72,9 +72,9 @@ class Redactor:
             if len(password := in_json or unquote_plus(in_form.decode("latin-1")).encode()) >= _SHORTEST_NAMED:
                 self._remember("password", password)
 
-    def mask(self, data: bytes) -> bytes:
+    def mask(self, data: bytes, *, shortest: int = 0) -> bytes:
         """A URL, a header's value or an unpacked body, with an X for each byte of a credential. Its length stays."""
-        secrets = chain(self._given.values(), *self._learned.values())
+        secrets = [each for each in chain(self._given.values(), *self._learned.values()) if len(each.value) >= shortest]
         for secret in sorted(secrets, key=lambda each: -len(each.value)):
             data = secret.mask(data)
         return data

@@ -1,10 +1,13 @@
 """What a mirror holds, and where its links lead."""
 
+import json
 import sqlite3
+import zlib
 from contextlib import closing
 
 import pytest
 
+from crawler.addons.mirror.manifest import Manifest
 from tests.mirror.support import PIXEL, css, failures, files, follow, image, script, serve_images, values
 from tests.support.pages import anchors, html
 from tests.support.server import Raw, Reply
@@ -259,3 +262,17 @@ def test_a_link_to_a_module_leaves_its_imports_rewritten(site, crawl, mirror):
     run = crawl(site, mirror=mirror)
 
     assert (mirror / run["/app.js"]["file"]).read_text() == 'import "./lib.js"'
+
+
+def test_a_token_that_a_page_quotes_is_in_no_file_of_the_copy(site, crawl, mirror):
+    token = "k7Qw2Zp9Lm4Xv8Rt1Bn6"
+    page = html("Account", ["/token.txt"], head=f'<meta name="session" content="{token}">')
+    site.add("/", Reply(page, headers={"ETag": '"1"'}))
+    site.add("/token.txt", Reply(f"Your key: {token}", content_type="text/plain"))
+
+    run = crawl(site, mirror=mirror, headers=json.dumps({"Authorization": f"Bearer {token}"}))
+
+    assert f'content="{"X" * len(token)}"' in (mirror / run["/"]["file"]).read_text()
+    assert (mirror / run["/token.txt"]["file"]).read_text() == f"Your key: {'X' * len(token)}"
+    with closing(Manifest(mirror / ".mirror/manifest.db")) as manifest:
+        assert token.encode() not in zlib.decompress(manifest.origin(site.url()).body)
