@@ -54,7 +54,7 @@ class Command(ScrapyCommand):
                 report = Report(source)
                 print_result(report.as_json())
         except CrawlError as error:
-            fail(self, printable(str(error)))
+            fail(self, str(error))
             return
         for caveat in report.survey.caveats:
             _say(f"warning: {caveat}")

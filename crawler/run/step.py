@@ -123,6 +123,11 @@ class Steps:
         if kept := self._outputs.get(id(source)):
             kept.has_failed = True
 
+    def end_without_output(self, lease: Lease, error: Exception) -> None:
+        if lease.entry.is_seed and lease in self._frontier.open_leases:
+            self._outcome.note_failed_seed(lease.entry.url, f"its callback raised {error!r}")
+        self._frontier.settle(Ending(lease, is_fetched=True))
+
     def note_ending(self, ending: Ending) -> None:
         lease, reason = ending.lease, ending.skip
         if reason and lease.entry.is_seed and not ending.is_fetched:
@@ -170,15 +175,14 @@ class Steps:
 class StepMiddleware:
     """The outermost spider middleware. Nothing gets past it: the step delivers the output itself."""
 
-    def __init__(self, steps: Steps, frontier: Frontier, backlog: Backlog) -> None:
+    def __init__(self, steps: Steps, backlog: Backlog) -> None:
         self._steps = steps
-        self._frontier = frontier
         self._backlog = backlog
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        return cls(crawl.steps, crawl.frontier, crawl.backlog)
+        return cls(crawl.steps, crawl.backlog)
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         """The job of Scrapy's `StartSpiderMiddleware`, which would also wrap every page's output."""
@@ -203,4 +207,4 @@ class StepMiddleware:
     def process_spider_exception(self, response: Response | None, exception: Exception) -> None:
         """A callback that raises before it yields has no output, but its page was fetched all the same."""
         if response and (lease := lease_of(response)):
-            self._frontier.settle(Ending(lease, is_fetched=True))
+            self._steps.end_without_output(lease, exception)

@@ -77,3 +77,13 @@ class CopyingSpider(SiteSpider):
 
     def parse_start_url(self, response):
         yield response.request.replace(url=response.urljoin("/next"), callback=self.parse_page)
+
+
+class BrokenSpider(SiteSpider):
+    name = "broken"
+
+    async def start(self):
+        yield Request(self.start_urls[0], self.parse_price)
+
+    def parse_price(self, response):
+        return [{"price": int(response.css("title::text").get())}]

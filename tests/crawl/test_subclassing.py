@@ -80,3 +80,13 @@ def test_a_copy_of_a_sent_request_outlives_its_run_and_stores_no_secret(proxy, c
     assert sent["X-Key"] == "header-secret"
     assert b"header-secret" not in stored
     assert sent["Proxy-Authorization"].encode() not in stored
+
+
+def test_a_seed_whose_callback_raises_is_named_with_that_cause(site, crawl):
+    site.add("/", html("Priceless"))
+
+    run = crawl.start(site, spider="broken", **OWN_SPIDERS)
+    run.wait()
+
+    assert run.status == 1
+    assert f"{site.url()}: its callback raised ValueError" in run.stderr.splitlines()[-1]
