@@ -2,8 +2,12 @@
 
 import argparse
 import gc
+import multiprocessing
+import os
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Source
@@ -12,12 +16,14 @@ from tests.benchmarks.report import print_table
 from tests.benchmarks.sample import by_size, evenly
 from training.corpus import charset_of, url_of
 
+source_of = partial(Source, agent="site-crawler", may_render=True)  # as a crawl with default settings has it
+
 
 def sources_of(site, count):
     if site == nginx.REAL:
-        return [Source(url_of(case), case["html"], charset=charset_of(case)) for case in live.real_pages(count)]
+        return [source_of(url_of(case), case["html"], charset=charset_of(case)) for case in live.real_pages(count)]
     pages = evenly(by_size(nginx.installed(nginx.SITES[site])), count)
-    return [Source(f"https://manual.test{page}", live.dressed(page.read_bytes())) for page in pages]
+    return [source_of(f"https://manual.test{page}", live.dressed(page.read_bytes())) for page in pages]
 
 
 def milliseconds(source):
@@ -28,7 +34,8 @@ def milliseconds(source):
 
 def row(site, count):
     sources = sources_of(site, count)
-    parse_page(sources[len(sources) // 2])  # Imports are not counted.
+    for source in sources[::50]:  # Imports are not counted.
+        parse_page(source)
     gc.freeze()  # A worker would not have the other pages for its collector to search.
     times = sorted(map(milliseconds, sources))
     return {
@@ -46,7 +53,9 @@ def main():
     parser.add_argument("--sites", nargs="+", choices=nginx.LIVE_SITES, default=nginx.LIVE_SITES)
     parser.add_argument("--pages", type=int, default=500, help="how many of each site, of all sizes")
     options = parser.parse_args()
-    print_table(__doc__, [row(site, options.pages) for site in options.sites])
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As in a worker. numpy reads it on import, hence the new process.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        print_table(__doc__, list(process.map(partial(row, count=options.pages), options.sites)))
 
 
 if __name__ == "__main__":
