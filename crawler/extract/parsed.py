@@ -31,7 +31,7 @@ SIGNATURE_LENGTH = 64
 SIGNATURE = struct.Struct(f"<{SIGNATURE_LENGTH}H")
 
 _DIRECTIVE = re.compile(r"(?:^|[\s,;])(noindex|nofollow|none)(?=$|[\s,;])")
-_VALUED_DIRECTIVE = re.compile(r"[\w-]+\s*:\s*[^\s,]+")
+_VALUED_DIRECTIVE = re.compile(r"(?<![\w-])[\w-]++\s*:\s*[^\s,]+")
 
 
 class Field(msgspec.Struct, array_like=True, frozen=True):

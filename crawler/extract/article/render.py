@@ -168,8 +168,12 @@ def _lift_links_out_of_code(root: Element) -> None:
             code.tag = "span"
             for text in [node for node in code.descendants if isinstance(node, Text) and node.data.strip()]:
                 words = text.data.strip()
-                before, _, after = text.data.partition(words)
-                text.replace_with(Text(before), Element("code", children=[Text(words)]), Text(after))
+                before, text.data, after = text.data.partition(words)
+                if before:
+                    text.insert_before(Text(before))
+                if after:
+                    text.insert_after(Text(after))
+                text.wrap(Element("code"))
 
 
 def _push_links_into_headings(root: Element) -> None:
