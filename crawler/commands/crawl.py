@@ -15,6 +15,7 @@ _SITE = "site"
 
 class Command(CrawlingCommand, crawl.Command):
     example = "https://example.com/docs/ --scope path --limit 50 -O out.jsonl"
+    example_setting = "-s JOBDIR=job to make the crawl resumable"
 
     def syntax(self) -> str:
         return "URL...|SPIDER [options]"

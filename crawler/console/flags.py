@@ -19,7 +19,7 @@ from crawler.core.errors import CrawlError
 
 _SCRAPYS_OPTIONS = [
     ("-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"),
-    ("-s NAME=VALUE", "a setting, as in -s JOBDIR=job to make the crawl resumable"),
+    ("-s NAME=VALUE", "a setting, as in {example}"),
     ("-a NAME=VALUE", "any argument above, as in Scrapy; -L LEVEL and --logfile FILE work too"),
 ]
 
@@ -29,6 +29,7 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
 
     example: str
     explained: Collection[str] = ARGUMENTS  # The arguments that `--help` shows. The others work as well.
+    example_setting = "-s DOWNLOAD_DELAY=1"
     default_feed: str | None = None  # The format for standard output, when no other feed is named.
 
     def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
@@ -47,7 +48,8 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
             action.help = argument.help
             actions += [action] * (name in self.explained and name != "seed")
         rows = [(f"{action.option_strings[0]} {action.metavar or ''}", str(action.help)) for action in actions]
-        vars(parser)["format_help"] = lambda: self._help(rows + _SCRAPYS_OPTIONS)
+        rows += [(flag, meaning.format(example=self.example_setting)) for flag, meaning in _SCRAPYS_OPTIONS]
+        vars(parser)["format_help"] = lambda: self._help(rows)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
