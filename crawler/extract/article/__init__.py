@@ -4,7 +4,7 @@ import os
 from copy import deepcopy
 from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.extract.article import kinds, marks, render, rules
+from crawler.extract.article import kinds, marks, post_lists, render, rules
 from crawler.extract.article.authors import find_author
 from crawler.extract.article.byline import Byline
 from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
@@ -53,8 +53,10 @@ def extract_article(
 
     anchors = find_anchors(body)
     generator = marks.generator_of(whole, classes)
-    title, heading = find_title(whole, declared)
-    kind = marks.stated_kind(whole, classes, generator)
+    posts = [] if generator else post_lists.listed_posts(whole, classes)
+    title, heading = find_title(whole, declared, set(posts))
+    title = (generator and marks.generated_title(whole, generator)) or title
+    kind = "listing" if posts else marks.stated_kind(whole, classes, generator)
     author = published = None
     if text_format != "none" and kind != "listing":  # Those on a listing are its entries'.
         byline = Byline(whole, heading, classes, near=generator is not None)
@@ -64,7 +66,7 @@ def extract_article(
     marked: Element | None = body
     if not is_selected:
         remove_landmarks(body, classes)
-        marked = rules.find_content(body, classes, generator)
+        marked = rules.find_content(body, classes, generator, posts if whole == body else [])
     root = marked or _by_model(body, declared.title, clues, models.blocks)
 
     pictures = list(filter(None, map(_source_of, root.iter_elements("img"))))

@@ -74,7 +74,7 @@ _PUBLISHED = re.compile(
     re.IGNORECASE,
 )
 _LOWER_CASE_WORD = re.compile(r" (?!del? )[a-zà-ÿа-я]{2,}\b(?![.:]\w)")
-_OPENING = re.compile(r".{4,45}?\d(?:\)| [-–—|] )")
+_OPENING = re.compile(r".{4,45}?\d(?:\)(?![,.;])| [-–—|] )")
 _LONGEST_LINE = 80
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from crawler.extract.article.cleanup import HIDDEN, MAIN, is_attached
-from crawler.extract.article.forms.markup import FORM
+from crawler.extract.article.forms.markup import FORM, neighbour
 from crawler.extract.article.words import HEADINGS, length_of, link_length, name_words, prose_length
 from crawler.extract.html import Element
 
@@ -18,7 +18,7 @@ _PLACES = frozenset({
     "nav", "navbar", "navigation", "navheader", "navfooter", "topnav", "sidenav", "docnav", "menu", "menubar",
     "mainmenu", "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "nextpost", "prevpost", "sidebar",
     "footer", "foot", "related", "relatedposts", "yarpp", "comments", "skip", "clock", "csrf", "token", "feedback",
-    "helpful", "tags",
+    "helpful", "tags", "prevnext",
 })  # fmt: skip
 _PLEAS = frozenset({
     "cookie", "cookies", "consent", "share", "sharing", "shareblock", "sharedaddy", "shariff", "addtoany", "social",
@@ -28,6 +28,8 @@ _PLEAS = frozenset({
 _POST_PARTS = frozenset({
     "author", "autor", "bio", "byline", "meta", "postmeta", "respond", "ratings", "commentlist", "noprint", "toolbar",
 })  # fmt: skip
+_POST_NOTICES = frozenset({"licensebox", "postcopyright"})
+_TEXINFO_MENU = ":scope > p > a:is([rel=next], [rel=prev], [rel=up], [rel=index], [rel=contents])"
 _MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "masthead", "banner", "topbar"})
 _CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition", "highlight", "language"})
 _STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
@@ -65,6 +67,8 @@ def remove_furniture(root: Element, *, is_all_text: bool = False) -> None:
     if masthead and root.tag == "body" and not masthead.closest(f"{MAIN}, article, section"):
         _remove_masthead(masthead, root, total)
     for element, name in suspects:
+        if element.attr("class") in ("header", "nav-panel") and element.select_one(_TEXINFO_MENU):
+            _remove_with_rules(element)
         if name is Name.MASTHEAD or (is_all_text and name is Name.POST_PART) or not is_attached(element):
             continue
         if not _is_spared(element, root, total) and _is_furniture(element, name, total, is_all_text=is_all_text):
@@ -86,11 +90,18 @@ def name_of(tag: str, classes: str | None, id_: str | None) -> Name | None:
         return Name.PLEA
     if tag == "aside" or not _PLACES.isdisjoint(words):
         return Name.PLACE
-    if not _POST_PARTS.isdisjoint(words):
+    if not _POST_PARTS.isdisjoint(words) or not _POST_NOTICES.isdisjoint(map("".join, names)):
         return Name.POST_PART
     if _CONTENTS_TABLE.search(" ".join(words)):
         return Name.CONTENTS_TABLE
     return Name.MASTHEAD if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
+
+
+def _remove_with_rules(menu: Element) -> None:
+    for beside in (neighbour(menu.previous_siblings), neighbour(menu.next_siblings)):
+        if isinstance(beside, Element) and beside.tag == "hr":
+            beside.decompose()
+    menu.decompose()
 
 
 def _is_spared(element: Element, root: Element, total: int) -> bool:

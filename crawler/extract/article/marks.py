@@ -5,8 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler.extract.article.cleanup import MAIN
-from crawler.extract.article.words import HEADINGS, length_of, link_length, names_of, prose_length
-from crawler.extract.html import Element
+from crawler.extract.article.tables import make_lines
+from crawler.extract.article.words import HEADINGS, length_of, link_length, names_of, prose_length, squeeze
+from crawler.extract.html import Element, Text
 
 
 class Generator(NamedTuple):
@@ -17,6 +18,10 @@ class Generator(NamedTuple):
     """What it adds to the content that the author did not write."""
     opening: str = ""
     """The part of the content that it sets apart, at the top."""
+    misnamed: str = ""
+    """Content whose names are those of furniture."""
+    lines: str = ""
+    """Tables that only line up the parts of each row."""
 
 
 _DOCBOOK = (
@@ -27,7 +32,10 @@ _GENERATORS = {
     "MediaWiki": Generator(
         "mw-parser-output mw-body-content",
         "#mw-content-text",
-        ".mw-editsection, .printfooter, #toc, .navbox, .navbox-styles, .noprint, .mw-cite-backlink, .magnify, .ambox",
+        ".mw-editsection, .printfooter, #toc, .navbox, .navbox-styles, .noprint, .mw-cite-backlink, .magnify, .ambox, "
+        "#filetoc, .mw-htmlform-ooui-wrapper, .mw-usertoollinks, .mw-history-histlinks, .mw-history-undo, "
+        ".mw-history-legend, .mw-changeslist-time:has(+ .mw-changeslist-date)",
+        misnamed=".mw-pager-body",
     ),
     "DokuWiki": Generator("dokuwiki", ".dokuwiki div.page", "#dw__toc, .secedit, .docInfo"),
     "Material for MkDocs": Generator(
@@ -36,18 +44,26 @@ _GENERATORS = {
     "Docusaurus": Generator("theme-doc-markdown", ".theme-doc-markdown"),
     "VitePress": Generator("vp-doc", "main .vp-doc"),
     "VuePress": Generator("theme-default-content", ".theme-default-content"),
-    "Starlight": Generator("sl-markdown-content", ".sl-markdown-content", ".sl-anchor-link"),
+    "Starlight": Generator("sl-markdown-content", ".sl-markdown-content", ".sl-anchor-link", "main .hero"),
     "Docsy": Generator("td-content", ".td-content", ".td-page-meta__lastmod, .feedback--title, .feedback--response"),
     "docsify and HonKit": Generator("markdown-section", ".markdown-section", ".docsify-pagination-container"),
-    "Antora": Generator("doc", "main.article article.doc"),
+    "Antora": Generator("doc", "main.article article.doc", lines=".colist > table"),
     "mdBook": Generator("nav-chapters mobile-nav-chapters", "#content > main, #mdbook-content > main"),
     "Just the Docs": Generator("main-content-wrap", ".main-content-wrap main, #main-content[role=main]"),
     "Javadoc": Generator(
         "flex-box contentContainer", "div.flex-box > .flex-content > main[role], main:has(> .contentContainer)"
     ),
     "rustdoc": Generator("rustdoc", "#main-content", "rustdoc-toolbar, .out-of-band, .sub-heading, .src, .hideme"),
-    "Doxygen": Generator("headertitle", "div.header + div.contents", ".permalink, .ttc", ".headertitle > .title"),
-    "AsciiDoc": Generator("sectionbody", "#header ~ #content", "#toc, #header > .details", "body > #header"),
+    "Doxygen": Generator(
+        "headertitle textblock",
+        "div.header + div.contents, #top ~ div.contents, #doc-content > div.contents",
+        ".permalink, .ttc, .ingroups, .memSeparator",
+        ".headertitle > .title",
+        lines="table:is(.memberdecls, .params, .retval, .tparams, .exception)",
+    ),
+    "AsciiDoc": Generator(
+        "sectionbody", "#header ~ #content", "#toc, #header > .details", "body > #header", lines=".colist > table"
+    ),
     "DocBook": Generator("titlepage refnamediv navheader", _DOCBOOK),
     "Read the Docs": Generator("rst-content", ".rst-content [role=main]", ".viewcode-link"),
     "Sphinx": Generator(
@@ -64,8 +80,12 @@ _ARCHIVES = (
     ("blog", "paged"), ("blog", "hfeed"), ("blog", "wp-embed-responsive"), ("search", "search-results"),
     ("tag-template",), ("author-template",),
 )  # fmt: skip
-_GENERATED_LISTINGS = frozenset({"mw-category-generated", "ns-special", "md-post--excerpt", "indextable"})
+_GENERATED_LISTINGS = frozenset({
+    "mw-category-generated", "ns-special", "action-history", "md-post--excerpt", "indextable", "mode_index",
+    "mode_search", "mode_recent", "mode_revisions", "mode_backlink",
+})  # fmt: skip
 _MOST_HEADINGS = 40
+SECTION_NUMBER = re.compile(r"\s*\d\d?\.(?:\d\d?\.?)*\s+")
 _HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
 _LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|menu-title|brand", re.IGNORECASE)
 
@@ -80,10 +100,24 @@ def generator_of(body: Element, classes: set[str]) -> Generator | None:
 
 def generated_content(body: Element, generator: Generator) -> Element | None:
     root = outermost(body.select(generator.content))
-    if root and generator.opening and (opening := body.select_one(generator.opening)):
+    if root is None:
+        return None
+    if generator.opening and (opening := body.select_one(generator.opening)):
         opening.tag = "div" if opening.select_one("h1") else "h1"
         root.insert(0, opening)
-    return root.remove(generator.extras) if root and generator.extras else root
+    if generator.extras:
+        root.remove(generator.extras)
+    for part in root.select(generator.misnamed) if generator.misnamed else ():
+        del part.attrs["class"]
+    for table in root.select(generator.lines) if generator.lines else ():
+        make_lines(table)
+    return root
+
+
+def generated_title(body: Element, generator: Generator) -> str | None:
+    """Where the opening is a bare line, not a heading."""
+    opening = body.select_one(generator.opening) if generator.opening else None
+    return squeeze("".join(part.data for part in opening if isinstance(part, Text))) if opening else None
 
 
 def stated_kind(body: Element, classes: set[str], generator: Generator | None) -> str | None:
@@ -151,6 +185,8 @@ def _around(one: Element, other: Element) -> list[Element]:
 
 
 def _is_anchored(heading: Element) -> bool:
+    if heading.tag == "h1" and heading.attr("id") and SECTION_NUMBER.match(heading.text):  # a hand-written manual's
+        return True
     for link in heading.iter_elements("a"):
         href = link.attr("href") or ""
         if href.startswith("#") and href != "#" and link.attr("aria-expanded") is None:

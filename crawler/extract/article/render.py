@@ -23,6 +23,7 @@ _KEEPS_LINES = (
     "table [style*=white-space], [style*=white-space]:not(div, p)"
 )
 _LATER_LINE = re.compile(r"\n(?=.)")
+_SPACER = re.compile(r"(?:\A|(?<=\n\n))&#160;(?:&#160;|[ \xa0])*+(?:\n\n|\Z)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:()%-]+", re.ASCII)
@@ -105,6 +106,8 @@ def _written(root: Element) -> str:
         markdown = markdown.replace("\r\n", "\n").replace("\r", " ")
     if "&#12288;" in markdown and "&#12288;" not in root.text:  # Chinese and Japanese indent a paragraph with it.
         markdown = markdown.replace("&#12288;", "\u3000")
+    if "&#160;" in markdown and "&#160;" not in root.text:  # A no-break space at the edge of a line, or all of it.
+        markdown = _SPACER.sub("", markdown).replace("&#160;", "\xa0").rstrip("\n")
     return _with_asterisks(markdown, root)
 
 

@@ -1,10 +1,12 @@
 """Decide whether a page marks its content plainly enough to do without the model, and if so, take it."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice, takewhile
 from typing import cast
 
-from crawler.extract.article import marks
+from crawler.extract.article import marks, post_lists
+from crawler.extract.article.cleanup import is_attached
 from crawler.extract.article.forms.markup import FORM
 from crawler.extract.article.furniture import CONTAINERS, LONG_TEXT, remove_furniture
 from crawler.extract.article.words import HEADINGS, PRICE, length_of, link_length, prose_length
@@ -26,8 +28,15 @@ _MANUALS_PARTS = "pre, section[id] > h2, dl > dt[id]"
 _POSTS_PARTS = "time, article article, div[class*=comment], div[class*=author]"
 
 
-def find_content(body: Element, classes: set[str], generator: marks.Generator | None) -> Element | None:
-    """The content, less its furniture. None leaves the page to the model, unchanged."""
+def find_content(
+    body: Element, classes: set[str], generator: marks.Generator | None, posts: Sequence[Element] = ()
+) -> Element | None:
+    """The content, less its furniture. None leaves the page to the model, unchanged.
+
+    `posts` are those that the page lists, if it does little else.
+    """
+    if listing := _listing([post for post in posts if is_attached(post)], body):
+        return listing
     root = (generator and marks.generated_content(body, generator)) or _marked_content(body, classes)
     if root is None:
         if not _is_huge(body):
@@ -41,6 +50,16 @@ def find_content(body: Element, classes: set[str], generator: marks.Generator | 
         _remove_last_heading(root)
     if headline:
         root.insert(0, headline)
+    return root
+
+
+def _listing(posts: list[Element], body: Element) -> Element | None:
+    root = post_lists.around(posts) if posts else None
+    if root:
+        headline = marks.headline_before(root, body)
+        remove_furniture(root)
+        if headline:
+            root.insert(0, headline)
     return root
 
 

@@ -1,6 +1,6 @@
 """Make each table either a plain grid, which Markdown can write, or ordinary blocks."""
 
-from crawler.extract.html import Element
+from crawler.extract.html import Element, Text
 
 _ROWS = ":scope > tr, :scope > * > tr"
 _CELLS = ":scope > td, :scope > th"
@@ -29,6 +29,18 @@ def simplify_tables(root: Element) -> None:
             cells = [cell for row in rows for cell in row.select(_CELLS)]
             for part in (*table.select(":scope > *"), *rows, *cells, table):
                 part.tag = "div"
+
+
+def make_lines(table: Element) -> None:
+    """Write each row as one paragraph."""
+    rows = table.select(_ROWS)
+    for cell in (cell for row in rows for cell in row.select(_CELLS)):
+        cell.tag = "div" if cell.select_one("h2, h3, div, pre, table") else "span"
+        cell.insert_after(Text(" "))
+        for padding in (node for node in cell if isinstance(node, Text)):
+            padding.data = padding.data.replace("\xa0", " ")
+    for part in (*table.select(":scope > *"), *rows, table):
+        part.tag = "div"
 
 
 def _make_grid(table: Element) -> bool:

@@ -1,13 +1,13 @@
 """The article's title, without the site's name."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from crawler.extract.article.cleanup import MAIN
 from crawler.extract.article.declared import Declared, names_site, tidy
-from crawler.extract.article.marks import is_logo
-from crawler.extract.article.words import key_of
+from crawler.extract.article.marks import SECTION_NUMBER, is_logo
+from crawler.extract.article.words import HEADINGS, key_of
 from crawler.extract.html import Element
 
 _SEPARATOR = re.compile(r"( (?:[-–—·•»«›>/~:⋆*]|::|--|//|>>) |\s*[|｜]+\s*|: |(?<=[\u3000-\uffef])[_-])")
@@ -21,21 +21,24 @@ class Heading(NamedTuple):
     element: Element
 
 
-def find_title(body: Element, declared: Declared) -> tuple[str | None, Element | None]:
-    """The title, and the heading that shows it, if there is one."""
+def find_title(body: Element, declared: Declared, posts: set[Element]) -> tuple[str | None, Element | None]:
+    """The title, and the heading that shows it, if there is one. `posts` are those that the page only lists."""
     headlines = declared.names([work.get("headline") for work in declared.works[:1]])
     stated = [*islice(declared.meta("og:title", "twitter:title"), 2), *headlines[:1], declared.title]
-    first_level = _headings(body, "h1")
+    first_level = _headings(body, "h1", posts)
     sites = declared.site_keys | {heading.key for heading in first_level if is_logo(heading.element)}
     claims = [_without_site(claim, sites) for claim in dict.fromkeys(stated) if claim]
     claims.sort(key=lambda claim: key_of(claim) in sites)
     first_level = [heading for heading in first_level if heading.key not in sites] or ([] if claims else first_level)
+    if claims and len(first_level) > 1 and all(SECTION_NUMBER.match(heading.text) for heading in first_level[:3]):
+        return claims[0], first_level[0].element  # They head sections, and none is the headline.
 
     # A heading that the page's own claims bear out is the best evidence.
     heading = _agreed(first_level, claims, 0.3) or _reworded(first_level, claims)
     if not heading:
-        lower = [heading for heading in _headings(body, "h2") + _headings(body, "h3") if heading.key not in sites]
+        lower = [heading for tag in ("h2", "h3") for heading in _headings(body, tag, posts) if heading.key not in sites]
         heading = _agreed(lower, claims, 0.5) or _agreed(first_level + lower, stated, 0.25)
+        heading = heading or _before_brackets(body, declared.title)
         if not heading and (not claims or (len(first_level) == 1 and _is_headline(first_level[0]))):
             heading = next(iter(first_level + lower), None)
     if heading:
@@ -43,8 +46,10 @@ def find_title(body: Element, declared: Declared) -> tuple[str | None, Element |
     return next(iter(claims), None), first_level[0].element if first_level else None
 
 
-def _headings(body: Element, tag: str) -> list[Heading]:
-    texts = ((_text_of(element), element) for element in islice(body.iter_elements(tag), _MOST_HEADINGS))
+def _headings(body: Element, tag: str, posts: set[Element]) -> list[Heading]:
+    found = islice(body.iter_elements(tag), _MOST_HEADINGS)
+    own = takewhile(lambda element: posts.isdisjoint(element.ancestors), found) if posts else found
+    texts = ((_text_of(element), element) for element in own)
     return [Heading(text.removesuffix("¶").strip(), key, element) for text, element in texts if (key := key_of(text))]
 
 
@@ -79,6 +84,14 @@ def _reworded(headings: list[Heading], claims: list[str]) -> Heading | None:
 
     best = max(headings, key=shared, default=None)
     return best if best and shared(best) >= 0.25 else None
+
+
+def _before_brackets(body: Element, title: str) -> Heading | None:
+    """Texinfo's titles read "Section (Manual)", and its headings have any level and a number."""
+    name, bracket, _ = title.partition(" (")
+    first = body.select_one(", ".join(HEADINGS)) if bracket and title.endswith(")") else None
+    text = _text_of(first) if first else ""
+    return Heading(text, key_of(text), first) if first and text.partition(" ")[2] == name else None
 
 
 def _without_kicker(heading: Heading, claims: list[str]) -> str:

@@ -36,7 +36,7 @@ _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-)?|brush: ?|sourceCode (?:numberSource )?|src src-)([\w+#.-]+)"
 )
 _BESIDE_THE_HIGHLIGHTER = re.compile(
-    r"(?:highlight|hljs|syntaxhighlighter|code) ([a-z+#]+)(?: literal-block)?|(rust) .*"
+    r"(?:highlight|hljs|syntaxhighlighter|code(?: file)?) ([a-z+#]+)(?: literal-block)?|(rust) .*"
 )
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({

@@ -15,6 +15,14 @@ _FONT_SIGNS = (
     (re.compile(r"-(?:check|checkmark|tick)\b"), "✓"),
     (re.compile(r"-(?:times|xmark|cross|close|x)(?![\w-])"), "✗"),
 )
+# Material for MkDocs draws its icons with no name. Each is known here by the first numbers of its outline.
+_DRAWN_SIGNS = {
+    **dict.fromkeys(
+        ("21 7 9 19", ".41 13.41 6 19", "9 20.42 6.21 6.21", "13.78 4.22 .75 .75", "21.03 5.72 .75 .75"), "✓"
+    ),
+    **dict.fromkeys(("19 6.41 17.59 5", "20 6.91 17.09 4", "3.72 3.72 .75 .75", "5.72 5.72 .75 .75"), "✗"),
+}
+_NUMBER = re.compile(r"\d*\.?\d+")
 _LONGEST_NAME = 80
 _WIDEST_ICON = 32
 
@@ -23,6 +31,8 @@ def name_icons(markup: Markup) -> None:
     for emoji in markup.named(_EMOJI):
         if emoji.tag == "img" and (sign := emoji.attr("alt")):
             emoji.replace_with(Text(sign))
+        elif (outline := emoji.select_one("svg > path")) and not emoji.closest(_DECORATIVE):
+            _replace(emoji, _DRAWN_SIGNS.get(" ".join(_NUMBER.findall(outline.attr("d") or "", 0, 40)[:4])))
     for found in markup.attributed(_NAMED):
         icon = found.closest("svg") or found
         name = icon.attr("aria-label") or (found.text if found.tag == "title" else icon.attr("title"))

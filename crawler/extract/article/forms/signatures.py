@@ -9,6 +9,7 @@ _SIGNATURES = (
     "code-header",  # rustdoc
     "memproto",  # Doxygen
     "tsd-signature",  # TypeDoc
+    "def-line", "deftypefn", "deftypefnx", "deffn", "deffnx",  # Texinfo
 )  # fmt: skip
 _NOT_SIGNATURE = ".viewcode-link, .mlabels, button"
 
@@ -22,6 +23,9 @@ def quote_signatures(markup: Markup) -> None:
             _quote(signature)
     for name in markup.named(("descname",)):  # Sphinx before version 4
         if entry := name.closest("dt"):
+            _quote(entry)
+    for link in markup.named(("copiable-anchor",)):  # Texinfo 6
+        if entry := link.closest("dl.def > dt"):
             _quote(entry)
 
 
