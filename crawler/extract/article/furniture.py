@@ -62,13 +62,14 @@ def remove_furniture(root: Element, *, is_all_text: bool = False) -> None:
         if (name := name_of(element.tag, element.attr("class"), element.attr("id")))
     ]
     total = len(root.text) if suspects else 0
-    # Only the first header can be the site's; later ones head the page's own parts.
-    masthead = next((element for element, name in suspects if name is Name.MASTHEAD), None)
-    if masthead and root.tag == "body" and not masthead.closest(f"{MAIN}, article, section"):
-        _remove_masthead(masthead, root, total)
-    for element, name in suspects:
+    for element, _ in suspects:
         if element.attr("class") in ("header", "nav-panel") and element.select_one(_TEXINFO_MENU):
             _remove_with_rules(element)
+    # Only the first header can be the site's; later ones head the page's own parts.
+    masthead = next((element for element, name in suspects if name is Name.MASTHEAD), None)
+    if masthead and root.tag == "body" and is_attached(masthead) and not masthead.closest(f"{MAIN}, article, section"):
+        _remove_masthead(masthead, root, total)
+    for element, name in suspects:
         if name is Name.MASTHEAD or (is_all_text and name is Name.POST_PART) or not is_attached(element):
             continue
         if not _is_spared(element, root, total) and _is_furniture(element, name, total, is_all_text=is_all_text):
