@@ -90,13 +90,16 @@ def test_get_prints_the_article_or_the_cause(site, command):
     assert command("get", site.url("/old"), status=1).stderr.endswith(f"has moved to {site.url()}\n")
 
 
-def test_get_says_how_to_install_a_browser_only_for_a_page_that_needs_one(site, command, tmp_path):
-    site.page("/")
-    site.add("/app", "<div id=root></div><script>document.getElementById('root').innerHTML = load()</script>")
-    no_browser = "-s", f"CHROMIUM_PATH={tmp_path / 'missing'}"
+def test_get_says_how_to_add_a_browser_only_for_a_page_that_needs_one(site, crawl, command, tmp_path):
+    script = "<script>document.getElementById('list').innerHTML = load()</script>"
+    site.page("/", text=prose(1, 40), footer=f"<div id=list></div>{script}")
+    site.add("/app", f"<div id=list></div>{script}")
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['scrapy_playwright'] = None")
+    crawl.env["PYTHONPATH"] = str(tmp_path)
 
-    assert command("get", site.url(), *no_browser).stderr == ""
-    assert command("get", site.url("/app"), *no_browser, status=1).stderr.count("Some pages need a browser") == 1
+    assert command("get", site.url()).stderr == ""
+    assert command("get", site.url(), "--render", "always", status=1).stderr.count("Add the extra `render`") == 1
+    assert command("get", site.url("/app"), status=1).stderr.count("Add the extra `render`") == 1
 
 
 def test_a_list_of_pages_is_a_page_for_get_and_a_sitemap_for_map(site, command):

@@ -170,7 +170,7 @@ class RenderingMiddleware:
         return response if is_unchanged and parsed.title == sent.title and parsed.text else rendered
 
     async def _render(self, request: Request, response: Response, sent: Parsed) -> "Result":
-        from crawler.addons.render.renderer import NoRendererError, Visit
+        from crawler.addons.render.renderer import NoRendererError, NotSetUpError, Visit
 
         media_type = parse_content_type(header(response, b"Content-Type"))[0] or "text/html"
         visit = Visit(
@@ -186,7 +186,8 @@ class RenderingMiddleware:
             async with self._tabs:
                 return await self._renderer.render(visit)
         except NoRendererError as error:
-            self._stats.set_value("advice/render", error.advice)
+            if self._is_forced or is_shell(sent) or not isinstance(error, NotSetUpError):
+                self._stats.set_value("advice/render", error.advice)
             raise
 
     async def _follow_script(self, request: Request, response: Response, target: str) -> Request:

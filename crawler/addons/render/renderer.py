@@ -26,6 +26,10 @@ class NoRendererError(FetchError):
         self.advice = advice
 
 
+class NotSetUpError(NoRendererError):
+    """Nothing is broken: this user has never asked for a browser, and may need none."""
+
+
 @dataclass(frozen=True)
 class Visit:
     """A page that has been fetched, so the browser is handed it and asks the site for no page itself."""
