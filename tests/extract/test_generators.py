@@ -105,3 +105,33 @@ def test_drawn_ticks_and_crosses_fill_their_cells():
 def test_no_break_spaces_are_not_written_as_entities():
     found = extract("<main><h1>Boat&nbsp;</h1><p>&nbsp;</p><p>Afloat.</p><p>&nbsp;&nbsp;</p></main>")
     assert found.text == "# Boat\xa0\n\nAfloat."
+
+
+def test_a_tag_with_one_post_is_a_listing():
+    found = extract(
+        "<main><article class=tagpage><h1>About knots</h1><ul class=postlist>"
+        "<li><time datetime=2021-05-06>6 May 2021</time> <a href=/bowline>Bowline</a></ul></article></main>"
+    )
+    assert (found.kind, found.published) == ("listing", None)
+
+
+def test_a_signed_post_of_links_is_an_article():
+    links = "".join(
+        f"<li><a href=/posts/{number}>Another fine page to read, number {number}</a>" for number in range(9)
+    )
+    text = f"<p>These are the pages that I liked most of all this week, and you may like them too.</p><ul>{links}</ul>"
+    found = extract(f"<main>{post('Links', text=text)}</main>")
+    assert (found.kind, found.author) == ("article", "Ann Lee")
+
+
+def test_the_lines_of_a_hero_are_not_run_together():
+    found = extract("<div class=VPHero><h1><span>Sea</span><span>Sail far</span></h1><p>For skippers.</p></div>")
+    assert found.title == "Sea Sail far"
+
+
+@pytest.mark.parametrize(("count", "is_kept"), [(10, False), (400, True)])
+def test_links_beside_a_text_are_a_menu_unless_they_dwarf_it(count, is_kept):
+    books = "".join(f"<li><a href=/{number}>A history of knots, volume {number}</a>" for number in range(count))
+    found = extract(f"<table><tr><td><h2>Knots</h2>{PROSE}<td><ul>{books}</ul></table>")
+    assert STORY[0] in found.plain
+    assert ("volume 9" in found.plain) == is_kept

@@ -65,8 +65,10 @@ def extract_article(
     clues = kinds.markup_clues(body, classes) if not generator else {}
     marked: Element | None = body
     if not is_selected:
+        if posts and whole != body:
+            posts = post_lists.listed_posts(body, classes)
         remove_landmarks(body, classes)
-        marked = rules.find_content(body, classes, generator, posts if whole == body else [])
+        marked = rules.find_content(body, classes, generator, posts)
     root = marked or _by_model(body, declared.title, clues, models.blocks)
 
     pictures = list(filter(None, map(_source_of, root.iter_elements("img"))))
@@ -75,7 +77,8 @@ def extract_article(
     text, plain = render.write(root, base_url, text_format)
     if not kind:
         clues |= kinds.page_clues(url, declared, root, plain)
-        kind = kinds.find_kind(clues, models.kind, is_whole=marked is not None and not is_selected)
+        is_signed = bool(marked and author and published and marked.matches(marks.POST_BODY))
+        kind = kinds.find_kind(clues, models.kind, is_whole=marked is not None and not is_selected, is_signed=is_signed)
     select_missed = bool(selection.select) and not is_selected
     words = count_words(plain)
     return MainContent(title, author, published, text, plain, words, kind, select_missed, pictures, links, outline)

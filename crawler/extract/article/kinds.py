@@ -29,11 +29,14 @@ _MANY_LINES, _A_PRICE = "lines 0", "prices 0"
 _SIGNS_OF_A_LISTING = ("links 3", "teasers 1", "articles 1", "prices 1")
 
 
-def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool) -> str:
-    """`is_whole` says that the page marked its content, so that all of its links and prices are still there."""
+def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool, is_signed: bool = False) -> str:
+    """`is_whole` says that the page marked its content, so that all of its links and prices are still there.
+
+    `is_signed` says that the content is one post's text, with an author and a date.
+    """
     scores = dict(zip(KINDS, scores_of(clues, weights or packaged_weights()), strict=True))
     shape = clues["shape"]
-    if _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
+    if is_signed or _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
         del scores["listing"]
     if is_whole and _A_PRICE not in shape and "Product" not in clues["declared"]:
         del scores["product"]

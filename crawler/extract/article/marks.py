@@ -84,6 +84,11 @@ _GENERATED_LISTINGS = frozenset({
     "mw-category-generated", "ns-special", "action-history", "md-post--excerpt", "indextable", "mode_index",
     "mode_search", "mode_recent", "mode_revisions", "mode_backlink",
 })  # fmt: skip
+_STATIC_ARCHIVES = frozenset({"postlist", "postindex", "archives-wrap", "posts-collapse"})
+_STATIC_ARCHIVE = (
+    "article:is(.tagpage, .tagindex, .authorpage, .authorindex, .listpage) > .postlist, .postindex > article.h-entry, "
+    "#main > section.archives-wrap, .main-inner.posts-collapse"
+)
 _MOST_HEADINGS = 40
 SECTION_NUMBER = re.compile(r"\s*\d\d?\.(?:\d\d?\.?)*\s+")
 _HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/)(?:index\.\w+)?")
@@ -124,7 +129,12 @@ def stated_kind(body: Element, classes: set[str], generator: Generator | None) -
     """The page's kind, where the software that made it says."""
     if generator:
         return "article" if _GENERATED_LISTINGS.isdisjoint(classes) else "listing"
-    return "listing" if _is_archive(body) else None
+    return "listing" if _is_archive(body) or _is_static_archive(body, classes) else None
+
+
+def _is_static_archive(body: Element, classes: set[str]) -> bool:
+    """Nikola and Hexo name their lists of posts, though one may hold a single post."""
+    return not _STATIC_ARCHIVES.isdisjoint(classes) and body.select_one(_STATIC_ARCHIVE) is not None
 
 
 def post_body(body: Element, classes: set[str]) -> Element | None:

@@ -15,6 +15,7 @@ from crawler.extract.html import Element, Text
 # How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
 _BOXES_IN_A_PLAIN_PAGE, _BOXES_IN_A_TEXT, _BOXES_IN_A_MANUAL = 8, 4, 40
 _LONGEST_OPENING, _LONGEST_BYLINE = 300, 100  # in nodes, and in characters
+_LONGEST_MENU = 8  # times the text beside it
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
 
@@ -162,8 +163,9 @@ def _remove_unnamed_menus(root: Element) -> None:
         siblings = [peer for peer in node.previous_siblings if isinstance(peer, Element)]
         if node.tag in ("div", "td", "tr", "table") and node.select_one("p"):
             later = [peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)]
-            if later and length_of(node) > LONG_TEXT:
-                siblings += later
+            if later and (length := length_of(node)) > LONG_TEXT:
+                # Links that dwarf the text are what the page is for, as in a catalogue.
+                siblings += [peer for peer in later if length_of(peer) < _LONGEST_MENU * length]
         for sibling in siblings:
             if 0 < 0.6 * length_of(sibling) <= link_length(sibling):
                 sibling.decompose()

@@ -26,6 +26,7 @@ from crawler.extract.article.forms.callouts import quote_callouts
 from crawler.extract.article.forms.code import flatten_code
 from crawler.extract.article.forms.footnotes import copy_notes, find_notes
 from crawler.extract.article.forms.formulas import read_formulas
+from crawler.extract.article.forms.heroes import part_hero_lines
 from crawler.extract.article.forms.icons import name_icons
 from crawler.extract.article.forms.markup import Markup
 from crawler.extract.article.forms.panels import open_panels
@@ -52,6 +53,7 @@ def simplify(body: Element, classes: set[str]) -> None:
     reveal_pictures(markup)
     read_formulas(markup)
     empty_permalinks(markup)
+    part_hero_lines(markup)
     name_icons(markup)
     mark_tasks(markup)
     body.remove(_NOT_TEXT)
