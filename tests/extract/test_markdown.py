@@ -156,3 +156,10 @@ def test_kept_white_space_within_a_sentence_is_not_code():
 
 def test_an_image_with_only_a_srcset_takes_its_first_url():
     assert rendered("<p>a<img srcset='/w,1.png, /b.png 2x'>").xpath("//img/@src") == ["https://gazette.test/w,1.png"]
+
+
+def test_unusual_spaces_are_written_as_themselves_and_spacers_are_left_out():
+    page = "<p>&nbsp;<h2>1.&nbsp;Tides</h2><p>&nbsp; &nbsp;<p>&emsp;High water.<p>&nbsp;"
+
+    assert markdown(page) == "## 1.\xa0Tides\n\n\u2003High water."
+    assert rendered("<p>Write &amp;#160; for it.</p>").text_content().strip() == "Write &#160; for it."

@@ -1,6 +1,7 @@
 """Write the content as plain text or Markdown. turbohtml does the writing; this shapes the tree for it."""
 
 import re
+from html import unescape
 from collections.abc import Iterator
 from itertools import islice
 
@@ -23,7 +24,9 @@ _KEEPS_LINES = (
     "table [style*=white-space], [style*=white-space]:not(div, p)"
 )
 _LATER_LINE = re.compile(r"\n(?=.)")
-_SPACER = re.compile(r"(?:\A|(?<=\n\n))&#160;(?:&#160;|[ \xa0])*+(?:\n\n|\Z)")
+# turbohtml writes wide and no-break spaces so at a line's ends and after a number, where Markdown needs no escape.
+_ESCAPED_SPACE = re.compile(r"&#(?:160|819[2-9]|820[0-2]|8239|8287|12288);")
+_SPACER = re.compile(rf"(?:\A|\n\n){_ESCAPED_SPACE.pattern}(?:{_ESCAPED_SPACE.pattern}|[^\S\n])*+(?=\n\n|\Z)")
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:()%-]+", re.ASCII)
@@ -104,10 +107,8 @@ def _written(root: Element) -> str:
     markdown = root.to_markdown(_MARKDOWN)
     if "\r" in markdown:  # A browser shows a space. Markdown would end the line, and with it a nested code block.
         markdown = markdown.replace("\r\n", "\n").replace("\r", " ")
-    if "&#12288;" in markdown and "&#12288;" not in root.text:  # Chinese and Japanese indent a paragraph with it.
-        markdown = markdown.replace("&#12288;", "\u3000")
-    if "&#160;" in markdown and "&#160;" not in root.text:  # A no-break space at the edge of a line, or all of it.
-        markdown = _SPACER.sub("", markdown).replace("&#160;", "\xa0").rstrip("\n")
+    if "&#" in markdown and not _ESCAPED_SPACE.search(root.text):
+        markdown = _ESCAPED_SPACE.sub(lambda match: unescape(match[0]), _SPACER.sub("", markdown)).strip("\n")
     return _with_asterisks(markdown, root)
 
 
