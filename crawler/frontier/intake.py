@@ -1,6 +1,7 @@
 """The way into the frontier: every URL is judged here, and kept with the verdict."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import filterfalse
 
 import msgspec
 from msgspec.structs import replace
@@ -90,10 +91,10 @@ class Intake:
 
         They were found `among` others on the page `source`. With no source, they come from a list such as a sitemap.
         """
-        identities = list(map(identity, urls))
+        identities = await self._within_scope(model, list(dict.fromkeys(map(identity, urls))))
         files = self._binary_files(among or urls) if any(map(is_binary_file, identities)) else set()
-        for start in range(0, len(urls), _BATCH):
-            entries = [replace(model, url=url) for url in dict.fromkeys(identities[start : start + _BATCH])]
+        for start in range(0, len(identities), _BATCH):
+            entries = [replace(model, url=url) for url in identities[start : start + _BATCH]]
             for entry in entries:
                 self.judge(entry)
                 entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
@@ -165,6 +166,20 @@ class Intake:
         """Let in those URLs, of the ones turned away for these reasons, that the rules now admit."""
         async for entries in self._store.unfetched(*reasons):
             await self._let_in(entries)
+
+    async def _within_scope(self, model: Entry, urls: list[str]) -> list[str]:
+        """The others are stored as turned away."""
+        known, inside = self._known_moves, list(filter(self._admission.is_in_scope, urls))
+        if len(inside) == len(urls):
+            return inside
+        outside = list(filterfalse(set(inside).__contains__, urls))
+        for start in range(0, len(outside), _BATCH):
+            await self._store.turn_away(
+                replace(model, url=outside[0], skip=Skip.SCOPE), outside[start : start + _BATCH]
+            )
+        # Another worker may have moved a seed, and looked for such links, before these were stored.
+        await self.learn_moves()
+        return inside if self._known_moves == known else list(filter(self._admission.is_in_scope, urls))
 
     async def _let_in(self, turned_away: Sequence[Entry]) -> list[Entry]:
         entries = [

@@ -43,6 +43,9 @@ class Store(Protocol):
         for one of LINK_REASONS or, if the offer `overrules`, for any reason.
         """
 
+    async def turn_away(self, model: Entry, urls: Sequence[str]) -> None:
+        """As `offer`, for entries that differ from a skipped one in their URL alone. Most links of the web are such."""
+
     async def lease(self, host: str, below: int) -> Entry | Wait:
         """The host's first waiting entry by rank, then age, if its level is `below` and the budget allows.
 

@@ -31,7 +31,7 @@ class Admission:
 
     def refusal(self, url: str) -> Skip | None:
         """Judge a page that a link, a redirect or a sitemap leads to."""
-        if not self._in_scope(url):
+        if not self.is_in_scope(url):
             return Skip.SCOPE
         if self.options.deny and self.options.deny.search(url):
             return Skip.DENIED
@@ -81,7 +81,7 @@ class Admission:
             return self.is_forced(url) or (reason in TRAP_REASONS and not self.traps_enabled)
         return reason is not Skip.DEPTH or not self.depth_refusal(depth)
 
-    def _in_scope(self, url: str) -> bool:
+    def is_in_scope(self, url: str) -> bool:
         if not self.allowed_domains:
             return url in self.scope
         return f".{hostname_of(url)}".endswith(tuple(f".{domain}" for domain in self.allowed_domains))

@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ _MOST_WORKERS = 16
 _TASKS_PER_WORKER = 16
 _BACKLOG_FOR_ANOTHER = 4
 _HEAVY_BACKLOG = 2**20
+_SEND_BUFFER = 2 * 2**20
 _FULL_AT_BYTES = 16 * 2**20
 
 
@@ -46,6 +48,9 @@ class _Worker(asyncio.Protocol):
         self._is_hung = False
         self._connecting: asyncio.Task[Any] | None = None
         self._socket, theirs = socket.socketpair()
+        # With room for several pages, the worker need not wait for the engine between them.
+        with suppress(OSError):  # macOS refuses more than its limit, where Linux grants what it can.
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
         with theirs:
             self.process = _spawn(theirs)
 

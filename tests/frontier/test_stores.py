@@ -225,6 +225,9 @@ def test_both_stores_answer_any_history_alike(workers, seed):
         if action == "offer":
             entries = list({entry.key: entry for entry in (random_entry(rng) for _ in range(3))}.values())
             both(lambda store: store.offer(entries, overrules=entry.doubt == 7))
+        elif action == "turn away":
+            urls = list({random_entry(rng).url for _ in range(3)})
+            both(lambda store: store.turn_away(replace(entry, skip=Skip.SCOPE, tag=""), urls))
         elif action == "lease":
             below = rng.choice([ANY_LEVEL, entry.level])
             leased = both(lambda store: store.lease(entry.host, below))
@@ -240,7 +243,7 @@ def test_both_stores_answer_any_history_alike(workers, seed):
             counted, leads = entry.skip is None, rng.choice([None, b"leads"])
             both(lambda store: store.settle(key, counted=counted, skip=entry.skip, leads=leads))
 
-    for action in rng.choices(["offer", "lease", "claim", "settle"], [3, 5, 1, 4], k=120):
+    for action in rng.choices(["offer", "turn away", "lease", "claim", "settle"], [3, 1, 5, 1, 4], k=120):
         step(action, random_entry(rng))
         both(lambda store: (store.tally(), store.lowest_level(), store.has_work(), store.skip_counts()))
     both(lambda store: sorted(store.unfetched(Skip.SCOPE), key=lambda entry: entry.key))

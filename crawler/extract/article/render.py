@@ -1,8 +1,8 @@
 """Write the content as plain text or Markdown. turbohtml does the writing; this shapes the tree for it."""
 
 import re
-from html import unescape
 from collections.abc import Iterator
+from html import unescape
 from itertools import islice
 
 from crawler.core.urls import resolve

@@ -29,6 +29,9 @@ class RedisStore:
         waiting, closer = await self._connection.call("offer", offers, overrules, self._order is Order.BEST)
         return Offered([entries[at] for at in waiting], [(entries[at], b64decode(leads)) for at, leads in closer])
 
+    async def turn_away(self, model: Entry, urls: Sequence[str]) -> None:
+        await self.offer([msgspec.structs.replace(model, url=url) for url in urls])
+
     async def lease(self, host: str, below: int) -> Entry | Wait:
         reply = await self._connection.call("lease", host, below)
         if isinstance(reply, int):

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from crawler.core.errors import CrawlError
 from crawler.core.notes import note_key
 from crawler.core.reasons import LINK_REASONS, PASSING_REASONS, Skip
@@ -15,6 +17,8 @@ from crawler.frontier.store import Offered, Tally, Wait
 
 _ENTRY = "key, level, referrer, kind, rule, barren_trail, skip, priority, request, rank"
 _REPLACE = f"REPLACE INTO urls ({_ENTRY}, host, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# They all get the model's host, which counts only for a URL that waits. One that is let in later gets a new row.
+_TURN_AWAY = f"INSERT OR IGNORE INTO urls ({_ENTRY}, host, state) SELECT value{', ?' * 11} FROM json_each(?)"
 _HEAD = f"SELECT id, {_ENTRY} FROM urls WHERE state = {State.WAITING} AND host = ? ORDER BY rank, id LIMIT 1"
 _COUNTED = note_key("counted")
 _BATCH = 500
@@ -66,6 +70,9 @@ class SqliteStore:
         self._waiting += len(waiting)
         self._hosts.update((entry.host, None) for entry in waiting)
         return Offered(waiting, closer)
+
+    async def turn_away(self, model: Entry, urls: Sequence[str]) -> None:
+        self._run(_TURN_AWAY, (*self._row(model, State.SKIPPED)[1:], msgspec.json.encode(urls).decode()))
 
     async def lease(self, host: str, below: int) -> Entry | Wait:
         rows = self._run(_HEAD, (host,))
