@@ -15,6 +15,7 @@ from crawler.extract.html import Document, Element
 MAX_LINKS = 100_000
 
 _LINK_ELEMENTS = f"a, area, frame, iframe, embed, object, link, meta[http-equiv=refresh i], {CONTROLS}"
+_ROUTE = re.compile("#[/!]")
 _SEQUENCE = frozenset({"next", "prev", "previous"})
 
 
@@ -24,19 +25,17 @@ def base_url(document: Document, url: str) -> str:
     return resolved if resolved and not resolved.startswith(("data:", "javascript:")) else url
 
 
-def find_links(document: Document, base: str) -> list[str]:
-    """Every distinct http(s) link, in page order."""
-    return resolve_links(_hrefs(document), base, document.encoding or "utf-8")
-
-
-def find_routes(document: Document, base: str, *, rendered: bool) -> list[str]:
-    """As `find_links`, but links keep their hash routes. A page that ran no script has no routes of its own."""
-    page = base.partition("#")[0]
+def find_links(document: Document, base: str, *, keeps_routes: bool, rendered: bool) -> list[str]:
+    """Every distinct http(s) link, in page order. A page that ran no script has no hash routes of its own."""
+    hrefs, encoding = _hrefs(document), document.encoding or "utf-8"
+    if not (keeps_routes and _ROUTE.search(" ".join(hrefs))):
+        return resolve_links(hrefs, base, encoding)
+    page, resolved = base.partition("#")[0], resolver(base, encoding)
     links: dict[str, None] = {}
-    for href in dict.fromkeys(_hrefs(document)):
-        for link in resolve_links([href], base, document.encoding or "utf-8"):
-            may_be_app = rendered or (link != page and link.split("/")[2:3] == page.split("/")[2:3])
-            links[link + route_of(resolve(href, base) or "") if may_be_app and "#" in href else link] = None
+    for href in dict.fromkeys(hrefs):
+        if link := resolved(without_fragment(href)):
+            may_be_app = "#" in href and (rendered or (link != page and link.split("/")[2:3] == page.split("/")[2:3]))
+            links[link + route_of(resolve(href, base) or "") if may_be_app else link] = None
     return list(links)
 
 

@@ -14,7 +14,7 @@ from crawler.extract.fields import read_fields
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.flaws import find_flaws
 from crawler.extract.html import Document
-from crawler.extract.links import MAX_LINKS, base_url, find_links, find_routes
+from crawler.extract.links import MAX_LINKS, base_url, find_links
 from crawler.extract.metadata import find_h1, find_hreflang, metadata_of
 from crawler.extract.parsed import (
     BOT_CHALLENGE,
@@ -88,10 +88,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     document = parse_document(source.body, source.media_type, source.charset)
     base = base_url(document, source.url)
     parsed = _read_head(document, base, source.agent)
-    if source.may_render and (b"#/" in source.body or b"#!" in source.body):
-        parsed.links = find_routes(document, base, rendered=source.rendered)
-    else:
-        parsed.links = find_links(document, base)
+    parsed.links = find_links(document, base, keeps_routes=source.may_render, rendered=source.rendered)
     if source.rendered and (b"?id=" in source.body or "?id=" in source.url):
         page_of = heading_remover(document, source.url)
         parsed.links = list(dict.fromkeys(map(page_of, parsed.links)))

@@ -173,12 +173,10 @@ class Intake:
         if len(inside) == len(urls):
             return inside
         outside = list(filterfalse(set(inside).__contains__, urls))
+        refused = replace(model, url=outside[0], skip=Skip.SCOPE)
         for start in range(0, len(outside), _BATCH):
-            await self._store.turn_away(
-                replace(model, url=outside[0], skip=Skip.SCOPE), outside[start : start + _BATCH]
-            )
-        # Another worker may have moved a seed, and looked for such links, before these were stored.
-        await self.learn_moves()
+            await self._store.turn_away(refused, outside[start : start + _BATCH])
+        await self.learn_moves()  # As in `offer`.
         return inside if self._known_moves == known else list(filter(self._admission.is_in_scope, urls))
 
     async def _let_in(self, turned_away: Sequence[Entry]) -> list[Entry]:
