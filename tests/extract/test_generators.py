@@ -135,3 +135,15 @@ def test_links_beside_a_text_are_a_menu_unless_they_dwarf_it(count, is_kept):
     found = extract(f"<table><tr><td><h2>Knots</h2>{PROSE}<td><ul>{books}</ul></table>")
     assert STORY[0] in found.plain
     assert ("volume 9" in found.plain) == is_kept
+
+
+@pytest.mark.parametrize(("page", "kind"), [("wiki", "article"), ("timeline", "listing")])
+def test_fossil_heads_every_page_with_the_projects_name(page, kind):
+    content = extract(
+        f"<title>Sea Log: Knots</title><body class='rpage-{page} cpage-{page}'>"
+        "<div class=header><div class=title><h1>Sea Log</h1>Knots</div><div class=status><a href=/login>Login</a></div>"
+        f"</div><div class=mainmenu><a href=/home>Home</a></div><div class=content>{PROSE}</div>"
+    )
+
+    assert (content.title, content.kind) == ("Knots", kind)
+    assert content.text == "\n\n".join(["# Knots", *STORY])

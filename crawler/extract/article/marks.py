@@ -38,6 +38,9 @@ _GENERATORS = {
         misnamed=".mw-pager-body",
     ),
     "DokuWiki": Generator("dokuwiki", ".dokuwiki div.page", "#dw__toc, .secedit, .docInfo"),
+    "Fossil": Generator(
+        "mainmenu", "body[class*=rpage-] > div.content", ".title > h1", "body > :is(header, .header) > .title"
+    ),
     "Material for MkDocs": Generator(
         "md-content__inner", ".md-content__inner", ".md-content__button, .md-source-file, .md-feedback, .md-tags"
     ),
@@ -82,7 +85,8 @@ _ARCHIVES = (
 )  # fmt: skip
 _GENERATED_LISTINGS = frozenset({
     "mw-category-generated", "ns-special", "action-history", "md-post--excerpt", "indextable", "mode_index",
-    "mode_search", "mode_recent", "mode_revisions", "mode_backlink",
+    "mode_search", "mode_recent", "mode_revisions", "mode_backlink", "cpage-timeline", "cpage-brlist", "cpage-taglist",
+    "cpage-dir", "cpage-tree", "cpage-wcontent",
 })  # fmt: skip
 _STATIC_ARCHIVES = frozenset({"postlist", "postindex", "archives-wrap", "posts-collapse"})
 _STATIC_ARCHIVE = (
@@ -107,11 +111,12 @@ def generated_content(body: Element, generator: Generator) -> Element | None:
     root = outermost(body.select(generator.content))
     if root is None:
         return None
-    if generator.opening and (opening := body.select_one(generator.opening)):
-        opening.tag = "div" if opening.select_one("h1") else "h1"
+    if opening := body.select_one(generator.opening) if generator.opening else None:
         root.insert(0, opening)
     if generator.extras:
         root.remove(generator.extras)
+    if opening:
+        opening.tag = "div" if opening.select_one("h1") else "h1"
     for part in root.select(generator.misnamed) if generator.misnamed else ():
         del part.attrs["class"]
     for table in root.select(generator.lines) if generator.lines else ():
