@@ -127,6 +127,7 @@ def test_a_record_of_a_users_class_waits_and_their_pipeline_gets_its_body(site, 
 def test_records_that_wait_survive_a_kill(site, crawl):
     originals, released = publish_copies_first(site), threading.Event()
     site.hold("/docs/", released)
+    site.page("/alone")  # With an index, a canonical that nothing links to would be fetched.
     options = {"JOBDIR": crawl.folder / "job", "index": crawl.folder / "site.db", **ONE_BY_ONE}
     run = crawl.start(site, **options)
     run.reaches(lambda: "/docs/" in site.fetched)

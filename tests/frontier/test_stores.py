@@ -39,8 +39,13 @@ class Stores:
         self._folder = request.getfixturevalue("tmp_path")
         self._redis = request.getfixturevalue("redis") if kind == "redis" else None
         self._name, self._runner, self._opened = uuid4().hex, asyncio.Runner(), []
-        request.addfinalizer(self._runner.close)
-        request.addfinalizer(lambda: [backend.close() for backend in self._opened])
+        request.addfinalizer(self._close)
+
+    def _close(self):
+        with self._runner:
+            for backend in self._opened:
+                self._runner.run(backend.finish())
+                backend.close()
 
     def __call__(self, timeout=60, page_limit=0, order=Order.BREADTH, *, in_memory=False):
         where = {} if in_memory else {"folder": self._folder, "redis": self._redis, "crawl_id": self._name}

@@ -58,12 +58,16 @@ class Blocking:
         return lambda *arguments, **keywords: self._runner.run(self._call(name, arguments, keywords))
 
     async def _call(self, name, arguments, keywords):
-        await self._backend.notes.get([0])  # Any reply brings the status up to date.
-        await self._backend.finish()
+        await self._exchange()
         result = getattr(self._target, name)(*arguments, **keywords)
         if inspect.isasyncgen(result):
             result = [entry async for batch in result for entry in batch]
         elif inspect.isawaitable(result):
             result = await result
-        await self._backend.finish()
+        await self._exchange()
         return result
+
+    async def _exchange(self):
+        """Earlier calls take effect first, and any reply brings the status up to date."""
+        await self._backend.notes.get([0])
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
