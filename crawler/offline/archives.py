@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -77,15 +77,17 @@ def _look_ahead(stream: IO[bytes]) -> set[int] | None:
     return wanted
 
 
-def _pages(records: Iterable[Any], wanted: set[int] | None, max_size: int) -> Iterator[Response]:
+def _pages(records: Any, wanted: set[int] | None, max_size: int) -> Iterator[Response]:
     for position, record in enumerate(records):
         page = _page(record, max_size) if wanted is None or position in wanted else None
         while record.raw_stream.read(2**20):
             pass
-        if record.raw_stream.limit:
+        if record.raw_stream.limit or (record.format == "warc" and not record.rec_headers["Content-Length"]):
             raise EOFError
         if page:
             yield page
+    if records.offset < records.fh.tell():  # warcio ends in silence if too little of a record is left to unpack.
+        raise EOFError
 
 
 def _page(record: Any, max_size: int) -> Response | None:

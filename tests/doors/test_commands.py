@@ -172,5 +172,5 @@ def test_extract_gives_the_articles_of_the_crawl_that_wrote_the_archive(site, cr
 
     latest = sorted((record["url"], record["article"]) for record in records(command("extract", archive)))
     assert latest == sorted((record["url"], record["article"]) for record in again.records if not record["error"])
-    archive.write_bytes(archive.read_bytes()[: archive.stat().st_size * 2 // 3])
+    archive.write_bytes(archive.read_bytes()[:-100])
     assert "not a whole WARC file" in command("extract", archive, status=1).stderr
