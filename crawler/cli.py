@@ -4,7 +4,9 @@ import os
 import sys
 
 from crawler import __version__
+from crawler.workers.process import start_ahead
 
+_PARSING_COMMANDS = ("crawl", "get", "map", "extract", "linkcheck")
 _HELP = """\
 usage: site-crawler COMMAND [options]
 
@@ -37,6 +39,8 @@ def main() -> None:
     elif "://" in first:
         sys.exit(f"error: name a command first, as in: site-crawler crawl {first}")
     else:
+        if first in _PARSING_COMMANDS and not {"-h", "--help"}.intersection(sys.argv):
+            start_ahead()
         os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
         from scrapy.cmdline import execute
 

@@ -7,16 +7,12 @@ and no shared lock for a killed worker to take with it.
 import asyncio
 import os
 import pickle
-import signal
-import socket
-import subprocess
-import sys
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from crawler.core.errors import FetchError
+from crawler.workers.process import start_worker
 from crawler.workers.worker import LENGTH
 
 # One engine cannot keep more busy, and a container may see many more cores than it may use.
@@ -25,8 +21,8 @@ _MOST_WORKERS = 16
 _TASKS_PER_WORKER = 16
 _BACKLOG_FOR_ANOTHER = 4
 _HEAVY_BACKLOG = 2**20
-_SEND_BUFFER = 2 * 2**20
-_FULL_AT_BYTES = 16 * 2**20
+# With less room, downloads and parsing would take turns in bursts, and neither would overlap the other.
+_FULL_AT_TASKS, _FULL_AT_BYTES = 256, 16 * 2**20
 
 
 @dataclass(eq=False, slots=True)
@@ -47,12 +43,7 @@ class _Worker(asyncio.Protocol):
         self._watchdog: asyncio.TimerHandle | None = None
         self._is_hung = False
         self._connecting: asyncio.Task[Any] | None = None
-        self._socket, theirs = socket.socketpair()
-        # With room for several pages, the worker need not wait for the engine between them.
-        with suppress(OSError):  # macOS refuses more than its limit, where Linux grants what it can.
-            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-        with theirs:
-            self.process = _spawn(theirs)
+        self._socket, self.process = start_worker()
 
     def send(self, task: _Task) -> None:
         if self._connecting is None:  # The first worker starts before there is a loop.
@@ -116,7 +107,7 @@ class Pool:
     @property
     def is_full(self) -> bool:
         """Whether downloads should wait for the workers."""
-        return bool(self._backlog) or self._bytes > _FULL_AT_BYTES
+        return len(self._backlog) > _FULL_AT_TASKS or self._bytes > _FULL_AT_BYTES
 
     def run(self, function: str, *arguments: Any) -> asyncio.Future[Any]:
         """Call `module:function` in a worker. The result raises FetchError if the call or the worker fails."""
@@ -170,15 +161,3 @@ class Pool:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _spawn(connection: socket.socket) -> subprocess.Popen[bytes]:
-    # Our own path, which under scrapyd leads into the egg.
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    # A worker inherits the mask, so Ctrl-C reaches only the engine, which finishes what is in flight.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-    try:
-        command = [sys.executable, "-P", "-m", "crawler.workers.worker"]
-        return subprocess.Popen(command, stdin=connection.fileno(), stdout=subprocess.DEVNULL, env=environment)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)

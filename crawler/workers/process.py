@@ -1,0 +1,47 @@
+"""Starts a worker's process. It imports little, so that a command can start one before it loads Scrapy."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+# With room for several pages, the worker need not wait for the engine between them.
+_SEND_BUFFER = 2 * 2**20
+
+
+class Started(NamedTuple):
+    connection: socket.socket
+    process: subprocess.Popen[bytes]
+
+
+_started_ahead: list[Started] = []
+
+
+def start_worker() -> Started:
+    return _started_ahead.pop() if _started_ahead else _spawn()
+
+
+def start_ahead() -> None:
+    """Let the first worker load on another core while the engine does. If none is needed, it ends when we do."""
+    if not _started_ahead:
+        _started_ahead.append(_spawn())
+
+
+def _spawn() -> Started:
+    ours, theirs = socket.socketpair()
+    with suppress(OSError):  # macOS refuses more than its limit, where Linux grants what it can.
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+    # Our own path, which under scrapyd leads into the egg.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = [sys.executable, "-P", "-m", "crawler.workers.worker"]
+    # A worker inherits the mask, so Ctrl-C reaches only the engine, which finishes what is in flight.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        with theirs:
+            process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, env=environment)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    return Started(ours, process)
