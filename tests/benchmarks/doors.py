@@ -1,16 +1,13 @@
 """The commands `get`, `map` and `extract`, and the Python interface against the command."""
 
 import argparse
-import sys
 
-from tests.benchmarks import generated
+from tests.benchmarks import generated, peers
 from tests.benchmarks.measure import measure, median_run, scratch
 from tests.benchmarks.report import print_table
-from tests.support.crawl import SCRAPY
 from tests.support.pages import sitemap
 from tests.support.site import Site
 
-COMMAND = SCRAPY.with_name("site-crawler")
 LOOP = """import sys, msgspec
 from crawler.api import crawl
 with open("out.jsonl", "wb") as out:
@@ -25,17 +22,18 @@ def main():
     parser.add_argument("--urls", type=int, default=50_000)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
+    command, python = map(peers.our_scrapy().with_name, ("site-crawler", "python"))
     site = Site()
     site.page("/")
     site.add("/sitemap.xml", sitemap(site.url(f"/articles/{number}") for number in range(arguments.urls)))
     with scratch() as folder, generated.serve(arguments.pages) as web:
-        measure([COMMAND, "crawl", *web.seeds, "--warc", "site.warc.gz"], folder)
+        measure([command, "crawl", *web.seeds, "--warc", "site.warc.gz"], folder)
         jobs = {
-            "get": (1, [COMMAND, "get", site.url()]),
-            "map, from a sitemap": (arguments.urls, [COMMAND, "map", site.url()]),
-            "extract, from a WARC": (arguments.pages, [COMMAND, "extract", "site.warc.gz", "-O", "out.jsonl"]),
-            "crawl": (arguments.pages, [COMMAND, "crawl", *web.seeds, "-O", "out.jsonl"]),
-            "crawler.api.crawl": (arguments.pages, [sys.executable, "-c", LOOP, *web.seeds]),
+            "get": (1, [command, "get", site.url()]),
+            "map, from a sitemap": (arguments.urls, [command, "map", site.url()]),
+            "extract, from a WARC": (arguments.pages, [command, "extract", "site.warc.gz", "-O", "out.jsonl"]),
+            "crawl": (arguments.pages, [command, "crawl", *web.seeds, "-O", "out.jsonl"]),
+            "crawler.api.crawl": (arguments.pages, [python, "-c", LOOP, *web.seeds]),
         }
         rows = [
             {"job": name, **median_run([measure(words, folder) for _ in range(arguments.runs)]).columns(pages)}
