@@ -65,8 +65,8 @@ def hold(count):
         for start in range(0, count, 1000):
             url = f"https://www.example-{start}.com/articles/2020/a-title-of-some-length-{{:07}}".format
             store.offer([Entry(url(number), 3, url(number // 10)) for number in range(start, start + 1000)])
-        runner.run(backend.finish())
         each = (redis.client.info("memory")["used_memory"] - before) / store.tally().waiting
+        runner.run(backend.finish())
     return {"URLs": count, "characters in each": len(url(0)), "bytes each": each, "URLs per GB": round(1e9 / each, -4)}
 
 
