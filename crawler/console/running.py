@@ -7,7 +7,6 @@ import gc
 import logging
 import os
 import signal
-import sys
 from typing import Any, cast
 
 from scrapy import signals
@@ -18,6 +17,7 @@ from crawler.core import compat
 from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built
 from crawler.core.signals import crawl_aborted
+from crawler.core.tasks import stop_listing_generators
 from crawler.output.sinks import INTERRUPTED
 
 
@@ -60,8 +60,7 @@ def run_crawl(
 def _tune_process() -> None:
     """What only a command may do, since the process is its own."""
     gc.freeze()
-    # A page passes through twenty generators, and the loop would list each so as to close it on exit.
-    sys.set_asyncgen_hooks(firstiter=None)
+    stop_listing_generators()
     compat.remember_proxy_exceptions()
 
 

@@ -1,6 +1,7 @@
 """Calls on the backend from code that cannot wait, such as the scheduler's methods."""
 
 import asyncio
+import sys
 import types
 from collections.abc import Coroutine, Generator
 from contextlib import suppress
@@ -49,6 +50,11 @@ class Tasks:
     def _forget(self, task: asyncio.Task[None]) -> None:
         self._waiting.discard(task)
         self._engine.wake()
+
+
+def stop_listing_generators() -> None:
+    """Only in a loop of our own. It would list each of a page's twenty generators, so as to close them on exit."""
+    sys.set_asyncgen_hooks(firstiter=None)
 
 
 @types.coroutine

@@ -16,6 +16,7 @@ from crawler import settings as defaults
 from crawler.config.arguments import split_arguments
 from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built, crawl_of
+from crawler.core.tasks import stop_listing_generators
 from crawler.items import Page
 from crawler.output.summary import gap_lines
 
@@ -91,6 +92,7 @@ class CrawlThread:
         self._send(End(error))
 
     async def _crawl(self) -> None:
+        stop_listing_generators()
         self._crawler.signals.connect(self._deliver, signals.item_scraped)
         try:
             await self._crawler.crawl_async(**self._arguments)
