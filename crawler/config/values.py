@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import get_args
 
 from crawler.config.seeds import Seed, parse_seed, read_text
+from crawler.core.content_type import TOKEN
 from crawler.extract.topic import topic_of
 
 MAX_WORKERS = 256
 MAX_ABOUT = 200
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", re.ASCII)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_NAME = re.compile(TOKEN.decode(), re.ASCII)
 
 
 def suggestion(text: str, choices: Collection[str]) -> str:

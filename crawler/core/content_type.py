@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-_TOKEN = rb"[\w!#$%&'*+.^`|~-]+"
+TOKEN = rb"[\w!#$%&'*+.^`|~-]+"  # As HTTP spells a media type's parts and a header's name.
 _QUOTED = rb'"(?:[^"\\]|\\.)*"?'
 _LIST_ITEM = re.compile(rb'(?:[^",]|%b)+' % _QUOTED)
 # The standard wants a semicolon after the type. Chromium also takes `text/html charset=utf-8`.
-_ESSENCE = re.compile(rb"\s*(%b/%b)(?=[\s;(]|$)" % (_TOKEN, _TOKEN))
+_ESSENCE = re.compile(rb"\s*(%b/%b)(?=[\s;(]|$)" % (TOKEN, TOKEN))
 _PARAMETER = re.compile(rb";\s*([^;=]*)=(%b|[^;]*)" % _QUOTED)
-_PLAIN = re.compile(rb"(?!\*/\*)%b/%b(?:; ?charset=%b)?" % (_TOKEN, _TOKEN, _TOKEN), re.IGNORECASE)
+_PLAIN = re.compile(rb"(?!\*/\*)%b/%b(?:; ?charset=%b)?" % (TOKEN, TOKEN, TOKEN), re.IGNORECASE)
 
 
 def content_type(lines: Sequence[bytes]) -> bytes | None:
@@ -32,6 +32,6 @@ def content_type(lines: Sequence[bytes]) -> bytes | None:
 def _parameters(item: bytes) -> dict[bytes, bytes]:
     parameters: dict[bytes, bytes] = {}
     for name, value in _PARAMETER.findall(item):
-        if value.strip() and re.fullmatch(_TOKEN, name):
+        if value.strip() and re.fullmatch(TOKEN, name):
             parameters.setdefault(name.lower(), value.rstrip())
     return parameters

@@ -23,6 +23,7 @@ from crawler.frontier.entry import Kind
 from crawler.policy.credentials import Credentials
 from crawler.policy.robots import directives_for
 from crawler.workers.pool import Pool
+from crawler.workers.worker import PARSE_PAGE
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +74,7 @@ class PageParser:
             source.extras += self._extras
             source.redirected_from = lease.entry.url if lease and lease.hops else None
             try:
-                parsed = await self._pool.run("crawler.extract.page:parse_page", source)
+                parsed = await self._pool.run(PARSE_PAGE, source)
             except FetchError as error:
                 parsed.error = str(error)
         self._read_headers(response, parsed)

@@ -15,6 +15,7 @@ from functools import cache
 from pkgutil import resolve_name
 
 LENGTH = struct.Struct("<I")
+PARSE_PAGE = "crawler.extract.page:parse_page"
 MAX_MEMORY = 2 * 2**30
 # The heap seldom shrinks, so after a task of this size the worker starts itself afresh.
 _RESTART_SIZE = 8 * 2**20
@@ -46,7 +47,7 @@ def _receive(connection: socket.socket, size: int) -> bytes:
 def main() -> None:
     with suppress(ValueError):  # The limit may be lower already.
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    named_function("crawler.extract.page:parse_page")  # Import while the first page downloads.
+    named_function(PARSE_PAGE)  # Import while the first page downloads.
     gc.freeze()
     with suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # The engine is gone.
         serve(socket.socket(fileno=sys.stdin.fileno()))

@@ -18,6 +18,7 @@ from crawler.extract.parsed import Parsed, Source
 from crawler.extract.template import Content
 from crawler.pipelines.replacements import MANY, Replacements, is_replaced, marks_of
 from crawler.workers.pool import Pool
+from crawler.workers.worker import PARSE_PAGE
 
 
 class _Replacement(msgspec.Struct, tag=True):
@@ -91,7 +92,7 @@ class Doubts:
 
     async def _parse(self, url: str, body: bytes) -> Parsed:
         try:
-            parsed: Parsed = await self._pool.run("crawler.extract.page:parse_page", Source(url, body))
+            parsed: Parsed = await self._pool.run(PARSE_PAGE, Source(url, body))
         except FetchError as error:
             return Parsed(error=str(error))
         return parsed

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Headers
 
+from crawler.core.content_type import TOKEN
 from crawler.core.errors import FetchError
 from crawler.core.headers import values_of
 
-_TOKEN = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+_TOKEN = re.compile(TOKEN)
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
 _STATUS_LINE = re.compile(rb"http(?:/(\d(?:\.\d)?))?\S*\s*(\d{1,3})?", re.IGNORECASE)
 _LONGEST_KNOWN_LINE = 256
