@@ -42,6 +42,8 @@ def test_a_job_that_was_killed_half_way(site, release, crawl):
     run.reaches(
         lambda: "/p5" in site.fetched and index.exists() and query(index, "SELECT count(*) FROM pages") == [(6,)]
     )
+    # A checkpoint commits the index first. Killed between the two, the job would rightly fetch those pages again.
+    run.reaches(lambda: (job / "job.db-wal").stat().st_mtime_ns >= index.with_name("site.db-wal").stat().st_mtime_ns)
     run.kill()
     released.set()
     assert query(index, "PRAGMA user_version") == [(1,)]
