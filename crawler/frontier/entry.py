@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, IntEnum, auto
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -62,6 +62,27 @@ class Entry(msgspec.Struct, gc=False):
     tag: str = ""  # Tells a POST, or a sitemap, from the plain page at the same URL.
     request: bytes | None = None  # A user's own request; see `RequestCodec`.
     doubt: int = 0  # Above 0, a URL goes after all that are less doubtful, listed ones included.
+
+    @classmethod
+    def from_store(
+        cls,
+        key: str,
+        level: int,
+        referrer: str | None,
+        kind: int,
+        rule: int,
+        barren_trail: int,
+        skip: str | None,
+        priority: int,
+        request: bytes | None,
+        rank: int,
+    ) -> Self:
+        url, _, tag = key.partition(" ")
+        tier, depth = split_level(level)
+        reason, doubt = Skip(skip) if skip else None, doubt_of(rank)
+        return cls(
+            url, depth, referrer or None, tier, Kind(kind), rule, barren_trail, reason, priority, tag, request, doubt
+        )
 
     @property
     def key(self) -> str:

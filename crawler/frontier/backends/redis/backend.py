@@ -106,8 +106,9 @@ class RedisBackend:
 
     def _join(self, identity: Identity) -> None:
         connection = self._connection
-        memory = dict(line.partition(b":")[::2] for line in connection.ask_now("INFO", "memory").splitlines())
-        if memory.get(b"maxmemory") != b"0" and memory.get(b"maxmemory_policy", b"").startswith(b"allkeys"):
+        with connection.blocking() as client:
+            memory = client.info("memory")
+        if memory.get("maxmemory") != 0 and memory.get("maxmemory_policy", "").startswith("allkeys"):
             raise CrawlError(f"{connection.server} drops keys when it is full: set its maxmemory-policy to noeviction")
         # A worker that was killed has yet to write its feeds, even if the others have finished the crawl.
         terms = json.dumps(identity.of_workers, sort_keys=True), identity.page_limit, self._has_spool
@@ -128,7 +129,8 @@ class RedisBackend:
         with self._outcome.writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._files[str(path)] = path.open("a+b")
-        return self._connection.ask_now("HGET", f"{self._connection.prefix}notes", field_of(self._mark(str(path))))
+        with self._connection.blocking() as client:
+            return client.hget(f"{self._connection.prefix}notes", field_of(self._mark(str(path))))
 
     def _mark(self, name: str) -> int:
         """The note which says that this very file holds records of the crawl, and up to which length."""

@@ -1,14 +1,15 @@
 """A worker's connection to its crawl in Redis. Every operation is a function of the one script in lua/.
 
 Calls that are made while a batch is on its way go out together in the next, so many pages share each round trip.
+A batch is one numbered run of the script, not a pipeline: Redis must be able to tell that one has been lost.
 """
 
 import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -18,7 +19,6 @@ import redis
 import redis.asyncio
 import redis.asyncio.retry
 from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError, ReadOnlyError
 from redis.retry import Retry
 from scrapy.settings import BaseSettings
 
@@ -39,7 +39,7 @@ _RECONNECT_PAUSE = 0.25
 # With many hosts in hand, no one of them sets the crawl's speed, so a batch may wait a moment to fill.
 _MANY_HOSTS, _FULL_BATCH, _LONGEST_FILL = 12, 32, 0.025
 # A server is read-only during a failover.
-_OUTAGES = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
+_OUTAGES = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
 
 
 class Status(NamedTuple):
@@ -59,22 +59,18 @@ def microseconds(seconds: float) -> int:
 
 class Connection:
     def __init__(self, crawl_id: str, settings: BaseSettings, seen: SeenSet, engine: Engine, outcome: Outcome) -> None:
-        self._url = url = settings["REDIS_URL"]
         self._seen = seen
         self._engine = engine
         self._outcome = outcome
-        # Bare connections, since a client would cost twice the CPU and repeat commands by itself.
-        self._blocking = _open(redis.ConnectionPool, url, Retry(NoBackoff(), 0))
-        self._stream = _open(redis.asyncio.ConnectionPool, url, redis.asyncio.retry.Retry(NoBackoff(), 0))
-        self.crawl_id = crawl_id
+        self._blocking, self._client, address = _clients(settings["REDIS_URL"])
+        self._script = self._client.register_script(_script())
+        self._crawl_id = crawl_id
         self.prefix = f"site-crawler:{crawl_id}:"
-        # Never the URL, which may hold a password.
-        self.server = "Redis at " + _address_of(self._blocking)
+        self.server = f"Redis at {address}"  # Never the URL, which may hold a password.
         self._timeout = microseconds(settings.getfloat("WORKER_TIMEOUT"))
         self._outage_limit = settings.getfloat("REDIS_OUTAGE_LIMIT")
         self._name = uuid4().hex[:12]
         self._batches = 0
-        self._script_hash: bytes | None = None
         self._queued: list[tuple[Any, ...]] = []
         self._results: dict[int, asyncio.Future[Any]] = {}  # By the place of their call in the queue.
         self._sending: asyncio.Task[None] | None = None
@@ -107,36 +103,35 @@ class Connection:
         self.send(operation, *arguments)
         return await result
 
-    def ask_now(self, *words: Any) -> Any:
-        """A plain command that blocks, for the checks at the start."""
+    @contextmanager
+    def blocking(self) -> Iterator[redis.Redis]:
+        """A client for the start and the end, when no event loop runs."""
         try:
-            self._blocking.send_command(*words)
-            return self._blocking.read_response()
+            yield self._blocking
         except redis.RedisError as error:
             raise CrawlError(f"cannot use {self.server}: {error}") from None
 
     def call_now(self, operation: str, *arguments: Any) -> Any:
         """An operation that blocks, for joining and leaving."""
-        self._script_hash = self.ask_now("SCRIPT", "LOAD", _script())
-        reply = self.ask_now("EVALSHA", self._script_hash, *self._arguments([(operation, *arguments)]))
+        with self.blocking() as client:
+            reply = client.register_script(_script())([self.prefix], self._arguments([(operation, *arguments)]))
         return (self._read(reply) or [None])[0]
 
     async def news(self) -> AsyncIterator[list[str]]:
         """The hosts that are worth a new look; all of them whenever some news may have been missed."""
         while True:
             with suppress(redis.RedisError, OSError):
-                client = redis.asyncio.from_url(self._url, decode_responses=True, **_socket_options(self._url))
-                async with client, client.pubsub() as channels:
+                async with self._client.pubsub() as channels:
                     await channels.subscribe(f"{self.prefix}news", f"{self.prefix}news:{self._name}")
                     while True:
                         if message := await channels.get_message(timeout=60):
-                            yield message["data"].split() if message["type"] == "message" else [EVERY_HOST]
+                            yield message["data"].decode().split() if message["type"] == "message" else [EVERY_HOST]
             await asyncio.sleep(_RECONNECT_PAUSE)
 
     async def finish(self) -> None:
         if self._sending:
             await self._sending
-        await self._stream.disconnect()
+        await self._disconnect()
 
     def close(self) -> None:
         """Leave the crawl if Redis answers at once; if not, the others will find this worker gone."""
@@ -144,7 +139,7 @@ class Connection:
             with suppress(CrawlError):
                 self.call_now("leave")
         self._failure = "the worker has left the crawl"
-        self._blocking.disconnect()
+        self._blocking.close()
 
     async def _send_batches(self) -> None:
         waiting: dict[int, asyncio.Future[Any]] = {}
@@ -155,7 +150,7 @@ class Connection:
                 self._is_full.clear()
                 results = None
                 while results is None:
-                    results = self._read(await self._patiently(self._arguments(calls)))
+                    results = self._read(await self._run_through_outages(self._arguments(calls)))
                 for place, result in waiting.items():
                     if not result.cancelled():
                         result.set_result(results[place])
@@ -179,13 +174,13 @@ class Connection:
     def _arguments(self, calls: list[tuple[Any, ...]]) -> tuple[Any, ...]:
         self._batches += 1
         worker = f"{self._name}.{self._restarts}"
-        return 1, self.prefix, worker, self._batches, self._timeout, msgspec.json.encode(calls)
+        return worker, self._batches, self._timeout, msgspec.json.encode(calls)
 
     def _read(self, reply: bytes) -> list[Any] | None:
         """Each call's result; None if the calls must be made again."""
         verdict, *rest = msgspec.msgpack.decode(reply)
         if verdict == "gone":
-            raise CrawlError(f"{self.server} has lost the crawl {self.crawl_id}: was it removed, or never saved?")
+            raise CrawlError(f"{self.server} has lost the crawl {self._crawl_id}: was it removed, or never saved?")
         if verdict == "out of step":
             logger.warning("Out of step with %s: the pages in hand will be fetched again", self.server)
             self._seen.forget()  # Redis may have lost those URLs.
@@ -194,11 +189,13 @@ class Connection:
         self.status = Status(*rest[1])
         return list(rest[0])
 
-    async def _patiently(self, arguments: tuple[Any, ...]) -> bytes:
+    async def _run_through_outages(self, arguments: tuple[Any, ...]) -> bytes:
         lost_at = None
         while True:
             try:
-                reply = await self._run_script(arguments)
+                if lost_at:  # After a failover the name may lead to another server.
+                    await self._disconnect()
+                reply: bytes = await self._script([self.prefix], arguments)
                 break
             except redis.RedisError as error:
                 has_time = lost_at is None or time.monotonic() < lost_at + self._outage_limit
@@ -206,7 +203,6 @@ class Connection:
                     raise CrawlError(f"cannot use {self.server}: {error}") from None
                 if lost_at is None:
                     logger.warning("Lost %s; trying again for up to %d s (%s)", self.server, self._outage_limit, error)
-                await self._stream.disconnect(nowait=True)  # After a failover the name may lead to another server.
                 await asyncio.sleep(_RECONNECT_PAUSE if lost_at else 0)
                 lost_at = lost_at or time.monotonic()
         if lost_at:
@@ -214,34 +210,25 @@ class Connection:
             self.back_since = time.monotonic()
         return reply
 
-    async def _run_script(self, arguments: tuple[Any, ...]) -> bytes:
-        try:
-            return await self._command("EVALSHA", self._script_hash, *arguments)
-        except NoScriptError:
-            return await self._command("EVAL", _script(), *arguments)
-
-    async def _command(self, *words: Any) -> bytes:
-        await self._stream.send_command(*words)
-        reply: bytes = await self._stream.read_response()
-        return reply
+    async def _disconnect(self) -> None:
+        """`news` closes its own connection."""
+        await self._client.connection_pool.disconnect(inuse_connections=False)
 
 
-def _socket_options(url: str) -> dict[str, Any]:
-    timeouts = {"socket_timeout": 10, "socket_connect_timeout": 5}
-    return timeouts if url.startswith("unix:") else timeouts | {"socket_keepalive": True}
-
-
-def _open(pool: Any, url: str, retry: object) -> Any:
+def _clients(url: str) -> tuple[redis.Redis, redis.asyncio.Redis, str]:
+    """With the server's address. Neither repeats a command, since `_run_through_outages` decides that."""
+    options: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 5}
+    if not url.startswith("unix:"):
+        options["socket_keepalive"] = True
     try:
-        return pool.from_url(url, retry=retry, **_socket_options(url)).make_connection()
+        blocking = redis.Redis.from_url(url, retry=Retry(NoBackoff(), 0), **options)
+        client = redis.asyncio.Redis.from_url(url, retry=redis.asyncio.retry.Retry(NoBackoff(), 0), **options)
+        server: Any = blocking.connection_pool.make_connection()
     except (ValueError, TypeError, redis.RedisError):  # Their messages may quote a part of the password.
         raise CrawlError(
             "bad REDIS_URL: write it as redis://:PASSWORD@HOST:6379/0, with the password percent-encoded"
         ) from None
-
-
-def _address_of(connection: Any) -> str:
-    return getattr(connection, "path", None) or f"{connection.host}:{connection.port}"
+    return blocking, client, getattr(server, "path", None) or f"{server.host}:{server.port}"
 
 
 def _script() -> str:

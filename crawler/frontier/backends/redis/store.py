@@ -8,7 +8,7 @@ import msgspec
 
 from crawler.core.reasons import Skip
 from crawler.frontier.backends.redis.connection import Connection
-from crawler.frontier.entry import Entry, Kind, Order, State, doubt_of, split_level
+from crawler.frontier.entry import Entry, Order, State
 from crawler.frontier.store import Offered, Tally, Wait
 
 _RANK_OFFSET = 2**48  # Ranks are compared as text, so none may be negative.
@@ -109,10 +109,8 @@ class RedisStore:
 def _entry(
     key: str, level: int, referrer: str, barren_trail: int, skip: str, kind: int, details: str, host: str, rank: str
 ) -> Entry:
-    url, _, tag = key.partition(" ")
-    tier, depth = split_level(level)
+    """From a row of lua/frontier.lua."""
     rule, priority, request = _details.decode(details)
-    reason, doubt = Skip(skip) if skip else None, doubt_of(int(rank, 16) - _RANK_OFFSET)
-    return Entry(
-        url, depth, referrer or None, tier, Kind(kind), rule, barren_trail, reason, priority, tag, request, doubt
+    return Entry.from_store(
+        key, level, referrer, kind, rule, barren_trail, skip, priority, request, int(rank, 16) - _RANK_OFFSET
     )

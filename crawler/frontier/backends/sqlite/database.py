@@ -1,9 +1,11 @@
-"""The file of a job: its tables, and statements that stop the crawl if they fail."""
+"""The file of a job: its tables, statements that stop the crawl if they fail, and the notes."""
 
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from crawler.core.database import Format, open_exclusively, real_cause
 from crawler.core.errors import CrawlError
@@ -25,7 +27,6 @@ CREATE INDEX unsettled ON urls (level) WHERE state <= {State.LEASED};
 CREATE TABLE notes (key INTEGER PRIMARY KEY, value TEXT NOT NULL);
 """
 _FORMAT = Format("job", APPLICATION_ID, FORMAT_VERSION, _SCHEMA, upgrade)
-_MOST_KEYS = 500  # In one statement.
 _CACHE_KIB = 24 * 1024
 
 
@@ -49,14 +50,45 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from error
 
-    def among(self, select: str, keys: Sequence[Any]) -> list[Any]:
-        """Run a query that ends in `IN`."""
-        if len(keys) > _MOST_KEYS:
-            batches = (keys[start : start + _MOST_KEYS] for start in range(0, len(keys), _MOST_KEYS))
-            return [row for batch in batches for row in self.among(select, batch)]
-        return self.run(f"{select} (?{',?' * (len(keys) - 1)})", keys) if keys else []
+    def look_up(self, table: str, columns: str, keys: Sequence[str | int]) -> list[Any]:
+        """The key and the columns of each row that has one of these keys."""
+        select = f"SELECT {table}.key, {columns} FROM json_each(?) AS wanted JOIN {table} ON {table}.key = wanted.value"
+        return self.run(select, [msgspec.json.encode(keys).decode()]) if keys else []
 
     def _failure(self, error: sqlite3.DatabaseError) -> CrawlError:
         # SQLite may have rolled back, and would commit each later statement on its own.
         self.connection.close()
         return self._on_failure(f"cannot write {self._path or 'the frontier'}: {real_cause(error, self._path)}")
+
+
+class SqliteNotes:
+    """They are committed with the frontier."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, keys: Sequence[int]) -> list[str | None]:
+        found = dict(self._database.look_up("notes", "notes.value", keys))
+        return [found.get(key) for key in keys]
+
+    async def get(self, keys: Sequence[int]) -> list[str | None]:
+        return self.read(keys)
+
+    def put(self, key: int, value: str) -> None:
+        self._database.run("REPLACE INTO notes VALUES (?, ?)", (key, value))
+
+    async def first(self, keys: Sequence[int], value: str) -> list[str | None]:
+        # Most keys are new, and then one statement does it.
+        rows = [(key, value) for key in keys]
+        if len(keys) == 1 and self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", rows):
+            return [None]
+        held = self.read(keys)
+        new = [row for row, old in zip(rows, held, strict=True) if old is None]
+        self._database.run_many("INSERT OR IGNORE INTO notes VALUES (?, ?)", new)
+        return held
+
+    async def add(self, key: int, amount: int) -> int:
+        [held] = await self.first([key], str(amount))
+        if held is not None:
+            self.put(key, str(int(held) + amount))
+        return int(held or 0) + amount

@@ -1,6 +1,5 @@
 """The frontier of one machine. Everything since the last `commit` is one transaction."""
 
-from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,16 +9,16 @@ import msgspec
 from crawler.core.errors import CrawlError
 from crawler.core.notes import note_key
 from crawler.core.reasons import LINK_REASONS, PASSING_REASONS, Skip
-from crawler.frontier.backends.sqlite.database import Database
-from crawler.frontier.backends.sqlite.notes import SqliteNotes
-from crawler.frontier.entry import Entry, Kind, Order, State, Tier, doubt_of, split_level
+from crawler.frontier.backends.sqlite.database import Database, SqliteNotes
+from crawler.frontier.entry import Entry, Kind, Order, State, Tier, doubt_of
 from crawler.frontier.store import Offered, Tally, Wait
 
 _ENTRY = "key, level, referrer, kind, rule, barren_trail, skip, priority, request, rank"
 _REPLACE = f"REPLACE INTO urls ({_ENTRY}, host, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-# They all get the model's host, which counts only for a URL that waits. One that is let in later gets a new row.
+# All these rows get the first URL's host. Only a waiting URL's host is read, and one that is let in gets a new row.
 _TURN_AWAY = f"INSERT OR IGNORE INTO urls ({_ENTRY}, host, state) SELECT value{', ?' * 11} FROM json_each(?)"
 _HEAD = f"SELECT id, {_ENTRY} FROM urls WHERE state = {State.WAITING} AND host = ? ORDER BY rank, id LIMIT 1"
+_FOR_OFFER = "state, level, barren_trail, rank, skip, leads"
 _COUNTED = note_key("counted")
 _BATCH = 500
 
@@ -41,16 +40,13 @@ class SqliteStore:
         self._run("BEGIN")
         self._counted = int(self.notes.read([_COUNTED])[0] or 0)
         self._take_back_unfinished()
-        waiting = dict(self._run(f"SELECT host, count(*) FROM urls WHERE state = {State.WAITING} GROUP BY host"))
-        self._hosts = dict.fromkeys(waiting)
-        self._waiting: int = sum(waiting.values())
-        self._reserved: set[str] = set()
+        self._waiting: int = self._run(f"SELECT count(*) FROM urls WHERE state = {State.WAITING}")[0][0]
+        self._reserved: set[str] = set()  # The leased pages, each of which holds one page of the budget.
         self._linked: dict[str, str] = {}  # The host of each lease in Tier.LINKED.
-        self._linked_hosts: Counter[str] = Counter()
 
     async def offer(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:
-        select = "SELECT key, state, level, barren_trail, rank, skip, leads FROM urls WHERE key IN"
-        known = {key: row for key, *row in self._database.among(select, [entry.key for entry in entries])}
+        found = self._database.look_up("urls", _FOR_OFFER, [entry.key for entry in entries])
+        known = {key: row for key, *row in found}
         new, closer = [], []
         for entry in entries:
             if entry.key not in known:
@@ -68,7 +64,6 @@ class SqliteStore:
         self._database.run_many(_REPLACE, rows)
         waiting = [entry for entry in new if entry.skip is None]
         self._waiting += len(waiting)
-        self._hosts.update((entry.host, None) for entry in waiting)
         return Offered(waiting, closer)
 
     async def turn_away(self, model: Entry, urls: Sequence[str]) -> None:
@@ -77,19 +72,17 @@ class SqliteStore:
     async def lease(self, host: str, below: int) -> Entry | Wait:
         rows = self._run(_HEAD, (host,))
         if not rows:
-            self._hosts.pop(host, None)
             return Wait.FOR_HOST
         row_id, *row = rows[0]
-        entry = _entry(*row)
+        entry = Entry.from_store(*row)
         if entry.level >= below:
             return Wait.FOR_LEVEL
         if entry.tier is not Tier.NEEDED and not self.has_budget():
             return Wait.FOR_BUDGET
-        if entry.tier is Tier.LISTED and host in self._linked_hosts:
+        if entry.tier is Tier.LISTED and host in self._linked.values():
             return Wait.FOR_HOST
         if entry.tier is Tier.LINKED:
             self._linked[entry.key] = host
-            self._linked_hosts[host] += 1
         self._run("UPDATE urls SET state = ? WHERE id = ?", (int(State.LEASED), row_id))
         self._waiting -= 1
         if entry.kind is Kind.PAGE:
@@ -102,7 +95,6 @@ class SqliteStore:
             (int(State.WAITING), entry.rank(self._order), entry.key),
         )
         self._waiting += 1
-        self._hosts[entry.host] = None
         self._release(entry.key)
 
     async def claim(self, entry: Entry) -> State:
@@ -117,7 +109,7 @@ class SqliteStore:
         return state
 
     async def states(self, keys: Sequence[str]) -> list[State | None]:
-        found = dict(self._database.among("SELECT key, state FROM urls WHERE key IN", keys))
+        found = dict(self._database.look_up("urls", "state", keys))
         return [State(found[key]) if key in found else None for key in keys]
 
     async def level(self, key: str) -> tuple[int, str | None]:
@@ -134,7 +126,7 @@ class SqliteStore:
         self._release(key)
 
     async def hosts(self) -> list[str]:
-        return list(self._hosts)
+        return [host for (host,) in self._run(f"SELECT DISTINCT host FROM urls WHERE state = {State.WAITING}")]
 
     def lowest_level(self) -> int | None:
         return self._lowest_level(Tier.LINKED.level)
@@ -153,7 +145,7 @@ class SqliteStore:
         last = 0
         while rows := self._run(select, (last,)):
             last = rows[-1][0]
-            yield [_entry(*row[1:]) for row in rows]
+            yield [Entry.from_store(*row[1:]) for row in rows]
 
     async def skip_counts(self) -> dict[Skip, int]:
         rows = self._run(f"SELECT skip, count(*) FROM urls WHERE skip NOTNULL AND kind != {Kind.SITEMAP} GROUP BY 1")
@@ -182,10 +174,7 @@ class SqliteStore:
 
     def _release(self, key: str) -> None:
         self._reserved.discard(key)
-        if host := self._linked.pop(key, None):
-            self._linked_hosts[host] -= 1
-            if not self._linked_hosts[host]:
-                del self._linked_hosts[host]
+        self._linked.pop(key, None)
 
     def _lowest_level(self, floor: int) -> int | None:
         select = f"SELECT min(level) FROM urls WHERE state <= {State.LEASED} AND level >= ?"
@@ -213,23 +202,3 @@ class SqliteStore:
 
 def _has_reason(reasons: Iterable[Skip]) -> str:
     return "skip IN ({})".format(", ".join(f"'{reason}'" for reason in reasons))
-
-
-def _entry(
-    key: str,
-    level: int,
-    referrer: str | None,
-    kind: int,
-    rule: int,
-    barren_trail: int,
-    skip: str | None,
-    priority: int,
-    request: bytes | None,
-    rank: int,
-) -> Entry:
-    url, _, tag = key.partition(" ")
-    tier, depth = split_level(level)
-    reason = Skip(skip) if skip else None
-    return Entry(
-        url, depth, referrer, tier, Kind(kind), rule, barren_trail, reason, priority, tag, request, doubt_of(rank)
-    )
