@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.core.controls import without_controls
+from crawler.core.control_characters import without_controls
 from crawler.core.media import OFFICE_TYPES
 from crawler.core.urls import path_of
 from crawler.extract.article import MainContent, TextFormat, render

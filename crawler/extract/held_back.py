@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from enum import Flag, auto
 
-from crawler.extract.controls import page_of_fragment
+from crawler.extract.button_links import page_of_fragment
 from crawler.extract.empty_places import MARGINS, MEDIA, is_widget
 from crawler.extract.html import Element
 from crawler.extract.parsed import LOAD_MORE

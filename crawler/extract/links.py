@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from crawler.core.link_header import is_document, names_a_page
 from crawler.core.urls import refresh_target, resolve, route_of, web_url
-from crawler.extract.controls import CONTROLS, links_of
+from crawler.extract.button_links import CONTROLS, links_of
 from crawler.extract.html import Document, Element
 
 MAX_LINKS = 100_000

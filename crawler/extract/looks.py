@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from crawler.core.urls import origin_of
-from crawler.extract.actions import href_of, label_of, link_resolver, says_log_out
-from crawler.extract.controls import control_links
+from crawler.extract.action_signs import href_of, label_of, link_resolver, says_log_out
+from crawler.extract.button_links import control_links
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import Look
 

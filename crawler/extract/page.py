@@ -2,7 +2,7 @@
 
 from crawler.core.media import HTML_TYPES, type_to_read
 from crawler.core.urls import identity, refresh_target, web_url
-from crawler.extract.actions import find_action_links
+from crawler.extract.action_signs import find_action_links
 from crawler.extract.article import MainContent, extract_article
 from crawler.extract.article.declared import Declared
 from crawler.extract.article.normalize.shadows import place_shadow_trees

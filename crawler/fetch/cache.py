@@ -39,16 +39,18 @@ class RedactingStorage:
         if not is_whole or (logged_in and not _works_when_masked(request, response)):
             return
         masked = request.replace(
-            url=redactor.mask_text(request.url), headers=redactor.mask_headers(sent), body=redactor.mask(request.body)
+            url=redactor.blank_text(request.url),
+            headers=redactor.blank_headers(sent),
+            body=redactor.blank(request.body),
         )
         fingerprint = spider.crawler.request_fingerprinter.fingerprint
         if fingerprint(masked) != fingerprint(request):  # A credential is a part of what was asked.
             return
         headers = Headers()
-        for name, value in redactor.mask_headers(received) if logged_in else received:
-            headers.appendlist(name, value if logged_in else redactor.mask(value))
+        for name, value in redactor.blank_headers(received) if logged_in else received:
+            headers.appendlist(name, value if logged_in else redactor.blank(value))
         self._storage.store_response(
-            spider, masked, response.replace(headers=headers, body=redactor.mask(response.body))
+            spider, masked, response.replace(headers=headers, body=redactor.blank(response.body))
         )
 
 

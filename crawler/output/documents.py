@@ -4,7 +4,7 @@ import re
 from typing import TypeGuard
 
 from crawler.config.options import Options
-from crawler.core.controls import without_controls
+from crawler.core.control_characters import without_controls
 from crawler.core.languages import is_wanted_language
 from crawler.items import Article, Page
 

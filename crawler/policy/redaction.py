@@ -43,7 +43,7 @@ class _Secret:
     def may_be_in(self, data: bytes) -> bool:
         return self._unescaped_part in data
 
-    def mask(self, data: bytes) -> bytes:
+    def blank(self, data: bytes) -> bytes:
         if not self.may_be_in(data):
             return data
         return self._anywhere.sub(lambda match: b"X" * len(match[0]), data)
@@ -118,7 +118,7 @@ class Redactor:
         is_binary = _BINARY.match(data)  # Its offsets must stay as they are.
         for secret in self._secrets:
             if secret.reach is Reach.TEXT or (secret.reach and not is_binary):
-                data = secret.mask(data) if is_binary else secret.hide(data)
+                data = secret.blank(data) if is_binary else secret.hide(data)
         return data
 
     def hide_text(self, text: str) -> str:
@@ -154,22 +154,22 @@ class Redactor:
     def reveal_url(self, url: str) -> str:
         return self.reveal(url.encode(), host_of(url), is_quoted=True).decode()
 
-    def mask(self, data: bytes) -> bytes:
+    def blank(self, data: bytes) -> bytes:
         """For an archive: with an X for each byte of a credential, however short. The length stays."""
         for secret in self._secrets:
-            data = secret.mask(data)
+            data = secret.blank(data)
         return data
 
-    def mask_text(self, text: str) -> str:
-        return self.mask(text.encode()).decode()
+    def blank_text(self, text: str) -> str:
+        return self.blank(text.encode()).decode()
 
-    def mask_url(self, url: str) -> str:
+    def blank_url(self, url: str) -> str:
         """As the links to it are spelled in a masked body."""
-        return self.mask_text(self.reveal_url(url))
+        return self.blank_text(self.reveal_url(url))
 
-    def mask_headers(self, headers: HeaderPairs) -> list[tuple[bytes, bytes]]:
+    def blank_headers(self, headers: HeaderPairs) -> list[tuple[bytes, bytes]]:
         """Without those that exist to carry a secret, such as `Set-Cookie`."""
-        return [(name, self.mask(value)) for name, value in headers if not names_a_secret(name.decode("latin-1"))]
+        return [(name, self.blank(value)) for name, value in headers if not names_a_secret(name.decode("latin-1"))]
 
     def _give(self, given: Iterable[Token], hosts: Collection[str] = ()) -> None:
         for token in given:

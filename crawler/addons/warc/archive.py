@@ -80,13 +80,13 @@ class Archive(Sink[bytes]):
         assert response.request is not None
         context, exchange = context_of(response), self._exchange(response.request)
         assert context.lease is not None
-        url, fields, dom = self._redactor.mask_url(response.url), {}, None
+        url, fields, dom = self._redactor.blank_url(response.url), {}, None
         if context.lease.entry.kind is Kind.PAGE and 200 <= response.status < 300:
             title = context.parsed and context.parsed.title
-            page = {"url": url, "title": self._redactor.mask_text(title or url)}
+            page = {"url": url, "title": self._redactor.blank_text(title or url)}
             fields = {PAGE_FIELD: json.dumps({"page": page})}
         if RENDERED in response.flags:
-            html = self._redactor.mask(context.content.body if context.content else response.body)
+            html = self._redactor.blank(context.content.body if context.content else response.body)
             if "#" in url and not context.lease.entry.is_seed:
                 # Replay tools ignore fragments, so under its own URL a route would take the place of its home page.
                 exchange, dom = None, Dom(f"urn:route:{url}", html, fields)

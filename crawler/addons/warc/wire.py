@@ -49,7 +49,7 @@ class Wire:
         if request not in self._answers:
             return None
         response, headers, begun_at = self._answers.pop(request)
-        url = self._redactor.mask_url(web_url(request.url) or request.url)
+        url = self._redactor.blank_url(web_url(request.url) or request.url)
         date = begun_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         return Exchange(url, date, self._asked(request, url), self._answered(request, response, headers))
 
@@ -93,7 +93,7 @@ class Wire:
     def _masked(self, headers: Pairs) -> Pairs:
         return [
             (name, without_passwords(value.decode("latin-1")).encode("latin-1"))
-            for name, value in self._redactor.mask_headers(headers)
+            for name, value in self._redactor.blank_headers(headers)
         ]
 
     def _masked_body(self, body: bytes, headers: Pairs) -> bytes | None:
@@ -105,7 +105,7 @@ class Wire:
             unpacked = unpack(body, codings, self._max_size)
         except ValueError:  # It cannot be searched.
             return b""
-        masked = self._redactor.mask(unpacked.body)
+        masked = self._redactor.blank(unpacked.body)
         return masked if masked != unpacked.body or unpacked.is_too_large else None
 
 

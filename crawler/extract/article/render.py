@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from crawler.core.controls import has_controls, without_controls
+from crawler.core.control_characters import has_controls, without_controls
 from crawler.core.urls import resolve
 from crawler.extract.article.cleanup import remove_out_of_sight
 from crawler.extract.article.content import TextFormat

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
 from crawler.core.urls import refresh_target
-from crawler.extract.controls import links_of, replace_opened_urls
+from crawler.extract.button_links import links_of, replace_opened_urls
 from crawler.extract.decoding import as_html
 from crawler.extract.html import Document, Tag, decode_as, rewrite
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates

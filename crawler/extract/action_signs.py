@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from crawler.core.urls import origin_of
-from crawler.extract.controls import control_links, submits_its_form
+from crawler.extract.button_links import control_links, submits_its_form
 from crawler.extract.html import Document, Element
 from crawler.extract.links import resolver, without_fragment
 
