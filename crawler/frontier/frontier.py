@@ -97,7 +97,7 @@ class Frontier:
                 return lease
             self._defer(lease, doubt if goes_later else entry.doubt)
             if not goes_later:
-                self._waiting_for_site.setdefault(lease.visit.link.family.site, set()).add(host)
+                self._waiting_for_site.setdefault(lease.visit.link.site, set()).add(host)
                 return None
             self._hosts.wake([host])
         if entry is Wait.FOR_LEVEL:
@@ -181,17 +181,17 @@ class Frontier:
             with suppress(CrawlError):  # It has stopped the crawl already.
                 listener(ending)
 
-    async def cut_families(self) -> list[str]:
+    async def cut_patterns(self) -> list[str]:
         """What has been cut as a trap, in any run and by any worker. Those with the most URLs come first."""
         names: Counter[str] = Counter()
         async for entries in self._store.unfetched(*TRAP_REASONS - {Skip.VARIANT}):
             for entry in entries:
-                if name := name_of_cut(entry.url, (await self._learning.link_of(entry)).family, entry.skip):
+                if name := name_of_cut(entry.url, (await self._learning.link_of(entry)).pattern, entry.skip):
                     names[name] += 1
         return [name for name, _ in names.most_common()]
 
     async def sampled_shapes(self) -> list[str]:
-        """As `cut_families`, for the shapes whose variants were turned away."""
+        """As `cut_patterns`, for the shapes whose variants were turned away."""
         names: Counter[str] = Counter()
         async for entries in self._store.unfetched(Skip.VARIANT):
             names.update(shape_of(entry.url, entry.referrer).template for entry in entries)
@@ -254,7 +254,7 @@ class Frontier:
             await self._store.offer([last])
         if lease.visit and (opened := await self._learning.learn(lease.visit)):
             await self._intake.reopen(Skip.VARIANT, opened)
-        if lease.visit and (hosts := self._waiting_for_site.pop(lease.visit.link.family.site, None)):
+        if lease.visit and (hosts := self._waiting_for_site.pop(lease.visit.link.site, None)):
             self._hosts.wake(hosts)
         for key, packed in leads.items():  # A shorter way here may have turned up while the lease was open.
             level, _ = await self._store.level(key)

@@ -12,13 +12,13 @@ from crawler.extract.views import is_other_view
 from crawler.frontier.entry import Entry
 from crawler.policy.novelty import SiteMemory
 from crawler.policy.shapes import Paging, name_of, paging_of, shape_of
-from crawler.policy.traps import Family, Trap, family_of, filters_at, without_token
+from crawler.policy.traps import Pattern, Trap, filters_at, pattern_of, without_token
 from crawler.policy.yields import Advice, Gave, Link, Result, Tally, advise, credit, learn
 
 _MOST_PRODUCTIVE_SHAPES = 10_000
 _MOST_CREDITED = 3  # Wasted pages in a row on the way to a useful one.
 
-Subjects = tuple[str, str, str, str]  # Of a link's counts: its shape, family, token and site.
+Subjects = tuple[str, str, str, str]  # Of a link's counts: its shape, pattern, token and site.
 
 
 @dataclass(slots=True)
@@ -40,8 +40,8 @@ class _Lead(msgspec.Struct, array_like=True):
     """A barren or wasted page that had new links."""
 
     credited: list[Subjects]  # Its own, and those of such pages before it.
-    views: Family | None  # The family of its other views, if it is a view.
-    is_filtered: bool  # Whether it is in that family itself, as its next page then is.
+    views: Pattern | None  # The pattern of its other views, if it is a view.
+    is_filtered: bool  # Whether it is in that pattern itself, as its next page then is.
 
 
 class Learning:
@@ -78,12 +78,12 @@ class Learning:
 
     async def link_of(self, entry: Entry) -> Link:
         url, referrer, trail = entry.url, entry.referrer, entry.barren_trail
-        link = Link(url, shape_of(url, referrer), family_of(url, referrer), trail, paging_of(url, referrer))
+        link = Link(url, shape_of(url, referrer), pattern_of(url, referrer), trail, paging_of(url, referrer))
         if referrer and trail and (lead := await self._lead(referrer)) and lead.views:
             link.is_from_view = lead.is_filtered or link.paging is Paging.NO
             # However they are spelled, its other views share one budget.
-            if link.is_from_view and link.family.trap is not Trap.REPEATING and is_other_view(url, referrer):
-                link.family = lead.views
+            if link.is_from_view and link.pattern.trap is not Trap.REPEATING and is_other_view(url, referrer):
+                link.pattern = lead.views
         return link
 
     async def compare(self, visit: Visit, parsed: Parsed) -> None:
@@ -115,20 +115,20 @@ class Learning:
         return opened
 
     async def may_probe(self, link: Link) -> bool:
-        """True once for each family."""
-        return await self._probed.first(str(link.family), "") is None
+        """True once for each pattern."""
+        return await self._probed.first(str(link.pattern), "") is None
 
     async def note_end(self, link: Link) -> None:
         await self._update(_subjects(link), lambda tally: tally._replace(spent=0, has_end=1), set())
 
     def _note_lead(self, link: Link, result: Result, earlier: _Lead | None) -> None:
-        is_filtered = link.family.trap is Trap.FILTER
+        is_filtered = link.pattern.trap is Trap.FILTER
         # An index that is copied under another path belongs to another version of a site, and is no view.
         has_views = (
             (result.is_view or is_filtered) if "?" in link.url else result.is_view and result.gave is not Gave.COPY
         )
-        views = (link.family if is_filtered else filters_at(link.url)) if has_views else None
-        # Only the page that has the link is refunded, so the others go without their families.
+        views = (link.pattern if is_filtered else filters_at(link.url)) if has_views else None
+        # Only the page that has the link is refunded, so the others go without their patterns.
         before = [(shape, "", "", site) for shape, _, _, site in earlier.credited] if earlier else []
         credited = list({each[0]: each for each in [*before, _subjects(link)]}.values())[-_MOST_CREDITED:]
         self._leads.put(link.url, msgspec.json.encode(_Lead(credited, views, is_filtered)).decode())
@@ -157,14 +157,14 @@ class Learning:
 def _subjects(link: Link) -> Subjects:
     """Variants of known pages are counted apart from other URLs of their shape, and so are second pages."""
     shape = f"{link.shape.template} {link.is_about_known_page:d}{link.paging is Paging.MAYBE:d}"
-    return shape, str(link.family), link.token_place or "", link.family.site
+    return shape, str(link.pattern), link.token_place or "", link.site
 
 
 def _name_key(link: Link, name: str) -> int:
     """There is a note for the name of each useful page."""
-    return note_key("name", f"{link.family.site} {name}")
+    return note_key("name", f"{link.site} {name}")
 
 
 def _keys(subjects: Subjects) -> list[int]:
-    shape, family, token, site = subjects
-    return list(map(note_key, Tally._fields, [shape, shape, shape, family, family, token, site]))
+    shape, pattern, token, site = subjects
+    return list(map(note_key, Tally._fields, [shape, shape, shape, pattern, pattern, token, site]))

@@ -27,7 +27,7 @@ class SiteMemory:
         """A page with new words, as most are, costs one call on the notes."""
         if parsed.error:
             return Result(Gave.NOTHING, prints)
-        site, trap, content = link.family.site, link.family.trap, _content_id(prints)
+        site, trap, content = link.site, link.pattern.trap, _content_id(prints)
         page = xxh3_64_hexdigest(link.url.encode())[:10]
         is_calendar = trap is Trap.DATE or prints.has_date_for_title  # Its rows differ by their dates alone.
         is_view = not is_calendar and len(prints.rows) >= (1 if trap is Trap.FILTER else _FEWEST_ROWS)

@@ -46,15 +46,11 @@ class Trap(StrEnum):
     PLAIN = "pages"
 
 
-class Family(NamedTuple):
+class Pattern(NamedTuple):
     """URLs that share one budget for barren pages."""
 
     trap: Trap
     where: str
-
-    @property
-    def site(self) -> str:
-        return self.where.partition("/")[0]
 
     def __str__(self) -> str:
         return f"{self.trap} under {self.where}"
@@ -90,40 +86,40 @@ def without_token(url: str) -> tuple[str, str] | None:
     return f"{url[:start]}{before}*{url[token.end('token') :]}", f"{host_of(url)} {place}"
 
 
-def family_of(url: str, referrer: str | None) -> Family:
+def pattern_of(url: str, referrer: str | None) -> Pattern:
     host = host_of(url)
     target = url[len(origin_of(url)) :]
     path, _, query = target.partition("?")
     section = host + _section(path)
     if repeats(url) and _repeats_more(url, referrer):
-        return Family(Trap.REPEATING, section)
+        return Pattern(Trap.REPEATING, section)
     if referrer and host != host_of(referrer) and (domain := shared_domain(hostname_of(url), hostname_of(referrer))):
-        return Family(Trap.SUBDOMAIN, domain)
+        return Pattern(Trap.SUBDOMAIN, domain)
     if _DATE.search(target):
-        return Family(Trap.DATE, host + _NUMBER.sub("#", "/".join(path.split("/")[:2])))
+        return Pattern(Trap.DATE, host + _NUMBER.sub("#", "/".join(path.split("/")[:2])))
     if _DIGIT_OR_VALUE.search(target) and _TOKEN.search(target):
-        return Family(Trap.TOKEN, host if "=" in target else section)
+        return Pattern(Trap.TOKEN, host if "=" in target else section)
     if not query:
-        return Family(_path_trap(url, referrer or ""), section)
+        return Pattern(_path_trap(url, referrer or ""), section)
     if referrer and _changes_a_filter(url, referrer):
         return filters_at(url)
     if path.count("/") > 1 and url.partition("?")[0] == referrer:  # Paging or sorting a path's filters.
-        return Family(Trap.SUBPATH, section)
+        return Pattern(Trap.SUBPATH, section)
     names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
-    return Family(Trap.QUERY, f"{section}…?{'&'.join(names)}")
+    return Pattern(Trap.QUERY, f"{section}…?{'&'.join(names)}")
 
 
-def filters_at(url: str) -> Family:
-    """The family of the other views of the list at this URL."""
+def filters_at(url: str) -> Pattern:
+    """The pattern of the other views of the list at this URL."""
     path = path_of(url)
-    return Family(Trap.FILTER, host_of(url) + (_NUMBER.sub("#", path) if "?" in url else _section(path)))
+    return Pattern(Trap.FILTER, host_of(url) + (_NUMBER.sub("#", path) if "?" in url else _section(path)))
 
 
-def name_of_cut(url: str, family: Family, reason: Skip | None) -> str | None:
-    """The family with which a URL was cut, for the user. None if no page can have been lost to it."""
+def name_of_cut(url: str, pattern: Pattern, reason: Skip | None) -> str | None:
+    """The pattern with which a URL was cut, for the user. None if no page can have been lost to it."""
     if reason is Skip.SESSION_ID and (token := without_token(url)):
         return None if _WAY_BACK.search(token[1]) else f"session ids at {token[1]}"
-    return str(family)
+    return str(pattern)
 
 
 def _section(path: str) -> str:

@@ -4,7 +4,7 @@
 
 - A shape whose pages are mostly wasted goes last.
 - A shape that has given only copies or noindex pages is sampled. A useful sample opens it again.
-- A page with no new words is barren, and its links are suspects. A barren suspect spends some of its family's budget,
+- A page with no new words is barren, and its links are suspects. A barren suspect spends some of its pattern's budget,
   and one with new words restores it. A trap feeds on its own barren pages, so it runs dry and is cut.
 - A token is cut as a session id once several pages have come back unchanged under another one.
 """
@@ -20,9 +20,9 @@ from xxhash import xxh32_intdigest
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
 from crawler.policy.shapes import Paging, Shape
-from crawler.policy.traps import Family, Trap, family_of, is_overgrown
+from crawler.policy.traps import Pattern, Trap, is_overgrown, pattern_of
 
-# How many barren suspects in a row use up a family's budget. The rarer such URLs are on real sites, the fewer.
+# How many barren suspects in a row use up a pattern's budget. The rarer such URLs are on real sites, the fewer.
 _ALLOWANCES = {
     **dict.fromkeys([Trap.REPEATING, Trap.NESTED], 10),
     Trap.TOKEN: 12,
@@ -58,7 +58,7 @@ _NAMING = re.compile(r"\?(?:(?:name|title|slug|article|topic)=[^&;]+|id=\d{1,6})
 class Link:
     url: str
     shape: Shape
-    family: Family
+    pattern: Pattern
     barren_trail: int = 0  # How many barren pages in a row led here.
     paging: Paging = Paging.NO
     is_about_known_page: bool = False  # Its shape's name is that of a useful page.
@@ -67,13 +67,17 @@ class Link:
     token_place: str | None = None  # Where its token stands, if the URL has been seen with another.
 
     @property
+    def site(self) -> str:
+        return self.pattern.where.partition("/")[0]
+
+    @property
     def is_suspect(self) -> bool:
-        return self.barren_trail > 0 or self.family.trap is Trap.REPEATING
+        return self.barren_trail > 0 or self.pattern.trap is Trap.REPEATING
 
     @property
     def is_in_chain(self) -> bool:
         """Whether it counts on from a long run of barren pages. Calendars and filters never end that soon."""
-        return self.paging is Paging.YES and self.barren_trail > _TREE_DEPTH and self.family.trap not in _SPARSE
+        return self.paging is Paging.YES and self.barren_trail > _TREE_DEPTH and self.pattern.trap not in _SPARSE
 
 
 class Tally(NamedTuple):
@@ -82,8 +86,8 @@ class Tally(NamedTuple):
     useful: int = 0  # Pages of its shape.
     wasted: int = 0
     variants: int = 0  # Copies and noindex pages of its shape, since the last useful one.
-    spent: int = 0  # Of its family's budget.
-    has_end: int = 0  # 1 if the site has shown that its family's chain of pages is finite.
+    spent: int = 0  # Of its pattern's budget.
+    has_end: int = 0  # 1 if the site has shown that its pattern's chain of pages is finite.
     session: int = 0  # Evidence that its token is a session id.
     indexable: int = 0  # Useful pages of its whole site.
 
@@ -128,12 +132,12 @@ def advise(link: Link, tally: Tally, under_way: Iterable[Link] = ()) -> Advice:
     doubt, skip = _doubt(link, tally), _refusal(link, tally)
     if skip or not (doubt or link.is_suspect or link.token_place or (link.is_about_known_page and not tally.useful)):
         return Advice(doubt, skip)
-    others = [other for other in under_way if other.family.site == link.family.site]
+    others = [other for other in under_way if other.site == link.site]
     tokens = sum(other.token_place == link.token_place for other in others) if link.token_place else 0
-    suspects = sum(other.is_suspect and other.family == link.family for other in others) if link.is_suspect else 0
+    suspects = sum(other.is_suspect and other.pattern == link.pattern for other in others) if link.is_suspect else 0
     at_worst = tally._replace(
         variants=tally.variants + sum(other.shape.template == link.shape.template for other in others),
-        spent=tally.spent + suspects * _BUDGET // _ALLOWANCES[link.family.trap],
+        spent=tally.spent + suspects * _BUDGET // _ALLOWANCES[link.pattern.trap],
         session=tally.session + tokens,
     )
     # A list is read to its end before its other views, which then have nothing new.
@@ -166,7 +170,7 @@ def credit(tally: Tally, result: Result) -> Tally:
 def _is_variant(link: Link, tally: Tally) -> bool:
     if link.paging is not Paging.NO:
         return False
-    if link.family.trap is Trap.FILTER and link.is_suspect:
+    if link.pattern.trap is Trap.FILTER and link.is_suspect:
         return True
     return (
         link.is_about_known_page and "?" in link.url and tally.useful <= tally.wasted and not _NAMING.search(link.url)
@@ -183,7 +187,7 @@ def _refusal(link: Link, tally: Tally) -> Skip | None:
     if link.token_place and tally.session >= _SESSION_PROOF:
         return Skip.SESSION_ID
     is_spent = link.is_suspect and tally.spent >= _BUDGET
-    if link.family.trap is Trap.REPEATING and (is_spent or is_overgrown(link.url)):
+    if link.pattern.trap is Trap.REPEATING and (is_spent or is_overgrown(link.url)):
         return Skip.REPEATING_PATH
     if is_spent:
         return Skip.BARREN_PATTERN
@@ -207,16 +211,16 @@ def _count_for_shape(link: Link, tally: Tally, result: Result) -> Tally:
 
 
 def _cost(link: Link, result: Result, prints: Fingerprints) -> int | None:
-    """The more a suspect shows its family to have no end, the more it spends. None if it restores the budget."""
-    trap = link.family.trap
+    """The more a suspect shows its pattern to have no end, the more it spends. None if it restores the budget."""
+    trap = link.pattern.trap
     if result.has_new_words and trap is not Trap.REPEATING:
         return None
-    onward = {family_of(url, link.url) for url in result.new_links}
+    onward = {pattern_of(url, link.url) for url in result.new_links}
     if result.has_new_words:
-        return _BUDGET // _GROWTH_ALLOWANCE if link.family in onward else None
+        return _BUDGET // _GROWTH_ALLOWANCE if link.pattern in onward else None
     cost = _BUDGET // _allowance(link, result, prints)
     if onward:
-        leads_to_pages = any(family.trap in {Trap.PLAIN, Trap.QUERY} for family in onward - {link.family})
+        leads_to_pages = any(pattern.trap in {Trap.PLAIN, Trap.QUERY} for pattern in onward - {link.pattern})
         is_weak = leads_to_pages and trap not in {Trap.FILTER, Trap.REPEATING}
     elif trap in _SPARSE and not (result.has_own_data and trap in _MAY_HOLD_DATA):
         is_weak = False
@@ -228,8 +232,8 @@ def _cost(link: Link, result: Result, prints: Fingerprints) -> int | None:
 
 
 def _allowance(link: Link, result: Result, prints: Fingerprints) -> int:
-    """How many barren pages like this one its family may yield in a row."""
-    trap = link.family.trap
+    """How many barren pages like this one its pattern may yield in a row."""
+    trap = link.pattern.trap
     if result.gave is Gave.NOTHING:
         return _COPY_ALLOWANCE
     if result.has_own_data and trap in _MAY_HOLD_DATA:

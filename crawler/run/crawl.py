@@ -244,8 +244,8 @@ class Crawl:
             for skip, count in skipped.items():
                 self.stats.set_value(f"skipped/{skip}", count)
             if not TRAP_REASONS.isdisjoint(skipped):
-                for family in await self.frontier.cut_families():
-                    self.outcome.note_gap("cut as a trap", family)
+                for pattern in await self.frontier.cut_patterns():
+                    self.outcome.note_gap("cut as a trap", pattern)
             if Skip.VARIANT in skipped:
                 self.stats.set_value("advice/variants", sampled_line(await self.frontier.sampled_shapes()))
             for skip in (Skip.CONTROL, Skip.ACTION) if self.credentials.has_login else ():

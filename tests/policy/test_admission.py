@@ -5,7 +5,7 @@ from crawler.core.media import is_binary_file
 from crawler.policy.actions import action_reason
 from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
-from crawler.policy.traps import Trap, family_of, repeats, without_token
+from crawler.policy.traps import Trap, pattern_of, repeats, without_token
 
 SITE = "http://a.test"
 
@@ -91,8 +91,8 @@ def test_tokens():
         ("/p/1", "/p/10", Trap.PLAIN),
     ],
 )
-def test_families(referrer, target, trap):
-    assert family_of(SITE + target, SITE + referrer).trap is trap
+def test_patterns(referrer, target, trap):
+    assert pattern_of(SITE + target, SITE + referrer).trap is trap
 
 
 @pytest.mark.parametrize(
@@ -106,4 +106,4 @@ def test_families(referrer, target, trap):
     ],
 )
 def test_hosts_share_a_budget_only_under_one_registered_domain(host, other, site):
-    assert family_of(f"http://{host}/", f"http://{other}/").site == site
+    assert pattern_of(f"http://{host}/", f"http://{other}/").where.rstrip("/") == site

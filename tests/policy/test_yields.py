@@ -7,7 +7,7 @@ import pytest
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
 from crawler.policy.shapes import Paging, shape_of
-from crawler.policy.traps import family_of
+from crawler.policy.traps import pattern_of
 from crawler.policy.yields import Advice, Gave, Link, Result, Tally, advise, credit, learn
 
 SITE = "http://a.test"
@@ -16,7 +16,7 @@ USEFUL = Result(Gave.CONTENT, Fingerprints("", "", None, []), has_new_words=True
 
 def link(target, referrer="/", **values):
     url = target if "://" in target else SITE + target
-    return Link(url, shape_of(url, SITE + referrer), family_of(url, SITE + referrer), **values)
+    return Link(url, shape_of(url, SITE + referrer), pattern_of(url, SITE + referrer), **values)
 
 
 def barren(*onward, prints=None, **values):
@@ -67,7 +67,7 @@ def turned_away(tally, **values):
         ("/t/1", "/", 31, barren("/t/2", has_own_data=True, prints={"figures": 4}), 20_000),
     ],
 )
-def test_a_family_is_cut_after_its_allowance_of_barren_pages(target, referrer, trail, result, allowance):
+def test_a_pattern_is_cut_after_its_allowance_of_barren_pages(target, referrer, trail, result, allowance):
     suspect = link(target, referrer, barren_trail=trail)
     cost = learn(suspect, Tally(), result).spent
 

@@ -124,4 +124,4 @@ class Unrecorded:
         link = lease.visit.link
         if skip is Skip.VARIANT:
             return link.shape.template
-        return str(link.family) if skip is Skip.BARREN_PATTERN else link.token_place
+        return str(link.pattern) if skip is Skip.BARREN_PATTERN else link.token_place
