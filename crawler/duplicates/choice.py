@@ -3,14 +3,17 @@
 import re
 from collections.abc import Collection, Iterable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import msgspec
 
 from crawler.core.urls import identity, origin_of
 
 _VIEWS = r"amp|print|printable|printer|printview|printer-friendly|mobile|m|embed|lite|text|plain|copy|drucken|imprimer"
 _VIEW_IN_PATH = re.compile(rf"/(?:{_VIEWS})(?=/|$)|[-_.](?:{_VIEWS})(?=[./]|$)|(?<=/)(?:{_VIEWS})[-_]", re.IGNORECASE)
 _DEFAULT_PAGE = re.compile(r"(?<=/)(?:(?:index|default)\.[a-z]{3,5}|page/1/?)$", re.IGNORECASE)
-_MOST_PARTS = 6
+_MOST_PARTS = 6  # Of parameters or folders. With more, leaving out each in turn would give too many URLs.
+_MOST_URLS = 16
 
 
 class Seniority(IntEnum):
@@ -35,13 +38,37 @@ def choose_original(candidates: Iterable[Candidate], named: Collection[str] = ()
     def rank(page: Candidate) -> tuple[object, ...]:
         url = identity(page.url)
         names_another = page.canonical is not None and identity(page.canonical) != url
-        return page.seniority, names_another, url not in canonicals, *_ornaments(url)
+        return page.seniority, names_another, url not in canonicals, *_complexity(url)
 
     return min(pages, key=rank)
 
 
-def _ornaments(url: str) -> tuple[object, ...]:
-    """The less, the plainer the URL."""
+class DuplicateGroup(msgspec.Struct):
+    """The records with one text that wait to learn which of them is the original."""
+
+    best: Candidate | None = None
+    named: list[str] = []  # Their canonicals.
+    awaited: list[str] = []
+    lasts_to_end: bool = False
+
+    def best_with(self, page: Candidate | None) -> Candidate | None:
+        candidates = [each for each in (self.best, page) if each]
+        return choose_original(candidates, self.named) if candidates else None
+
+    def joined_by(self, page: Candidate | None, canonical: str | None, awaited: list[str], *, to_end: bool) -> Self:
+        """`page` is None for a record that cannot be the original."""
+        group = type(self)(
+            self.best,
+            list(dict.fromkeys(filter(None, [*self.named, canonical])))[:_MOST_URLS],
+            list(dict.fromkeys([*awaited, *self.awaited]))[:_MOST_URLS],
+            self.lasts_to_end or to_end,
+        )
+        group.best = group.best_with(page)
+        return group
+
+
+def _complexity(url: str) -> tuple[object, ...]:
+    """The lower, the plainer the URL."""
     origin, path, parameters = _parts(url)
     is_view = bool(_VIEW_IN_PATH.search(path) or _DEFAULT_PAGE.search(path))
     depth = path.rstrip("/").count("/")
@@ -52,6 +79,8 @@ def plainer_forms(url: str) -> list[str]:
     """The URLs of which this one looks like a variant: by a parameter, a print view, `index.html` and the like."""
     origin, path, parameters = _parts(url)
     paths = dict.fromkeys([path, _VIEW_IN_PATH.sub("", path) or "/", _DEFAULT_PAGE.sub("", path)])
+    if len(paths) == 1 and not parameters:
+        return []
     query = _query(parameters)
     forms = [f"{origin}{each}{query}" for each in paths]
     forms += [f"{origin}{each.rstrip('/')}{end}" for each in paths if parameters or each != path for end in ("", "/")]

@@ -8,7 +8,6 @@ from scrapy.http import Response
 
 from crawler.core.root import crawl_of
 from crawler.duplicates.originals import Originals
-from crawler.duplicates.waiting import WaitingRecords
 from crawler.items import Page
 
 
@@ -29,14 +28,14 @@ class DuplicatesPipeline:
 class WaitingMiddleware:
     """Holds a record back until its original is known. A pipeline could only drop it, or block its page."""
 
-    def __init__(self, waiting: WaitingRecords) -> None:
-        self._waiting = waiting
+    def __init__(self, originals: Originals) -> None:
+        self._originals = originals
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawl_of(crawler).waiting)
+        return cls(crawl_of(crawler).originals)
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
-            if not (isinstance(item, Page) and await self._waiting.hold(item)):
+            if not (isinstance(item, Page) and await self._originals.hold(item)):
                 yield item

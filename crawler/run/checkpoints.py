@@ -26,7 +26,7 @@ class Checkpoints:
     async def keep_taking(self) -> None:
         while True:
             started = time.monotonic()
-            if self._is_due or not self._sinks.has_begun:
+            if self._is_due or self._held.needs_checkpoint or not self._sinks.has_begun:
                 await self.take()
             interval = (time.monotonic() - started) / _SHARE_OF_TIME
             await asyncio.sleep(min(max(interval, _SHORTEST_INTERVAL), _LONGEST_INTERVAL))

@@ -26,7 +26,6 @@ from crawler.core.signals import crawl_finished
 from crawler.core.tasks import Tasks
 from crawler.duplicates.held_records import HeldRecords
 from crawler.duplicates.originals import Originals
-from crawler.duplicates.waiting import WaitingRecords
 from crawler.fetch.canaries import Canaries
 from crawler.fetch.login import Login
 from crawler.fetch.outages import Outages
@@ -166,15 +165,13 @@ class Crawl:
         )
 
         keeps_bodies = has_own_pipelines(self.settings)
-        held = HeldRecords(backend.notes, backend.custody, self.deliveries, engine, keeps_bodies=keeps_bodies)
-        self.checkpoints = Checkpoints(backend, self.sinks, held, outcome)
-        self.originals = Originals(backend.notes)
-        frontier = backend.store, self.intake, self.seen
-        self.waiting = WaitingRecords(
-            held, self.originals, *frontier, self.tasks, outcome, self.checkpoints.note_change
+        self.held = HeldRecords(
+            backend.notes, backend.custody, self.deliveries, engine, outcome, keeps_bodies=keeps_bodies
         )
+        self.originals = Originals(backend.notes, self.held, backend.store, self.intake, self.seen, self.tasks)
+        self.checkpoints = Checkpoints(backend, self.sinks, self.held, outcome)
         self.phases = Phases(self.tasks, engine)
-        self.phases.add(Phase.HELD_RECORDS, self.waiting.send_all)
+        self.phases.add(Phase.HELD_RECORDS, self.held.send_all)
 
     def _connect(self) -> None:
         connect = self.signals.connect
@@ -205,7 +202,7 @@ class Crawl:
     def _note_ending(self, ending: Ending) -> None:
         self.backlog.remove(ending.lease)
         self.steps.note_ending(ending)
-        self.waiting.note_ending(ending)
+        self.originals.note_ending(ending)
         self.checkpoints.note_change()
         if self.outcome.seed_failure and not self.outcome.seed_fetched:  # Other workers need the cause too.
             self._seed_failure.put("", self.outcome.seed_failure)

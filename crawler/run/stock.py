@@ -31,7 +31,7 @@ class Pipelines(ItemPipelineManager):
     async def close_spider_async(self) -> None:
         assert self.crawler is not None
         allow_late_items(self.crawler.engine.scraper)
-        await crawl_of(self.crawler).waiting.send_own()
+        await crawl_of(self.crawler).held.send_own()
         await super().close_spider_async()
 
 

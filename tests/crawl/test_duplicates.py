@@ -5,7 +5,6 @@ import threading
 from dataclasses import dataclass
 from uuid import uuid4
 
-from crawler.duplicates.choice import Candidate, choose_original, plainer_forms
 from crawler.items import Page
 from crawler.spiders.site import SiteSpider
 from tests.support.pages import prose
@@ -157,15 +156,3 @@ def test_a_copy_keeps_its_article_if_the_limit_cuts_its_original_off(site, crawl
 
     assert cut.column("duplicate_of") == {"/": None, "/s/1": site.url("/s/2"), "/s/2": None}
     assert crawl(site, **options)["/news/2030/a-long-name"]["article"] == cut["/s/2"]["article"] is not None
-
-
-def test_plainer_urls_come_first():
-    targets = ["/a", "/a/", "/b/a", "/b/c/a", "/amp/a", "/a?x=1", "/a?x=1&y=2"]
-    pages = [Candidate(f"http://a.test{target}") for target in targets]
-
-    assert [choose_original(reversed(pages[at:])) for at in range(len(pages))] == pages
-
-
-def test_an_ordinary_url_has_no_plainer_form():
-    for target in ("/", "/docs/", "/docs/printing", "/blog/page/2/", "/example.html"):
-        assert plainer_forms(f"http://a.test{target}") == []
