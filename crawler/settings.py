@@ -67,12 +67,12 @@ SITE_COMPONENTS = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "crawler.fetch.robots.RobotsTxtMiddleware": 100,
-        "crawler.fetch.verdicts.OutageMiddleware": 570,
+        "crawler.fetch.outages.middleware.OutageMiddleware": 570,
         "crawler.fetch.parsing.ParsingMiddleware": 585,
         "crawler.fetch.redirects.RedirectMiddleware": 600,
         # As in Scrapy, proxy middlewares (at 610 and 620, as a rule) see a failure before it is retried.
         "crawler.fetch.retry.RetryMiddleware": 605,
-        "crawler.fetch.verdicts.DetourMiddleware": 606,  # Before any store learns of a redirect.
+        "crawler.fetch.outages.middleware.DetourMiddleware": 606,  # Before any store learns of a redirect.
         "crawler.fetch.credentials.CredentialsMiddleware": 700,
         "crawler.fetch.proxy.ProxyMiddleware": 750,
         "crawler.fetch.masking.MaskingMiddleware": 940,  # Before the cache, the parse and every store.

@@ -6,8 +6,8 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.core.urls import path_of
-from crawler.fetch.canaries import Canaries
-from crawler.fetch.doubts import target_of
+from crawler.fetch.outages.canaries import Canaries
+from crawler.fetch.outages.signs import target_of
 from crawler.fetch.redirects import TEMPORARY
 from crawler.frontier.hosts import Host
 from crawler.frontier.lease import Lease

@@ -24,7 +24,7 @@ from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
 from crawler.core.root import crawl_of
 from crawler.core.urls import host_of, origin_of
-from crawler.fetch.doubts import target_of
+from crawler.fetch.outages.signs import target_of
 from crawler.frontier.context import Context, Purpose, context_of, new_request
 from crawler.frontier.hosts import HostQueue
 from crawler.frontier.lease import Skipped

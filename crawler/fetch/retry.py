@@ -15,12 +15,13 @@ from crawler.core.errors import FetchError, TransientError, UnreachableError
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.fetch.failures import passed_on, scrapy_name
-from crawler.fetch.outages import Outages, try_again
-from crawler.fetch.throttling import THROTTLES, asked_wait
+from crawler.fetch.outages.holding import Outages, try_again
+from crawler.fetch.outages.signs import THROTTLES, asked_wait
 from crawler.frontier.context import Purpose, context_of
 from crawler.frontier.entry import Kind
 from crawler.frontier.hosts import HostQueue, Turn
-from crawler.policy.health import LEAST_PATIENCE, Event, State
+from crawler.policy.health import LEAST_PATIENCE
+from crawler.policy.host_states import Event, State
 from crawler.policy.verdicts import Verdict, verdict_of
 
 _LONGEST_BACKOFF = 4.0

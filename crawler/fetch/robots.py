@@ -17,7 +17,7 @@ from crawler.core.root import crawl_of
 from crawler.core.urls import origin_of, web_url
 from crawler.fetch.failures import passed_on
 from crawler.fetch.internal_requests import INTERNAL_TIMEOUT, internal_request
-from crawler.fetch.outages import Outages
+from crawler.fetch.outages.holding import Outages
 from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.lease import Skipped

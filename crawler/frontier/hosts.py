@@ -18,7 +18,8 @@ from crawler.config.settings import is_set_by_user
 from crawler.core.engine import Engine
 from crawler.core.outcome import Outcome
 from crawler.policy.addresses import is_loopback
-from crawler.policy.health import Event, Health, State
+from crawler.policy.health import Health
+from crawler.policy.host_states import Event, State
 from crawler.policy.pace import Pace
 
 logger = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ class Host:
             return math.inf
         if self.health.given_up:
             return now
-        window = self.pace.window if self.is_known and not self.health.goes_singly else 1
+        window = self.pace.window if self.is_known and not self.health.login.is_on_trial else 1
         if not for_probe and (self.health.is_paused or self.in_flight >= window):
             return math.inf
         return max(self.last_start + self.pace.gap(now), self.paused_until, self.taken_until, now)

@@ -28,7 +28,7 @@ from crawler.frontier.requests import Requests
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.stats import StockStats
 from crawler.frontier.store import Store
-from crawler.policy.health import State
+from crawler.policy.host_states import State
 
 _RECHECK_DELAY = 0.02
 # Turning URLs away takes no turn, so a long run of them must not starve the event loop.

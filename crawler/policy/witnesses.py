@@ -1,67 +1,67 @@
-"""The pages that have worked in each section of a site. One may be down, or want a login, while the others work."""
+"""The pages of a host that have worked. Asked again, one of them shows whether the host, or its section, is up."""
 
 import math
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crawler.core.urls import path_of
 
-# For a form that we cannot look at, on another host or behind robots.txt.
-_LOGIN_URL = re.compile(
-    r"[/.](?:(?:wp-)?log[-_]?[io]n|sign[-_]?in|oauth2?|authorize|sso|saml2?)(?:[/.]|$)", re.IGNORECASE
-)
-_MOST_KEPT = 64
+ENOUGH_PAGES = 3  # Beside the home page, to show that more works than what a cache or a proxy keeps.
+_MOST_SECTIONS = 64
 
 
 class Canary(NamedTuple):
     """A page that has worked."""
 
     url: str
-    mark: str | None = None  # If it is bare.
+    mark: str | None = None  # If it is as bare as a notice: the hash of its text.
     login: Any = None  # What a user's own request carried, without which the page may be forbidden.
-    links: Sequence[str] | None = None  # With a login.
+    links: Sequence[str] | None = None  # With a login, whose end adds a link to the form.
 
 
 @dataclass(slots=True, eq=False)
 class Section:
-    """The URLs that share their first folder."""
+    """The URLs that share their first folder. It may be down, or want a login, while the others work."""
 
     first: Canary
-    latest: Canary | None = None  # Once a second page has worked.
+    latest: Canary
+    pages: int = 1
     up_at: float = -math.inf
 
 
+@dataclass(slots=True)
 class Witnesses:
-    def __init__(self) -> None:
-        self._sections: dict[str, Section] = {}
-        self._forms: set[str] = set()
+    home: Canary | None = None  # The first page that worked, as a rule the seed. It counts for nothing below.
+    recent: tuple[Canary, ...] = ()  # The last two.
+    pages: int = 0
+    deepest: int = -1
+    up_at: float = -math.inf  # When the last request was sent that the server itself answered with a page.
+    _sections: dict[str, Section] = field(default_factory=dict)
 
-    def note(self, page: Canary) -> None:
-        if self._forms and page.url.partition("?")[0] in self._forms:
-            return
-        if section := self.section_of(page.url):
-            section.latest = page
-        elif len(self._sections) < _MOST_KEPT:
-            self._sections[_first_folder(page.url)] = Section(page)
-
-    def note_form(self, url: str) -> None:
-        if len(self._forms) < _MOST_KEPT:
-            self._forms.add(url.partition("?")[0])
-
-    def note_given_form(self, url: str) -> None:
-        """The user's own word. Where a query names the form, as in `/index.php?page=login`, the path is any page's."""
-        if "?" not in url:
-            self.note_form(url)
+    @property
+    def are_enough(self) -> bool:
+        return self.pages >= ENOUGH_PAGES
 
     def section_of(self, url: str) -> Section | None:
         """None if no page has worked there."""
         return self._sections.get(_first_folder(url))
 
-    def is_login_form(self, url: str) -> bool:
-        address = url.partition("?")[0]
-        return address in self._forms or _LOGIN_URL.search(address) is not None
+    def add(self, page: Canary, depth: int) -> None:
+        self.pages, self.deepest = self.pages + 1, max(self.deepest, depth)
+        if not (page.mark and self.recent and self.recent[-1].mark is None):  # A bare page may be a static file.
+            self.recent = (*self.recent[-1:], page)
+
+    def add_to_section(self, page: Canary) -> None:
+        if section := self.section_of(page.url):
+            section.latest, section.pages = page, section.pages + 1
+        elif len(self._sections) < _MOST_SECTIONS:
+            self._sections[_first_folder(page.url)] = Section(page, page)
+
+    def seen_up(self, url: str, sent_at: float) -> None:
+        self.up_at = max(self.up_at, sent_at)
+        if section := self.section_of(url):
+            section.up_at = max(section.up_at, sent_at)
 
 
 def _first_folder(url: str) -> str:

@@ -26,11 +26,11 @@ from crawler.core.signals import crawl_finished
 from crawler.core.tasks import Tasks
 from crawler.duplicates.held_records import HeldRecords
 from crawler.duplicates.originals import Originals
-from crawler.fetch.canaries import Canaries
 from crawler.fetch.login import Login
-from crawler.fetch.outages import Outages
+from crawler.fetch.outages.canaries import Canaries
+from crawler.fetch.outages.holding import Outages
+from crawler.fetch.outages.recovery import Recovery
 from crawler.fetch.parsing import PageParser
-from crawler.fetch.recovery import Recovery
 from crawler.fetch.stored_pages import StoredPages
 from crawler.frontier.entry import Order
 from crawler.frontier.frontier import Frontier

@@ -79,6 +79,7 @@ def test_passing_redirects_and_notices_in_any_words_cost_no_page(new_site, crawl
     spells = [(hub_of(12), trouble, {"after": 5}) for trouble in [*troubles, queue]]
     spells += [(hub_of(12), troubles[number], {"after": 1, "spared": ["/"]}) for number in (0, 2, 4, 5, 6, 7)]
     spells += [(chain, troubles[0], {"after": 2})]
+    spells += [(hub_of(14), troubles[number], {"after": after}) for number in (0, 2, 4) for after in (13, 14)]
     sites, expected = [], []
     for pages, trouble, spell in spells:
         sites.append(site := new_site())

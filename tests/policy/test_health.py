@@ -1,6 +1,7 @@
 import pytest
 
-from crawler.policy.health import TRANSITIONS, Doubt, Event, Health, Ruling, Sign, State
+from crawler.policy.health import Doubt, Health, Ruling, Sign
+from crawler.policy.host_states import TRANSITIONS, Event, State
 from crawler.policy.witnesses import Canary
 
 PLACE = "http://a.test/status"
@@ -89,6 +90,15 @@ def test_one_redirect_needs_proof_if_it_is_the_only_way_on():
     assert rule(health, doubt(health, Sign.DETOUR, depth=2)) is Ruling.ASK_CANARY
 
 
+@pytest.mark.parametrize(("worked", "ruling"), [(9, "OWN"), (10, "ASK_CANARY")])
+def test_the_last_redirect_needs_proof_among_ten_pages_that_have_worked(worked, ruling):
+    health = host(3)
+    for number in range(worked):
+        work(health, f"/1/w{number}", at=0)
+
+    assert rule(health, doubt(health, Sign.DETOUR, depth=1)) is Ruling[ruling]
+
+
 @pytest.mark.parametrize(
     ("pages", "count", "ruling"),
     [(0, 2, "OWN"), (0, 3, "UNRESOLVED"), (2, 9, "OWN"), (2, 10, "UNRESOLVED"), (3, 500, "OWN")],
@@ -171,7 +181,7 @@ def test_open_pages_that_work_say_nothing_of_a_login():
     work(health, "/open", at=2)
 
     assert [rule(health, held, now, is_idle=False) for now in (2.69, 2.71)] == [Ruling.WAIT, Ruling.ASK_CANARY]
-    health.logged_in_at = 2
+    health.login.alive_at = 2
     assert rule(health, held) is Ruling.OWN
 
 

@@ -19,13 +19,13 @@ from crawler.core.reasons import Skip
 from crawler.core.urls import host_of, identity, web_url
 from crawler.extract.template import Role
 from crawler.fetch.failures import ConnectTimeoutError, TimedOutError
+from crawler.fetch.outages.signs import asked_wait
 from crawler.fetch.redirects import location_of
-from crawler.fetch.throttling import asked_wait
 from crawler.frontier.context import Purpose, context_of, lease_of
 from crawler.frontier.entry import Kind
 from crawler.frontier.hosts import HostQueue
 from crawler.frontier.lease import Lease, Skipped
-from crawler.policy.health import State
+from crawler.policy.host_states import State
 
 MOST_PAGE_BYTES = 8 * 2**20  # Of what is read only for its anchors or imports.
 

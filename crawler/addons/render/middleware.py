@@ -178,7 +178,7 @@ class RenderingMiddleware:
 
     def _leads_to_login(self, request: Request, target: str) -> bool:
         turn = context_of(request).turn
-        is_form = turn is not None and turn.host.health.witnesses.is_login_form(target)
+        is_form = turn is not None and turn.host.health.login.is_form(target)
         return is_form and self._credentials.is_logged_in(request.url)
 
     async def _may_help(self, url: str, sent: Parsed) -> bool:

@@ -4,16 +4,18 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from scrapy import Request
 
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
-from crawler.fetch.canaries import Canaries, Finding
-from crawler.fetch.doubts import mark_of_status
+from crawler.fetch.outages.canaries import Canaries, Finding
+from crawler.fetch.outages.signs import mark_of_status
 from crawler.frontier.hosts import Host, HostQueue
 from crawler.policy.credentials import Credentials
-from crawler.policy.health import Doubt, Event, Sign
+from crawler.policy.health import Doubt, Sign
+from crawler.policy.host_states import Event
 from crawler.policy.witnesses import Canary
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,7 @@ class Recovery:
         self._credentials = credentials
         self._outcome = outcome
         self._checks: set[asyncio.Task[None]] = set()
+        self._outage_found = asyncio.Event()
         self._logins: list[tuple[str, int]] = []  # The latest ones: the host, and how many of its pages had worked.
         # Set if the crawl can log in by itself. Raises FetchError if the form is out of reach, or else CrawlError.
         self.log_in: Callable[[], Awaitable[None]] | None = None
@@ -40,6 +43,12 @@ class Recovery:
             check = asyncio.create_task(self._check(host, failed, doubt))
             self._checks.add(check)
             check.add_done_callback(self._checks.discard)
+
+    async def wait_for_outage(self, seconds: float) -> None:
+        """What is held must be back in its queue, in the right order, before a quick new login opens the host."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._outage_found.wait()
 
     def stop(self) -> None:
         for check in self._checks:
@@ -63,12 +72,12 @@ class Recovery:
         """The server is up, but that page may be open to all. Returns the one that shows the login to have ended."""
         health, started = host.health, time.monotonic()
         section = health.witnesses.section_of(doubt.url)
-        for witness in filter(None, (section.first if section else None, health.home)):
+        for witness in filter(None, (section.first if section else None, health.witnesses.home)):
             if witness is not asked and (finding := await self._canaries.ask(host, witness, failed)).is_logged_out:
                 return witness, finding
         if health.hardly_any_works(doubt):
             return asked, Finding(started, doubt.mark, is_logged_out=True)
-        health.logged_in_at = started
+        health.login.alive_at = started
         return None
 
     async def _wait_out(self, host: Host, canary: Canary, failed: Request, finding: Finding) -> Finding:
@@ -77,6 +86,8 @@ class Recovery:
         pause, deadline, was_down = health.backoff, time.monotonic() + limit, False
         while finding.failure and not (health.given_up or self._outcome.is_stopping):
             health.canary_failed(finding.failure, is_logged_out=finding.is_logged_out)
+            self._outage_found.set()
+            self._outage_found.clear()
             # A site may also answer a stranger with 403, or send them to its home page.
             is_refusal = "://" in finding.failure or finding.failure == mark_of_status(403)
             may_be_logged_out = is_refusal and self._credentials.is_logged_in(canary.url)
@@ -97,7 +108,7 @@ class Recovery:
 
     async def _renew(self, host: Host, *, is_needed: bool) -> bool:
         """Whether the crawl has logged in again. If that `is_needed` and cannot be done, the host is given up."""
-        cause, progress = _REMEDY, (host.name, host.health.pages)
+        cause, progress = _REMEDY, (host.name, host.health.witnesses.pages)
         if self._logins.count(progress) >= _MOST_VAIN_LOGINS:
             cause = "logging in again does not help"
         elif self.log_in:

@@ -13,17 +13,24 @@ from crawler.core.errors import FetchError
 from crawler.core.notes import Counts, Facts, Notes
 from crawler.core.urls import host_of, path_of
 from crawler.extract.parsed import Parsed
-from crawler.fetch.doubts import NO_ANSWER, is_from_cache, sign_of_answer, sign_of_redirect, target_of
 from crawler.fetch.internal_requests import INTERNAL_TIMEOUT, internal_request
-from crawler.fetch.throttling import asked_wait
+from crawler.fetch.outages.signs import (
+    NO_ANSWER,
+    asked_wait,
+    is_from_cache,
+    sign_of_answer,
+    sign_of_redirect,
+    target_of,
+)
 from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.entry import Entry
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.policy.admission import Admission
-from crawler.policy.health import ENOUGH_PAGES, Sign, State
+from crawler.policy.health import Sign
+from crawler.policy.host_states import State
 from crawler.policy.verdicts import Verdict, verdict_of
-from crawler.policy.witnesses import Canary
+from crawler.policy.witnesses import ENOUGH_PAGES, Canary
 
 _META = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": INTERNAL_TIMEOUT}
 _LOGIN_META = ("cookiejar", "dont_merge_cookies")
@@ -58,8 +65,9 @@ class Canaries:
         self._counts, self._seed_hosts = Counts(notes, "pages that worked"), Facts(notes, "seed host")
         for seed in seeds:
             hosts[host_of(seed.url)].is_of_seed = True
-            if login := admission.options.login:
-                hosts[host_of(seed.url)].health.witnesses.note_given_form(login.url)
+            # Where a query names the form, as in `/index.php?page=login`, the path is any page's.
+            if (login := admission.options.login) and "?" not in login.url:
+                hosts[host_of(seed.url)].health.login.note_form(login.url)
 
     async def page_worked(
         self, turn: Turn, entry: Entry, request: Request, response: Response, mark: str | None
@@ -69,7 +77,7 @@ class Canaries:
         if entry.is_seed and not turn.host.is_of_seed:
             turn.host.is_of_seed = True
             self._seed_hosts.put(name, "yes")
-        if health.home is None:
+        if health.witnesses.home is None:
             self._homes.put(name, url)
         canary = Canary(url, mark)
         if entry.request:
@@ -78,20 +86,20 @@ class Canaries:
         if parsed and self._admission.credentials.is_logged_in(url):
             canary = canary._replace(links=parsed.links)
             if parsed.asks_password:
-                health.witnesses.note_form(url)
-        before, is_home = health.pages, path_of(url) == "/" and "?" not in url
+                health.login.note_form(url)
+        before, is_home = health.witnesses.pages, path_of(url) == "/" and "?" not in url
         is_cached = bool(health.alike) and is_from_cache(response)
         health.worked(canary, turn.start, entry.depth, is_home=is_home, is_cached=is_cached)
-        if before < health.pages <= ENOUGH_PAGES:
+        if before < health.witnesses.pages <= ENOUGH_PAGES:
             self._others.put(name, url)
-            self._counts.put(name, health.pages)
+            self._counts.put(name, health.witnesses.pages)
 
     async def recall(self, host: Host) -> None:
         """Learn which pages have worked in an earlier run, or for another worker."""
-        health = host.health
-        if health.home is None and (home := await self._homes.get(host.name)):
-            other, health.pages = await self._others.get(host.name), await self._counts.get(host.name)
-            health.home, health.canaries = Canary(home), (Canary(other),) if other else ()
+        witnesses = host.health.witnesses
+        if witnesses.home is None and (home := await self._homes.get(host.name)):
+            other, witnesses.pages = await self._others.get(host.name), await self._counts.get(host.name)
+            witnesses.home, witnesses.recent = Canary(home), (Canary(other),) if other else ()
             host.is_of_seed |= bool(await self._seed_hosts.get(host.name))
 
     async def ask(self, host: Host, canary: Canary, failed: Request) -> Finding:
@@ -112,7 +120,7 @@ class Canaries:
         for _ in range(_MOST_HOPS_TO_A_FORM):
             if not (response and (target := target_of(response))):
                 return False
-            if host.health.witnesses.is_login_form(target):
+            if host.health.login.is_form(target):
                 return True
             if host_of(target) != host.name or self._admission.hazard(target) or self._robots.refusal(target):
                 return False
@@ -149,4 +157,4 @@ def _asks_for_login(host: Host, canary: Canary, response: Response, parsed: Pars
     if verdict_of(response.status, parsed.error if parsed else None) is Verdict.NEEDS_LOGIN:
         return True
     new_links = set(parsed.links).difference(canary.links) if parsed and canary.links is not None else ()
-    return any(host.health.witnesses.is_login_form(link) or host.health.is_destination(link) for link in new_links)
+    return any(host.health.login.is_form(link) or host.health.is_destination(link) for link in new_links)

@@ -13,8 +13,8 @@ from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.extract.parsed import RENDERED, RESTORED, Parsed
 from crawler.fetch.action_answers import ActionAnswers
-from crawler.fetch.doubts import NO_ANSWER, WITH_MESSAGE, leads_back, sign_of_answer, sign_of_redirect, target_of
-from crawler.fetch.outages import Outages
+from crawler.fetch.outages.holding import Outages
+from crawler.fetch.outages.signs import NO_ANSWER, WITH_MESSAGE, leads_back, sign_of_answer, sign_of_redirect, target_of
 from crawler.fetch.parsing import PageParser
 from crawler.fetch.stored_pages import StoredPages
 from crawler.frontier.context import Purpose, context_of
@@ -75,7 +75,7 @@ class OutageMiddleware:
         if found and lease and verdict is Verdict.NEEDS_LOGIN and self._credentials.is_logged_in(response.url):
             found, lease.may_have_acted = (Sign.LOGIN, found[1]), False
             if lease.hops:
-                turn.host.health.witnesses.note_form(response.url)
+                turn.host.health.login.note_form(response.url)
         is_in_doubt = found and (is_page or found[0] in {Sign.UNAVAILABLE, Sign.FAILED}) and self._may_repeat(request)
         if found and is_in_doubt and (retry := await self._outages.retry_unless_own(turn, request, *found)):
             return retry
@@ -138,12 +138,12 @@ class DetourMiddleware:
     ) -> Request | None:
         await self._outages.canaries.recall(turn.host)
         health = turn.host.health
-        found = sign_of_redirect(request, response, keeps_query=not health.has_enough_pages)
+        found = sign_of_redirect(request, response, keeps_query=not health.witnesses.are_enough)
         # Seeds often lead to one page, and so do the links to a host that the crawl only touches.
-        if not (found and (health.home or (turn.host.is_of_seed and not lease.entry.is_seed))):
+        if not (found and (health.witnesses.home or (turn.host.is_of_seed and not lease.entry.is_seed))):
             return None
         is_logged_in = self._admission.credentials.is_logged_in(request.url)
-        if is_logged_in and health.witnesses.is_login_form(str(target_of(response))):
+        if is_logged_in and health.login.is_form(str(target_of(response))):
             found = Sign.LOGIN, found[1].partition("?")[0]
         may_have_acted = found[0] is not Sign.LOGIN and bool(
             has_acted
@@ -152,7 +152,7 @@ class DetourMiddleware:
             or (is_logged_in and leads_back(response, lease.entry.referrer))
         )
         retry = await self._outages.retry_unless_own(
-            turn, request, *found, depth=lease.entry.depth, may_have_acted=may_have_acted
+            turn, request, *found, is_redirect=True, may_have_acted=may_have_acted
         )
         lease.may_have_acted |= may_have_acted and not retry
         return retry

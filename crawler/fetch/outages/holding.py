@@ -10,9 +10,9 @@ from scrapy.statscollectors import StatsCollector
 
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
-from crawler.fetch.canaries import Canaries
-from crawler.fetch.doubts import mark_of_status
-from crawler.fetch.recovery import Recovery
+from crawler.fetch.outages.canaries import Canaries
+from crawler.fetch.outages.recovery import Recovery
+from crawler.fetch.outages.signs import mark_of_status
 from crawler.frontier.context import context_of
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue, Turn
@@ -44,14 +44,7 @@ class Outages:
         self._held: defaultdict[str, list[Doubt]] = defaultdict(list)  # By host, the oldest first.
         self._unresolved: dict[str, str] = {}  # For each host of which hardly any page works, where its URLs lead.
 
-    async def note_failure(
-        self,
-        host: Host,
-        request: Request,
-        status: int | None = None,
-        *,
-        unreachable: bool,
-    ) -> bool:
+    async def note_failure(self, host: Host, request: Request, status: int | None = None, *, unreachable: bool) -> bool:
         """For a failure that is retried anyway. True if the host is paused until it is known whose failure it is."""
         doubt = await self._doubt(host, request, Sign.FAILED, mark_of_status(status))
         if host.health.needs_check(doubt, at_once=unreachable):
@@ -59,21 +52,28 @@ class Outages:
         return host.health.is_paused
 
     async def retry_unless_own(
-        self, turn: Turn, request: Request, sign: Sign, mark: str, *, depth: int = 0, may_have_acted: bool = False
+        self,
+        turn: Turn,
+        request: Request,
+        sign: Sign,
+        mark: str,
+        *,
+        is_redirect: bool = False,
+        may_have_acted: bool = False,
     ) -> Request | None:
         """The request to send again, or None if the answer stands."""
         host, lease = turn.host, context_of(request).lease
         doubt = await self._doubt(host, request, sign, mark)
-        doubt.depth, doubt.may_have_acted = depth, may_have_acted
+        doubt.depth, doubt.may_have_acted = lease.entry.depth if lease and is_redirect else None, may_have_acted
         ruling = await self._await_ruling(host, request, doubt)
         if ruling is Ruling.TRY_AGAIN:
             if not host.health.has_met_outage(doubt):
                 host.health.trying_again(time.monotonic())
             self._stats.inc_value("fetched/retries")
-            is_first = lease and doubt.url == host.health.logout_suspect
+            is_first = lease and doubt.url == host.health.login.suspect
             return await try_again(request, -math.inf if is_first else 0)
         host.health.accepted(doubt)
-        if lease and doubt.url == host.health.logout_url:
+        if lease and doubt.url == host.health.login.logout_url:
             lease.may_have_acted = True  # Or its redirect would begin anew after the next login.
         if may_have_acted and (ruling is Ruling.UNRESOLVED or host.health.is_paused):
             self._outcome.note_gap("answered as an action does, and was not asked again", doubt.url)
@@ -84,7 +84,7 @@ class Outages:
 
     async def host_is_up(self, host: Host) -> None:
         """What led elsewhere while hardly any page worked gets another try."""
-        if host.name in self._unresolved and host.health.has_enough_pages:
+        if host.name in self._unresolved and host.health.witnesses.are_enough:
             del self._unresolved[host.name]
             await self._intake.reconsider([Skip.DETOUR])
 
@@ -125,7 +125,7 @@ class Outages:
                         return Ruling.TRY_AGAIN if is_suspect else Ruling.OWN
                     if ruling is Ruling.ASK_CANARY:
                         self._recovery.check(host, request, doubt)
-                    await asyncio.sleep(_RECHECK_DELAY * max(1, len(held) / _RECHECKS_AT_FULL_RATE))
+                    await self._recovery.wait_for_outage(_RECHECK_DELAY * max(1, len(held) / _RECHECKS_AT_FULL_RATE))
         finally:
             held.remove(doubt)
 

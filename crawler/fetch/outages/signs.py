@@ -1,6 +1,7 @@
-"""Reads an answer for the signs that a host which is down would give too."""
+"""Reads an answer for the signs of a host that is down or overloaded."""
 
 import re
+from datetime import UTC, datetime
 from urllib.parse import unquote
 
 from scrapy import Request
@@ -11,14 +12,25 @@ from crawler.core.urls import host_of, path_of, web_url
 from crawler.extract.parsed import Parsed
 from crawler.fetch.redirects import TEMPORARY, location_of
 from crawler.policy.health import Sign
+from crawler.policy.pace import retry_after
 from crawler.policy.verdicts import Verdict, is_bare, verdict_of
 
 NO_ANSWER = "no answer"
 WITH_MESSAGE = "? with a message"  # Ends the mark of a redirect that may carry one, as an action's does.
+THROTTLES = frozenset({429, 503})
 
+_PAUSE_AFTER_429 = 1.0
 _CACHE_HEADERS = (b"X-Cache", b"X-Cache-Status", b"X-Proxy-Cache", b"CF-Cache-Status", b"Cache-Status")
 _CACHE_HIT = re.compile(r"hit|stale|updating", re.IGNORECASE)
 _SIGNS = {Verdict.UNAVAILABLE: Sign.UNAVAILABLE, Verdict.FAILED: Sign.FAILED, Verdict.NEEDS_LOGIN: Sign.LIKENESS}
+
+
+def asked_wait(response: Response) -> float:
+    """The seconds for which the response asks us to leave its host alone."""
+    if response.status not in THROTTLES:
+        return 0.0
+    asked = retry_after(header(response, b"Retry-After"), header(response, b"Date"), datetime.now(UTC))
+    return asked if asked is not None else _PAUSE_AFTER_429 if response.status == 429 else 0.0
 
 
 def is_from_cache(response: Response) -> bool:
