@@ -18,7 +18,7 @@ from crawler.core.cookie_jar import CookieJar
 from crawler.core.cookies import Cookie
 from crawler.core.files import write_atomically
 from crawler.core.outcome import Outcome
-from crawler.core.urls import hostname_of, origin_of
+from crawler.core.urls import origin_of
 
 LOGIN_JAR = "login"  # The meta key `cookiejar` of the requests that carry the user's credentials.
 
@@ -37,9 +37,9 @@ class SessionFile:
         now = time.time()
         for change in _changes(self._path.read_bytes() if self._path.exists() else b""):
             self.origins.update(change["origins"])
-            for key, cookies in change["cookies"].items() if change.get("login") == self._login else ():
+            for key, cookies in change["cookies"].items() if change["login"] == self._login else ():
                 for cookie in cookies:
-                    self.jars[key].add(Cookie(**cookie) if isinstance(cookie, dict) else self._converted(cookie), now)
+                    self.jars[key].add(Cookie(**cookie), now)
 
     def note_login(self, url: str) -> None:
         if (origin := origin_of(url)) not in self.origins:
@@ -62,13 +62,6 @@ class SessionFile:
                 self._is_open = True
             with self._path.open("ab") as file:
                 file.write(change)
-
-    def _converted(self, old: Any) -> Cookie:
-        """Release 0.2 kept those of `http.cookiejar`, which adds `.local` to a host of one label."""
-        hostnames, domain = [hostname_of(f"{origin}/") for origin in self.origins], old.domain.lstrip(".")
-        domain = domain.removesuffix(".local") if domain.removesuffix(".local") in hostnames else domain
-        subdomains, value = old.domain_specified or domain not in hostnames, (old.value or "").encode()
-        return Cookie(old.name.encode(), value, domain, old.path, subdomains, old.secure, old.expires)
 
 
 def _changes(data: bytes) -> Iterator[dict[str, Any]]:

@@ -125,7 +125,7 @@ class Redactor:
         return self.hide(text.encode(errors="surrogatepass")).decode(errors="replace") if self._secrets else text
 
     def hide_in_result(self, result: T) -> T:
-        """For what a worker has read. Its bytes show no token that was compressed, in UTF-16 or split by markup."""
+        """For what was read from a body, whose bytes may have had a token compressed, in UTF-16 or split by markup."""
         secrets = [secret for secret in self._secrets if secret.reach]
         flat = pickle.dumps(result) if secrets else b""
         return cast("T", self._hide_within(result)) if any(each.may_be_in(flat) for each in secrets) else result
@@ -137,6 +137,8 @@ class Redactor:
             return dict(map(self._hide_within, value.items()))
         if type(value) in {list, tuple}:
             return type(value)(map(self._hide_within, value))
+        if isinstance(value, tuple):  # A named one.
+            return type(value)(*map(self._hide_within, value))
         if isinstance(value, Struct):
             return type(value)(**self._hide_within(structs.asdict(value)))
         return type(value)(**self._hide_within(vars(value))) if is_dataclass(type(value)) else value

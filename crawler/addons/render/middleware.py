@@ -1,12 +1,8 @@
 """Swaps a fetched page for its finished DOM, where its scripts have something to add."""
 
-import asyncio
-import sys
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from msgspec.structs import replace
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, HtmlResponse, Response
@@ -14,35 +10,29 @@ from scrapy.settings import BaseSettings
 from scrapy.signalmanager import SignalManager
 from scrapy.statscollectors import StatsCollector
 
+from crawler.addons.render.browser import Browser
 from crawler.addons.render.failed_data import data_error
 from crawler.addons.render.preflight import NoScriptsError, may_fill
 from crawler.addons.render.render_diff import adds_text, loses_text, new_links
 from crawler.addons.render.subrequests import Subrequests
 from crawler.config.options import Options
-from crawler.config.saved_login import SavedLogin
 from crawler.core.backlog import Backlog
-from crawler.core.errors import CrawlError, FetchError
-from crawler.core.headers import header
-from crawler.core.media import parse_content_type
+from crawler.core.errors import FetchError
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.core.signals import script_redirected
-from crawler.core.urls import identity, origin_of, page_url, web_url
+from crawler.core.urls import identity, origin_of, page_url
 from crawler.extract.parsed import LEFT_EMPTY, LOGIN_WALL, RENDERED, Parsed
-from crawler.fetch.login import Login
 from crawler.fetch.parsing import PageParser
 from crawler.fetch.redirects import next_hop
-from crawler.fetch.transport.environment import EnvironmentProxies
 from crawler.frontier.context import Purpose, context_of, lease_of
 from crawler.frontier.redirects import Redirects
 from crawler.policy.credentials import Credentials
-from crawler.policy.redaction import Redactor
-from crawler.workers.pool import usable_cores
 
 if TYPE_CHECKING:
-    from crawler.addons.render.renderer import Renderer, Result
+    from crawler.addons.render.renderer import Result
 
-_WAITING_PER_TAB, _MOST_TABS = 4, 8
+_WAITING_PER_TAB = 4
 # These describe the HTML that the server sent. With them, a recrawl would miss a change in what the scripts load.
 _OF_THE_SOURCE = ("ETag", "Last-Modified", "Content-Length", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest")
 
@@ -56,7 +46,7 @@ class Addon:
 class RenderingMiddleware:
     def __init__(
         self,
-        settings: BaseSettings,
+        browser: Browser,
         options: Options,
         parser: PageParser,
         redirects: Redirects,
@@ -65,11 +55,8 @@ class RenderingMiddleware:
         signals: SignalManager,
         outcome: Outcome,
         credentials: Credentials,
-        subrequests: Subrequests,
-        new_renderer: Callable[[], "Renderer"],
     ) -> None:
-        if settings["SPLASH_URL"] and not web_url(settings["SPLASH_URL"]):
-            raise CrawlError("bad SPLASH_URL: not an http(s) URL, such as http://localhost:8050")
+        self._browser = browser
         self._parser = parser
         self._redirects = redirects
         self._backlog = backlog
@@ -77,33 +64,18 @@ class RenderingMiddleware:
         self._signals = signals
         self._outcome = outcome
         self._credentials = credentials
-        self._subrequests = subrequests
-        self._new_renderer = new_renderer
-        self._max_size = settings.getint("DOWNLOAD_MAXSIZE") or 2**30
         self._is_forced = options.render == "always"
-        self._timeout = min(settings.getfloat("RENDER_TIMEOUT"), settings.getfloat("DOWNLOAD_TIMEOUT") or sys.maxsize)
-        self._tab_count = settings.getint("RENDER_TABS") or min(usable_cores() + 1, _MOST_TABS)
-        self._tabs = asyncio.Semaphore(self._tab_count)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
         subrequests = Subrequests(crawl.admission, crawl.hosts, crawl.engine, crawl.stats)
-
-        def new_renderer() -> "Renderer":
-            """For the first page that needs it, so that a static crawl imports none of this."""
-            from crawler.addons.render.choice import choose_renderer
-            from crawler.addons.render.routes import Routes
-
-            routes = Routes(crawl.admission.guard, EnvironmentProxies.from_settings(crawl.settings))
-            return choose_renderer(crawler, routes, subrequests, crawl.options)
-
         crawl.signals.connect(subrequests.close, signals.spider_closed)
-        parts = crawl.parser, crawl.redirects, crawl.backlog, crawl.stats, crawl.signals, crawl.outcome
-        middleware = cls(crawl.settings, crawl.options, *parts, crawl.credentials, subrequests, new_renderer)
+        browser = Browser(crawler, crawl.admission, subrequests)
         if crawl.login:
-            crawl.login.with_browser = partial(middleware._log_in, crawl.login)
-        return middleware
+            crawl.login.with_browser = partial(browser.log_in, crawl.login)
+        parts = crawl.parser, crawl.redirects, crawl.backlog, crawl.stats, crawl.signals, crawl.outcome
+        return cls(browser, crawl.options, *parts, crawl.credentials)
 
     def process_request(self, request: Request) -> Response | None:
         context = context_of(request)
@@ -119,7 +91,7 @@ class RenderingMiddleware:
         is_candidate = parsed.is_html and response.body and request.method == "GET" and lease_of(request)
         if not is_candidate or not (parsed.gap or parsed.fingerprints or (self._is_forced and not parsed.error)):
             return response
-        with self._backlog.holding_one_of(self._tab_count * _WAITING_PER_TAB):
+        with self._backlog.holding_one_of(self._browser.tab_count * _WAITING_PER_TAB):
             result = await self._improve(request, response, parsed)
         if result is not response:
             return result
@@ -135,7 +107,7 @@ class RenderingMiddleware:
             return response
         sent = await self._parser.parse(request, response)
         try:
-            result = await self._render(request, response, sent) if sent.is_shell else None
+            result = await self._browser.render(request, response, sent) if sent.is_shell else None
         except FetchError:
             return response
         if result and result.html is None:
@@ -157,7 +129,7 @@ class RenderingMiddleware:
         try:
             if not await self._may_help(request.url, sent):
                 return response
-            result = await self._render(request, response, sent)
+            result = await self._browser.render(request, response, sent)
             if result.failure and self._outcome.is_stopping:
                 raise FetchError(result.failure)
         except FetchError as error:
@@ -185,7 +157,7 @@ class RenderingMiddleware:
         """It depends on this page and its scripts alone, so every run and every worker decides alike."""
         if self._is_forced or sent.gap is None or ("#" in url and not sent.is_shell):
             return True
-        return await may_fill(sent.gap, url, self._subrequests, self._timeout)
+        return await may_fill(sent.gap, url, self._browser.subrequests, self._browser.timeout)
 
     async def _choose(
         self, request: Request, response: Response, sent: Parsed, rendered: Response, result: "Result"
@@ -223,37 +195,6 @@ class RenderingMiddleware:
         is_unchanged = not (links or parsed.error or self._is_forced) and parsed.text == sent.text
         return response if is_unchanged and parsed.title == sent.title and parsed.text else rendered
 
-    async def _render(self, request: Request, response: Response, sent: Parsed) -> "Result":
-        from crawler.addons.render.renderer import NoRendererError, NotSetUpError, Visit
-
-        media_type = parse_content_type(header(response, b"Content-Type"))[0] or "text/html"
-        visit = Visit(
-            request.url,
-            response.replace(request=request, body=context_of(request).unmasked_body or response.body),
-            content_type=f"{media_type}; charset={sent.encoding or 'utf-8'}",
-            known_characters=0 if sent.is_shell or not sent.gap else len(sent.text),
-            timeout=self._timeout,
-            max_size=self._max_size,
-            is_logged_in=self._credentials.is_logged_in(request.url),
-            storage=self._credentials.storage_for(request.url),
-        )
-        try:
-            async with self._tabs:
-                return _masked(await self._renderer.render(visit), self._credentials.redactor)
-        except NoRendererError as error:
-            context_of(request).is_dead_end = self._is_forced
-            if self._is_forced or sent.is_shell or not isinstance(error, NotSetUpError):
-                self._stats.set_value("advice/render", error.advice)
-            raise
-
-    async def _log_in(self, login: Login, given: SavedLogin) -> SavedLogin:
-        from crawler.addons.render.renderer import NoRendererError
-
-        try:
-            return await self._renderer.log_in(login, given)
-        except NoRendererError as error:
-            raise CrawlError(f"{login.account.url} has no plain login form. {error.advice}") from None
-
     async def _follow_script(self, request: Request, response: Response, target: str) -> Request:
         await self._signals.send_catch_log_async(script_redirected, request=request, response=response, target=target)
         return await self._follow(request, response, target)
@@ -266,22 +207,6 @@ class RenderingMiddleware:
         self._stats.inc_value("fetched/redirects")
         context_of(request).parsed = None
         return next_hop(request, lease.url, 302)
-
-    @cached_property
-    def _renderer(self) -> "Renderer":
-        renderer = self._new_renderer()
-        self._signals.connect(renderer.close, signals.spider_closed)
-        return renderer
-
-
-def _masked(result: "Result", redactor: Redactor) -> "Result":
-    """The page's scripts were given the real tokens."""
-    if not redactor.knows_secrets:
-        return result
-    hide = redactor.hide_text
-    data = [request._replace(url=hide(request.url)) for request in result.data]
-    html, failure = result.html and hide(result.html), result.failure and hide(result.failure)
-    return replace(result, url=hide(result.url), html=html, failure=failure, data=data)
 
 
 def _new_name(request: Request, url: str | None, status: int) -> str | None:

@@ -1,7 +1,9 @@
 """Cookies follow RFC 6265."""
 
 import pickle
+import sqlite3
 import time
+from contextlib import closing
 from http.cookiejar import CookieJar as PythonJar
 from types import SimpleNamespace
 from urllib.request import Request as PythonRequest
@@ -16,6 +18,7 @@ from crawler.core.cookies import merge_cookies, parse_set_cookie
 from crawler.core.outcome import Outcome
 from crawler.fetch.cookies import Cookies
 from crawler.fetch.sessions import SessionFile
+from crawler.frontier.backends.sqlite.migration import upgrade
 
 NOW = 1_700_000_000  # 14 November 2023, 22:13:20
 PAGE = "http://www.site.test/a/b"
@@ -135,6 +138,10 @@ def test_a_login_that_pythons_jar_stored_goes_on(tmp_path, origin):
     (tmp_path / "login").mkdir()
     (tmp_path / "login/session").write_bytes(pickle.dumps({"origins": {origin: True}, "cookies": {None: old}}))
 
+    with closing(sqlite3.connect(tmp_path / "job.db")) as job:
+        job.execute("CREATE TABLE notes (key, value)")
+        upgrade(job)
+        upgrade(job)  # As after a crash before the commit.
     SessionFile(tmp_path, Options(), Outcome(None)).note_login("http://other.test/")  # This writes it anew.
 
     jar = SessionFile(tmp_path, Options(), Outcome(None)).jars[None]
