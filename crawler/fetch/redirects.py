@@ -39,10 +39,12 @@ class RedirectMiddleware:
 
     async def process_request(self, request: Request) -> Request | None:
         lease = lease_of(request)
-        if lease and _may_have_met_an_outage(lease, request):
+        if not (lease and lease.hops):
+            return None
+        if _may_have_met_an_outage(lease, request):
             self._redirects.start_again(lease)
             return _first_hop(request)
-        if not (lease and request.method == "GET" and (target := await self._redirects.known_target(lease))):
+        if not (request.method == "GET" and (target := await self._redirects.known_target(lease))):
             return None
         await self._redirects.follow(lease, target, HTTPStatus.FOUND.value, changes_state=False)
         return next_hop(request, target, HTTPStatus.FOUND)

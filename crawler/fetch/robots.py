@@ -5,12 +5,14 @@ import logging
 import time
 from typing import Self
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
-from scrapy.settings import BaseSettings
+from scrapy.http import Response
+from scrapy.robotstxt import ProtegoRobotParser
 
 from crawler.config.settings import is_set_by_user
+from crawler.core.compat import has_listeners
 from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
@@ -22,7 +24,6 @@ from crawler.frontier.context import Context, Purpose, context_of
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.lease import Skipped
 from crawler.frontier.robots_cache import CachedRobots, RobotsCache, RobotsFile, SharedRobots
-from crawler.frontier.stats import StockStats
 from crawler.policy.robots import MAX_BYTES, Robots
 
 logger = logging.getLogger(__name__)
@@ -34,14 +35,13 @@ _DELAY_WORTH_A_WORD = 1.0
 class RobotsTxtMiddleware:
     def __init__(
         self,
-        settings: BaseSettings,
+        crawler: Crawler,
         agent: str,
         cache: RobotsCache,
         shared: SharedRobots,
         hosts: HostQueue,
         outages: Outages,
         engine: Engine,
-        stats: StockStats,
     ) -> None:
         self._agent = agent
         self._cache = cache
@@ -49,7 +49,8 @@ class RobotsTxtMiddleware:
         self._hosts = hosts
         self._outages = outages
         self._engine = engine
-        self._stats = stats
+        self._stats, self._signals, self._spider = crawler.stats, crawler.signals, crawler.spider
+        settings = crawler.settings
         self._expiry = settings.getfloat("ROBOTSTXT_EXPIRY")
         patience = settings.getfloat("DOWNLOAD_TIMEOUT") if is_set_by_user(settings, "DOWNLOAD_TIMEOUT") else 0
         self._deadline = max(INTERNAL_TIMEOUT, patience)  # With its retries.
@@ -61,7 +62,7 @@ class RobotsTxtMiddleware:
         if not crawl.admission.obeys_robots:
             raise NotConfigured
         robots = crawl.agent, crawl.robots, crawl.backend.robots
-        return cls(crawl.settings, *robots, crawl.hosts, crawl.outages, crawl.engine, crawl.stock_stats)
+        return cls(crawler, *robots, crawl.hosts, crawl.outages, crawl.engine)
 
     async def process_request(self, request: Request) -> Request | None:
         context = context_of(request)
@@ -112,7 +113,8 @@ class RobotsTxtMiddleware:
     async def _fetch(self, url: str, host: Host, page: Request) -> Robots | Exception:
         if file := await self._shared.get(url):
             return Robots(file.status, file.body, file.url, self._agent)
-        self._stats.note_robots_request()
+        self._stats.inc_value("fetched/robots.txt")
+        self._stats.inc_value("robotstxt/request_count")
         context = Context(Purpose.ROBOTS, cut_at=MAX_BYTES + 1, give_up_at=time.monotonic() + self._deadline)
         request = internal_request(url, context, page, {"is_robotstxt_request": True})
         try:
@@ -126,12 +128,22 @@ class RobotsTxtMiddleware:
             is_refused = isinstance(error, Skipped) and not was_redirected
             return error.with_traceback(None) if is_refused else Robots(503, b"", url, self._agent)
         host.last_start = max(host.last_start, time.monotonic() - (context.download_time or 0))
-        await self._stats.note_robots(page, response)
+        await self._announce(page, response)
         robots = Robots(response.status, response.body, response.url, self._agent)
         if robots.available:
             body = response.body if response.status < 300 else b""
             self._shared.put(url, RobotsFile(response.url, response.status, body))
         return robots
+
+    async def _announce(self, request: Request, response: Response) -> None:
+        """As Scrapy's own middleware does."""
+        self._stats.inc_value("robotstxt/response_count")
+        self._stats.inc_value(f"robotstxt/response_status_count/{response.status}")
+        if has_listeners(self._signals, signals.robots_parsed):
+            parser = ProtegoRobotParser(response.body, self._spider)
+            await self._signals.send_catch_log_async(
+                signals.robots_parsed, robotparser=parser, request=request, response=response
+            )
 
     def _obey_delay(self, host: Host, delay: float) -> None:
         if delay > self._hosts.longest_wait:

@@ -1,12 +1,20 @@
-"""What the crawler knows of a request, beside what Scrapy does. It rides in the request's meta under one key."""
+"""What travels with a request, beside what Scrapy passes along.
+
+Most of it is the `Context`, which rides in the request's meta under one key. Two values need a detour to reach the
+page's step: its links (`follow`, `take_links`) and why it failed (`watch_failure`, `take_failure`).
+"""
 
 import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.http import Response
+from scrapy.utils.misc import arg_to_iter
+from twisted.python.failure import Failure
 
 from crawler.core.compat import forget_environment_proxy
 from crawler.extract.parsed import Parsed
@@ -14,12 +22,17 @@ from crawler.extract.template import Content
 from crawler.frontier.body_reservation import BodyReservation
 from crawler.frontier.entry import Entry, Links
 from crawler.frontier.hosts import Turn
-from crawler.frontier.lease import Lease
+from crawler.frontier.lease import Lease, Skipped
 from crawler.frontier.robots_cache import CachedRobots
 from crawler.policy.credentials import Credentials
 from crawler.policy.health import Doubt
 
+Errback = Callable[[Failure], Any]
+
 _KEY = "site_crawler"
+_OWN_ERRBACK = "own_errback"
+# An errback and the middlewares that handle its output run in one task.
+_failure: ContextVar[Failure | None] = ContextVar("failure", default=None)
 
 
 class Purpose(Enum):
@@ -69,7 +82,7 @@ class Context:
     content: Content | None = None  # In a crawl that keeps whole files.
     file: str | None = None  # Where the mirror has put it.
     precedent: Precedent | None = None
-    links: tuple[Links, ...] = ()  # Only for `frontier/links.py`.
+    links: tuple[Links, ...] = ()  # Only for `follow` and `take_links`.
 
 
 def context_of(message: Request | Response) -> Context:
@@ -108,3 +121,51 @@ def for_storage(request: Request, credentials: Credentials) -> Request:
     for name in credentials.header_names:
         request.headers.pop(name, None)
     return request
+
+
+def follow(response: Response, rule: int, urls: Sequence[str]) -> None:
+    """Scrapy lets a callback yield only requests and items, and a `Request` for each link would be slow."""
+    context_of(response).links += (Links(rule, urls),)
+
+
+def take_links(message: Request | Response) -> Sequence[Links]:
+    """All that was to be followed from the page. It is now the caller's to offer."""
+    context = context_of(message)
+    links, context.links = context.links, ()
+    return links
+
+
+def watch_failure(errback: Errback | None) -> Errback:
+    """An errback that keeps the failure for `take_failure`, then does as Scrapy would have done.
+
+    Scrapy shows spider middlewares the output of an errback, but not the failure.
+    """
+
+    async def output(failure: Failure) -> AsyncIterator[Any]:
+        if errback and not isinstance(failure.value, Skipped):
+            result = errback(failure)
+            result = await result if isinstance(result, Awaitable) else result
+            if isinstance(result, AsyncIterator):
+                async for item_or_request in result:
+                    yield item_or_request
+            elif not isinstance(result, Failure):
+                for item_or_request in arg_to_iter(result):
+                    yield item_or_request
+
+    def watching(failure: Failure) -> AsyncIterator[Any]:
+        _failure.set(failure)
+        return output(failure)
+
+    vars(watching)[_OWN_ERRBACK] = errback
+    return watching
+
+
+def unwatched(errback: Errback | None) -> Errback | None:
+    """The user's own errback, for a copy of a request that was sent."""
+    return getattr(errback, _OWN_ERRBACK, errback)
+
+
+def take_failure() -> Failure | None:
+    failure = _failure.get()
+    _failure.set(None)
+    return failure

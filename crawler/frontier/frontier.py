@@ -1,14 +1,13 @@
 """The way out of the frontier: a URL is leased, its response arrives, and it is settled."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.core.errors import CrawlError
-from crawler.core.reasons import PASSING_REASONS, TRAP_REASONS, Skip
+from crawler.core.reasons import PASSING_REASONS, Skip
 from crawler.core.tasks import Tasks
 from crawler.core.urls import identity
 from crawler.extract.parsed import Parsed
@@ -19,10 +18,7 @@ from crawler.frontier.learning import Learning
 from crawler.frontier.lease import Ending, Lease
 from crawler.frontier.probation import Probation
 from crawler.frontier.store import Store, Wait
-from crawler.policy.action_shapes import RefusedShapes
 from crawler.policy.admission import Admission
-from crawler.policy.shapes import shape_of
-from crawler.policy.traps import name_of_cut
 from crawler.policy.yields import Gave, Link, Result
 
 # Putting URLs back sends no request, so a long run of them must not hold up the other hosts.
@@ -180,32 +176,6 @@ class Frontier:
         for listener in self.on_ending:
             with suppress(CrawlError):  # It has stopped the crawl already.
                 listener(ending)
-
-    async def cut_patterns(self) -> list[str]:
-        """What has been cut as a trap, in any run and by any worker. Those with the most URLs come first."""
-        names: Counter[str] = Counter()
-        async for entries in self._store.unfetched(*TRAP_REASONS - {Skip.VARIANT}):
-            for entry in entries:
-                if name := name_of_cut(entry.url, (await self._learning.link_of(entry)).pattern, entry.skip):
-                    names[name] += 1
-        return [name for name, _ in names.most_common()]
-
-    async def sampled_shapes(self) -> list[str]:
-        """As `cut_patterns`, for the shapes whose variants were turned away."""
-        names: Counter[str] = Counter()
-        async for entries in self._store.unfetched(Skip.VARIANT):
-            names.update(shape_of(entry.url, entry.referrer).template for entry in entries)
-        return [name for name, _ in names.most_common()]
-
-    async def refused_shapes(self, reason: Skip) -> list[tuple[int, str, str]]:
-        """Of the pages that would have carried a login, as `RefusedShapes.listed` gives them."""
-        shapes = RefusedShapes()
-        async for entries in self._store.unfetched(reason):
-            for entry in entries:
-                is_page = entry.kind is Kind.PAGE and self._admission.credentials.is_logged_in(entry.url)
-                if is_page and self._admission.refusal(entry.url) in {None, reason}:  # Or `force` would not help.
-                    shapes.add(entry.url, entry.referrer)
-        return shapes.listed()
 
     def _links_under_way(self) -> Iterator[Link]:
         yield from (lease.visit.link for lease in self.open_leases if lease.visit)

@@ -51,7 +51,7 @@ class Redirects:
 
     async def known_target(self, lease: Lease) -> str | None:
         """Where the lease's hop leads, if another chain has been that way."""
-        return await self._targets.get(_subject(lease)) if lease.hops and not lease.has_changed_state else None
+        return None if lease.has_changed_state else await self._targets.get(_subject(lease))
 
     async def claim(self, lease: Lease) -> bool:
         """False if another lease holds the URL: what that one finds decides, so ask again later."""

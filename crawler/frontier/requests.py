@@ -1,27 +1,29 @@
-"""Between Scrapy's requests and the frontier's entries. A link becomes a request only when it is due."""
+"""Makes the request for a URL that is due. Until then a link is only an entry, which costs far less.
 
-import logging
+It also does what Scrapy's stock components do for a new request: the `Referer`, the depth and `request_scheduled`.
+Their middlewares would wrap the output of every page.
+"""
+
 from typing import Protocol
 
-from msgspec.structs import replace
-from scrapy import Request
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.referer import RefererMiddleware
+from twisted.python.failure import Failure
 
+from crawler.config.settings import is_changed, is_enabled
+from crawler.core.compat import has_listeners
+from crawler.core.errors import CrawlError
 from crawler.core.reasons import Skip
-from crawler.core.tasks import Tasks
-from crawler.core.urls import identity, page_url, web_url
+from crawler.core.urls import origin_of
 from crawler.frontier.backend import RequestCodec
-from crawler.frontier.context import Context, Purpose, context_of, new_request, renew_context, with_url
-from crawler.frontier.entry import SEED_RULE, Entry, Kind
-from crawler.frontier.intake import Intake
+from crawler.frontier.context import Context, Purpose, new_request, renew_context, watch_failure, with_url
+from crawler.frontier.entry import Entry, Kind
+from crawler.frontier.hosts import Host
 from crawler.frontier.lease import Lease, Skipped
-from crawler.frontier.logins import is_deliberate, take_password_from_url
-from crawler.frontier.referrers import Referrers
-from crawler.frontier.repeats import Repeats
-from crawler.frontier.stats import StockStats
-from crawler.policy.admission import Admission
-
-logger = logging.getLogger(__name__)
 
 
 class PageRequests(Protocol):
@@ -36,101 +38,74 @@ class PageRequests(Protocol):
     def reads_pages_only(self, request: Request) -> bool: ...
 
 
-class Requests:
-    def __init__(
-        self,
-        spider: PageRequests,
-        intake: Intake,
-        admission: Admission,
-        codec: RequestCodec,
-        repeats: Repeats,
-        referrers: Referrers,
-        stats: StockStats,
-        tasks: Tasks,
-    ) -> None:
-        self._spider = spider
-        self._intake = intake
-        self._admission = admission
-        self._codec = codec
-        self.repeats = repeats
-        self._referrers = referrers
-        self._stats = stats
-        self._tasks = tasks
-        self._unused_meta = {"body_file", "depth_reset", "priority_adjust", "redirect_http_codes"}  # Until warned of.
+class Referrers:
+    def __init__(self, settings: BaseSettings) -> None:
+        try:
+            self._stock = RefererMiddleware(settings) if is_enabled(settings, "REFERER_ENABLED") else None
+        except (RuntimeError, ImportError, NameError) as error:
+            raise CrawlError(f"bad REFERRER_POLICY: {error}") from None
+        self._has_own_policy = is_changed(settings, "REFERRER_POLICY")
 
-    def for_lease(self, lease: Lease) -> Request:
+    def add_to_link(self, request: Request, page_url: str) -> None:
+        """Unless the user has chosen a policy, other sites do not learn where the crawl has been."""
+        if self._stock and self._has_own_policy:
+            self.add_to_own(request, Response(page_url))
+        elif self._stock and origin_of(page_url) == origin_of(request.url):
+            request.headers["Referer"] = page_url.partition("#")[0]
+
+    def add_to_own(self, request: Request, page: Response) -> None:
+        if self._stock:
+            self._stock.get_processed_request(request, page)
+
+
+class Requests:
+    def __init__(self, crawler: Crawler, spider: PageRequests, codec: RequestCodec, referrers: Referrers) -> None:
+        self._signals, self._stats = crawler.signals, crawler.stats
+        self._counts_depths = crawler.settings.getbool("DEPTH_STATS_VERBOSE")
+        self._spider = spider
+        self._codec = codec
+        self._referrers = referrers
+
+    def for_lease(self, lease: Lease, host: Host) -> Request:
         """Raises Skipped if it was a user's request that is lost, or a user's code drops it."""
         entry = lease.entry
+        request = self._stored(entry.url, entry.request) if entry.request else self._new(entry)
+        request.meta["depth"] = entry.depth
+        renew_context(request, Context(Purpose.SCHEDULED, lease, pages_only=self._spider.reads_pages_only(request)))
         if entry.request:
-            stored = self._codec.decode(entry.request)
-            if stored is None:
-                raise Skipped(Skip.IGNORED)
-            request = self._spider.with_errback(with_url(stored, entry.url))
-        elif entry.kind is Kind.PAGE:
+            host.proxy = request.meta.get("proxy") or host.proxy
+        elif not self._announce(request):
+            raise Skipped(Skip.IGNORED)
+        elif host.proxy and entry.kind is not Kind.PAGE:  # A site's sitemaps and assets go the way of its pages.
+            request.meta["proxy"] = host.proxy
+        self._stats.max_value("request_depth_max", entry.depth)
+        if self._counts_depths:
+            self._stats.inc_value(f"request_depth_count/{entry.depth}")
+        request.errback = watch_failure(request.errback)
+        return request
+
+    def _stored(self, url: str, data: bytes) -> Request:
+        if (request := self._codec.decode(data)) is None:
+            raise Skipped(Skip.IGNORED)
+        return self._spider.with_errback(with_url(request, url))
+
+    def _new(self, entry: Entry) -> Request:
+        if entry.kind is Kind.PAGE:
             request = self._spider.request_for(entry)
         else:  # The add-on that offered it takes the response in its spider middleware.
             request = new_request(entry.url, Context(), callback=no_output, headers={"Accept": "*/*"})
-        if entry.referrer and not entry.request:
+        if entry.referrer:
             self._referrers.add_to_link(request, entry.referrer)
-        request.meta["depth"] = entry.depth
-        renew_context(request, Context(Purpose.SCHEDULED, lease, pages_only=self._spider.reads_pages_only(request)))
-        if not (entry.request or self._stats.announce(request)):
-            raise Skipped(Skip.IGNORED)
-        self._stats.note_depth(entry.depth)
         return request
 
-    def offer(self, request: Request) -> bool:
-        """Bring in a request of a user's own code. False if it is known not to be wanted."""
-        url = (page_url if request.meta.get("verbatim_url") else web_url)(request.url)
-        if url is None:
-            logger.warning("Only http(s) URLs are fetched, not %s", request)
-            return False
-        self._warn_of_meta(request)
-        context = context_of(request)
-        parent, context.parent = context.parent, None
-        is_seed = parent is None and bool(request.meta.get("is_start_request"))
-        is_link = self._spider.is_from_rule(request)
-        is_meant = is_deliberate(request) and not (is_link and request.method == "GET")
-        if not is_link:
-            take_password_from_url(request)
-        entry = self._intake.child(parent, identity(url), SEED_RULE) if parent else Entry(identity(url))
-        entry.priority += request.priority
-        entry.tag = self.repeats.tag(request, is_plain=request.method == "GET" and not (request.body or is_meant))
-        is_repeatable = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
-        if is_repeatable:
-            self.repeats.make_distinct(entry, parent)
-        if parent and self._intake.keeps_leads:
-            parent.leads.append(replace(entry, request=self._codec.encode(request)))
-        if not is_seed:
-            self._judge(entry, request, is_meant=is_meant)
-        if not is_repeatable and self.repeats.is_filtered(request, entry, parent, is_link=is_link):
-            return False
-        fingerprint = None if is_repeatable or entry.skip else self.repeats.fingerprint(request)
-        entry.request = self._codec.encode(request)
-        return self._tasks.start(self._store(entry, parent, fingerprint, is_seed=is_seed)) is not False
-
-    async def _store(self, entry: Entry, parent: Lease | None, fingerprint: str | None, *, is_seed: bool) -> bool:
-        assert entry.request is not None
-        if is_seed:
-            await self._intake.add_seed(entry.url)
-        is_repeat = fingerprint and await self.repeats.is_taken(fingerprint, entry)
-        is_new = not is_repeat and bool(await self._intake.offer([entry], parent))
-        if not is_new:
-            self._codec.discard(entry.request)
-        return is_new
-
-    def _judge(self, entry: Entry, request: Request, *, is_meant: bool) -> None:
-        self._intake.judge(entry)
-        if entry.skip is Skip.SCOPE and (request.dont_filter or request.meta.get("allow_offsite")):
-            entry.skip = self._admission.hazard(entry.url)
-        may_act = entry.skip in {Skip.ACTION, Skip.CONTROL} or (entry.skip is Skip.LOGOUT and request.method != "GET")
-        if is_meant and may_act:
-            entry.skip = self._admission.guard.refusal(entry.url)
-
-    def _warn_of_meta(self, request: Request) -> None:
-        for key in self._unused_meta & request.meta.keys():
-            self._unused_meta.remove(key)
-            logger.warning("The meta key %s has no effect in this spider", key)
+    def _announce(self, request: Request) -> bool:
+        """False if a listener drops it."""
+        if not has_listeners(self._signals, signals.request_scheduled):
+            return True
+        results = self._signals.send_catch_log(
+            signals.request_scheduled, request=request, spider=self._spider, dont_log=IgnoreRequest
+        )
+        return not any(isinstance(result, Failure) and isinstance(result.value, IgnoreRequest) for _, result in results)
 
 
 def no_output(response: Response) -> None:

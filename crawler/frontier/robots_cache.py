@@ -47,19 +47,22 @@ class RobotsCache:
         self._robots: FIFOCache[str, CachedRobots] = FIFOCache(_MOST_BYTES, lambda cached: cached.size)
 
     def get(self, origin: str) -> CachedRobots | None:
-        return self._robots.get(origin)
+        try:
+            return self._robots[origin]  # cachetools' own `get` looks twice, and each page asks.
+        except KeyError:
+            return None
 
     def put(self, cached: CachedRobots) -> None:
         self._robots[cached.origin] = cached
 
     def rules(self, origin: str) -> Robots | None:
         """However old they are."""
-        cached = self._robots.get(origin)
+        cached = self.get(origin)
         return cached.answer if cached and isinstance(cached.answer, Robots) else None
 
     def refusal(self, url: str) -> Skip | None:
         """None if the rules allow the URL, or if they have to be fetched first."""
-        cached = self._robots.get(origin_of(url))
+        cached = self.get(origin_of(url))
         if cached and isinstance(cached.answer, Robots) and time.monotonic() < cached.expires_at:
             return cached.answer.refusal(url)
         return None

@@ -1,4 +1,9 @@
-"""Scrapy's scheduler: hands the engine the next request that some host's pace allows."""
+"""Scrapy's scheduler, which is the way in and out of the frontier.
+
+In: a user's own request is stored as an entry, and a retry or a redirect goes back to its host under its lease.
+Out: the host that has been due longest gives a request that it holds, or else the frontier leases its next URL. If the
+rules still allow it, it takes the host's turn and goes to the engine.
+"""
 
 import time
 from collections import deque
@@ -7,6 +12,8 @@ from typing import Self
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.statscollectors import StatsCollector
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
@@ -16,17 +23,15 @@ from crawler.core.reasons import Skip
 from crawler.core.root import crawl_of
 from crawler.core.tasks import Tasks
 from crawler.core.urls import host_of
-from crawler.frontier.context import context_of, lease_of
-from crawler.frontier.entry import Kind
-from crawler.frontier.failures import watch_failure
+from crawler.frontier.context import Context, context_of, lease_of
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue
 from crawler.frontier.lease import Lease, Skipped
+from crawler.frontier.own_requests import OwnRequests
 from crawler.frontier.redirects import Redirects
 from crawler.frontier.repeats import Repeats
 from crawler.frontier.requests import Requests
 from crawler.frontier.robots_cache import RobotsCache
-from crawler.frontier.stats import StockStats
 from crawler.frontier.store import Store
 from crawler.policy.host_states import State
 
@@ -46,7 +51,9 @@ class Scheduler(BaseScheduler):
         redirects: Redirects,
         robots: RobotsCache,
         requests: Requests,
-        stats: StockStats,
+        own_requests: OwnRequests,
+        dupefilter: BaseDupeFilter,
+        stats: StatsCollector,
         engine: Engine,
         tasks: Tasks,
         outcome: Outcome,
@@ -57,35 +64,41 @@ class Scheduler(BaseScheduler):
         self._redirects = redirects
         self._robots = robots
         self._requests = requests
+        self._own_requests = own_requests
+        self._dupefilter = dupefilter
         self._stats = stats
         self._engine = engine
         self._tasks = tasks
         self._outcome = outcome
         self._ready: deque[Request] = deque()
-        self._being_served = 0
+        self._being_served = self._dequeued = 0
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
         dupefilter = build_from_crawler(load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler)
-        requests = Requests(
-            crawl.spider,
-            crawl.intake,
-            crawl.admission,
-            crawl.backend.codec,
-            Repeats(dupefilter, crawler.request_fingerprinter, crawl.backend.notes, crawl.spider),
-            crawl.referrers,
-            crawl.stock_stats,
+        spider, backend = crawl.spider, crawl.backend
+        repeats = Repeats(dupefilter, crawler.request_fingerprinter, backend.notes, spider)
+        return cls(
+            backend.store,
+            crawl.frontier,
+            crawl.hosts,
+            crawl.redirects,
+            crawl.robots,
+            Requests(crawler, spider, backend.codec, crawl.referrers),
+            OwnRequests(spider, crawl.intake, crawl.admission, backend.codec, repeats, crawl.tasks),
+            dupefilter,
+            crawl.stats,
+            crawl.engine,
             crawl.tasks,
+            crawl.outcome,
         )
-        frontier = crawl.backend.store, crawl.frontier, crawl.hosts, crawl.redirects, crawl.robots
-        return cls(*frontier, requests, crawl.stock_stats, crawl.engine, crawl.tasks, crawl.outcome)
 
     def open(self, spider: Spider) -> Deferred[None] | None:
-        return self._requests.repeats.dupefilter.open()
+        return self._dupefilter.open()
 
     def close(self, reason: str) -> Deferred[None] | None:
-        return self._requests.repeats.dupefilter.close(reason)
+        return self._dupefilter.close(reason)
 
     def __len__(self) -> int:
         return self._store.tally().waiting + self._hosts.held_count + len(self._ready)
@@ -96,7 +109,7 @@ class Scheduler(BaseScheduler):
     def enqueue_request(self, request: Request) -> bool:
         lease = lease_of(request)
         if lease not in self._frontier.open_leases:
-            return self._requests.offer(request)
+            return self._own_requests.offer(request)
         assert lease is not None
         self._hosts.hold(self._hosts[host_of(lease.url)], request, lease.not_before)
         return True
@@ -116,8 +129,9 @@ class Scheduler(BaseScheduler):
         if not self._ready or self._outcome.aborted:
             return None
         request = self._ready.popleft()
-        self._stats.note_dequeued(context_of(request), waiting=len(self))
-        if turn := context_of(request).turn:  # The gap to the next request counts from now.
+        context = context_of(request)
+        self._count_dequeued(context)
+        if turn := context.turn:  # The gap to the next request counts from now.
             turn.start = turn.host.last_start = time.monotonic()
         return request
 
@@ -182,16 +196,16 @@ class Scheduler(BaseScheduler):
 
     def _make_request(self, lease: Lease, host: Host) -> Request:
         try:
-            request = self._requests.for_lease(lease)
+            return self._requests.for_lease(lease, host)
         except (ValueError, LookupError, AttributeError, ImportError) as error:
             # Stopping keeps the URL, for a run with the rule or callback put back.
             raise self._outcome.abort(f"the spider has changed since {lease.entry.url} was stored: {error}") from error
-        if lease.entry.request:
-            host.proxy = request.meta.get("proxy") or host.proxy
-        elif host.proxy and lease.entry.kind is not Kind.PAGE:  # A site's sitemaps and assets go the way of its pages.
-            request.meta["proxy"] = host.proxy
-        request.errback = watch_failure(request.errback)
-        return request
+
+    def _count_dequeued(self, context: Context) -> None:
+        self._dequeued += not (context.robots or context.is_delayed)  # Those were counted before they waited.
+        context.is_delayed = False
+        self._stats.set_value("scheduler/dequeued", self._dequeued)
+        self._stats.set_value("scheduler/enqueued", self._dequeued + len(self))
 
     def _end_lost_leases(self) -> None:
         """A user's middleware may drop a request without a word, or put another in its place."""

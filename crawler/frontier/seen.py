@@ -9,6 +9,7 @@ from itertools import islice
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
+from scrapy.statscollectors import StatsCollector
 
 from crawler.core.root import crawl_of
 from crawler.frontier.context import context_of
@@ -18,11 +19,11 @@ _CAPACITY = 50_000
 
 
 class SeenSet(BaseDupeFilter):
-    def __init__(self) -> None:
-        # The lowest level of each key, among sound links, suspect links and refused links.
+    def __init__(self, stats: StatsCollector | None = None) -> None:
+        self._stats = stats
+        # The lowest level of each key, by the grade of its link: sound, from a barren page, or refused.
         self._levels: list[dict[str, int]] = [{}, {}, {}]
         self._priorities: dict[str, int] = {}  # The highest of each key, where links have any.
-        self.repeats = 0  # How many keys it has known already.
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> "SeenSet":
@@ -34,7 +35,7 @@ class SeenSet(BaseDupeFilter):
         return not self.unseen([entry.key], entry)
 
     def log(self, request: Request, spider: Spider) -> None:
-        """`repeats` has counted it."""
+        """`unseen` has counted it."""
 
     def __contains__(self, key: str) -> bool:
         """Whether a link that was not refused has led there."""
@@ -48,7 +49,8 @@ class SeenSet(BaseDupeFilter):
         for levels in self._levels[: grade + 1]:
             known = levels.get
             keys = [key for key in keys if known(key, worse) > level]
-        self.repeats += offered - len(keys)
+        if self._stats is not None and len(keys) < offered:
+            self._stats.inc_value("dupefilter/filtered", offered - len(keys))
         levels.update(dict.fromkeys(keys, level))
         if len(levels) > _CAPACITY:
             self._levels[grade] = dict(islice(levels.items(), len(levels) - _CAPACITY // 2, None))

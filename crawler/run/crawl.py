@@ -40,10 +40,10 @@ from crawler.frontier.learning import Learning
 from crawler.frontier.lease import Ending
 from crawler.frontier.probation import Probation
 from crawler.frontier.redirects import Redirects
-from crawler.frontier.referrers import Referrers
+from crawler.frontier.requests import Referrers
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.seen import SeenSet
-from crawler.frontier.stats import StockStats
+from crawler.frontier.turned_away import STOCK_STATS, cut_patterns, refused_shapes, sampled_shapes
 from crawler.output.articles import articles_sink
 from crawler.output.counts import PageCounts
 from crawler.output.deliveries import Deliveries
@@ -99,8 +99,7 @@ class Crawl:
         self.credentials = self.admission.credentials
 
         self.referrers = Referrers(settings)
-        self.seen = SeenSet()
-        self.stock_stats = StockStats(self.spider.crawler, self.seen)
+        self.seen = SeenSet(self.stats)
         self.backend = open_backend(self.spider, options, settings, self.credentials, self.seen, engine, outcome)
         self.resources.callback(self.backend.close)
         outcome.seed_fetched = self.backend.has_begun
@@ -234,19 +233,21 @@ class Crawl:
         if not self.outcome.aborted:
             await self.checkpoints.take(is_last=True)
             self.outcome.explain_no_seed(await self._seed_failure.get())
-            skipped = await self.backend.store.skip_counts()
-            self.stock_stats.note_refusals(skipped)
+            store = self.backend.store
+            skipped = await store.skip_counts()
             if Skip.DETOUR in skipped:
                 self.outages.note_detours_left(skipped[Skip.DETOUR])
             for skip, count in skipped.items():
                 self.stats.set_value(f"skipped/{skip}", count)
+                if skip in STOCK_STATS:
+                    self.stats.set_value(STOCK_STATS[skip], count)
             if not TRAP_REASONS.isdisjoint(skipped):
-                for pattern in await self.frontier.cut_patterns():
+                for pattern in await cut_patterns(store, self.learning):
                     self.outcome.note_gap("cut as a trap", pattern)
             if Skip.VARIANT in skipped:
-                self.stats.set_value("advice/variants", sampled_line(await self.frontier.sampled_shapes()))
+                self.stats.set_value("advice/variants", sampled_line(await sampled_shapes(store)))
             for skip in (Skip.CONTROL, Skip.ACTION) if self.credentials.has_login else ():
-                if shapes := await self.frontier.refused_shapes(skip):
+                if shapes := await refused_shapes(store, self.admission, skip):
                     self.stats.set_value(f"advice/{skip}", refused_lines(skip, shapes))
 
     def _release(self) -> None:

@@ -17,13 +17,11 @@ from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
 from crawler.core.root import crawl_of
 from crawler.extract.parsed import CONSENT_WALL
-from crawler.frontier.context import Context, context_of, lease_of, renew_context
-from crawler.frontier.failures import take_failure, unwatched
+from crawler.frontier.context import Context, context_of, lease_of, renew_context, take_failure, take_links, unwatched
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Ending, Lease, Skipped
-from crawler.frontier.links import take_links
-from crawler.frontier.referrers import Referrers
+from crawler.frontier.requests import Referrers
 from crawler.output.deliveries import Deliveries
 from crawler.output.sinks import Sinks
 from crawler.policy.verdicts import Verdict, verdict_of

@@ -13,10 +13,9 @@ from crawler.core.root import crawl_of
 from crawler.core.signals import sitemap_read
 from crawler.core.urls import identity
 from crawler.extract.parsed import Listing
-from crawler.frontier.context import lease_of
+from crawler.frontier.context import follow, lease_of
 from crawler.frontier.entry import Links
 from crawler.frontier.lease import Lease
-from crawler.frontier.links import follow
 from crawler.rules import PageLinks
 from crawler.run.phases import Phase
 from crawler.run.records import cause_of

@@ -27,9 +27,8 @@ from crawler.core.errors import CrawlError
 from crawler.core.media import binary_links
 from crawler.core.root import crawl_of
 from crawler.core.urls import identity
-from crawler.frontier.context import Context, lease_of, new_request
+from crawler.frontier.context import Context, follow, lease_of, new_request
 from crawler.frontier.entry import SEED_RULE, Entry
-from crawler.frontier.links import follow
 from crawler.items import Page
 from crawler.rules import PageLinks, is_plain
 from crawler.run.records import cause_of, failure_record, page_record

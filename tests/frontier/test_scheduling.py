@@ -29,7 +29,7 @@ from tests.support.parts import FakeEngine, open_backend, settings_with
 
 
 class PlainRequests:
-    def for_lease(self, lease):
+    def for_lease(self, lease, host):
         return new_request(lease.url, Context(Purpose.SCHEDULED, lease))
 
 
@@ -51,7 +51,7 @@ class Parts:
         self.frontier = Frontier(store, Order.BREADTH, self.intake, admission, learning, probation, self.hosts, tasks)
         redirects = Redirects(store, notes, self.intake, admission, 5)
         frontier = store, self.frontier, self.hosts, redirects, self.robots
-        self.scheduler = Scheduler(*frontier, PlainRequests(), Mock(), engine, tasks, outcome)
+        self.scheduler = Scheduler(*frontier, PlainRequests(), None, seen, Mock(), engine, tasks, outcome)
 
     def offer(self, *urls):
         asyncio.run(self.intake.offer_like(Entry("", 1, rule=0), urls))

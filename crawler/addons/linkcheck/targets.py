@@ -11,10 +11,10 @@ from crawler.core.reasons import Skip
 from crawler.core.urls import identity
 from crawler.extract.inventory import Inventory
 from crawler.extract.template import Role
+from crawler.frontier.context import follow, take_links
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Lease
-from crawler.frontier.links import follow, take_links
 from crawler.frontier.seen import SeenSet
 from crawler.policy.admission import Admission
 

@@ -32,10 +32,9 @@ from crawler.extract.parsed import Parsed
 from crawler.extract.template import Content, FailedAsset, Role
 from crawler.fetch.redirects import location_of
 from crawler.frontier.backend import Backend
-from crawler.frontier.context import context_of, lease_of
+from crawler.frontier.context import context_of, follow, lease_of
 from crawler.frontier.entry import Kind
 from crawler.frontier.lease import Lease
-from crawler.frontier.links import follow
 from crawler.output.sinks import Sink
 from crawler.policy.admission import Admission
 from crawler.policy.health import MANY_ALIKE

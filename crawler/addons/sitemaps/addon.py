@@ -14,9 +14,8 @@ from crawler.addons.sitemaps.sitemaps import Sitemaps
 from crawler.core.headers import header
 from crawler.core.media import is_listing, parse_content_type
 from crawler.core.root import crawl_of
-from crawler.frontier.context import lease_of
+from crawler.frontier.context import lease_of, unwatched
 from crawler.frontier.entry import Kind
-from crawler.frontier.failures import unwatched
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.logins import is_login
 from crawler.frontier.requests import no_output
