@@ -74,7 +74,7 @@ class Gap(msgspec.Struct, array_like=True, frozen=True):
 
     name: str
     is_whole_page: bool = False  # The page is a shell: without its scripts it has no content.
-    unused: int = 0  # Indexes of format 1 have a number in this position.
+    reserved: int = 0  # The held records of a job or a shared crawl are stored by position, so this one stays.
     files: list[str] = []  # The URLs of the scripts that may fill it. Empty if the page's inline code may.
     names: list[str] = []  # What those scripts would call the place; empty if they need not name it.
 

@@ -23,7 +23,7 @@ from crawler.core.media import may_be_page, parse_content_type
 from crawler.core.urls import page_url, path_of
 from crawler.extract.parsed import RENDERED
 from crawler.fetch.codings import codings_of, unpack
-from crawler.offline.captures import is_marked_as_page, latest_captures, notes_of, url_of
+from crawler.offline.captures import is_dom, latest_captures, url_of
 from crawler.offline.records import stored_response
 from crawler.offline.warc import GZIP_START, WARC_START, DamageError, Record, whole_records
 
@@ -163,7 +163,7 @@ def _empty_page(record: Record) -> Response | None:
         status, headers = int(record.status), record.http.headers
     else:
         return None
-    page = stored_response(url, b"", headers, status=status, flags=[RENDERED] * _is_dom(record))
+    page = stored_response(url, b"", headers, status=status, flags=[RENDERED] * is_dom(record))
     page.headers[b"Content-Type"] = content_type(page.headers.getlist(b"Content-Type")) or []
     media_type = parse_content_type(header(page, b"Content-Type"))[0]
     return page if may_be_page(media_type, url, header(page, b"Content-Disposition")) else None
@@ -177,13 +177,6 @@ def _decoded(body: bytes, page: Response, max_size: int) -> bytes:
     with suppress(ValueError):  # Some archives hold the unpacked body under the original headers.
         body = unpack(body, codings_of(page.headers.getlist(b"Content-Encoding")), max_size + 1).body
     return body
-
-
-def _is_dom(record: Record) -> bool:
-    if record.kind == "resource":
-        return is_marked_as_page(record) or record.uri.startswith("urn:")
-    # The first release put the DOM in the response itself.
-    return record.kind == "conversion" or '"rendered": true' in notes_of(record)
 
 
 def _quoted(text: str) -> str:

@@ -1,4 +1,8 @@
-"""Which records of one of our own archives are its pages. It may hold many crawls, and files that are no pages."""
+"""Which records of one of our own archives are its pages. It may hold many crawls, and files that are no pages.
+
+An archive is never rewritten, so this alone knows those of release 0.1. They mark no record as a page, and hold a
+rendered page's DOM in the response itself.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +14,7 @@ from crawler.offline.warc import DamageError, Record, whole_records
 _OUR_SOFTWARE = re.compile(rb"^software: site-crawler/(\S+)", re.MULTILINE)
 _URN = re.compile(r"^urn:(?:route|dom):")
 _GONE = frozenset({"301", "308", "404", "410"})
+_NOTES = "WARC-JSON-Metadata"
 _LONGEST_INFO = 10_000
 
 
@@ -17,12 +22,11 @@ def url_of(record: Record) -> str:
     return _URN.sub("", record.uri)
 
 
-def notes_of(record: Record) -> str:
-    return record.field("WARC-JSON-Metadata")
-
-
-def is_marked_as_page(record: Record) -> bool:
-    return notes_of(record).startswith('{"page":')
+def is_dom(record: Record) -> bool:
+    """Whether it holds a page as its scripts left it."""
+    if record.kind == "resource":
+        return _is_marked_as_page(record) or record.uri.startswith("urn:")
+    return record.kind == "conversion" or '"rendered": true' in record.field(_NOTES)
 
 
 def latest_captures(stream: IO[bytes]) -> set[int] | None:
@@ -34,6 +38,10 @@ def latest_captures(stream: IO[bytes]) -> set[int] | None:
     positions = _latest(_until_damage(stream))
     stream.seek(start)
     return positions
+
+
+def _is_marked_as_page(record: Record) -> bool:
+    return record.field(_NOTES).startswith('{"page":')
 
 
 def _until_damage(stream: IO[bytes]) -> Iterator[Record]:
@@ -60,7 +68,7 @@ def _latest(records: Iterator[Record]) -> set[int] | None:
                 responses[record.field("WARC-Record-ID")] = record.position
             if record.status in _GONE:
                 latest.pop(url_of(record), None)
-            elif is_marked_as_page(record) if marks_pages else record.status.startswith("2"):
+            elif _is_marked_as_page(record) if marks_pages else record.status.startswith("2"):
                 original = record.field("WARC-Refers-To")
                 latest[url_of(record)] = responses.get(original, record.position) if original else record.position
     return set(latest.values())

@@ -15,13 +15,12 @@ _PAGE_EXTENSION = re.compile(r"\.(?:[xs]?html?|md)$", re.IGNORECASE)
 
 
 class ArticleNames:
-    """The folder is its own register, since each file names its page. So a page keeps its name from crawl to crawl."""
+    """A page keeps its name from crawl to crawl, since the front matter of each file says whose it is."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        # How each name is spelled here. Another system would take the other spellings for the same file.
+        # The one spelling of each name in use, since macOS and Windows take `Docs` and `docs` for the same.
         self._spellings = scratch_database("CREATE TABLE names (folded TEXT PRIMARY KEY, path TEXT) WITHOUT ROWID;")
-        self._flat_files = flat_files(folder)
         self._note_existing(folder, "")
 
     def path_of(self, url: str) -> str:
@@ -29,11 +28,6 @@ class ArticleNames:
         # `extract` reads files, whose URLs have no host.
         address = page if page.startswith(WEB_SCHEMES) else f"http://files/{page.partition(':')[2].lstrip('/')}"
         return path_for(address, lambda name: (_PAGE_EXTENSION.sub("", name), ".md"), partial(self._claim, page))
-
-    def remove_flat_file(self, url: str) -> None:
-        """The page has been written under its present name."""
-        for file in self._flat_files.pop(identity(url), ()):
-            file.unlink(missing_ok=True)
 
     def close(self) -> None:
         self._spellings.close()
@@ -64,15 +58,6 @@ class ArticleNames:
                 self._spelling(prefix + entry.name)
                 if entry.is_dir(follow_symlinks=False):
                     self._note_existing(folder / entry.name, f"{prefix}{entry.name}/")
-
-
-def flat_files(folder: Path) -> dict[str, list[Path]]:
-    """Each page's files in the layout of release 0.1, which kept them side by side. Nothing else knows that layout."""
-    files: dict[str, list[Path]] = {}
-    for file in folder.glob(f"*-{'[0-9a-f]' * 12}.md"):
-        if owner := owner_of(file):
-            files.setdefault(owner, []).append(file)
-    return files
 
 
 def owner_of(file: Path) -> str | None:

@@ -11,11 +11,13 @@ from crawler.config.options import Options
 from crawler.core.files import check_writable, write_atomically
 from crawler.core.outcome import Outcome
 from crawler.core.signals import article_saved
+from crawler.core.urls import identity
 from crawler.items import Page
 from crawler.output.article_names import ArticleNames
 from crawler.output.documents import is_wanted
 from crawler.output.exporters import json_line
-from crawler.output.files import OutputFile
+from crawler.output.migration import flat_files
+from crawler.output.output_file import OutputFile
 from crawler.output.sinks import Sink, Sinks
 from crawler.output.torn import whole_json_lines
 
@@ -25,7 +27,7 @@ _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def articles_sink(path: Path, options: Options, sinks: Sinks, signals: SignalManager, outcome: Outcome) -> Sink[Any]:
     if path.suffix.lower() == ".jsonl":
-        return ArticlesFile(sinks.file(path, overwrite=True, find_whole=whole_json_lines), options)
+        return ArticlesFile(sinks.files.growing(path, overwrite=True, find_whole=whole_json_lines), options)
     return ArticlesFolder(path, options, signals, outcome)
 
 
@@ -57,13 +59,15 @@ class ArticlesFolder(Sink[Any]):
     async def begin(self) -> None:
         with self._outcome.writing(self._path):
             self._names = ArticleNames(self._path)
+            self._flat_files = flat_files(self._path)
 
     async def write(self, data: Any) -> None:
         if is_wanted(data, self._options):
             with self._outcome.writing(self._path):
                 file = self._names.path_of(data.url)
                 write_atomically(self._path / file, _document(_fields(data)))
-                self._names.remove_flat_file(data.url)
+                for outdated in self._flat_files.pop(identity(data.url), ()):
+                    outdated.unlink(missing_ok=True)
             self._signals.send_catch_log(article_saved, url=data.url, file=file)
 
     async def finish(self, reason: str) -> None:

@@ -16,7 +16,7 @@ _LINK_TARGET = re.compile(r"\]\([^)]*\)")
 
 
 def is_wanted(item: object, options: Options) -> TypeGuard[Page]:
-    """Whether it has an article of a wanted kind and language. The first release noted no kind."""
+    """Whether it has an article of a wanted kind and language. A record with no kind counts as an article."""
     if not (isinstance(item, Page) and item.article and is_wanted_language(item.language, options.language)):
         return False
     return not options.kinds or (item.kind or "article") in options.kinds

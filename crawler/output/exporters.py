@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 
 from crawler.config.fields import Fields
 from crawler.items import Article, Page
-from crawler.output.files import OutputFile
+from crawler.output.output_file import OutputFile
 
 _encode = msgspec.json.Encoder().encode
 # Some readers take these for the end of a line.

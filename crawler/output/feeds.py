@@ -26,8 +26,9 @@ from crawler.core.files import length_of
 from crawler.core.reasons import PASSING_REASONS
 from crawler.core.root import crawl_of
 from crawler.core.urls import without_passwords
-from crawler.output.files import OutputFile
-from crawler.output.sinks import Sink, Sinks
+from crawler.output.files import OutputFiles
+from crawler.output.output_file import OutputFile
+from crawler.output.sinks import Sink
 from crawler.output.spool import JSON_LINES, Spool, spool_path, spooled_feeds
 from crawler.output.torn import FindWhole, as_it_is, whole_csv, whole_json_lines
 
@@ -36,24 +37,25 @@ _scrapys_logger = logging.getLogger(feedexport.__name__)  # All the crawls of a 
 
 # Feed options, by which a storage learns that its feed is written from a spool, and that the checks are over.
 _SPOOL, _IS_OPEN = "site_crawler_spool", "site_crawler_is_open"
+_BAD_FEED = "bad feed: check its URI and its format"  # Where logging is off, Scrapy says no more.
 
 
 class FileStorage(feedexport.FileFeedStorage):
-    def __init__(self, sinks: Sinks, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
+    def __init__(self, files: OutputFiles, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
         super().__init__(uri, feed_options=feed_options)
         path, options = Path(self.path), feed_options or {}
         self.is_new = not path.exists()
-        self._sinks = sinks
+        self._files = files
         self._file: OutputFile | None = None
         if not options.get(_IS_OPEN):  # Scrapy first builds one only to check its scheme.
             return
+        is_appended, length = self.write_mode == "ab", length_of(path)
         if spool := options.get(_SPOOL):
-            self._file = self._from_spool(path, sinks, spool)
+            self._file = spool.feed_file(path, is_appended=is_appended)
         elif options.get("format") in SINGLE_DOCUMENTS:
-            is_appended, length = self.write_mode == "ab", length_of(path)
-            self._file = sinks.whole_file(path, keep=length * is_appended, replaces=length > 0 and not is_appended)
+            self._file = files.staged(path, keep=length * is_appended, replaces=length > 0 and not is_appended)
         else:
-            self._file = sinks.file(path, overwrite=self.write_mode != "ab", find_whole=_find_whole(options))
+            self._file = files.growing(path, overwrite=not is_appended, find_whole=_find_whole(options))
         if self.write_mode == "xb" and self._file.replaces_content:
             raise CrawlError(f"{self.path} exists, and the feed's mode is 'create'")
         if options.get("format") in SINGLE_DOCUMENTS and self._file.has_content:
@@ -61,7 +63,7 @@ class FileStorage(feedexport.FileFeedStorage):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:
-        return cls(crawl_of(crawler).sinks, uri, feed_options=feed_options)
+        return cls(crawl_of(crawler).sinks.files, uri, feed_options=feed_options)
 
     def open(self, spider: Spider) -> IO[bytes]:
         assert self._file is not None
@@ -71,28 +73,12 @@ class FileStorage(feedexport.FileFeedStorage):
     def store(self, file: IO[bytes]) -> None:
         assert self._file is not None
         self._file.finish()
-        self._sinks.release(self._file.path)
-
-    def _from_spool(self, path: Path, sinks: Sinks, spool: Spool) -> OutputFile:
-        name, length = str(path.resolve()), length_of(path)
-        lengths = spool.exports.lengths.get(name, [])
-        if length not in lengths:  # It is not as this crawl found or left it.
-            lengths = [length]
-
-        def announce(new_length: int) -> None:
-            spool.exports.lengths[name] = [*lengths, new_length]
-            spool.save_exports()
-
-        if spool.is_new and length and sinks.has_grown(path):
-            spool.exports.inherited[name] = whole_json_lines(path).length
-        keep = spool.exports.inherited.get(name, lengths[0] if self.write_mode == "ab" else 0)
-        is_foreign = length > 0 and length not in lengths[1:]
-        return sinks.whole_file(path, keep=min(keep, length), replaces=is_foreign and not keep, announce=announce)
+        self._files.release(self._file.path)
 
 
 def _find_whole(options: Mapping[str, Any]) -> FindWhole:
     is_plain = not options.get("postprocessing") and "\n".encode(options.get("encoding") or "utf-8").endswith(b"\n")
-    if is_plain and options.get("format") in JSON_LINES:
+    if is_plain and options.get("format") in JSON_LINES | {"chunks"}:
         return whole_json_lines
     if is_plain and options.get("format") == "csv":
         dialect = options["item_export_kwargs"]
@@ -119,20 +105,18 @@ class FeedExporter(ExportsFeeds, feedexport.FeedExporter, Sink[Any]):
         self._outcome, self._spider, self._is_job = crawl.outcome, crawl.spider, crawl.backend.is_durable
         self._has_failed_to_store = False
         self._sent: dict[str, int] = {}
-        self._thread_in_setup: int | None = None
-        self._why_unusable = "bad feed: check its URI and its format"  # Scrapy says more, but only in its log.
-        _scrapys_logger.addFilter(self._reword)
-        crawl.resources.callback(_scrapys_logger.removeFilter, self._reword)
+        _scrapys_logger.addFilter(self._filter_log)
+        crawl.resources.callback(_scrapys_logger.removeFilter, self._filter_log)
         try:
-            with self._setting_up(), warnings.catch_warnings():
+            with _raising_logged_errors(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "The default value of the FEED_MODE")  # Scrapy's version is pinned.
                 super().__init__(crawler)
         except NotConfigured:
-            raise CrawlError(self._why_unusable) from None
+            raise CrawlError(_BAD_FEED) from None
         except (ValueError, LookupError) as error:
             raise CrawlError(f"bad feed: {without_passwords(str(error))}") from None
         path = spool_path(self.settings, self._spider, crawl.options.crawl_id)
-        self._spool = Spool(path, crawl.sinks) if path else None
+        self._spool = Spool(path, crawl.sinks.files) if path else None
         self._spooled_slots: list[feedexport.FeedSlot] = []
         for uri in spooled_feeds(self.settings):
             options = self.feeds[uri]
@@ -142,12 +126,12 @@ class FeedExporter(ExportsFeeds, feedexport.FeedExporter, Sink[Any]):
         for options in self.feeds.values():
             options[_IS_OPEN] = True
         try:
-            with self._setting_up():
+            with _raising_logged_errors():
                 super().open_spider(spider)
         except CrawlError as error:
             self._outcome.abort(str(error))
         if len(self.select_slots()) < len(self.feeds):
-            self._outcome.abort(self._why_unusable)
+            self._outcome.abort(_BAD_FEED)
         self._spooled_slots = self.take_slots(lambda slot: _SPOOL in slot.feed_options)
 
     def note_unstored(self, uri: str, cause: str) -> None:
@@ -214,6 +198,7 @@ class FeedExporter(ExportsFeeds, feedexport.FeedExporter, Sink[Any]):
         return bool(self.settings["JOBDIR"]) or not is_over
 
     def _with_first_times(self, own_function: Any, params: dict[str, Any], spider: Spider) -> Any:
+        """A feed's `uri_params`, by which its files keep their names in every run."""
         assert self._spool is not None
         times = {name: params[name] for name in ("time", "batch_time")}
         params |= self._spool.exports.times.setdefault(params["batch_id"], times)
@@ -224,9 +209,8 @@ class FeedExporter(ExportsFeeds, feedexport.FeedExporter, Sink[Any]):
     @contextmanager
     def _exporting(self) -> Iterator[None]:
         target = "the feed"
-        if self.select_slots(
-            lambda slot: isinstance(slot.storage, feedexport.BlockingFeedStorage)
-        ):  # It waits in a file.
+        # Such a feed waits in a file until it is uploaded.
+        if self.select_slots(lambda slot: isinstance(slot.storage, feedexport.BlockingFeedStorage)):
             target += f" to the temporary folder {self.settings['FEED_TEMPDIR'] or gettempdir()}"
         try:
             with self._outcome.writing(target):
@@ -237,21 +221,24 @@ class FeedExporter(ExportsFeeds, feedexport.FeedExporter, Sink[Any]):
             self._outcome.fail(f"an item could not be exported: {error}")
             logger.exception("An item could not be exported", exc_info=not isinstance(error, UnicodeError))
 
-    @contextmanager
-    def _setting_up(self) -> Iterator[None]:
-        """What Scrapy logs meanwhile names no spider, so only its thread shows that it is ours."""
-        self._thread_in_setup = threading.get_ident()
-        try:
-            yield
-        finally:
-            self._thread_in_setup = None
-
-    def _reword(self, record: logging.LogRecord) -> bool:
-        """Scrapy logs a feed's whole URI, password and all. Its errors are left to the crawl's one-line error."""
-        is_setting_up = self._thread_in_setup == threading.get_ident()
-        if not (is_setting_up or getattr(record, "spider", None) is self._spider):
-            return True
+    def _filter_log(self, record: logging.LogRecord) -> bool:
+        """Scrapy logs a feed's whole URI, password and all. Our errors are left to the crawl's one-line error."""
         record.msg, record.args = without_passwords(record.getMessage()), None
-        if is_setting_up and record.levelno >= logging.ERROR:
-            self._why_unusable = record.msg
-        return record.levelno < logging.ERROR
+        return record.levelno < logging.ERROR or getattr(record, "spider", None) is not self._spider
+
+
+@contextmanager
+def _raising_logged_errors() -> Iterator[None]:
+    """Scrapy only logs why it cannot set up a feed. Other crawls may log meanwhile, from their own threads."""
+    thread = threading.get_ident()
+
+    def raise_error(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR and threading.get_ident() == thread:
+            raise CrawlError(without_passwords(record.getMessage()))
+        return True
+
+    _scrapys_logger.addFilter(raise_error)
+    try:
+        yield
+    finally:
+        _scrapys_logger.removeFilter(raise_error)

@@ -23,7 +23,7 @@ from crawler.core.signals import crawl_finished
 from crawler.frontier.backend import Backend
 from crawler.frontier.frontier import Frontier
 from crawler.output.counts import PageCounts
-from crawler.output.earlier import EarlierFiles
+from crawler.output.files import OutputFiles
 from crawler.output.summary import change_lines, stop_notice, summary
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Progress:
         backend: Backend,
         frontier: Frontier,
         counts: PageCounts,
-        earlier: EarlierFiles,
+        files: OutputFiles,
         outcome: Outcome,
     ) -> None:
         self._stats = stats
@@ -52,7 +52,7 @@ class Progress:
         self._store, self._is_durable = backend.store, backend.is_durable
         self._frontier = frontier
         self._counts = counts
-        self._earlier = earlier
+        self._files = files
         self._outcome = outcome
         feeds_to_terminal = "stdout:" in settings.getdict("FEEDS") and sys.stdout.isatty()
         logs_to_terminal = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"] and sys.stderr.isatty()
@@ -66,7 +66,7 @@ class Progress:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        parts = crawl.backend, crawl.frontier, crawl.counts, crawl.sinks.earlier, crawl.outcome
+        parts = crawl.backend, crawl.frontier, crawl.counts, crawl.sinks.files, crawl.outcome
         progress = cls(crawl.settings, crawl.stats, *parts)
         crawler.signals.connect(progress._start, signals.engine_started)
         crawler.signals.connect(progress._finish, crawl_finished)
@@ -119,7 +119,7 @@ class Progress:
         notice = stop_notice(reason, self._store.tally().waiting, stats, is_durable=self._is_durable)
         lines = [*change_lines(self._outcome.possible_changes), *([notice] if notice else [])]
         lines += summary(stats, self._frontier.counted, seconds, self._counts.failures, gaps)
-        lines += (f"The earlier {path.name} is kept as {copy}" for path, copy in self._earlier.kept.items())
+        lines += (f"The earlier {path.name} is kept as {copy}" for path, copy in self._files.copies.items())
         for line in lines:
             if self._is_live:
                 print(line, file=sys.stderr)

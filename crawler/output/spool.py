@@ -17,13 +17,15 @@ from w3lib.url import file_uri_to_path
 from xxhash import xxh3_64_hexdigest
 
 from crawler.core.errors import CrawlError
-from crawler.core.files import write_atomically
+from crawler.core.files import length_of, write_atomically
 from crawler.frontier.backend import SPOOL_ID_SIZE
 from crawler.items import Page
-from crawler.output.sinks import Sinks
+from crawler.output.files import OutputFiles
+from crawler.output.migration import unspooled_length
+from crawler.output.output_file import OutputFile
 
-JSON_LINES = frozenset({"jsonlines", "jsonl", "jl", "chunks"})
-_TEXT_FORMATS = JSON_LINES - {"chunks"} | {"csv"}
+JSON_LINES = frozenset({"jsonlines", "jsonl", "jl"})
+_TEXT_FORMATS = JSON_LINES | {"csv"}
 # A job knows where its last whole record ends. A worker must find that in the file.
 _JOB_FORMATS = _TEXT_FORMATS | {"pickle", "marshal"}
 _PLACEHOLDER = re.compile(r"%\((\w+)\)")
@@ -79,19 +81,36 @@ class Exports(msgspec.Struct):
     times: dict[int, dict[str, str]] = {}
     # For each feed that cannot be written again: how many of the items it has been sent.
     sent: dict[str, int] = {}
-    # For each file that release 0.2 wrote with no spool, as it did chunks: the length of what it wrote.
+    # For each file that begins with items which the spool lacks: the length of those.
     inherited: dict[str, int] = {}
 
 
 class Spool:
-    def __init__(self, path: Path, sinks: Sinks) -> None:
+    def __init__(self, path: Path, files: OutputFiles) -> None:
         if path.exists() and path.stat().st_uid != os.getuid() and path.name.startswith("."):
             raise CrawlError(f"{path} belongs to another user, so it is not unpickled")
-        self._file = sinks.spool_file(path)
+        self._files = files
+        self._file = files.spool(path)
         self._exports_path = path.with_suffix(".exports")
-        self.is_new = not self._file.has_content
         is_known = self._file.has_content and self._exports_path.exists()
         self.exports = msgspec.json.decode(self._exports_path.read_bytes(), type=Exports) if is_known else Exports()
+
+    def feed_file(self, path: Path, *, is_appended: bool) -> OutputFile:
+        """A local feed. The new export takes the place of this crawl's last one, after what the file held before."""
+        name, length = str(path.resolve()), length_of(path)
+        lengths = self.exports.lengths.get(name, [])
+        if length not in lengths:  # It is not as this crawl found or left it.
+            lengths = [length]
+
+        def announce(new_length: int) -> None:
+            self.exports.lengths[name] = [*lengths, new_length]
+            self.save_exports()
+
+        if length and not self._file.has_content and (inherited := unspooled_length(path, self._files)):
+            self.exports.inherited[name] = inherited
+        keep = self.exports.inherited.get(name, lengths[0] if is_appended else 0)
+        is_foreign = length > 0 and length not in lengths[1:]
+        return self._files.staged(path, keep=min(keep, length), replaces=is_foreign and not keep, announce=announce)
 
     def begin(self) -> None:
         self._file.write(b"" if self._file.has_content else os.urandom(SPOOL_ID_SIZE))
@@ -105,14 +124,12 @@ class Spool:
 
     def items(self) -> Iterator[Any]:
         length = self._file.save(durably=False)
-        # A page that an older release spooled lacks the newer keys.
-        defaults = vars(Page(url="", depth=0, fetched_at=""))
         with self._file.path.open("rb") as file:
             file.seek(SPOOL_ID_SIZE)
             while file.tell() < length:
                 item = pickle.load(file)
                 if isinstance(item, Page):
-                    item.__dict__ = defaults | vars(item)
+                    item.response = None
                 yield item
 
     def save_exports(self) -> None:

@@ -128,7 +128,7 @@ def test_a_shared_crawl_that_was_stopped_half_way(site, release, crawl, redis):
     check_items(earlier + later, everything)
 
 
-@pytest.mark.parametrize("version", ["0.2"], scope="session")
+@pytest.mark.parametrize("version", ["0.2"], indirect=True)
 def test_a_job_that_wrote_its_chunks_as_it_went(site, release, crawl):
     everything, file = site.hub(8), crawl.folder / "chunks.jsonl"
     options = {"JOBDIR": crawl.folder / "job", "flags": ["-O", f"{file}:chunks"], "CONCURRENT_REQUESTS_PER_DOMAIN": 1}

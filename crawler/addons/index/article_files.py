@@ -3,7 +3,8 @@
 import sqlite3
 from pathlib import Path
 
-from crawler.output.article_names import flat_files, owner_of
+from crawler.output.article_names import owner_of
+from crawler.output.migration import flat_files
 
 _ADOPT = "INSERT OR IGNORE INTO article_files SELECT ?1, ?2, 0 WHERE EXISTS (SELECT 1 FROM changes WHERE identity = ?2)"
 _STALE = """

@@ -51,7 +51,7 @@ class UnlinkedPages:
 
     async def _probe(self) -> None:
         """With every seed down, a few known pages show whether the rest of the site is up."""
-        if not (self._outcome.seed_fetched or self._sinks.replaces_output):
+        if not (self._outcome.seed_fetched or self._sinks.files.replaces_output):
             alive = (
                 entry
                 for entry in chain.from_iterable(self._known())

@@ -60,7 +60,7 @@ class Archive(Sink[bytes]):
         self._is_wacz = self._path.suffix.lower() == ".wacz"
         self._is_unpacked = False
         warc = self._warc_for_wacz() if self._is_wacz else self._path
-        self._file = sinks.file(warc, overwrite=False, find_whole=self._read_earlier)
+        self._file = sinks.files.growing(warc, overwrite=False, find_whole=self._read_earlier)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -122,7 +122,7 @@ class Archive(Sink[bytes]):
     def _warc_for_wacz(self) -> Path:
         """One that a kill has left already holds all that the WACZ does."""
         warc = wacz_spool(self._path)
-        self._sinks.claim(self._path)  # Before it is unpacked.
+        self._sinks.files.claim(self._path)  # Before it is unpacked.
         with self._outcome.writing(self._path):
             if length_of(self._path) and not length_of(warc):
                 try:

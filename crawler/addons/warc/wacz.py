@@ -18,7 +18,7 @@ from typing import Any
 from crawler import __version__
 from crawler.addons.warc.lookup import body_as_query, lookup_key
 from crawler.addons.warc.reading import Stored, stored_records, with_requests
-from crawler.output.earlier import partial_of
+from crawler.output.output_file import partial_of
 
 PAGE_FIELD = "WARC-JSON-Metadata"  # In the record of a page, it has the `page` to list: its URL and title.
 # What the zipfile module raises for a damaged file, or for one that it cannot unpack.

@@ -15,8 +15,8 @@ from crawler.core.media import HTML_TYPES
 from crawler.core.urls import identity
 from crawler.core.wording import counted
 from crawler.items import Page
-from crawler.output.files import OutputFile
 from crawler.output.formats.base import Exporter
+from crawler.output.output_file import OutputFile
 
 logger = logging.getLogger(__name__)
 
