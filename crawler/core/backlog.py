@@ -8,7 +8,7 @@ from contextlib import contextmanager
 SMALL_BODY = 2**18
 # Parsing a body and passing it on take a few times its size.
 _MOST_BODY_BYTES = 24 * 2**20
-_FULL = 2**30
+_FULL = 2**30  # The backlog counts in shares of this whole, so that bytes and places add up.
 # What a response keeps alive beside its body: its request, its headers, its parse and its record.
 _OVERHEAD = 10_000
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from crawler.core.errors import CrawlError
 from crawler.core.files import TemporaryFolderError
 
-_ROOM_TO_SPARE = 64 * 2**20
+_ROOM_TO_SPARE = 64 * 2**20  # With this much free, it is not the file's own disk that is full.
 
 
 class Format(NamedTuple):

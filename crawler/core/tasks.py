@@ -53,7 +53,7 @@ class Tasks:
 
 
 def stop_listing_generators() -> None:
-    """Only in a loop of our own. It would list each of a page's twenty generators, so as to close them on exit."""
+    """asyncio lists each async generator, twenty a page, to close it on exit. Call this only in a loop of our own."""
     sys.set_asyncgen_hooks(firstiter=None)
 
 

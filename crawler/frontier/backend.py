@@ -30,35 +30,15 @@ class RequestCodec(Protocol):
 class Backend(Protocol):
     """Building one opens or joins the crawl, and raises CrawlError if that belongs to other arguments."""
 
-    @property
-    def store(self) -> Store: ...
-
-    @property
-    def notes(self) -> Notes: ...
-
-    @property
-    def turns(self) -> Turns: ...
-
-    @property
-    def codec(self) -> RequestCodec: ...
-
-    @property
-    def custody(self) -> Custody: ...
-
-    @property
-    def robots(self) -> SharedRobots: ...
-
-    @property
-    def name(self) -> str:
-        """For messages, as in "the job in FOLDER"."""
-
-    @property
-    def token(self) -> str:
-        """The same in every run of this crawl, and in no other."""
-
-    @property
-    def is_durable(self) -> bool:
-        """Whether the crawl outlives this process."""
+    name: str  # For messages, as in "the job in FOLDER".
+    token: str  # The same in every run of this crawl, and in no other.
+    is_durable: bool  # Whether the crawl outlives this process.
+    store: Store
+    notes: Notes
+    turns: Turns
+    codec: RequestCodec
+    custody: Custody
+    robots: SharedRobots
 
     @property
     def has_begun(self) -> bool:

@@ -8,7 +8,7 @@ from crawler.core.notes import Counts, Notes
 
 
 class Custody:
-    """For a crawl in one process, where every record is its own. Redis has a subclass."""
+    """For a crawl in one process, which may send on every record. Redis has a subclass."""
 
     def __init__(self, notes: Notes) -> None:
         self._count = Counts(notes, "held records")

@@ -1,4 +1,7 @@
-"""The way out of the frontier: a URL is leased, its response arrives, and it is settled."""
+"""A URL's way out of the frontier, in order: `lease`, `refusal`, `arrive` and `settle`.
+
+The scheduler makes the first two calls, and the page's step the others. The way in is `intake.py`.
+"""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -47,7 +50,7 @@ class Frontier:
         self._probation = probation
         self._hosts = hosts
         self._tasks = tasks
-        self._awaited: set[str] = set()
+        self._awaited: set[str] = set()  # See `wait_for`.
         # Hosts that wait for the crawl as a whole: by the level below which they had nothing, and for the budget.
         self._waiting_for_level: dict[int, set[str]] = {}
         self._waiting_for_budget: dict[str, None] = {}
@@ -71,6 +74,7 @@ class Frontier:
         self._hosts.wake(await self._store.hosts())
 
     async def lease(self, host: str) -> Lease | None:
+        """None if the host has no URL that may go now. It is woken when that changes."""
         if self._order is Order.BEST and self._has_enough_in_hand(host):
             return None
         below = self._level_limit()
@@ -135,6 +139,7 @@ class Frontier:
     async def arrive(self, lease: Lease, parsed: Parsed | None) -> None:
         """Take in what a response teaches, before its links are offered."""
         entry = lease.entry
+        # A shorter way to any URL of the chain may have turned up since it was leased.
         ways = [await self._store.level(key) for key in lease.keys]
         level, entry.referrer = min(ways, key=lambda way: way[0])
         is_moved_seed = entry.is_seed and lease.hops
@@ -164,7 +169,7 @@ class Frontier:
             return
         self.open_leases.remove(lease)
         is_counted = ending.is_fetched and lease.entry.kind is Kind.PAGE
-        leads = self._settle_chain(lease, ending.skip, is_counted=is_counted)
+        leads = self._settle_chain(ending, is_counted=is_counted)
         self.counted += is_counted
         if not ending.skip:
             self._probation.note_answer(lease)
@@ -199,27 +204,21 @@ class Frontier:
         lowest = self._store.lowest_level() if self._order is Order.LEVEL_BY_LEVEL else None
         return sys.maxsize if lowest is None else lowest + 1
 
-    def _settle_chain(self, lease: Lease, skip: Skip | None, *, is_counted: bool) -> dict[str, bytes]:
+    def _settle_chain(self, ending: Ending, *, is_counted: bool) -> dict[str, bytes]:
         """Returns what each URL of the chain leads to, where that is kept."""
-        last, keys, leads = lease.last_entry, lease.keys, {}
+        lease, leads = ending.lease, {}
+        last, keys = lease.last_entry, lease.keys
         for key in keys:
-            reason: Skip | None
-            if skip is Skip.UNSAVED:  # A resume gives one page of the budget back for each such URL.
-                reason = skip if key == keys[-1] else None
-            else:  # A host may come back, and then the whole chain is to be followed again.
-                reason = skip if key == last.key or skip in PASSING_REASONS else None
-            if lease.is_unresolved and key == keys[0]:
-                reason = Skip.DETOUR
-            elif skip is Skip.HOST_DOWN and lease.detoured_at and key != keys[0]:
-                reason = Skip.STAND_IN
             if self._intake.keeps_leads:
                 leads[key] = pack_leads(lease.leads, 1) if key == last.key else pack_leads([last], 0)
-            self._store.settle(key, counted=is_counted and key == keys[-1], skip=reason, leads=leads.get(key))
-        return {} if skip else leads
+            counted = is_counted and key == keys[-1]
+            self._store.settle(key, counted=counted, skip=ending.skip_of(key), leads=leads.get(key))
+        return {} if ending.skip else leads
 
     async def _follow_up(self, lease: Lease, skip: Skip | None, leads: dict[str, bytes]) -> None:
+        """What remains of settling, and may have to wait for the backend."""
         last = lease.last_entry
-        if skip and skip not in PASSING_REASONS and last.key not in lease.keys:
+        if skip and skip not in PASSING_REASONS and last.key not in lease.keys:  # A redirect's target was turned away.
             last.skip, last.referrer = skip, lease.entry.url
             await self._store.offer([last])
         if lease.visit and (opened := await self._learning.learn(lease.visit)):

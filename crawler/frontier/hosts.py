@@ -24,11 +24,11 @@ from crawler.policy.pace import Pace
 
 logger = logging.getLogger(__name__)
 
-_PAUSE_WORTH_A_WORD = 10.0
+_SHORTEST_LOGGED_PAUSE = 10.0
 _STALLED_AFTER = 2.0
 _MOST_STALLED = 2_000  # Each may hold a connection and its buffers.
 
-_Place = tuple[float, int, "Host"]
+_Place = tuple[float, int, "Host"]  # In a queue: when the host is due, and a number that breaks ties.
 
 
 @dataclass(slots=True)
@@ -57,7 +57,7 @@ class Host:
     taken_until: float = -math.inf  # By other workers.
     proxy: str | None = None  # That of the last request for which a user's code chose one.
     fatal_error: Exception | None = None  # If it was given up because it could never be reached.
-    place: _Place | None = None
+    place: _Place | None = None  # Its other places in the queues are out of date.
     line: _Line | None = None
 
     def opens_at(self, now: float, *, for_probe: bool = False) -> float:
@@ -248,7 +248,7 @@ class HostQueue:
         now = time.monotonic()
         if wait > self.longest_wait:
             self.give_up(host, f"it asks us to stay away for {wait:,.0f} s")
-        elif wait >= _PAUSE_WORTH_A_WORD and host.paused_until < now:
+        elif wait >= _SHORTEST_LOGGED_PAUSE and host.paused_until < now:
             logger.info("%s asks us to wait for %d s", host.name, wait)
         host.paused_until = max(host.paused_until, now + wait)
 

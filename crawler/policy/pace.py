@@ -1,54 +1,51 @@
 """How fast one host may be asked, learnt from its answers. Times are seconds, passed in."""
 
+import math
 from bisect import bisect_left
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-_MARGIN, _STEP_BACK = 1.04, 1.15
+_MARGIN = 1.04  # Below the rate that the host accepted.
+_STEP_BACK = 1.15  # The most by which a gap grows that was nearly right.
 _SHORTEST_GAP, _FIRST_GUESS, _SLOWEST_BACKOFF = 0.001, 0.2, 10.0
-_TELLING_COUNT = 5
+_ENOUGH_ANSWERS = 5  # In one second, to show a rate.
 # The surer a slower pace is, the longer it is held before it is tested again.
 _GAPS_HELD, _HOLD_AFTER_BURST, _HOLD_AT_LIMIT = 8, 8.0, 30.0
 _RECOVERY_PER_SECOND = 1.4
 
-_BASELINE_ANSWERS = 8
+# An answer is slow if it exceeds the usual latency both by this factor and by these seconds.
 _SLOW_FACTOR, _SLOW_MARGIN = 2.5, 0.2
-_SLOW_ANSWERS = 3
+_SLOW_ANSWERS = 3  # In a row, to halve the window.
+_BASELINE_ANSWERS = 8
 _BASELINE_DRIFT = 0.02
 
 
+@dataclass(slots=True)
 class Pace:
-    # A crawl may know very many hosts.
-    __slots__ = (
-        "_accepted",
-        "_answers",
-        "_backoff",
-        "_baseline",
-        "_concurrency",
-        "_held_until",
-        "_slow_answers",
-        "_slowed_at",
-        "delay",
-        "window",
-    )
+    delay: float
+    concurrency: int
+    window: int = field(init=False)  # How many requests may be in flight now.
+    # The gap that the last throttle led to, when that came, and until when the gap holds.
+    backoff: float = 0.0
+    slowed_at: float = -math.inf
+    held_until: float = -math.inf
+    _accepted: list[float] = field(default_factory=list)  # The times of the last second's answers.
+    _answers: int = 0
+    _slow_answers: int = 0
+    _baseline: float = 0.0  # The usual latency.
 
-    def __init__(self, delay: float, concurrency: int) -> None:
-        self.delay = delay
-        self.window = self._concurrency = concurrency
-        self._backoff = 0.0
-        self._slowed_at = self._held_until = float("-inf")
-        self._accepted: list[float] = []
-        self._answers = self._slow_answers = 0
-        self._baseline = 0.0
+    def __post_init__(self) -> None:
+        self.window = self.concurrency
 
     def gap(self, now: float) -> float:
         """The least time from one request's start to the next."""
-        if self._backoff and now > self._held_until:
-            self._backoff *= _RECOVERY_PER_SECOND ** -min(now - self._held_until, 1.0)
-            self._held_until = now
-            if self._backoff < max(self.delay, _SHORTEST_GAP):
-                self._backoff = 0.0
-        return max(self.delay, self._backoff)
+        if self.backoff and now > self.held_until:
+            self.backoff *= _RECOVERY_PER_SECOND ** -min(now - self.held_until, 1.0)
+            self.held_until = now
+            if self.backoff < max(self.delay, _SHORTEST_GAP):
+                self.backoff = 0.0
+        return max(self.delay, self.backoff)
 
     def answered(self, now: float, latency: float) -> None:
         self._accepted.append(now)
@@ -63,35 +60,26 @@ class Pace:
                 self.window = max(1, self.window // 2)
         else:
             self._slow_answers = 0
-            self.window = min(self._concurrency, self.window + 1)
+            self.window = min(self.concurrency, self.window + 1)
         # A host that stays slow however little it is asked is simply slow.
         self._baseline += (latency - self._baseline) * _BASELINE_DRIFT
 
     def throttled(self, now: float, sent_at: float) -> None:
         """The host answered 429 or 503."""
-        if sent_at < self._slowed_at:
+        if sent_at < self.slowed_at:
             return  # Sent at the old pace, which has been corrected already.
         self._forget_before(now - 1)
-        gap = max(self.delay, self._backoff)
+        gap = max(self.delay, self.backoff)
         accepted = len(self._accepted)
-        if accepted > 1 and self._backoff:  # A throttle that ends a recovery has found the limit.
+        if accepted > 1 and self.backoff:  # A throttle that ends a recovery has found the limit.
             new_gap, hold = min(_MARGIN / accepted, gap * _STEP_BACK), _HOLD_AT_LIMIT
-        elif accepted >= _TELLING_COUNT:
+        elif accepted >= _ENOUGH_ANSWERS:
             new_gap, hold = _MARGIN / accepted, _HOLD_AFTER_BURST
         else:  # So few answers say little of the rate that the host accepts.
             new_gap = max(2 * gap, _FIRST_GUESS)
             hold = _GAPS_HELD * new_gap
-        self._backoff = min(max(gap * _MARGIN, new_gap), _SLOWEST_BACKOFF)
-        self._slowed_at, self._held_until = now, now + hold
-
-    @property
-    def backoff(self) -> tuple[float, float, float]:
-        """The gap that the last throttle led to, when that came, and until when the gap holds."""
-        return self._backoff, self._slowed_at, self._held_until
-
-    @backoff.setter
-    def backoff(self, learnt: tuple[float, float, float]) -> None:
-        self._backoff, self._slowed_at, self._held_until = learnt
+        self.backoff = min(max(gap * _MARGIN, new_gap), _SLOWEST_BACKOFF)
+        self.slowed_at, self.held_until = now, now + hold
 
     def answered_others(self, count: int, since: float, now: float) -> None:
         """The host has also answered other workers, and its limit is for all of us together."""

@@ -1,6 +1,6 @@
 """Which URLs belong to the crawl."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import accumulate
 
@@ -12,10 +12,8 @@ from crawler.core.urls import host_of, hostname_of, path_of
 class Scope:
     def __init__(self, name: ScopeName, seeds: Iterable[str]) -> None:
         self._name = name
-        self._seeds: set[tuple[str, str]] = set()
         self._sites: set[str] = set()
-        # How many seeds lie in each folder of each site.
-        self._folders: Counter[tuple[str, str]] = Counter()
+        self._folders: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # The seeds' paths in each, by site.
         for seed in seeds:
             self.add(seed)
 
@@ -26,9 +24,7 @@ class Scope:
         """A seed redirected. When `/docs` leads to `/docs/` or `/docs/intro`, its folder is `/docs/`, not `/`."""
         site, path = self._site(seed), path_of(seed)
         if path_of(target).startswith(f"{path}/"):
-            if (site, path) in self._seeds:
-                self._seeds.remove((site, path))
-                self._folders[site, _folder(path)] -= 1
+            self._folders[site, _folder(path)].discard(path)
             self._add(site, f"{path}/")
         self.add(target)
 
@@ -43,9 +39,8 @@ class Scope:
 
     def _add(self, site: str, path: str) -> None:
         self._sites.add(site)
-        if self._name == "path" and (site, path) not in self._seeds:
-            self._seeds.add((site, path))
-            self._folders[site, _folder(path)] += 1
+        if self._name == "path":
+            self._folders[site, _folder(path)].add(path)
 
     def _site(self, url: str) -> str:
         if self._name != "domain":

@@ -150,3 +150,14 @@ def test_the_rules_of_very_many_origins_stay_known():
         cache.put(CachedRobots(f"http://h{number}.test", rules, math.inf))
 
     assert cache.refusal("http://h0.test/page") is Skip.ROBOTS
+
+
+@pytest.mark.parametrize(("megabytes", "keeps_the_first"), [(90, True), (100, False)])
+def test_the_oldest_rules_go_when_they_fill_96_mib(megabytes, keeps_the_first):
+    cache, rules = RobotsCache(), Robots(404, b"", "http://a.test/robots.txt", "us")
+    rules.packed = bytes(2**20)
+
+    for number in range(megabytes):
+        cache.put(CachedRobots(f"http://h{number}.test", rules, math.inf))
+
+    assert (cache.rules("http://h0.test") is rules) is keeps_the_first

@@ -92,3 +92,58 @@ def test_rising_latency_narrows_the_window_but_one_slow_page_does_not():
 )
 def test_retry_after(header, date, seconds):
     assert retry_after(header, date, datetime(2024, 1, 1, tzinfo=UTC)) == seconds
+
+
+def throttled_after(answers, pace=None, now=0):
+    pace = pace or Pace(0, 4)
+    for _ in range(answers):
+        pace.answered(now, 0.01)
+    pace.throttled(now, now)
+    return pace
+
+
+@pytest.mark.parametrize(("answers", "gap", "hold"), [(4, 0.2, 1.6), (5, 0.208, 8), (20, 0.052, 8)])
+def test_a_throttle_sets_the_gap_by_the_last_seconds_answers_if_there_were_five(answers, gap, hold):
+    pace = throttled_after(answers)
+
+    assert pace.gap(hold) == pytest.approx(gap)
+    assert pace.gap(hold + 1) == pytest.approx(gap / 1.4)
+
+
+def test_a_second_throttle_steps_back_a_little_and_holds_for_long():
+    pace = throttled_after(2, throttled_after(20), now=5)
+
+    assert pace.gap(35) == pytest.approx(0.052 * 1.15)
+    assert pace.gap(36) < 0.052
+
+
+def test_the_gap_after_throttles_stays_between_a_millisecond_and_ten_seconds():
+    pace = Pace(0, 4)
+    for now in range(20):
+        pace.throttled(now, now)
+
+    gaps = [pace.gap(now) for now in range(20, 250)]
+
+    assert (max(gaps), gaps[-1]) == (10, 0)
+    assert 0.001 <= min(filter(None, gaps)) < 0.0014
+
+
+@pytest.mark.parametrize(
+    ("latencies", "window"),
+    [
+        ([0.01] * 8 + [0.25] * 3, 2),
+        ([0.01] * 8 + [0.25] * 2, 4),
+        ([0.01] * 8 + [0.2] * 3, 4),
+        ([1] * 8 + [3] * 3, 2),
+        ([1] * 8 + [2.4] * 3, 4),
+        ([0.01] * 7 + [1] * 3, 4),
+        ([0.01] * 8 + [1] * 20, 1),
+        ([0.01] * 8 + [1] * 35, 4),
+    ],
+)
+def test_three_slow_answers_halve_the_window_until_slow_has_become_usual(latencies, window):
+    pace = Pace(0, 4)
+    for latency in latencies:
+        pace.answered(0, latency)
+
+    assert pace.window == window

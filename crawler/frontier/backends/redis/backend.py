@@ -18,7 +18,7 @@ from crawler.core.errors import CrawlError
 from crawler.core.notes import note_key
 from crawler.core.outcome import Outcome
 from crawler.core.wording import counted
-from crawler.frontier.backend import SPOOL_ID_SIZE, RequestCodec
+from crawler.frontier.backend import SPOOL_ID_SIZE, Backend, RequestCodec
 from crawler.frontier.backends.redis.connection import EVERY_HOST, FORMAT_VERSION, Connection
 from crawler.frontier.backends.redis.custody import RedisCustody
 from crawler.frontier.backends.redis.notes import RedisNotes, RedisRobots, field_of
@@ -33,7 +33,8 @@ logger = logging.getLogger(__name__)
 _BEATS_PER_TIMEOUT = 10
 
 
-class RedisBackend:
+class RedisBackend(Backend):
+    store: RedisStore
     is_durable = True
 
     def __init__(

@@ -50,7 +50,8 @@ class RedisTurns(Turns):
                 return float(wait / 1e6)
             case ["back off", version, gap, since, ends]:
                 known.backoff_version, known.slowed_at = version, now + since / 1e6
-                host.pace.backoff = gap / 1e6, known.slowed_at, now + ends / 1e6
+                host.pace.backoff, host.pace.held_until = gap / 1e6, now + ends / 1e6
+                host.pace.slowed_at = known.slowed_at
         return 0
 
     def end(self, turn: Turn) -> None:
@@ -79,8 +80,7 @@ class RedisTurns(Turns):
             "pause": microseconds(min(max(host.paused_until - now, -1e6), 1e8)),
         }
         known.answers, known.answers_untold = known.answers + known.answers_untold, 0
-        gap, slowed_at, held_until = host.pace.backoff
-        if slowed_at > known.slowed_at:
-            known.slowed_at = slowed_at
-            state["backoff"] = {"gap": microseconds(gap), "ends": microseconds(held_until - now)}
+        if (pace := host.pace).slowed_at > known.slowed_at:
+            known.slowed_at = pace.slowed_at
+            state["backoff"] = {"gap": microseconds(pace.backoff), "ends": microseconds(pace.held_until - now)}
         return state

@@ -16,7 +16,8 @@ from crawler.core.errors import CrawlError
 from crawler.core.files import length_of
 from crawler.core.notes import note_key
 from crawler.core.outcome import Outcome
-from crawler.frontier.backend import RequestCodec
+from crawler.frontier.backend import Backend, RequestCodec
+from crawler.frontier.backends.sqlite.database import SqliteNotes
 from crawler.frontier.backends.sqlite.store import SqliteStore
 from crawler.frontier.custody import Custody
 from crawler.frontier.entry import Order
@@ -29,7 +30,11 @@ _IDENTITY, _LENGTHS, _RUNNING, _TOKEN = map(note_key, ("identity", "output lengt
 _SPOOL_LENGTH = note_key("spool length")
 
 
-class SqliteBackend:
+class SqliteBackend(Backend):
+    store: SqliteStore
+    notes: SqliteNotes
+    has_begun = False
+
     def __init__(
         self, folder: Path | None, identity: Identity, order: Order, codec: RequestCodec, outcome: Outcome
     ) -> None:
