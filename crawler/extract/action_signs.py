@@ -1,11 +1,13 @@
-"""Links whose markup or text says that following them changes something."""
+"""Signs of actions in a page: links whose markup or text says that they act, and the messages that actions leave."""
 
 import re
 from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import unquote
+from zlib import crc32
 
 from crawler.core.urls import origin_of
+from crawler.core.words import DELETE_TRANSLATED, HARMFUL_VERBS, PLAIN_VERBS
 from crawler.extract.button_links import control_links, submits_its_form
 from crawler.extract.html import Document, Element
 from crawler.extract.links import resolver, without_fragment
@@ -24,20 +26,17 @@ _LOGOUT = (
     r"(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen|afmelden"
     r"|sair|esci|wyloguj(?: się)?|logga ut|çıkış(?: yap)?|выйти|выход|ログアウト|退出(?:登录)?|登出|注销|로그아웃"
 )
-_ENGLISH_VERBS = (
-    r"delete|remove|destroy|erase|purge|trash|discard|revert|roll ?back|undo|restore|(?:un)?approve|reject|ban|revoke"
-    r"|(?:de)?activate|disable|enable|(?:un)?publish|(?:un)?subscribe|(?:un)?follow|(?:un)?like|(?:un)?lock|(?:un)?pin"
-    r"|(?:up|down)?vote|un(?:watch|star|block|archive)|dismiss|reset|empty|clear|reopen|edit|accept|decline|suspend"
+_ENGLISH_VERBS = "|".join(sorted(HARMFUL_VERBS | PLAIN_VERBS)) + (
+    r"|roll back|un(?:approve|archive|block|follow|like|lock|pin|publish|star|watch)"
 )
 _ENGLISH_OBJECTS = (
     r"account|all|article|cache|cart|comment|down|entry|file|forever|forum|image|issue|it|item|member|message|now|order"
     r"|page|permanently|photo|post|project|record|request|subscription|task|thread|topic|up|user|#?\d+(?: edits?)?"
 )
-_OTHER_VERBS = (
-    r"löschen|entfernen|abbestellen|freigeben|sperren|supprimer|effacer|retirer|se désabonner|désactiver|approuver"
-    r"|eliminar|borrar|quitar|darse de baja|aprobar|excluir|apagar|remover|elimina|cancella|rimuovi|verwijder(?:en)?"
-    r"|usuń|smazat|odstranit|radera|ta bort|slett?|poista|törlés|șterge|sil|hapus|xóa|διαγραφή|удалить|видалити"
-    r"|отписаться|откатить|حذف|מחק|हटाएं|ลบ|삭제(?:하기)?"
+_OTHER_VERBS = "|".join(sorted(DELETE_TRANSLATED)) + (
+    r"|abbestellen|freigeben|sperren|effacer|retirer|se désabonner|désactiver|approuver|quitar|darse de baja|aprobar"
+    r"|remover|rimuovi|usuń|smazat|odstranit|radera|ta bort|slett?|poista|törlés|șterge|hapus|xóa|διαγραφή|удалить"
+    r"|видалити|отписаться|откатить|حذف|מחק|हटाएं|ลบ|삭제(?:하기)?"
 )
 _ACTION_TEXT = re.compile(
     rf"{_LOGOUT}|(?:{_ENGLISH_VERBS})(?: (?:this|my|the|from|to|{_ENGLISH_OBJECTS})s?){{0,3}}"
@@ -51,13 +50,18 @@ _LONGEST_LABEL = 50
 _SIGNS_AT_THE_ENDS = re.compile(r"^\W+|\W+$")
 _DOCUMENT_NAME = re.compile(r"[^\d?][^?]*\.html?")
 _RECORD_NUMBER = re.compile(r"[/=]\d+(?:[/&]|$)")
+_NOTICE_NAMES = "flash alert notice notif message msg toast snackbar success meldung hinweis aviso mensaje mensagem"
+_NOTICES = "[role=alert], [role=status], [aria-live], " + ", ".join(
+    f"[class*={name}], [id*={name}]" for name in _NOTICE_NAMES.split()
+)
+_MOST_NOTICES = 50
 
 
 def find_action_links(document: Document, base: str, *, logged_in: bool) -> list[str]:
     """Markup counts for every visitor, and a link's text only with a login."""
     anchors = document.select("a")
     suspects = [(a, href_of(a)) for a in anchors if _has_action_markup(a) or (logged_in and _has_action_text(a))]
-    suspects += [(control, href) for control, href in control_links(document) if _acts(control, logged_in=logged_in)]
+    suspects += [(control, href) for control, href in control_links(document) if _button_acts(control, logged_in)]
     if not suspects:
         return []
     target = link_resolver(document, base)
@@ -71,6 +75,11 @@ def find_action_links(document: Document, base: str, *, logged_in: bool) -> list
         if links and (link := target(href_of(anchor))) in links and _is_ordinary(anchor):
             del links[link]
     return list(links)
+
+
+def find_notices(document: Document) -> list[int]:
+    """A hash of each message, such as "Saved"."""
+    return [crc32(element.text.encode(errors="replace")) for element in document.select(_NOTICES)[:_MOST_NOTICES]]
 
 
 def link_resolver(document: Document, base: str) -> Callable[[str], str | None]:
@@ -87,7 +96,7 @@ def href_of(anchor: Element) -> str:
     return anchor.attr("href") or anchor.attr("xlink:href") or ""
 
 
-def _acts(control: Element, *, logged_in: bool) -> bool:
+def _button_acts(control: Element, logged_in: bool) -> bool:
     """A button is likelier to act than a link, so its text counts for every visitor."""
     if _has_action_text(control) or _has_action_markup(control):
         return True

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import islice
 from urllib.parse import unquote
-from zlib import crc32
 
 from crawler.core.urls import origin_of
 from crawler.extract.action_signs import href_of, label_of, link_resolver, says_log_out
@@ -68,11 +67,6 @@ _NUMBER_OR_DATE = re.compile(r"[#(v]?\d[\d\s.,:/)-]*")
 _FIRST_LINKS_OF_A_ROW = 10
 _FIRST_LINKS_OF_A_PARAGRAPH = 50
 _TITLE_WORDS = 3
-_NOTICE_NAMES = "flash alert notice notif message msg toast snackbar success meldung hinweis aviso mensaje mensagem"
-_NOTICES = "[role=alert], [role=status], [aria-live], " + ", ".join(
-    f"[class*={name}], [id*={name}]" for name in _NOTICE_NAMES.split()
-)
-_MOST_NOTICES = 50
 
 
 def find_looks(document: Document, base: str) -> dict[str, Look]:
@@ -84,11 +78,6 @@ def find_looks(document: Document, base: str) -> dict[str, Look]:
     for element, link in page.links:
         looks[link] = max(page.look_of(element, link), looks.get(link, Look.CONTROL))
     return {link: look for link, look in looks.items() if look is not Look.PLAIN}
-
-
-def find_notices(document: Document) -> list[int]:
-    """A hash of each message, such as "Saved"."""
-    return [crc32(element.text.encode(errors="replace")) for element in document.select(_NOTICES)[:_MOST_NOTICES]]
 
 
 class _Page:

@@ -2,7 +2,7 @@
 
 from crawler.core.media import HTML_TYPES, type_to_read
 from crawler.core.urls import identity, refresh_target, web_url
-from crawler.extract.action_signs import find_action_links
+from crawler.extract.action_signs import find_action_links, find_notices
 from crawler.extract.article import MainContent, extract_article
 from crawler.extract.article.declared import Declared
 from crawler.extract.article.normalize.shadows import place_shadow_trees
@@ -17,7 +17,7 @@ from crawler.extract.flaws import find_flaws
 from crawler.extract.html import Document
 from crawler.extract.inventory import PAGE_INVENTORY
 from crawler.extract.links import MAX_LINKS, base_url, find_links
-from crawler.extract.looks import find_looks, find_notices
+from crawler.extract.looks import find_looks
 from crawler.extract.metadata import find_canonical, find_h1, find_hreflang, find_link_languages, metadata_of
 from crawler.extract.next_part import find_next_part
 from crawler.extract.parsed import (

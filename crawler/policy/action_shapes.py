@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 from crawler.core.urls import origin_of
 from crawler.policy.actions import ACTION_KEY, parameters_of
@@ -11,7 +10,9 @@ from crawler.policy.shapes import shape_of
 
 _DIGIT = re.compile(r"(?<!%)(?<!%.)\d")
 _DELIMITER = re.compile(r"([/?&;=])")
-_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")  # `re.escape` would also clutter each hyphen.
+
+_Group = tuple[str, ...]
 
 
 def _has_id(url: str) -> bool:
@@ -24,52 +25,41 @@ def shape_with_login(url: str, referrer: str | None) -> str:
 
 
 def answers_to_close(shape: str, url: str) -> int:
-    """`/blog/subscribe-me` has the shape of the blog's posts, and `/mark-all` that of the site's sections."""
+    """How many of a shape's URLs must act before it is closed. Two if pages may share it, as with `/blog/*`."""
     folder, _, name = shape.rstrip("/").rpartition("/")
     is_of_pages = name.startswith("*") and ("/" not in folder or names_a_kind(folder.rpartition("/")[2]))
     return 2 if is_of_pages and not _has_id(url) else 1
-
-
-@dataclass
-class _Group:
-    parts: list[str | None]  # None where its URLs differ.
-    count: int = 0
 
 
 class RefusedShapes:
     """A group's `force` matches its own URLs and little else, since the next shape may be one that deletes."""
 
     def __init__(self) -> None:
-        self._groups: dict[tuple[str, ...], _Group] = {}
+        self._counts: Counter[_Group] = Counter()
+        self._parts: dict[_Group, list[str | None]] = {}  # None where a group's URLs differ.
 
     def add(self, url: str, referrer: str | None) -> None:
         parts = _DELIMITER.split(url[len(origin_of(url)) :])
-        last = url.partition("?")[0].rstrip("/").rpartition("/")[2]
-        query = [
+        path, _, query = url.partition("?")
+        last = path.rstrip("/").rpartition("/")[2]
+        parameters = [
             f"{key}={value}" if ACTION_KEY.fullmatch(key.lower()) else _DIGIT.sub("", key)
-            for key, value in parameters_of(url.partition("?")[2])
+            for key, value in parameters_of(query)
         ]
-        key = shape_with_login(url, referrer), "" if _DIGIT.search(last) else last, "".join(parts[1::2]), *query
-        group = self._groups.setdefault(key, _Group(list(parts)))
-        group.count += 1
+        delimiters = "".join(parts[1::2])
+        group = shape_with_login(url, referrer), "" if _DIGIT.search(last) else last, delimiters, *parameters
+        self._counts[group] += 1
         # Ids and tokens are blanked at once: they may be others in the next crawl.
-        group.parts = [
+        self._parts[group] = [
             part if part == known and not _DIGIT.search(part) else None
-            for known, part in zip(group.parts, parts, strict=True)
+            for known, part in zip(self._parts.get(group, parts), parts, strict=True)
         ]
 
     def listed(self) -> list[tuple[int, str, str]]:
         """The count, the shape and the regular expression of each group, the largest first."""
         counts: Counter[tuple[str, str]] = Counter()
-        for group in self._groups.values():
-            counts[_shape(group.parts), _pattern(group.parts)] += group.count
+        for group, parts in self._parts.items():
+            shape = "".join("*" if part is None else part for part in parts)
+            pattern = "".join("[^/?&]*" if part is None else _SPECIAL.sub(r"\\\g<0>", part) for part in parts)
+            counts[shape, f"//[^/]+{pattern}$"] += self._counts[group]
         return [(count, *names) for names, count in counts.most_common()]
-
-
-def _shape(parts: list[str | None]) -> str:
-    return "".join("*" if part is None else part for part in parts)
-
-
-def _pattern(parts: list[str | None]) -> str:
-    target = "".join("[^/?&]*" if part is None else _SPECIAL.sub(r"\\\g<0>", part) for part in parts)
-    return f"//[^/]+{target}$"

@@ -1,12 +1,15 @@
-"""URLs that may change something when they are fetched."""
+"""Whether a URL, by its spelling alone, may change something when it is fetched. This holds for every request."""
 
 import re
+from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from crawler.core.reasons import Skip
 from crawler.core.urls import origin_of
-from crawler.policy.verbs import Verb, command_in, only_reads, verb_in, word_set, words_of
+from crawler.core.words import HARMFUL_VERBS, Verb, command_in, only_reads, verb_in, word_set, words_of
 
+# Without a login or a query, only a path with one of these can be an action. Most links are spared all other work.
+_MAY_HARM = re.compile("|".join([*sorted(HARMFUL_VERBS), "del|cart|basket|wishlist"]))
 _LOGOUT = re.compile(
     r"(?:(?<![a-z])(?i:log|sign)|Log|Sign)[-_/]?(?i:out|off)(?![a-z]|-\w+-)"
     r"|(?i:(?<![a-z])(?:abmelden|ausloggen|deconnexion|(?:end|destroy)[-_]?session|sessions?/destroy)(?![a-z]))"
@@ -28,18 +31,21 @@ _RANDOM = re.compile(r"(?=.*[a-zA-Z])(?=.*\d).{8,}|.{20,}")
 # Joomla and SMF give the token a random name, and phpBB calls it `hash`.
 _UNNAMED_TOKEN = re.compile(r"[\da-f]{32}=1|(?=[a-f]*\d)[\da-f]{7,12}=[\da-f]{32}|hash=[\da-f]{8}")
 
-# Parameters that say what to do. The second group may also choose a page or its look.
+# Parameters that say what to do. Those of a mode or a route may also choose a page or its look.
 ACTION_KEY = re.compile(r"\W?(?:\w+[_\[]|ve|sub|fuse|my)?(?:action|aktion|accion)\]?\d?|do|act|op|cmd|task")
 _MODE_KEYS = word_set("a sa mode method command operation func function fn job event exec todo what")
 _ROUTE_KEYS = word_set("r q route _route path page p view controller")
 _ID_KEY = re.compile(r"\w*id|item|product|post|comment|user|email|sku|token|key|code|hash")
-_OFF = word_set("0 false no off")
+_SURE_AS_AN_ACTION = word_set("buy flag rate update upload watch")  # In a path, these are ambiguous.
+OFF = word_set("0 false no off")
 
 ID = re.compile(r"\d+(?:\.html?)?|[\da-f]{24,}|[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
 _DATED_POST = re.compile(r"(?:^|/)(?:19|20)\d\d/[01]\d(?:/[0-3]\d)?/[^/]+$")
 # With nothing to act on, these are the names of pages.
 _SECTION = re.compile(r"(?:[a-z]{2}(?:-[A-Za-z]{2})?/)?(?:publish|subscribe|submit|create|follow|promote|protect|save)")
-_EXTENSION = re.compile(r"\.(?:php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json|(html?|md|txt|rst))$", re.IGNORECASE)
+_EXTENSION = re.compile(
+    r"\.(?:php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json|(?P<document>html?|md|txt|rst))$", re.IGNORECASE
+)
 # Below these, authors name pages and folders after what they describe.
 MANUALS = word_set(
     """apidoc apidocs commands doc docs documentation faq glossary guide guides handbook help howto how-to javadoc kb
@@ -52,13 +58,22 @@ NAMING = word_set(
 )
 PEOPLE = word_set("u user users member members people profile")
 _ADMIN = re.compile(r"(?:_|site|super)?admin(?:istrator|istration|cp|[-_]?panel)?|adm|acp|modcp|phpmyadmin|adminer")
-_TEXT_FILES = (".md", ".rst", ".txt")
-# Without a login, only a path with one of these can be an action. Most links are spared all other work.
-_MAY_HARM = re.compile(r"del|destroy|remove|erase|purge|trash|rollback|revert|unsubscribe|vote|cart|basket|wishlist")
+AREA_DEPTH = 3  # The name of an area, such as `/en/shop/admin`, is among a path's first segments.
+
+_Parameters = list[tuple[str, str]]
+
+
+class _Place(NamedTuple):
+    """What stands around a segment of a path."""
+
+    before: str
+    after: str
+    has_id_in_query: bool
+    is_in_manual: bool
 
 
 def action_reason(url: str, *, logged_in: bool) -> Skip | None:
-    """Judge a URL by its spelling. `logged_in` is whether the request would carry a login."""
+    """`logged_in` is whether the request would carry a login."""
     target = url[len(origin_of(url)) :]
     if not logged_in and "?" not in target and not _MAY_HARM.search(target.lower()):
         return None
@@ -68,110 +83,95 @@ def action_reason(url: str, *, logged_in: bool) -> Skip | None:
         return Skip.LOGOUT
     parameters = parameters_of(query)
     segments = [segment for segment in unquote(path).split("/") if segment]
+    if any(_parameter_acts(key, value, parameters, logged_in) for key, value in parameters):
+        return Skip.ACTION
     if is_file:
-        acts = _file_acts(segments, logged_in)
-    else:
-        acts = (
-            any(_is_token(key, value, logged_in) for key, value in parameters)
-            or _path_acts(segments, parameters, logged_in)
-            or (logged_in and _is_admin_area(segments))
-        )
-    return Skip.ACTION if acts or names_action(parameters, logged_in=logged_in) else None
+        return Skip.ACTION if logged_in and _deletes_a_file(segments[:-1]) else None
+    acts = (
+        any(_is_forgery_token(key.lower(), value, logged_in) for key, value in parameters)
+        or _path_acts(segments, parameters, logged_in)
+        or (logged_in and _is_admin_area(segments))
+    )
+    return Skip.ACTION if acts else None
 
 
-def parameters_of(query: str) -> list[tuple[str, str]]:
+def parameters_of(query: str) -> _Parameters:
     """The names and values. Older programs separate them with semicolons."""
     pairs = (part.partition("=") for part in query.replace(";", "&").split("&") if part)
     return [(unquote_plus(key), unquote_plus(value)) for key, _, value in pairs]
 
 
-def names_action(parameters: list[tuple[str, str]], *, logged_in: bool) -> bool:
-    """As in `action=trash`, `delete=7` or `r=post/delete`."""
-    for key, value in parameters:
-        name = key.lower()
-        if ACTION_KEY.fullmatch(name):
-            acts = _is_command(value, logged_in)
-        elif name in _MODE_KEYS:
-            acts = command_in(value) >= Verb.PLAIN
-        elif name in _ROUTE_KEYS:
-            # A lone word may be a search or a page's name, unless something is given for it to act on.
-            is_route = "/" in value or (logged_in and name != "q" and _has_id(parameters))
-            acts = is_route and _path_acts(value.strip("/").split("/"), parameters, logged_in)
-        else:
-            is_on = value.lower() not in _OFF and not name.startswith("hide")  # `hide_comments=1` is a filter.
-            acts = is_on and command_in(key) >= (Verb.PLAIN if logged_in else Verb.HARMFUL)
-        if acts:
-            return True
-    return False
-
-
-def _is_command(value: str, logged_in: bool) -> bool:
-    if verb_in(value) >= Verb.PLAIN or value.lower() in {"watch", "buy", "flag", "rate", "update", "upload"}:
-        return True
-    # No list holds every verb of every program, so with a login the action must be known to read.
-    return logged_in and not only_reads(value)
-
-
-def _is_token(key: str, value: str, logged_in: bool) -> bool:
+def _parameter_acts(key: str, value: str, parameters: _Parameters, logged_in: bool) -> bool:
+    """As `action=trash`, `mode=delete`, `r=post/delete` and `delete=7` do."""
     name = key.lower()
-    if value and _FORGERY_TOKEN.search(name):
+    if ACTION_KEY.fullmatch(name):
+        # No list holds every verb of every program, so with a login the action must be known to read.
+        is_verb = verb_in(value) >= Verb.PLAIN or value.lower() in _SURE_AS_AN_ACTION
+        return is_verb or (logged_in and not only_reads(value))
+    if name in _MODE_KEYS:
+        return command_in(value) >= Verb.PLAIN
+    if name in _ROUTE_KEYS:
+        # A lone word may be a search or a page's name, unless something is given for it to act on.
+        is_route = "/" in value or (logged_in and name != "q" and _has_id(parameters))
+        return is_route and _path_acts(value.strip("/").split("/"), parameters, logged_in)
+    is_on = value.lower() not in OFF and not name.startswith("hide")  # `hide_comments=1` is a filter.
+    return is_on and command_in(key) >= (Verb.PLAIN if logged_in else Verb.HARMFUL)
+
+
+def _has_id(parameters: _Parameters) -> bool:
+    return any(value and _ID_KEY.fullmatch(key.lower()) for key, value in parameters)
+
+
+def _deletes_a_file(folders: list[str]) -> bool:
+    """As `/files/delete/plan.pdf` does, while `/icons/delete/16.png` is a file."""
+    is_static = not (_STATIC_FOLDERS.isdisjoint(folders) and MANUALS.isdisjoint(folders))
+    return not is_static and any(command_in(folder) is Verb.HARMFUL for folder in folders)
+
+
+def _is_forgery_token(name: str, value: str, logged_in: bool) -> bool:
+    is_mediawikis = name == "token" and value.endswith("+\\")
+    if is_mediawikis or (value and _FORGERY_TOKEN.search(name)):
         return True
-    if name == "token" and value.endswith("+\\"):  # MediaWiki's
-        return True
-    if not logged_in:
-        return False
-    return bool(
+    return logged_in and bool(
         (_POSSIBLE_TOKEN.fullmatch(name) and _RANDOM.match(value)) or _UNNAMED_TOKEN.fullmatch(f"{name}={value}")
     )
 
 
-def _has_id(parameters: list[tuple[str, str]]) -> bool:
-    return any(value and _ID_KEY.fullmatch(key.lower()) for key, value in parameters)
-
-
-def _file_acts(segments: list[str], logged_in: bool) -> bool:
-    """`/files/delete/plan.pdf` deletes a file, while `/icons/delete/16.png` and `/delete.png` are files."""
-    folders = segments[:-1]
-    is_static = not (_STATIC_FOLDERS.isdisjoint(folders) and MANUALS.isdisjoint(folders))
-    return logged_in and not is_static and any(command_in(folder) is Verb.HARMFUL for folder in folders)
-
-
-def _path_acts(segments: list[str], parameters: list[tuple[str, str]], logged_in: bool) -> bool:
+def _path_acts(segments: list[str], parameters: _Parameters, logged_in: bool) -> bool:
     if not parameters and _DATED_POST.search("/".join(segments)):
-        segments = segments[:-1]
+        segments = segments[:-1]  # The post's title.
     if not parameters and _SECTION.fullmatch("/".join(segments)):
         return False
-    in_manual = False
-    for place, segment in enumerate(segments):
+    before, is_in_manual = "", False
+    for segment, after in zip(segments, [*segments[1:], ""], strict=False):
         if verb_in(segment):
-            before = segments[place - 1].lower() if place else ""
-            after = segments[place + 1] if place + 1 < len(segments) else ""
-            if _segment_acts(before, segment, after, _has_id(parameters), logged_in, in_manual):
+            place = _Place(before, after, _has_id(parameters), is_in_manual)
+            if _segment_acts(segment, place, logged_in):
                 return True
-        in_manual = in_manual or segment.lower() in MANUALS
+        before = segment.lower()
+        is_in_manual |= before in MANUALS
     return False
 
 
-def _segment_acts(before: str, segment: str, after: str, has_id: bool, logged_in: bool, in_manual: bool) -> bool:
+def _segment_acts(segment: str, place: _Place, logged_in: bool) -> bool:
+    """The less sure its verb is, the more it takes to show that the segment is no page's name."""
     extension = _EXTENSION.search(segment)
-    name = segment[: extension.start()] if extension else segment
-    is_document = bool(extension and extension[1])
-    follows_id = bool(ID.fullmatch(before)) and not is_document
-    is_given_id = has_id or bool(ID.fullmatch(after))
-    verb = _verb_of(name, is_given_id, follows_id)
+    is_document = bool(extension and extension["document"])
+    follows_id = bool(ID.fullmatch(place.before)) and not is_document  # `/posts/7/delete`
+    is_given_id = place.has_id_in_query or bool(ID.fullmatch(place.after))  # `/delete/7`, `/delete?id=7`
+    verb = _verb_of(segment[: extension.start()] if extension else segment, is_given_id, follows_id)
     if not logged_in:
-        is_cart = before in {"cart", "basket", "wishlist"} and verb >= Verb.PLAIN
-        return not in_manual and (is_given_id or follows_id) and (is_cart or verb is Verb.HARMFUL)
-    if verb is Verb.AMBIGUOUS:
-        return not in_manual and not after and (follows_id or (has_id and bool(before)))
-    if not verb or is_given_id or follows_id:
-        return bool(verb)
-    return not (in_manual or is_document or (before in NAMING and not after))
+        fills_cart = place.before in {"cart", "basket", "wishlist"} and verb >= Verb.PLAIN
+        return (is_given_id or follows_id) and not place.is_in_manual and (fills_cart or verb is Verb.HARMFUL)
+    if verb is Verb.AMBIGUOUS:  # `/posts/7/archive` and `/jobs/retry?id=7` act, and `/archive/2020` does not.
+        has_object = follows_id or (place.has_id_in_query and bool(place.before))
+        return has_object and not (place.is_in_manual or place.after)
+    may_be_title = place.is_in_manual or is_document or (place.before in NAMING and not place.after)
+    return bool(verb) and (is_given_id or follows_id or not may_be_title)
 
 
 def _verb_of(name: str, is_given_id: bool, follows_id: bool) -> Verb:
-    words = words_of(name)
-    if words in (["del"], ["sil"]) and not (is_given_id or follows_id):  # They are words in other languages too.
+    if words_of(name) in (["del"], ["sil"]) and not (is_given_id or follows_id):  # Also words in other languages.
         return Verb.NONE
     if verb := command_in(name):
         return verb
@@ -184,15 +184,17 @@ def _verb_of(name: str, is_given_id: bool, follows_id: bool) -> Verb:
 
 
 def _is_admin_area(segments: list[str]) -> bool:
-    names = [_EXTENSION.sub("", segment).lower() for segment in segments[:3]]
     if "wp-admin" in segments:
         return segments[-1] != "admin-ajax.php"  # Public pages load their content through it.
-    for place, name in enumerate(names):
+    before = ""
+    for segment in segments[:AREA_DEPTH]:
+        name = _EXTENSION.sub("", segment).lower()
         if name in MANUALS:
             return False
         # phpBB's moderators have `mcp.php`; any other `mcp` is more likely about the protocol.
-        if (_ADMIN.fullmatch(name) and not segments[place].endswith(_TEXT_FILES)) or segments[place] == "mcp.php":
-            before = names[place - 1] if place else ""
-            is_name = before in PEOPLE or before in NAMING - {"blog", "news", "wiki"} or segments[place] == "Admin"
-            return not (place and is_name)
+        if (_ADMIN.fullmatch(name) and not segment.endswith((".md", ".rst", ".txt"))) or segment == "mcp.php":
+            # `/users/admin` and `/wiki/Admin` are names. `/blog/admin` is the blog's own area.
+            is_name = before in PEOPLE or before in NAMING - {"blog", "news", "wiki"} or segment == "Admin"
+            return not (before and is_name)
+        before = name
     return False

@@ -1,6 +1,6 @@
 """With a login, a link is followed only if it looks like a way to content. The others are controls.
 
-No list of verbs is asked here: the evidence is a link's look, the build of its URL, and the page's other links.
+The evidence is a link's look, the build of its URL, and the page's other links, so that it holds in any language.
 """
 
 import re
@@ -10,10 +10,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.core.urls import origin_of
+from crawler.core.words import PAGE_NAMES, only_reads, verb_in, word_set
 from crawler.extract.parsed import Look
-from crawler.policy.actions import ID, MANUALS, NAMING, PEOPLE, parameters_of
+from crawler.policy.actions import AREA_DEPTH, ID, MANUALS, NAMING, OFF, PEOPLE, parameters_of
 from crawler.policy.shapes import Paging, paging_of
-from crawler.policy.verbs import only_reads, verb_in, word_set
 
 # An id, alone or joined to a title: `7`, `K7X2QD`, `A10045`, `oak-7`, `7-oak`. A book's numbered parts are none.
 _OBJECT = re.compile(
@@ -33,13 +33,11 @@ _SURE_PAGES = word_set(
 )
 _WRITINGS = NAMING | word_set("post posts story stories question questions archiv archive artikel beitrag noticias")
 _WORDS_FOR_PAGE = word_set("seite pagina strona strana stranica sivu sida sayfa oldal halaman trang")
-_PAGE_NAMES = (_SURE_PAGES | _WORDS_FOR_PAGE) | word_set(
-    """article blame category content detail diff dir discussion feed forum index info log media page preview print
-    product raw rss show source summary thread topic tree view wiki"""
-)
+_TABS = PAGE_NAMES | _SURE_PAGES | _WORDS_FOR_PAGE | word_set("dir discussion feed log preview print show view wiki")
 _LONG_TITLE = 4  # Words. No program's route has so many.
 _NAMED_BY_ONE_WORD = PEOPLE | word_set("category categories tag tags forum forums")
 _VIEW_KEYS = word_set("lang language locale hl sort order dir tab format from ref q v p")
+_ON_OR_OFF = OFF | {"", "1", "true", "yes", "on"}
 
 _AREA = re.compile(
     r"(?:(?:user|account|my)-?|\w*_)?(?:settings|preferences|prefs)|special:preferences|ucp|usercp"
@@ -49,8 +47,8 @@ _AREA = re.compile(
     r"|administra(?:cion|cao|cja)|amministrazione|beheer|painel"
     r"|(?:(?:my-?)?accounts?|me|user|konto|compte|cuenta)/(?:(?:change-)?passwor[dt]|email|security|privacy|2fa)"
 )
+_LIST_OF_STAFF = re.compile(r"(?:/[a-z]{2})?/staff/?")  # Most often a public page. What lies below it stays closed.
 _ABOUT_THINGS = NAMING | word_set("about about-us company features jobs products")  # As in `/jobs/backend`.
-_AREA_DEPTH = 3
 
 _Path = tuple[str, ...]  # The origin, then the segments.
 
@@ -58,25 +56,30 @@ _Path = tuple[str, ...]  # The origin, then the segments.
 class _Address(NamedTuple):
     path: _Path
     query: frozenset[tuple[str, str]]
+    owner: _Path  # The path up to its last id, as `orders/7`. Empty if it has none.
+    rest: _Path  # What follows that id.
 
     @classmethod
     def of(cls, url: str) -> "_Address":
         origin = origin_of(url)
         path, _, query = url[len(origin) :].replace("/#!/", "/").replace("/#/", "/").partition("?")
-        return cls((origin, *filter(None, unquote(path).split("/"))), frozenset(parameters_of(query)))
+        return cls.at((origin, *filter(None, unquote(path).split("/"))), query)
 
-    def split_at_id(self) -> tuple[_Path, _Path]:
-        """The path up to its last id, and the rest. Dates and a manual's versions are no ids."""
-        path = self.path
-        for at in range(len(path) - 1, 0, -1):
-            if _OBJECT.fullmatch(path[at]):
-                is_date = any(map(_YEAR.fullmatch, path[max(1, at - 2) : at + 1])) and (
-                    at == 1 or len(path[at]) <= 2 or path[at - 1] in _WRITINGS
-                )
-                is_record = path[at - 1] not in MANUALS and _PLURAL.fullmatch(path[at - 1])  # `/support/tickets/7`
-                is_version = _VERSION.fullmatch(path[at]) or not (is_record or MANUALS.isdisjoint(path[:at]))
-                return ((), ()) if is_date or is_version else (path[: at + 1], path[at + 1 :])
-        return (), ()
+    @classmethod
+    def at(cls, path: _Path, query: str = "") -> "_Address":
+        return cls(path, frozenset(parameters_of(query)), *_split_at_id(path))
+
+
+def _split_at_id(path: _Path) -> tuple[_Path, _Path]:
+    """Dates and a manual's versions are no ids."""
+    for at in range(len(path) - 1, 0, -1):
+        if _OBJECT.fullmatch(path[at]):
+            has_year = any(map(_YEAR.fullmatch, path[max(1, at - 2) : at + 1]))
+            is_date = has_year and (at == 1 or len(path[at]) <= 2 or path[at - 1] in _WRITINGS)
+            is_record = path[at - 1] not in MANUALS and _PLURAL.fullmatch(path[at - 1])  # `/support/tickets/7`
+            is_version = _VERSION.fullmatch(path[at]) or not (is_record or MANUALS.isdisjoint(path[:at]))
+            return ((), ()) if is_date or is_version else (path[: at + 1], path[at + 1 :])
+    return (), ()
 
 
 def controls_among(links: Collection[str], looks: Mapping[str, Look], page: str, open_areas: Set[str]) -> set[str]:
@@ -86,14 +89,19 @@ def controls_among(links: Collection[str], looks: Mapping[str, Look], page: str,
         link
         for link in links
         if (look := looks.get(link, Look.PLAIN)) is not Look.CITED
-        and (((area := area_of(link)) and area not in open_areas) or not evidence.leads_to_content(link, look))
+        and (_is_in_closed_area(link, open_areas) or not evidence.leads_to_content(link, look))
     }
+
+
+def _is_in_closed_area(link: str, open_areas: Set[str]) -> bool:
+    area = area_of(link)
+    return bool(area) and area not in open_areas and not _LIST_OF_STAFF.fullmatch(link, len(origin_of(link)))
 
 
 def area_of(url: str) -> str:
     """The start of the URL if it lies in the account's settings or in a staff area, or else nothing."""
     path = _Address.of(url).path
-    for at, segment in enumerate(path[1 : _AREA_DEPTH + 1], 1):
+    for at, segment in enumerate(path[1 : AREA_DEPTH + 1], 1):
         name = segment.lower()
         if name in MANUALS or (path[at - 1] in _ABOUT_THINGS and ":" not in name):
             break
@@ -112,16 +120,15 @@ class _Evidence:
         for link, address in self._addresses.items():
             by_look[looks.get(link, Look.PLAIN)].add(address)
         plain = {address for look, addresses in by_look.items() if look >= Look.PLAIN for address in addresses}
-        self._known = plain | {self._page}
-        # The folders of the objects that it links to, and how many different things each folder has.
-        self._lists = {address.path[:-1] for address in plain if _OBJECT.fullmatch(address.path[-1])}
-        objects = {address.split_at_id()[0] or address.path for address in plain | by_look[Look.MENU_ITEM]}
-        self._siblings = Counter(path[:-1] for path in objects)
-        # A route follows many ids, and a title only one.
-        parts = {address.split_at_id() for address in (*self._addresses.values(), self._page)}
-        self._ids_with = Counter((owner[:-1], rest) for owner, rest in parts)
-        self._chapters = Counter(owner for owner, rest in parts if _count_words(rest) >= _LONG_TITLE)
-        self._titles = self._count_titles(parts, {address.split_at_id() for address in by_look[Look.ROW_TITLE]})
+        self._known_pages = plain | {self._page}
+        self._listed_folders = {address.path[:-1] for address in plain if _OBJECT.fullmatch(address.path[-1])}
+        objects = {address.owner or address.path for address in plain | by_look[Look.MENU_ITEM]}
+        self._objects_in = Counter(path[:-1] for path in objects)  # By folder.
+        # A route such as `cancel` follows many ids, and a title only one.
+        parts = {(address.owner, address.rest) for address in (*self._addresses.values(), self._page)}
+        self._ids_before = Counter((owner[:-1], rest) for owner, rest in parts)  # By folder and what follows the id.
+        self._long_titles_under = Counter(owner for owner, rest in parts if _count_words(rest) >= _LONG_TITLE)
+        self._titles_in = self._count_titles(parts, {(each.owner, each.rest) for each in by_look[Look.ROW_TITLE]})
 
     def _count_titles(self, parts: set[tuple[_Path, _Path]], rows: set[tuple[_Path, _Path]]) -> Counter[_Path]:
         """For each folder, the ids that are followed by what is surely a title."""
@@ -130,76 +137,86 @@ class _Evidence:
         for owner, rest in parts:
             names_a_row = (owner, rest) in rows and rows_of[owner] == 1
             may_be_one_word = names_a_row or (len(owner) > 2 and owner[-2] in _NAMED_BY_ONE_WORD)
-            if _count_words(rest) >= (1 if may_be_one_word else 2) and self._ids_with[owner[:-1], rest] == 1:
+            if _count_words(rest) >= (1 if may_be_one_word else 2) and self._ids_before[owner[:-1], rest] == 1:
                 titles[owner[:-1]] += 1
         return titles
 
     def leads_to_content(self, link: str, look: Look) -> bool:
+        """A plain link does unless its URL shows a command. A button does only if its URL shows a page."""
         address = self._addresses[link]
-        path, query = address
-        if not query and path == self._page.path[: len(path)]:  # Up, or to the page itself.
-            return True
-        if look is Look.NAMED:
+        leads_up = not address.query and address.path == self._page.path[: len(address.path)]
+        if leads_up or look is Look.NAMED:
             return True
         if look >= Look.PLAIN or (look is Look.MENU_ITEM and self._may_be_section(address)):
             return not (
-                self._has_word_after_id(address, look)
-                or self._has_word_before_id(address)
+                self._has_command_after_id(address, look)
+                or self._has_command_before_id(address)
                 or self._adds_a_switch(address)
             )
-        is_pager = paging_of(link, self._url) is Paging.YES or any(key in _WORDS_FOR_PAGE for key, _ in query)
-        if path == self._page.path and is_pager and not self._adds_a_switch(address):
-            return True
-        if query:
-            return False
-        if _OBJECT.fullmatch(path[-1]):  # One of the objects that this page lists.
-            return path[:-1] == self._page.path or path[:-1] in self._lists or names_a_kind(path[-2])
-        return bool(_FILE.fullmatch(path[-1])) or path[-1] in _SURE_PAGES
+        return self._is_pager(link, address) or self._is_surely_a_page(address)
 
     def _may_be_section(self, address: _Address) -> bool:
         """A menu of sections lists several of one kind. An object's menu lists what can be done to that one."""
         if address.query:
             return False
-        folder = (address.split_at_id()[0] or address.path)[:-1]
+        folder = (address.owner or address.path)[:-1]
         is_of_an_object = folder == self._page.path or any(map(_OBJECT.fullmatch, folder[1:]))
-        return len(folder) == 1 or _only_shows(address.path[-1]) or (self._siblings[folder] > 1 and not is_of_an_object)
+        has_siblings = self._objects_in[folder] > 1 and not is_of_an_object
+        return len(folder) == 1 or _only_shows(address.path[-1]) or has_siblings
 
-    def _has_word_before_id(self, address: _Address) -> bool:
-        """As in `/topic/pin/7`, on the page `/topic/7`."""
-        owner, own = address.split_at_id()[0], self._page.split_at_id()[0]
-        is_about_page = len(own) > 2 and owner[:-2] + owner[-1:] == own
-        return is_about_page and self._siblings[owner[:-1]] < 2 and not _only_shows(owner[-2])
-
-    def _has_word_after_id(self, address: _Address, look: Look) -> bool:
-        """As in `/orders/7/storno`. Tabs, files and the object's own title stand there too."""
-        owner, rest = address.split_at_id()
+    def _has_command_after_id(self, address: _Address, look: Look) -> bool:
+        """As in `/orders/7/storno`. Tabs, files and titles stand there too."""
+        owner, rest = address.owner, address.rest
         if not rest or _only_shows(rest[0]) or _FILE.fullmatch(rest[-1]) or any(map(str.isdecimal, rest[-1])):
             return False
-        if look is Look.NAVIGATION and self._page.path[: len(owner)] == owner:
-            return False
-        if self._ids_with[owner[:-1], rest] > 1 or _Address(owner, frozenset()) in self._known:
-            signs_of_chapter = [look is Look.ROW_TITLE, _count_words(rest) >= _LONG_TITLE, self._chapters[owner] > 1]
-            return sum(signs_of_chapter) < 2 or self._ids_with[owner[:-1], rest] > 1
-        is_title = address.path == self._page.path or (len(rest) == 1 and self._titles[owner[:-1]] > 1)
-        is_title |= look in {Look.SPELLED, Look.ROW_TITLE} and _count_words(rest) > 1 and owner[-2] in _WRITINGS
-        return not is_title and _count_words(rest) < _LONG_TITLE
+        is_own_tab = look is Look.NAVIGATION and self._page.path[: len(owner)] == owner
+        is_route = self._ids_before[owner[:-1], rest] > 1
+        return not is_own_tab and (is_route or not self._ends_in_a_title(address, look))
+
+    def _ends_in_a_title(self, address: _Address, look: Look) -> bool:
+        owner, rest = address.owner, address.rest
+        is_long = _count_words(rest) >= _LONG_TITLE
+        if _Address.at(owner) in self._known_pages:  # The object needs no title in its URL, so this would be a chapter.
+            signs_of_chapter = [is_long, look is Look.ROW_TITLE, self._long_titles_under[owner] > 1]
+            return sum(signs_of_chapter) >= 2
+        is_among_titles = len(rest) == 1 and self._titles_in[owner[:-1]] > 1
+        is_headline = look in {Look.SPELLED, Look.ROW_TITLE} and _count_words(rest) > 1 and owner[-2] in _WRITINGS
+        return is_long or is_among_titles or is_headline or address.path == self._page.path
+
+    def _has_command_before_id(self, address: _Address) -> bool:
+        """As in `/topic/pin/7`, on the page `/topic/7`."""
+        owner, own = address.owner, self._page.owner
+        is_about_page = len(own) > 2 and owner[:-2] + owner[-1:] == own
+        return is_about_page and self._objects_in[owner[:-1]] < 2 and not _only_shows(owner[-2])
 
     def _adds_a_switch(self, address: _Address) -> bool:
         """As `/tickets/7?take` and `/item?id=7&done=1` do to the address of an object."""
         for key, value in address.query:
-            others = address.query - {(key, value)}
-            is_switch = value.lower() in {"", "0", "1", "true", "false", "yes", "no", "on", "off"}
-            if is_switch and key.lower() not in _VIEW_KEYS and not only_reads(key):
-                has_id = address.split_at_id()[0] or any(ID.fullmatch(other) for _, other in others)
-                if has_id and _Address(address.path, others) in self._known:
+            if value.lower() in _ON_OR_OFF and key.lower() not in _VIEW_KEYS and not only_reads(key):
+                others = address.query - {(key, value)}
+                has_id = address.owner or any(ID.fullmatch(other) for _, other in others)
+                if has_id and address._replace(query=others) in self._known_pages:
                     return True
         return False
+
+    def _is_pager(self, link: str, address: _Address) -> bool:
+        counts_on = paging_of(link, self._url) is Paging.YES or any(key in _WORDS_FOR_PAGE for key, _ in address.query)
+        return address.path == self._page.path and counts_on and not self._adds_a_switch(address)
+
+    def _is_surely_a_page(self, address: _Address) -> bool:
+        """An object that this page lists, a file, or one of a few pages that every site has."""
+        folder, name = address.path[:-1], address.path[-1]
+        if address.query or not folder:
+            return False
+        if _OBJECT.fullmatch(name):
+            return folder == self._page.path or folder in self._listed_folders or names_a_kind(folder[-1])
+        return bool(_FILE.fullmatch(name)) or name in _SURE_PAGES
 
 
 def _only_shows(segment: str) -> bool:
     """The name of a usual page, or a plural such as `reviews`."""
     word = segment.strip("_").lower()
-    return word in _PAGE_NAMES or bool(_PLURAL.fullmatch(word) and not verb_in(word))
+    return word in _TABS or bool(_PLURAL.fullmatch(word) and not verb_in(word))
 
 
 def names_a_kind(folder: str) -> bool:
@@ -208,5 +225,7 @@ def names_a_kind(folder: str) -> bool:
 
 
 def _count_words(segments: tuple[str, ...]) -> int:
-    """Of a title in a URL. In some scripts it has no hyphens."""
-    return max(segments[0].count("-") + 1, 1 if segments[0].isascii() else 2) if len(segments) == 1 else 0
+    """Of a title, which is one segment. In scripts with no spaces it has no hyphens, and counts as two words."""
+    if len(segments) != 1:
+        return 0
+    return max(segments[0].count("-") + 1, 1 if segments[0].isascii() else 2)

@@ -7,15 +7,14 @@ from typing import Any
 
 from crawler.core.reasons import Skip
 from crawler.core.urls import path_of
+from crawler.core.words import READING_VERBS, Verb, command_in, verb_in, word_set, words_of
 from crawler.policy.actions import action_reason, parameters_of
-from crawler.policy.verbs import Verb, command_in, verb_in, word_set, words_of
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _OVERRIDE_HEADERS = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 _OPERATION_KEYS = word_set("action method op operation operationname cmd command do task")
-_READS = word_set(
-    """autocomplete browse count describe fetch filter find get list load lookup mget msearch queries query render
-    retrieve search select show suggest"""
+_READS = READING_VERBS | word_set(
+    "autocomplete count describe filter lookup mget msearch queries query render retrieve select suggest"
 )
 _REPORTS = word_set("analytics beacon collect heartbeat history log metrics ping saved telemetry track tracking")
 # Many apps show nothing until they have been given a visitor's token.

@@ -74,6 +74,7 @@ def menu(*items):
         f"<details><summary>Aktionen</summary>{a('/anheften?id=7')}</details>",
         f"<main><header>{menu(a('/kiinnita/7', 'Kiinnitä'), a('/lukitse/7', 'Lukitse'))}</header></main>",
         a("/account/password") + a("/asetukset/") + a("/moderator/"),
+        a("/staff/orders/") + a("/staff/?open=7") + a("/team/oak/staff") + a("/staff/", attributes="class=btn"),
     ],
 )
 def test_controls(markup):
@@ -112,7 +113,7 @@ def test_controls(markup):
         a("/here?seite=2", "Mehr davon", "class=btn") + a("/b", "Next post: Elms", "class=btn"),
         a("/story/7", "Go", "class=btn") + a("/orders", "Go", "class=btn") + a("/oak", "", "class=stretched-link"),
         a("/archiv/2024/maerz") + a("/blog/2024/3/oak") + a("/01-basics/setup") + a("/chapter-1/intro"),
-        a("/about/staff/") + a("/jobs/backend"),
+        a("/about/staff/") + a("/jobs/backend") + a("/staff/") + a("/en/staff"),
     ],
 )
 def test_ways_to_content(markup):
