@@ -43,6 +43,7 @@ from crawler.extract.stand_ins import (
 )
 from crawler.extract.title_parts import simplified, title_parts
 from crawler.extract.topic import topic_of
+from crawler.extract.variant_labels import find_variant_labels
 from crawler.extract.views import rows_of_view
 from crawler.extract.walls import (
     MOST_CONSENT_WORDS,
@@ -108,6 +109,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         parsed.error, parsed.links = BOT_CHALLENGE, []
     if parsed.error or not source.ok:
         return parsed, None
+    parsed.variant_labels = find_variant_labels(document, base, source.url, parsed.links)
     parsed.layout = layout_of(document) if source.keeps_text or source.extras else []
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     place_shadow_trees(document)

@@ -162,6 +162,7 @@ class Parsed(msgspec.Struct, array_like=True):
     link_languages: list[tuple[str, str]] = []  # The `hreflang` of each link that has one, with its URL.
     input_hash: bytes | None = None  # For an index: a later response with the same hash needs no parse.
     is_skimmed: bool = False  # Its fingerprints are those of its longest prose, and it has no article.
+    variant_labels: dict[str, int] = {}  # For each link that is about this page, a hash of its words.
 
     @property
     def is_shell(self) -> bool:

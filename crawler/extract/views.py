@@ -27,6 +27,11 @@ def parts_of(url: str) -> list[str]:
     return _PART.findall(url, len(origin_of(url)))
 
 
+def has_word(text: str, word: str) -> bool:
+    before, found, after = text.partition(word)
+    return bool(found) and not (before[-1:].isalnum() or after[:1].isalnum())
+
+
 def is_other_view(link: str, url: str) -> bool:
     """Whether a link keeps most of what its page's URL chose. A link to one of the page's items does not."""
     address, _, query = url.partition("?")

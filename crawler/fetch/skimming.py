@@ -14,7 +14,7 @@ class Skimming:
         self._lines: set[int] = set()  # Of the gists of the pages that were skimmed.
 
     def is_worth_trying(self, source: Source, lease: Lease) -> bool:
-        """Views, sessions, suspects, detours and rendered pages are compared with others, by their articles."""
+        """Views, sessions, possible traps, detours and rendered pages are compared with others, by their articles."""
         is_compared = source.rendered or "?" in source.url or "#" in source.url
         has_token = lease.visit and lease.visit.link.blanked
         return not (is_compared or has_token or lease.entry.barren_trail or lease.detoured_at)

@@ -1,6 +1,6 @@
 """The way into the frontier: every URL is judged here, and kept with the verdict."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import filterfalse
 
 import msgspec
@@ -16,7 +16,7 @@ from crawler.frontier.hosts import HostQueue
 from crawler.frontier.learning import Learning
 from crawler.frontier.lease import Lease
 from crawler.frontier.seen import SeenSet
-from crawler.frontier.store import Store
+from crawler.frontier.store import Offered, Store
 from crawler.frontier.translations import Translations
 from crawler.policy.admission import Admission
 from crawler.policy.shapes import shape_of
@@ -67,9 +67,11 @@ class Intake:
         lease.priorities = priorities
         self._seen.note_priorities(priorities)
 
-    def judge(self, entry: Entry) -> None:
+    def judge(self, entry: Entry, binary_files: Collection[str] = ()) -> None:
         """What is wrong with a URL says more than what is wrong with one link to it."""
         entry.skip = self._admission.refusal(entry.url) or entry.skip or self._admission.depth_refusal(entry.depth)
+        if not entry.skip and entry.url in binary_files:
+            entry.skip = Skip.BINARY_FILE
 
     async def refusal(self, url: str) -> Skip | None:
         """Judge a page's URL, by the scope as other workers may have widened it."""
@@ -101,8 +103,7 @@ class Intake:
         for start in range(0, len(identities), _BATCH):
             entries = [replace(model, url=url) for url in identities[start : start + _BATCH]]
             for entry in entries:
-                self.judge(entry)
-                entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
+                self.judge(entry, files)
                 if self._topic:
                     url = entry.url
                     entry.priority = source.priorities.get(url, 0) if source else self._topic.priority_of_url(url)
@@ -112,8 +113,7 @@ class Intake:
 
     async def offer(self, entries: Sequence[Entry], source: Lease | None = None) -> list[Entry]:
         """Store entries that have been judged. Returns those that are newly waiting."""
-        waiting, closer = await self._store.offer(entries)
-        self._hosts.wake({entry.host for entry in waiting})
+        waiting, closer = await self._store_and_wake(entries)
         if source and source.visit and (result := source.visit.result):
             result.new_links += [entry.url for entry in waiting[: _MOST_NEW_LINKS - len(result.new_links)]]
         for page, leads in closer:
@@ -134,9 +134,7 @@ class Intake:
                 lead.tier, lead.depth = split_level(level + lead.depth)
                 if lead.depth:  # What a seed redirects to is a seed.
                     self.judge(lead)
-            waiting, closer = await self._store.offer(leads)
-            self._hosts.wake({entry.host for entry in waiting})
-            pages += [(page.level, onward) for page, onward in closer]
+            pages += [(page.level, onward) for page, onward in (await self._store_and_wake(leads)).closer]
 
     async def add_seed(self, url: str) -> None:
         """A seed of a subclass's own `start`. A resumed job needs it before `start` has come to it again."""
@@ -172,12 +170,20 @@ class Intake:
 
     async def reopen(self, reason: Skip, templates: Collection[str]) -> None:
         """Let the URLs of these shapes that were turned away for this reason be judged again."""
+        await self._reopen(reason, lambda entry: shape_of(entry.url, entry.referrer).template in templates)
+
+    async def reopen_host(self, reason: Skip, host: str) -> None:
+        await self._reopen(reason, lambda entry: entry.host == host)
+
+    async def _reopen(self, reason: Skip, is_chosen: Callable[[Entry], bool]) -> None:
         async for entries in self._store.unfetched(reason):
-            chosen = (entry for entry in entries if shape_of(entry.url, entry.referrer).template in templates)
-            waiting, _ = await self._store.offer(
-                [replace(entry, skip=None, doubt=0) for entry in chosen], overrules=True
-            )
-            self._hosts.wake({entry.host for entry in waiting})
+            chosen = [replace(entry, skip=None, doubt=0) for entry in filter(is_chosen, entries)]
+            await self._store_and_wake(chosen, overrules=True)
+
+    async def _store_and_wake(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:
+        offered = await self._store.offer(entries, overrules=overrules)
+        self._hosts.wake({entry.host for entry in offered.waiting})
+        return offered
 
     async def _turn_away_controls(self, link: Entry, urls: Sequence[str]) -> None:
         """Out of scope too they are stored as controls, or a job that is resumed with a wider one would fetch them."""
@@ -205,11 +211,8 @@ class Intake:
         files = self._binary_files([entry.url for entry in entries if not entry.request])
         for entry in entries:
             if entry.kind is Kind.PAGE and not entry.is_seed:
-                self.judge(entry)
-                entry.skip = entry.skip or (Skip.BINARY_FILE if entry.url in files else None)
-        waiting, _ = await self._store.offer(entries, overrules=True)
-        self._hosts.wake({entry.host for entry in waiting})
-        return waiting
+                self.judge(entry, files)
+        return (await self._store_and_wake(entries, overrules=True)).waiting
 
     def _binary_files(self, urls: Sequence[str]) -> set[str]:
         return {url for url in binary_links([*map(identity, urls)]) if not self._admission.is_forced(url)}

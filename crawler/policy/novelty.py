@@ -4,6 +4,7 @@ from xxhash import xxh3_64_hexdigest
 
 from crawler.core.notes import Counts, Facts, Notes, note_key
 from crawler.extract.parsed import Fingerprints, Parsed
+from crawler.policy.shapes import are_siblings
 from crawler.policy.traps import Trap
 from crawler.policy.yields import Gave, Link, Result
 
@@ -56,10 +57,17 @@ class SiteMemory:
         if not (has_new_words or is_copy or parsed.noindex):
             result.has_own_data = new > 0 if is_view else await self._has_own_figures(site, prints)
         if link.blanked:
-            first = await self._first_under_token.first(link.blanked, page + content)
-            if first and not first.startswith(page):
-                result.times_unchanged = await self._copies.add(link.blanked, 1) if first.endswith(content) else 0
+            result.times_unchanged = await self._times_unchanged(link, link.blanked, page, content)
         return result
+
+    async def _times_unchanged(self, link: Link, blanked: str, page: str, content: str) -> int | None:
+        first = await self._first_under_token.first(blanked, page + content)
+        if first is None or first.startswith(page):
+            return None
+        if not first.endswith(content):
+            return 0
+        # A session id goes from one page to another. A token that only follows its like may be a cursor.
+        return None if are_siblings(link.url, link.referrer) else await self._copies.add(blanked, 1)
 
     async def _has_own_figures(self, site: str, prints: Fingerprints) -> bool:
         if not (prints.figures or prints.pictures_hash):

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
+from operator import ne
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.core.urls import host_of, origin_of
-from crawler.extract.views import parts_of
+from crawler.extract.views import has_word, parts_of
 
 _EXTENSION = re.compile(r"\.[a-z][a-z\d]{0,4}$")
 _SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jsp|cgi|pl|cfm|do)$", re.IGNORECASE)
@@ -16,6 +17,7 @@ _NOT_A_FIXED_WORD = re.compile(r"[^a-z.]")
 _PARAMETER = re.compile(r"([^&;=]+)=?([^&;]*)")
 _DIGITS = re.compile(r"\d+")
 _NUMBERS = re.compile(r"([0-9]{1,18})")
+_WORD = re.compile(r"%..|[^\W_]+")
 _PAGING = re.compile(r"(?:\w*page\w*|start|offset)[=/-]?\d+|_?(?:next|cursor|after|before)=.+", re.IGNORECASE)
 # A second page is number 2, or starts at a round number of items.
 _SECOND_PAGE = re.compile(r"\D*(?:2|[1-9][05]|12|24|36|48|100)\D*")
@@ -38,8 +40,8 @@ def shape_of(url: str, referrer: str | None = None) -> Shape:
     """The page that links to a URL makes its shape more exact: `/oak/print` is `/*/print` if `/oak` links to it."""
     segments, parameters = _split(url)
     name, path = name_of(referrer) if referrer else "", list(segments)
-    found = [part for part in (*segments, *(value for _, value in parameters)) if name and name in part]
-    found = [part for part in found if _has_word(part, name)]
+    parts = [*segments, *[value for _, value in parameters]] if parameters else segments
+    found = [part for part in parts if name in part and has_word(part, name)] if name else []
     if referrer and found:
         shared = set(_split(referrer)[0][1:]) - {""}  # The first folder stays: sections differ in what they offer.
         path = [part.replace(name, "*", 1) if part in found else "*" if part in shared else part for part in path]
@@ -79,6 +81,20 @@ def paging_of(url: str, referrer: str | None) -> Paging:
     return Paging.YES if _DIGITS.search(added) and (is_cursor or counts_on) else Paging.NO
 
 
+def are_siblings(url: str, other: str | None) -> bool:
+    """Whether they differ in just one segment or parameter."""
+    if other is None or origin_of(url) != origin_of(other):
+        return False
+    own, others = parts_of(url), parts_of(other)
+    return len(own) == len(others) and sum(map(ne, own, others)) == 1
+
+
+def scrambled(previous: str, url: str) -> str:
+    """The URL with each word that `previous` lacks spelled backwards: a cursor of the right form that nobody issued."""
+    kept = set(_WORD.findall(previous))
+    return _WORD.sub(lambda word: word[0] if word[0] in kept or word[0][0] == "%" else word[0][::-1], url)
+
+
 def counted_on(previous: str, url: str, steps: int, *, lowest: int) -> str | None:
     """The URL so many steps further, where one number counts from `previous` to `url`."""
     before, now = _NUMBERS.split(previous), _NUMBERS.split(url)
@@ -114,11 +130,6 @@ def _shape_of_value(value: str, naming_parts: Sequence[str]) -> str:
         return "*"
     is_name = value in naming_parts if naming_parts else _NOT_A_FIXED_WORD.search(value)
     return _blank(value) if is_name else value
-
-
-def _has_word(text: str, word: str) -> bool:
-    before, found, after = text.partition(word)
-    return bool(found) and not (before[-1:].isalnum() or after[:1].isalnum())
 
 
 def _stem(segment: str) -> str:

@@ -2,27 +2,29 @@
 
 `advise` and `learn` are pure functions of a link and its tally. `frontier/learning.py` keeps the tallies.
 
-- A shape whose pages are mostly wasted goes last.
-- A shape that has given only copies or noindex pages is sampled. A useful sample opens it again.
-- A page with no new words is barren, and its links are suspects. A barren suspect spends some of its pattern's budget,
-  and one with new words restores it. A trap feeds on its own barren pages, so it runs dry and is cut.
-- A token is cut as a session id once several pages have come back unchanged under another one.
+- Fetch last: most pages of its shape were wasted.
+- Sample: its shape has given only copies or noindex pages. One useful sample opens the shape again.
+- Cut: it was found on a barren page, one with no new words, and its pattern has spent its budget on such pages.
+  A trap feeds on its own barren pages, so it runs dry. A session id is cut once it has left several pages unchanged.
+
+A pattern takes in many shapes, since a trap may never give the same shape twice.
 """
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from xxhash import xxh32_intdigest
 
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
-from crawler.policy.shapes import Paging, Shape
+from crawler.policy.shapes import Paging, Shape, are_siblings, paging_of
 from crawler.policy.traps import Pattern, Trap, is_overgrown, pattern_of
 
-# How many barren suspects in a row use up a pattern's budget. The rarer such URLs are on real sites, the fewer.
+# An allowance is how many barren pages in a row spend a budget. The rarer such URLs are on real sites, the fewer.
 _ALLOWANCES = {
     **dict.fromkeys([Trap.REPEATING, Trap.NESTED], 10),
     Trap.TOKEN: 12,
@@ -47,6 +49,7 @@ _MAY_HOLD_DATA = frozenset({Trap.PLAIN, Trap.QUERY, Trap.SUBPATH, Trap.DATE, Tra
 _SESSION_PROOF = 4
 
 _COPIES_BEFORE_SAMPLING = 30
+_MOST_TELLING_LABELS = 10  # If more labels than this have led to copies, they only quote a title or a name.
 _WASTE_FOR_EACH_DOUBT = (3, 12, 48)
 _WEIGHT_OF_USEFUL = 3
 _ENOUGH_CONTENT = 10
@@ -54,15 +57,18 @@ _ENOUGH_CONTENT = 10
 _NAMING = re.compile(r"\?(?:(?:name|title|slug|article|topic)=[^&;]+|id=\d{1,6})$", re.IGNORECASE)
 
 
-@dataclass(slots=True)
+@dataclass
 class Link:
+    """All that is known of a URL before it is fetched."""
+
     url: str
+    referrer: str | None
     shape: Shape
     pattern: Pattern
     barren_trail: int = 0  # How many barren pages in a row led here.
-    paging: Paging = Paging.NO
     is_about_known_page: bool = False  # Its shape's name is that of a useful page.
     is_from_view: bool = False  # It was found on a barren view.
+    label: str | None = None  # Stands for the link's words, if they are on the page that it is about.
     blanked: str | None = None  # The URL with its token blanked, if it has one.
     token_place: str | None = None  # Where its token stands, if the URL has been seen with another.
 
@@ -71,13 +77,20 @@ class Link:
         return self.pattern.where.partition("/")[0]
 
     @property
-    def is_suspect(self) -> bool:
+    def draws_on_budget(self) -> bool:
         return self.barren_trail > 0 or self.pattern.trap is Trap.REPEATING
+
+    @cached_property
+    def paging(self) -> Paging:
+        """After a long run of barren pages, a sibling is the next page, however its cursor is spelled."""
+        if self.barren_trail > _TREE_DEPTH and are_siblings(self.url, self.referrer):
+            return Paging.YES
+        return paging_of(self.url, self.referrer)
 
     @property
     def is_in_chain(self) -> bool:
-        """Whether it counts on from a long run of barren pages. Calendars and filters never end that soon."""
-        return self.paging is Paging.YES and self.barren_trail > _TREE_DEPTH and self.pattern.trap not in _SPARSE
+        """Whether it is the next of many barren pages. Calendars and filters have no end to ask for."""
+        return self.barren_trail > _TREE_DEPTH and self.paging is Paging.YES and self.pattern.trap not in _SPARSE
 
 
 class Tally(NamedTuple):
@@ -86,6 +99,8 @@ class Tally(NamedTuple):
     useful: int = 0  # Pages of its shape.
     wasted: int = 0
     variants: int = 0  # Copies and noindex pages of its shape, since the last useful one.
+    wasted_labels: int = 0  # How many different labels have led to those.
+    is_label_wasted: int = 0  # 1 if its own label has.
     spent: int = 0  # Of its pattern's budget.
     has_end: int = 0  # 1 if the site has shown that its pattern's chain of pages is finite.
     session: int = 0  # Evidence that its token is a session id.
@@ -121,6 +136,10 @@ class Result:
     times_unchanged: int | None = None  # Under other tokens; 0 if this token changed it.
     new_links: list[str] = field(default_factory=list)  # The first few of those that were not known before.
 
+    @property
+    def adds_content(self) -> bool:
+        return self.gave is Gave.CONTENT and (self.has_new_words or self.has_own_data)
+
 
 class Advice(NamedTuple):
     doubt: int = 0  # Above 0, fetch it last: after all that is less doubtful.
@@ -130,15 +149,15 @@ class Advice(NamedTuple):
 
 def advise(link: Link, tally: Tally, under_way: Iterable[Link] = ()) -> Advice:
     doubt, skip = _doubt(link, tally), _refusal(link, tally)
-    if skip or not (doubt or link.is_suspect or link.token_place or (link.is_about_known_page and not tally.useful)):
+    is_untried_variant = link.is_about_known_page and not tally.useful
+    if skip or not (doubt or link.draws_on_budget or link.token_place or is_untried_variant):
         return Advice(doubt, skip)
     others = [other for other in under_way if other.site == link.site]
-    tokens = sum(other.token_place == link.token_place for other in others) if link.token_place else 0
-    suspects = sum(other.is_suspect and other.pattern == link.pattern for other in others) if link.is_suspect else 0
+    spenders = sum(other.draws_on_budget and other.pattern == link.pattern for other in others)
     at_worst = tally._replace(
         variants=tally.variants + sum(other.shape.template == link.shape.template for other in others),
-        spent=tally.spent + suspects * _BUDGET // _ALLOWANCES[link.pattern.trap],
-        session=tally.session + tokens,
+        spent=tally.spent + spenders * _BUDGET // _ALLOWANCES[link.pattern.trap],
+        session=tally.session + sum(other.token_place == link.token_place for other in others),
     )
     # A list is read to its end before its other views, which then have nothing new.
     follows_list = _is_variant(link, tally) and any(other.paging is not Paging.NO for other in others)
@@ -151,7 +170,7 @@ def learn(link: Link, tally: Tally, result: Result) -> Tally:
         tally = tally._replace(session=tally.session - (_SESSION_PROOF if result.has_new_words else 1))
     elif link.token_place and result.times_unchanged in {1, 2}:  # One page, such as a login form, can't prove it alone.
         tally = tally._replace(session=tally.session + 1)
-    if link.is_suspect and result.prints:
+    if link.draws_on_budget and result.prints:
         cost = _cost(link, result, result.prints)
         if cost and tally.has_end and link.is_in_chain:
             cost = min(cost, _BUDGET // _DATA_ALLOWANCE)
@@ -163,18 +182,14 @@ def credit(tally: Tally, result: Result) -> Tally:
     """The tally of a wasted or barren page, once a link on it has given this."""
     if result.has_new_words:
         tally = tally._replace(spent=max(tally.spent - _REFUND, 0))
-    is_new = result.gave is Gave.CONTENT and (result.has_new_words or result.has_own_data)
-    return tally._replace(useful=tally.useful + 1, variants=0) if is_new else tally
+    return tally._replace(useful=tally.useful + 1, variants=0) if result.adds_content else tally
 
 
 def _is_variant(link: Link, tally: Tally) -> bool:
-    if link.paging is not Paging.NO:
-        return False
-    if link.pattern.trap is Trap.FILTER and link.is_suspect:
-        return True
-    return (
-        link.is_about_known_page and "?" in link.url and tally.useful <= tally.wasted and not _NAMING.search(link.url)
-    )
+    if link.pattern.trap is Trap.FILTER and link.barren_trail:
+        return link.paging is Paging.NO
+    is_query_on_page = link.is_about_known_page and "?" in link.url and not _NAMING.search(link.url)
+    return is_query_on_page and tally.useful <= tally.wasted and link.paging is Paging.NO
 
 
 def _doubt(link: Link, tally: Tally) -> int:
@@ -186,14 +201,16 @@ def _doubt(link: Link, tally: Tally) -> int:
 def _refusal(link: Link, tally: Tally) -> Skip | None:
     if link.token_place and tally.session >= _SESSION_PROOF:
         return Skip.SESSION_ID
-    is_spent = link.is_suspect and tally.spent >= _BUDGET
+    is_spent = link.draws_on_budget and tally.spent >= _BUDGET
     if link.pattern.trap is Trap.REPEATING and (is_spent or is_overgrown(link.url)):
         return Skip.REPEATING_PATH
     if is_spent:
         return Skip.BARREN_PATTERN
+    # As "2 comments" does among hundreds of links that say "No comments".
+    stands_out = link.label and not tally.is_label_wasted and tally.wasted_labels <= _MOST_TELLING_LABELS
     # By a hash, so that every worker and every run picks the same sample.
     is_in_sample = xxh32_intdigest(link.url.encode()) * tally.sampling_interval < 2**32
-    return None if is_in_sample or link.paging is Paging.YES else Skip.VARIANT
+    return None if is_in_sample or stands_out or link.paging is Paging.YES else Skip.VARIANT
 
 
 def _count_for_shape(link: Link, tally: Tally, result: Result) -> Tally:
@@ -207,11 +224,13 @@ def _count_for_shape(link: Link, tally: Tally, result: Result) -> Tally:
     else:  # One page under many names is a placeholder, and the next name may have a real page.
         is_variant = result.gave is Gave.COPY and (link.is_about_known_page or result.copies < _MANY_COPIES)
         is_variant = is_variant and link.paging is not Paging.YES
+    if link.label and not tally.is_label_wasted:
+        tally = tally._replace(is_label_wasted=1, wasted_labels=tally.wasted_labels + 1)
     return tally._replace(wasted=tally.wasted + 1, variants=tally.variants + is_variant)
 
 
 def _cost(link: Link, result: Result, prints: Fingerprints) -> int | None:
-    """The more a suspect shows its pattern to have no end, the more it spends. None if it restores the budget."""
+    """The more a page shows its pattern to have no end, the more it spends. None if it restores the budget."""
     trap = link.pattern.trap
     if result.has_new_words and trap is not Trap.REPEATING:
         return None

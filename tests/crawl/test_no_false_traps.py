@@ -2,6 +2,7 @@
 
 import random
 from datetime import date, timedelta
+from string import ascii_lowercase
 
 from tests.support.pages import html, prose, sitemap
 from tests.support.server import Reply
@@ -83,6 +84,20 @@ def test_sites_that_look_like_traps_are_whole(new_site, crawl):
     assert "incomplete" not in run.stderr
 
 
+def under_cursors(site, form, answer_to_unknown, *, names=("feed",), alphabet="0123456789abcdef"):
+    """Chains of identical pages, whose URLs tell nothing of their order."""
+    chains = [
+        [form.format("".join(random.Random(f"{name}{number}").choices(alphabet, k=16)), name) for number in range(60)]
+        for name in names
+    ]
+    site.page("/", [targets[0] for targets in chains])
+    for targets in chains:
+        for number, target in enumerate(targets):
+            site.add(target, html("Feed", targets[number + 1 : number + 2], text="Go on."))
+    site.route("/(?!robots|sitemap).+", answer_to_unknown(html("Feed", chains[0][1:2], text="Go on.")))
+    return {site: [target for targets in chains for target in targets]}
+
+
 def test_a_finite_chain_of_like_pages_is_read_to_its_end(new_site, crawl):
     def step(request):
         number = int(request.query["n"])
@@ -97,6 +112,10 @@ def test_a_finite_chain_of_like_pages_is_read_to_its_end(new_site, crawl):
     sites = {any_number: [f"/weg?n={number}" for number in range(0, 801, 5)]}
     sites |= chain(new_site(), [f"/step-{number:03}.html" for number in range(160)], like)
     sites |= chain(new_site(), [f"/step/{number}" for number in range(160, 0, -1)], like)
+    sites |= under_cursors(new_site(), "/feed?cursor={}", lambda _: Reply(status=400))
+    sites |= under_cursors(new_site(), "/feed/{}", lambda _: Reply(status=500))
+    sites |= under_cursors(new_site(), "/{1}?ab={0}", lambda first_page: first_page, names=["alt", "neu"])
+    sites |= under_cursors(new_site(), "/feed?on={}", lambda _: html("Feed", text="No more."), alphabet=ascii_lowercase)
 
     run = crawl(*sites)
 

@@ -229,7 +229,11 @@ def test_traps_that_their_urls_do_not_give_away(new_site, crawl):
         visit = random.Random(request.target).randrange(10**6, 10**9)
         return html(request.path, [f"/t/{name}?v={visit}" for name in "abcdefgh"])
 
+    def cursor(request):
+        return html("Feed", [f"/t?next={random.Random(request.target).getrandbits(96):x}"], text="Go on.")
+
     most = {trap("/t?m=0", month): 300, trap("/t/1", sorry): 40, trap("/t/1", counter): 200, trap("/t/a", session): 30}
+    most[trap("/t", cursor)] = 40
 
     crawl(*most)
 

@@ -5,6 +5,7 @@ import json
 import random
 import re
 from contextlib import closing
+from itertools import pairwise
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import pytest
@@ -57,6 +58,31 @@ def test_variants_with_text_of_their_own_are_all_found_though_the_first_eighty_h
     crawl, variants = blog("/{0}", "/{0}?view=notes", own.get)
 
     assert {variants[number] for number in own} <= set(crawl.fetched)
+
+
+@pytest.mark.parametrize(("usual", "is_found"), [("Keine Notizen", True), ("Notizen zu {}", False)])
+def test_a_rare_page_among_copies_is_found_if_the_words_of_its_link_stand_out(usual, is_found):
+    pages, rare = {"/": html("Home", [f"/{slug}" for slug in POSTS])}, f"/{POSTS[-9]}/notes"
+    for number, slug in enumerate(POSTS):
+        words = "Eine Notiz" if f"/{slug}/notes" == rare else usual.format(number)
+        pages[f"/{slug}"] = pages[f"/{slug}/notes"] = html(slug, footer=f'<a href="/{slug}/notes">{words}</a>')
+
+    crawl = ModelCrawl((pages | {rare: html("A note")}).get)
+
+    assert (rare in crawl.fetched) is is_found
+    assert is_found or len(crawl.skipped) > 80
+
+
+@pytest.mark.parametrize(("steps", "is_whole"), [("abc", True), ("abcd", False)])
+def test_content_gives_credit_to_the_last_three_shapes_of_wasted_pages_before_it(steps, is_whole):
+    others = {f"/file/{number}": html(f"File {number}") for number in range(150)}
+    ways = [[*(f"/{slug}/{step}" for step in steps), f"/file/{number}"] for number, slug in enumerate(POSTS)]
+    for target, onward in (pair for way in ways for pair in pairwise(way)):
+        others[target] = html(target, [onward], head=NOINDEX)
+
+    crawl, _ = blog("/{0}", "/{0}/a", lambda _: None, others=others)
+
+    assert (not crawl.skipped) is is_whole
 
 
 @pytest.mark.parametrize("leads_on", [False, True])

@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.policy.shapes import Paging, counted_on, paging_of, shape_of
+from crawler.policy.shapes import Paging, are_siblings, counted_on, paging_of, scrambled, shape_of
 
 SITE = "http://a.test"
 
@@ -65,3 +65,20 @@ def test_a_next_page_is_told_in_any_language(referrer, target, paging):
 )
 def test_a_chain_is_counted_on_by_its_own_step(previous, target, far):
     assert counted_on(SITE + previous, SITE + target, 10, lowest=0) == (far and SITE + far)
+
+
+@pytest.mark.parametrize(
+    ("previous", "target", "made_up"),
+    [
+        ("/feed?lang=de&ab=9f86", "/feed?lang=de&ab=7d65", "/feed?lang=de&ab=56d7"),
+        ("/feed/b2s-x%3D.html", "/feed/Mj4-q1%3D.html", "/feed/4jM-1q%3D.html"),
+    ],
+)
+def test_a_scrambled_cursor_keeps_its_form(previous, target, made_up):
+    assert scrambled(SITE + previous, SITE + target) == SITE + made_up
+    assert are_siblings(SITE + made_up, SITE + target)
+
+
+@pytest.mark.parametrize("other", [f"{SITE}/a/b", f"{SITE}/c/d", f"{SITE}/a/c/d", "http://b.test/a/c", None])
+def test_siblings_differ_in_one_part_alone(other):
+    assert not are_siblings(f"{SITE}/a/b", other)

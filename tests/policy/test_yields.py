@@ -6,7 +6,7 @@ import pytest
 
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
-from crawler.policy.shapes import Paging, shape_of
+from crawler.policy.shapes import shape_of
 from crawler.policy.traps import pattern_of
 from crawler.policy.yields import Advice, Gave, Link, Result, Tally, advise, credit, learn
 
@@ -16,7 +16,7 @@ USEFUL = Result(Gave.CONTENT, Fingerprints("", "", None, []), has_new_words=True
 
 def link(target, referrer="/", **values):
     url = target if "://" in target else SITE + target
-    return Link(url, shape_of(url, SITE + referrer), pattern_of(url, SITE + referrer), **values)
+    return Link(url, SITE + referrer, shape_of(url, SITE + referrer), pattern_of(url, SITE + referrer), **values)
 
 
 def barren(*onward, prints=None, **values):
@@ -35,9 +35,9 @@ VARIANT = link("/oak/print", "/oak", is_about_known_page=True)
 COPY = Result(Gave.COPY)
 
 
-def turned_away(tally, **values):
+def turned_away(tally, form="/{}/print", **values):
     """Of 200 variants."""
-    variants = (replace(VARIANT, url=f"{SITE}/{number}/print", **values) for number in range(200))
+    variants = (replace(VARIANT, url=SITE + form.format(number), **values) for number in range(200))
     return sum(advise(variant, tally).skip is Skip.VARIANT for variant in variants)
 
 
@@ -68,11 +68,11 @@ def turned_away(tally, **values):
     ],
 )
 def test_a_pattern_is_cut_after_its_allowance_of_barren_pages(target, referrer, trail, result, allowance):
-    suspect = link(target, referrer, barren_trail=trail)
-    cost = learn(suspect, Tally(), result).spent
+    found = link(target, referrer, barren_trail=trail)
+    cost = learn(found, Tally(), result).spent
 
-    assert advise(suspect, Tally(spent=cost * (allowance - 1))).skip is None
-    assert advise(suspect, Tally(spent=cost * allowance)).skip in {Skip.BARREN_PATTERN, Skip.REPEATING_PATH}
+    assert advise(found, Tally(spent=cost * (allowance - 1))).skip is None
+    assert advise(found, Tally(spent=cost * allowance)).skip in {Skip.BARREN_PATTERN, Skip.REPEATING_PATH}
 
 
 def test_the_leaves_of_a_shallow_tree_cost_nothing():
@@ -81,12 +81,17 @@ def test_the_leaves_of_a_shallow_tree_cost_nothing():
 
 @pytest.mark.parametrize(("trail", "is_cut"), [(5, True), (6, False)])
 def test_a_chain_that_is_known_to_end_goes_on(trail, is_cut):
-    step = link("/t?n=2", "/t?n=1", barren_trail=trail, paging=Paging.YES)
+    step = link("/t?n=2", "/t?n=1", barren_trail=trail)
 
     assert bool(advise(step, after(100, step, barren("/t?n=3", copies=10), Tally(has_end=1))).skip) is is_cut
 
 
-def test_only_suspects_are_cut_and_new_words_give_the_budget_back():
+@pytest.mark.parametrize(("trail", "is_in_chain"), [(5, False), (6, True)])
+def test_a_sibling_of_the_last_of_many_barren_pages_is_the_next_in_a_chain(trail, is_in_chain):
+    assert link("/t/kwert", "/t/plonk", barren_trail=trail).is_in_chain is is_in_chain
+
+
+def test_only_links_from_barren_pages_are_cut_and_new_words_give_the_budget_back():
     day = link("/day/2024-05-01", barren_trail=1)
     spent = after(100, day, barren())
 
@@ -95,7 +100,7 @@ def test_only_suspects_are_cut_and_new_words_give_the_budget_back():
     assert credit(spent, USEFUL).spent == after(90, day, barren()).spent
 
 
-def test_no_more_suspects_are_under_way_than_the_budget_has_left():
+def test_no_more_links_are_under_way_than_the_budget_has_left():
     day = link("/day/2024-05-01", barren_trail=1)
     tally = after(97, day, barren())
 
@@ -121,7 +126,7 @@ def test_the_more_a_shape_wastes_the_later_it_goes(useful, wasted, doubt):
 
 def test_a_query_on_a_known_page_goes_last_and_waits_for_a_list_that_is_being_read():
     sorted_list = link("/list?sort=age", "/list", is_about_known_page=True)
-    next_page = replace(sorted_list, paging=Paging.YES)
+    next_page = link("/list?page=2", "/list", is_about_known_page=True)
 
     assert advise(sorted_list, Tally(), [sorted_list]) == Advice(doubt=1)
     assert advise(sorted_list, Tally(), [next_page]).must_wait
@@ -142,9 +147,19 @@ def test_the_sample_thins_out_until_one_is_useful_or_leads_to_a_useful_page():
     tally = after(48, VARIANT, COPY)
 
     assert 180 < turned_away(tally) < 200
-    assert turned_away(tally, paging=Paging.YES) == 0
+    assert turned_away(tally, "/oak?page={}") == 0
     assert turned_away(learn(VARIANT, tally, barren())) == turned_away(credit(tally, USEFUL)) == 0
     assert credit(tally, barren()) == tally
+
+
+@pytest.mark.parametrize(("labels", "is_fetched"), [(10, True), (11, False)])
+def test_a_link_with_new_words_is_fetched_unless_many_such_have_led_to_copies(labels, is_fetched):
+    tally = Tally(variants=10_000)
+    for number in range(labels):
+        tally = after(2, replace(VARIANT, label=f"{number} comments"), COPY, tally._replace(is_label_wasted=0))
+
+    assert turned_away(tally, label="wasted") > 190
+    assert (turned_away(tally._replace(is_label_wasted=0), label="new") == 0) is is_fetched
 
 
 @pytest.mark.parametrize(
@@ -156,8 +171,8 @@ def test_the_sample_thins_out_until_one_is_useful_or_leads_to_a_useful_page():
         ({"is_about_known_page": False}, Result(Gave.COPY, copies=10), 10, False),
         ({"is_about_known_page": False}, Result(Gave.NOINDEX), 10, True),
         ({"is_about_known_page": False}, Result(Gave.NOINDEX), 9, False),
-        ({"paging": Paging.MAYBE}, Result(Gave.NOINDEX), 10, False),
-        ({"paging": Paging.MAYBE}, COPY, 10, True),
+        ({"url": f"{SITE}/oak/2"}, Result(Gave.NOINDEX), 10, False),
+        ({"url": f"{SITE}/oak/2"}, COPY, 10, True),
     ],
 )
 def test_what_counts_towards_sampling(values, result, indexable, counts):
