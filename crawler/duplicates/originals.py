@@ -113,7 +113,9 @@ class Originals:
         own = {url, *map(identity, page.redirects)}
         canonical = identity(page.canonical or url)
         named = [canonical] if canonical not in own and not await self._intake.refusal(canonical) else []
-        spellings = [form for form in other_spellings(url) if form in self._seen or form in page.links]
+        spellings = other_spellings(url)
+        linked = set(spellings).intersection(page.links)
+        spellings = [form for form in spellings if form in linked or form in self._seen]
         forms = [*named, *group.awaited, *plainer_forms(url), *spellings]
         forms = [form for form in dict.fromkeys(forms) if form not in own]
         if not forms:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import string
 import time
 from unittest.mock import Mock
 
@@ -36,7 +37,7 @@ class PlainRequests:
 class Parts:
     """For a crawl of a.test and b.test."""
 
-    def __init__(self, **values):
+    def __init__(self, order=Order.BREADTH, **values):
         settings, engine, seen = settings_with(**values), FakeEngine(), SeenSet()
         engine.has_requests_in_hand = True  # Or the leases that a test holds would be taken for lost.
         outcome = Outcome(engine)
@@ -48,7 +49,7 @@ class Parts:
         learning = Learning(notes, samples_variants=True)
         self.intake = Intake(store, notes, admission, learning, self.hosts, seen, keeps_leads=False)
         probation = Probation(store.notes, admission, Outcome(None))
-        self.frontier = Frontier(store, Order.BREADTH, self.intake, admission, learning, probation, self.hosts, tasks)
+        self.frontier = Frontier(store, order, self.intake, admission, learning, probation, self.hosts, tasks)
         redirects = Redirects(store, notes, self.intake, admission, 5)
         frontier = store, self.frontier, self.hosts, redirects, self.robots
         self.scheduler = Scheduler(*frontier, PlainRequests(), None, seen, Mock(), engine, tasks, outcome)
@@ -141,6 +142,46 @@ def test_what_robots_txt_forbids_and_hosts_that_were_given_up_take_no_turn(build
 
     assert list(parts.due()) == ["http://a.test/public"]
     assert parts.skipped() == {Skip.ROBOTS: 1, Skip.HOST_DOWN: 1}
+
+
+def test_best_first_a_host_begins_with_four_pages_in_hand_and_gains_one_for_each_ten(build):
+    parts = build(order=Order.BEST, CONCURRENT_REQUESTS_PER_DOMAIN=16)
+    parts.hosts["a.test"].is_known = True
+    parts.offer(*(f"http://a.test/{name}" for name in string.ascii_lowercase))
+    rounds = []
+
+    for _ in range(4):
+        rounds.append(list(parts.due().values()))
+        for request in rounds[-1]:
+            parts.answer(request)
+
+    assert list(map(len, rounds)) == [4, 4, 4, 5]
+
+
+@pytest.mark.parametrize(("seconds", "stalled"), [(1.9, 0), (2.1, 2_000)])
+def test_up_to_2000_requests_give_up_their_slots_after_two_seconds(build, seconds, stalled):
+    hosts = build().hosts
+
+    async def wait():
+        loop = asyncio.get_running_loop()
+        loop.time = lambda: 0
+        with hosts.may_stall(requests=2_001):
+            loop.time = lambda: seconds
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
+            return hosts.stalled_count
+
+    assert (asyncio.run(wait()), hosts.stalled_count) == (stalled, 0)
+
+
+@pytest.mark.parametrize(("seconds", "is_logged"), [(9, False), (10, True)])
+def test_a_pause_of_ten_seconds_is_logged(build, caplog, seconds, is_logged):
+    hosts = build().hosts
+
+    with caplog.at_level("INFO", "crawler.frontier.hosts"):
+        hosts.pause(hosts["a.test"], seconds)
+
+    assert ("asks us to wait" in caplog.text) is is_logged
 
 
 def test_the_rules_of_very_many_origins_stay_known():
