@@ -5,8 +5,10 @@ from collections import Counter
 
 import pytest
 
+from crawler.core.errors import CrawlError
 from tests.support.crawl import read_records
 from tests.support.daemons import Redis, free_port
+from tests.support.parts import open_backend
 from tests.support.site import target_of
 
 
@@ -78,6 +80,15 @@ def test_ctrl_c_ends_the_wait_for_redis(site, worker, tmp_path):
     run.interrupt()
 
     assert "cannot use Redis" in run.fails().stderr
+
+
+def test_a_redis_that_may_evict_any_key_is_refused(tmp_path):
+    with Redis(tmp_path / "redis", "--maxmemory-policy", "allkeys-lru") as redis:
+        open_backend(redis=redis).close()  # It has no limit yet, so it evicts nothing.
+        redis.client.config_set("maxmemory", "100mb")
+
+        with pytest.raises(CrawlError, match="noeviction"):
+            open_backend(redis=redis)
 
 
 def test_pages_of_many_hosts_share_their_round_trips(new_site, worker, tmp_path):
