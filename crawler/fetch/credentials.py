@@ -51,23 +51,26 @@ class CredentialsMiddleware:
         context.session = self._credentials.session
         if context.purpose is Purpose.LOGIN:  # It brings its own cookies.
             self._add_headers(request)
-            return
-        if context.scripted_by:
-            self._process_scripted(request, context.scripted_by)
-            return
-        is_users = context.purpose is Purpose.AWAITED or bool(context.lease and context.lease.entry.request)
-        # Whether a posted form was a login, only the site knows.
-        by_cookies = is_users and bool(request.cookies or is_deliberate(request))
+        elif context.scripted_by:
+            self._add_for_script(request, context.scripted_by)
+        else:
+            self._note_own_login(request, is_users_own=context.is_users_own)
+            self._add_cookies_and_headers(request)
+
+    def _note_own_login(self, request: Request, *, is_users_own: bool) -> None:
+        """A subclass may log in by itself. Only the site knows whether a posted form was a login, so each counts."""
+        by_cookies = is_users_own and bool(request.cookies or is_deliberate(request))
         by_header = b"Authorization" in request.headers or (not self._cookies.jars and b"Cookie" in request.headers)
-        self._process(request)
         if (by_cookies or by_header) and (url := web_url(request.url)):
             self._credentials.note_login(url)
             if self._session_file:
                 self._session_file.note_login(url)
 
-    def _process(self, request: Request) -> None:
+    def _add_cookies_and_headers(self, request: Request) -> None:
         if self._credentials:
-            self._choose_jar(request)
+            self._remove_earlier_headers(request)
+            if request.meta.get("cookiejar") in {None, LOGIN_JAR}:
+                request.meta["cookiejar"] = LOGIN_JAR if self._credentials.cover(request.url) else None
         if self._cookies.jars or (request.cookies and self._keeps_cookies):
             self._cookies.send(request)
         if self._credentials:
@@ -80,28 +83,27 @@ class CredentialsMiddleware:
             self._cookies.receive(request, response)
         return response
 
-    def _process_scripted(self, request: Request, page: str) -> None:
+    def _add_for_script(self, request: Request, page: str) -> None:
         """A script's own cookies and token stay. The login is added only between the seeds' own pages."""
         if self._credentials and not all(map(self._credentials.cover, (request.url, page))):
             request.headers.pop("Cookie", None)  # A browser shares cookies between ports and schemes.
             request.meta["dont_merge_cookies"] = True
             return
         cookies, token = header(request, b"Cookie"), header(request, b"Authorization")
-        self._process(request)
+        self._add_cookies_and_headers(request)
         if cookies:
             request.headers["Cookie"] = merge_cookies(header(request, b"Cookie"), cookies)
         if token:
             request.headers.setdefault("Authorization", token)
 
-    def _choose_jar(self, request: Request) -> None:
+    def _remove_earlier_headers(self, request: Request) -> None:
+        """A redirect carries over what was added for the hop before it."""
         for name in self._options.headers:
             request.headers.pop(name, None)
             if usual := self._usual_headers.get(name):  # Other sites still get our own User-Agent.
                 request.headers[name] = usual
         if not self._credentials.cover(request.url) and "redirect_urls" in request.meta:
             request.headers.pop("Authorization", None)
-        if request.meta.get("cookiejar") in {None, LOGIN_JAR}:
-            request.meta["cookiejar"] = LOGIN_JAR if self._credentials.cover(request.url) else None
 
     def _add_headers(self, request: Request) -> None:
         for name, value in self._credentials.headers_for(request.url).items():

@@ -55,7 +55,7 @@ class Login:
         self._pool = pool
         self._lock = asyncio.Lock()
         self._refusal: str | None = None
-        # Set if the crawl may render. It begins with the given cookies, and raises what `log_in` does.
+        # Logs in with a browser that has the given cookies, if the crawl may render. Raises what `log_in` does.
         self.with_browser: Callable[[SavedLogin], Awaitable[SavedLogin]] | None = None
 
     async def log_in(self) -> None:
@@ -193,7 +193,7 @@ class LoginMiddleware:
         await asyncio.shield(self._first)
         if context.turn:
             context.turn.is_used = True
-        return request.copy()  # The login has used this turn. If it failed, the URL is left for a resumed job.
+        return request.copy()  # It queues again, since the login has used its turn.
 
     async def _log_in(self) -> None:
         with self._outcome.unattended():

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import Self
 
 from scrapy import Request
@@ -51,7 +52,7 @@ class MaskingMiddleware:
         if (body := self._redactor.hide(response.body)) != response.body:
             context.unmasked_body, response = response.body, response.replace(body=body)
         for name, values in list(response.headers.items()):
-            if not is_login_header(name.decode("latin-1")):  # Those may be there to hand a token over.
+            if not is_login_header(name.decode("latin-1")):  # `Set-Cookie` and its kin must keep their tokens.
                 response.headers[name] = [self._redactor.hide(value) for value in values]
         return response
 
@@ -79,20 +80,12 @@ def unmasked(request: Request, redactor: Redactor) -> Request:
     if not request.url.startswith(("http://", "https://")):
         return request
     # Only a user's own code puts a placeholder in a body or in a header of its own, and it may send a token anywhere.
-    context, host = context_of(request), host_of(request.url)
-    is_users = context.purpose is Purpose.AWAITED or bool(context.lease and context.lease.entry.request)
-
-    def reveal(data: bytes, *, is_quoted: bool, is_own: bool = is_users) -> bytes:
-        data = redactor.reveal(data, host, is_quoted=is_quoted)
-        return redactor.reveal(data, None, is_quoted=is_quoted) if is_own else data
-
+    reveal = partial(redactor.reveal, host=host_of(request.url), from_any_host=context_of(request).is_users_own)
+    reveal_link = partial(reveal, is_quoted=True, from_any_host=False)
     url = redactor.reveal_url(request.url)
     body = reveal(request.body, is_quoted="urlencoded" in header(request, b"Content-Type"))
     headers = {
-        name: [
-            reveal(value, is_quoted=True, is_own=False) if name == b"Referer" else reveal(value, is_quoted=False)
-            for value in values
-        ]
+        name: [reveal_link(value) if name == b"Referer" else reveal(value, is_quoted=False) for value in values]
         for name, values in request.headers.items()
     }
     is_same = (url, body, headers) == (request.url, request.body, dict(request.headers.items()))

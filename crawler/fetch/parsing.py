@@ -91,7 +91,9 @@ class PageParser:
             if stored and input_hash and input_hash == stored.input_hash:
                 return stored
             try:
-                parsed = self._credentials.redactor.hide_in_result(await self._run(source, lease))
+                parsed = await self._run(source, lease)
+                if self._credentials.redactor.knows_secrets:
+                    parsed = self._credentials.redactor.hide_in_result(parsed)
             except FetchError as error:
                 parsed.error = str(error)
             if not (parsed.gap or source.rendered):  # Scripts may make another page of the same bytes.

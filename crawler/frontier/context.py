@@ -84,6 +84,11 @@ class Context:
     precedent: Precedent | None = None
     links: tuple[Links, ...] = ()  # Only for `follow` and `take_links`.
 
+    @property
+    def is_users_own(self) -> bool:
+        """Whether a user's code made the request, and not a link."""
+        return self.purpose is Purpose.AWAITED or bool(self.lease and self.lease.entry.request)
+
 
 def context_of(message: Request | Response) -> Context:
     meta = message.meta

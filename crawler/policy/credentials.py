@@ -22,11 +22,11 @@ class Credentials:
         self._logins = {host_of(seed.url): seed.login for seed in seeds if seed.login}
         self._logged_in = set(self._hosts) if options.has_credentials else set()
         self.redactor = Redactor(options)
-        self.has_secrets = options.has_credentials
+        self.has_secrets = options.has_credentials  # Not for headers such as `Accept-Language` alone.
         # The request headers that are added to each hop afresh, and never stored.
         self.header_names = [*LOGIN_HEADERS, *options.headers] if options.has_credentials else []
         self._seeds = [seed.url for seed in seeds]
-        self.session = 0  # How many there have been.
+        self.session = 0  # Counts the logins, so that an answer to an earlier one can be told.
         # A jar of their own keeps a login's cookies from other ports, subdomains and plain http.
         self.jar = CookieJar()
         self.begin_session(options.cookies)

@@ -1,7 +1,9 @@
-"""Masks credentials wherever a server has echoed them, and puts them back into the requests that need them.
+"""Masks the tokens that `tokens.py` finds, wherever a server has echoed them.
 
-In a page, a token gives way to a placeholder that is made from the name of its cookie or header. So a renewed token
-has the same placeholder, and a stored URL works with whichever token the crawl then has.
+- `hide` is for pages and URLs. It puts a placeholder that is made from the name of the token's cookie or header. So a
+  renewed token has the same placeholder, and a stored URL works with whichever token the crawl then has.
+- `reveal` puts the tokens back, in a request that is about to be sent.
+- `blank` is for archives. It writes an X for each byte, and so keeps lengths and can take in shorter values.
 """
 
 import pickle
@@ -19,7 +21,7 @@ from xxhash import xxh32_hexdigest
 
 from crawler.config.options import Options
 from crawler.config.saved_login import SavedLogin
-from crawler.core.secrets import is_login_header, names_a_secret
+from crawler.core.secrets import names_a_secret
 from crawler.core.urls import host_of, hostname_of, path_of
 from crawler.policy import tokens
 from crawler.policy.tokens import Reach, Token
@@ -27,7 +29,7 @@ from crawler.policy.tokens import Reach, Token
 T = TypeVar("T")
 HeaderPairs = Iterable[tuple[bytes, bytes]]
 
-# Some sites renew their cookies with every response, so only the latest are looked for.
+# Some sites renew their cookies with every response, so only the latest names, and values of each, are looked for.
 _NAMES_KEPT, _VALUES_KEPT = 64, 4
 _PLACEHOLDER = re.compile(rb"MASKED[0-9a-f]{8}")
 _BINARY = re.compile(rb"%PDF|[^\0]{0,1024}\0")
@@ -82,16 +84,8 @@ class Redactor:
         self._seeds = [seed.url for seed in options.seeds] if options.has_credentials else []
         # What stands in a seed's path is an address. Masking it would take the seed's pages out of its scope.
         self._seed_paths = " ".join(map(path_of, self._seeds)).encode()
-        self._give(tokens.of_password(options.login.password.encode()) if options.login else ())
-        for name, text in options.headers.items():
-            if is_login_header(name):
-                self._give(tokens.in_header(name.lower(), text.encode(), is_given=True))
-        for login in {seed.login for seed in options.seeds if seed.login}:
-            self._give(tokens.in_login(login.encode()))
-
-    @property
-    def knows_secrets(self) -> bool:
-        return bool(self._secrets)
+        self.knows_secrets = False
+        self._give(tokens.in_options(options))
 
     def learn_saved(self, saved: SavedLogin) -> None:
         for cookie in saved.cookies:
@@ -102,20 +96,15 @@ class Redactor:
                 self._give(tokens.in_storage(key, value), [host_of(origin)])
 
     def learn(self, headers: HeaderPairs, *, logged_in: bool, host: str = "", request_body: bytes = b"") -> None:
-        """From a request's or a response's headers. Without a login, a site's cookies open nothing."""
-        for raw_name, text in headers:
-            name = raw_name.decode("latin-1").lower()
-            is_named = name == "proxy-authorization" or (logged_in and names_a_secret(name))
-            if is_named or (logged_in and text in self._given):
-                for token in tokens.in_header(name, text, is_given=False):
-                    self._remember(token)
-                    self._note_value(token, host)
+        for token in tokens.in_headers(headers, self._given, logged_in=logged_in):
+            self._remember(token)
+            self._note_value(token, host)
         for token in tokens.in_request_body(request_body):
             self._remember(token)
 
     def hide(self, data: bytes) -> bytes:
         """A page or a URL, with a placeholder for each credential that cannot be an ordinary word."""
-        is_binary = _BINARY.match(data)  # Its offsets must stay as they are.
+        is_binary = _BINARY.match(data)  # Its length must stay, so it is blanked.
         for secret in self._secrets:
             if secret.reach is Reach.TEXT or (secret.reach and not is_binary):
                 data = secret.blank(data) if is_binary else secret.hide(data)
@@ -143,13 +132,15 @@ class Redactor:
             return type(value)(**self._hide_within(structs.asdict(value)))
         return type(value)(**self._hide_within(vars(value))) if is_dataclass(type(value)) else value
 
-    def reveal(self, data: bytes, host: str | None, *, is_quoted: bool) -> bytes:
-        """With the tokens that this host has been sent, in place of their placeholders. None is for any host's."""
+    def reveal(self, data: bytes, host: str, *, is_quoted: bool, from_any_host: bool = False) -> bytes:
+        """With the tokens that this host has been sent, in place of their placeholders."""
 
         def value_of(match: re.Match[bytes]) -> bytes:
             by_host = self._values.get(match[0], {})
-            value = by_host.get(host) if host is not None else next(iter(by_host.values()), None)
-            return match[0] if value is None else quote_from_bytes(value, safe="").encode() if is_quoted else value
+            value = by_host.get(host) or (next(iter(by_host.values()), None) if from_any_host else None)
+            if value is None:
+                return match[0]
+            return quote_from_bytes(value, safe="").encode() if is_quoted else value
 
         return _PLACEHOLDER.sub(value_of, data)
 
@@ -157,7 +148,6 @@ class Redactor:
         return self.reveal(url.encode(), host_of(url), is_quoted=True).decode()
 
     def blank(self, data: bytes) -> bytes:
-        """For an archive: with an X for each byte of a credential, however short. The length stays."""
         for secret in self._secrets:
             data = secret.blank(data)
         return data
@@ -202,6 +192,7 @@ class Redactor:
 
     def _sort(self) -> None:
         self._secrets = sorted(chain(self._given.values(), *self._learned.values()), key=lambda each: -len(each.value))
+        self.knows_secrets = bool(self._secrets)
 
 
 def _placeholder(source: str) -> bytes:

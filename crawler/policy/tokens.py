@@ -1,17 +1,18 @@
-"""Finds the secrets in headers, cookies and stored data, and says where each can be told from ordinary text."""
+"""Finds the tokens in arguments, headers, cookies and stored data, and says where each can be told from plain text."""
 
 import binascii
 import json
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 from urllib.parse import unquote_plus, unquote_to_bytes
 
+from crawler.config.options import Options
 from crawler.core.cookies import cookie_pairs
-from crawler.core.secrets import names_a_secret
+from crawler.core.secrets import is_login_header, names_a_secret
 
 # Shorter values are common in ordinary text. They count only under a secret's name, and only as whole words.
 SHORTEST, _SHORTEST_NAMED = 8, 4
@@ -25,7 +26,7 @@ _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]*")
 
 
 class Reach(IntEnum):
-    """Where a value is masked. Each takes in those before it."""
+    """Where a value is masked. Each includes those before it."""
 
     ARCHIVES = 0  # The WARC and the HTTP cache, which nobody reads as text.
     LINKS = 1  # As the whole value of a parameter.
@@ -35,12 +36,29 @@ class Reach(IntEnum):
 class Token(NamedTuple):
     value: bytes
     reach: Reach
-    # The header, cookie or stored item that holds it. None for a password, which no link gets back.
+    # The header, cookie or stored item that holds it. None for a password, which is never put back into a link.
     source: str | None = None
 
 
-def in_header(name: str, text: bytes, *, is_given: bool) -> Iterator[Token]:
-    """`name` is in lower case. A header `is_given` by the user, or else was seen during the crawl."""
+def in_options(options: Options) -> Iterator[Token]:
+    yield from _of_password(options.login.password.encode()) if options.login else ()
+    for name, text in options.headers.items():
+        if is_login_header(name):
+            yield from _in_header(name.lower(), text.encode(), is_given=True)
+    for login in {seed.login for seed in options.seeds if seed.login}:
+        yield from _in_basic_login(login.encode(), "authorization")
+
+
+def in_headers(headers: Iterable[tuple[bytes, bytes]], given: Container[bytes], *, logged_in: bool) -> Iterator[Token]:
+    """Those of a request or a response. Without a login, a site's cookies open nothing."""
+    for raw_name, text in headers:
+        name = raw_name.decode("latin-1").lower()
+        if name == "proxy-authorization" or (logged_in and (names_a_secret(name) or text in given)):
+            yield from _in_header(name, text, is_given=False)
+
+
+def _in_header(name: str, text: bytes, *, is_given: bool) -> Iterator[Token]:
+    """A header `is_given` by the user, or else was seen during the crawl."""
     if "cookie" in name:
         cookies = cookie_pairs(text.decode("latin-1"))
         for cookie, value in cookies[:1] if name.startswith("set-") else cookies:
@@ -50,7 +68,7 @@ def in_header(name: str, text: bytes, *, is_given: bool) -> Iterator[Token]:
     token = token.strip() or scheme
     if scheme.lower() == b"basic":
         try:
-            yield from in_login(b64decode(token), name)
+            yield from _in_basic_login(b64decode(token), name)
         except binascii.Error:
             yield Token(token, _reach(token), name)
     elif _may_be_secret(name, token):
@@ -63,7 +81,7 @@ def in_cookie(name: str, value: bytes, *, is_given: bool) -> Iterator[Token]:
         yield Token(spelling, _reach_by_name(name, plain, is_given=is_given), f"cookie {name}")
 
 
-def in_login(login: bytes, header: str = "authorization") -> Iterator[Token]:
+def _in_basic_login(login: bytes, header: str) -> Iterator[Token]:
     """`user:password`. An API's key often stands as the user, with no real password."""
     user, _, password = login.partition(b":")
     alone = [password] if len(password) >= _SHORTEST_NAMED else [user] if len(user) >= SHORTEST else []
@@ -86,15 +104,16 @@ def in_storage(key: str, value: object, path: str = "stored") -> Iterator[Token]
         token = value.removeprefix("Bearer ").encode(errors="replace")
         if _JWT.fullmatch(value) or ((path == "stored" or names_a_secret(key)) and _may_be_secret(key, token)):
             reach = _reach_by_name(key, token, is_given=True)
-            yield from [Token(token, reach, f"{path} {key}")] if reach or names_a_secret(key) else []
+            if reach or names_a_secret(key):
+                yield Token(token, reach, f"{path} {key}")
 
 
 def in_request_body(body: bytes) -> Iterator[Token]:
     for in_form, in_json in _PASSWORD_FIELD.findall(body):
-        yield from of_password(in_json or unquote_plus(in_form.decode("latin-1")).encode())
+        yield from _of_password(in_json or unquote_plus(in_form.decode("latin-1")).encode())
 
 
-def of_password(password: bytes) -> list[Token]:
+def _of_password(password: bytes) -> list[Token]:
     return [Token(password, _reach(password))] if len(password) >= _SHORTEST_NAMED else []
 
 
@@ -106,7 +125,7 @@ def _may_be_secret(name: str, value: bytes) -> bool:
 
 
 def _reach_by_name(name: str, value: bytes, *, is_given: bool) -> Reach:
-    """A cookie under any other name may hold the title or the id of the last page seen, and links to that must stay."""
+    """A cookie not named like a secret may hold the title or id of the last page seen, and links to that must stay."""
     if names_a_secret(name):
         return Reach.ARCHIVES if _ORDINARY_VALUE.fullmatch(value) else _reach(value)
     if not is_given or len(value) < _LONGER_THAN_WORDS or not _DIGIT_AND_LETTER.search(value):
