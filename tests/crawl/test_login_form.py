@@ -124,6 +124,16 @@ def test_a_wrong_password_is_sent_once(site, crawl, answer):
     assert len(members.posts) == 1
 
 
+def test_a_form_behind_endless_redirects_is_out_of_reach(site, crawl):
+    Members(site, crawl)
+    site.add("/loop", redirect("/loop"))
+
+    run = crawl.start(site, login=site.url("/loop")).fails()
+
+    assert "out of reach: too many redirects" in run.stderr
+    assert site.targets == ["/loop"] * 20
+
+
 def test_a_password_that_is_refused_midway_is_not_sent_again(site, crawl):
     members = Members(site, crawl, lasts=6)
     first = redirect("/", headers={"Set-Cookie": f"sid={members.new_session()}"})

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crawler.extract.page import parse_page
-from crawler.extract.parsed import Source
+from crawler.extract.parsed import Look, Source
 from crawler.policy.action_shapes import RefusedShapes
 from crawler.policy.actions import action_reason
 from crawler.policy.controls import area_of, controls_among
@@ -167,3 +167,9 @@ def test_a_shapes_force_lets_in_no_other_shape():
 
     assert [[target for target in targets if re.search(force, SITE + target)] for *_, force in listed] == groups
     assert listed[0][:2] == (3, "/orders/*/r%C3%BCck")
+
+
+def test_a_button_to_the_root_of_a_host_that_looks_like_an_id_is_a_control():
+    root = "http://10.0.0.7/"
+
+    assert controls_among([root], {root: Look.CONTROL}, SITE + "/here", set()) == {root}

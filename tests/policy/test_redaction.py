@@ -2,11 +2,14 @@
 
 import html
 import json
+import re
 from base64 import b64encode
 from urllib.parse import quote, quote_plus
 
 import pytest
 
+from crawler.addons.render.failed_data import DataRequest
+from crawler.addons.render.renderer import Result
 from crawler.config.options import parse_options
 from crawler.config.saved_login import SavedLogin
 from crawler.policy.credentials import Credentials
@@ -108,3 +111,27 @@ def test_a_binary_file_keeps_its_length():
     hide = redactor(headers='{"X-Api-Key": "a1b2c3d4e5"}').hide
 
     assert hide(b"%PDF-1.7 a1b2c3d4e5") == b"%PDF-1.7 XXXXXXXXXX"
+
+
+@pytest.mark.parametrize(("cookie", "kept"), [("sid", 4), ("token{n}", 64)])
+def test_only_the_latest_cookies_are_looked_for(cookie, kept):
+    member, values = redactor(), [f"value{n:03}" for n in range(200)]
+    for n, value in enumerate(values):
+        member.learn([(b"Set-Cookie", f"{cookie.format(n=n)}={value}".encode())], logged_in=True)
+
+    assert [value for value in values if member.hide_text(value) != value] == values[-kept:]
+
+
+def test_an_archive_loses_a_named_token_from_four_characters():
+    blank = redactor(headers='{"Cookie": "sid=4f7a; token=9c2"}').blank
+
+    assert blank(b"4f7a 9c2") == b"XXXX 9c2"
+
+
+def test_a_rendered_page_is_masked_with_its_scripts_requests():
+    url = "http://a.test/?k=a1b2c3d4e5"
+    result = Result(url, f"<a href={url}>", url, data=[DataRequest(url, b"", None, url)])
+
+    hidden = redactor(headers='{"X-Api-Key": "a1b2c3d4e5"}').hide_in_result(result)
+
+    assert re.sub(r"MASKED\w{8}", "TOKEN", repr(hidden)) == repr(result).replace("a1b2c3d4e5", "TOKEN")
