@@ -17,7 +17,8 @@ from crawler.core.content_type import content_type
 from crawler.core.headers import values_of
 from crawler.fetch.codings import ACCEPTED, Unpacked, codings_of, unpack
 from crawler.fetch.failures import BrokenCompressionError, BrokenOffError, too_large
-from crawler.fetch.terms import Limits, cut_at, has_room, take_room, wait_for_room
+from crawler.fetch.limits import Limits, wait_for_memory
+from crawler.frontier.context import context_of
 
 logger = logging.getLogger(__name__)
 
@@ -38,23 +39,23 @@ class DecodingMiddleware:
             dict.setdefault(request.headers, b"Accept-Encoding", [ACCEPTED])  # Scrapy's own is slow.
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        limit = self._limits.max_size(request)
-        body, flags = response.body, response.flags
+        limits, context = self._limits.for_request(request), context_of(request)
+        body, flags, reservation = response.body, response.flags, context.reservation
         changes: dict[bytes, bytes | None] = {}
         if body and self._unpacks and (lines := values_of(response.headers, b"Content-Encoding")):
             codings = codings_of(lines)
-            if not has_room(request) and _is_large(body, codings):
-                await wait_for_room(request)
-            body, flags = self._unpacked(request, response, codings, limit)
+            if reservation and not reservation.is_free and _is_large(body, codings):
+                await wait_for_memory(context)
+            body, flags = self._unpacked(response, codings, limits, context.cut_at)
             changes = {b"Content-Encoding": None, b"Content-Length": None}
-        if len(body) > limit:
-            if not cut_at(request):
-                raise too_large(limit, response.status)
-            body = body[:limit]
-        elif len(body) > self._limits.warn_size(request):
+        if len(body) > limits.max_size:
+            if not context.cut_at:
+                raise too_large(limits.max_size, response.status)
+            body = body[: limits.max_size]
+        elif len(body) > limits.warn_size:
             logger.warning("%s has %s bytes, more than DOWNLOAD_WARNSIZE", request.url, f"{len(body):,}")
-        if len(body) > SMALL_BODY:
-            take_room(request, len(body))
+        if reservation and len(body) > SMALL_BODY:
+            reservation.take(len(body))
         types = values_of(response.headers, b"Content-Type")
         if types and [clean := content_type(types)] != types:
             changes[b"Content-Type"] = clean
@@ -65,23 +66,23 @@ class DecodingMiddleware:
         return decoded
 
     def _unpacked(
-        self, request: Request, response: Response, codings: list[bytes], limit: int
+        self, response: Response, codings: list[bytes], limits: Limits, cut_at: int | None
     ) -> tuple[bytes, list[str]]:
         status, flags = response.status, response.flags
         try:
-            result = unpack(response.body, codings, limit)
+            result = unpack(response.body, codings, limits.max_size)
         except ValueError:
             if status < 300:
                 raise BrokenCompressionError("broken compression", status=status) from None
             result = Unpacked(b"")  # The status of a redirect or an error says enough.
         self._stats.inc_value("httpcompression/response_count")
         self._stats.inc_value("httpcompression/response_bytes", len(result.body))
-        if result.is_too_large and not cut_at(request):
-            raise too_large(limit, status)
-        was_cut_by_us = result.is_too_large or len(response.body) >= (cut_at(request) or limit + 1)
+        if result.is_too_large and not cut_at:
+            raise too_large(limits.max_size, status)
+        was_cut_by_us = result.is_too_large or len(response.body) >= (cut_at or limits.max_size + 1)
         if result.is_whole or was_cut_by_us or {"dataloss", "download_stopped"}.intersection(flags):
             return result.body, flags
-        if status < 300 and self._limits.fails_on_data_loss(request):
+        if status < 300 and limits.fails_on_data_loss:
             raise BrokenOffError("transfer broke off: the compressed body is cut short", status=status)
         return result.body, [*flags, "dataloss"]
 

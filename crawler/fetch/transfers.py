@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection
+import time
 from http import HTTPStatus
 from typing import Self
 
@@ -18,9 +18,11 @@ from crawler.core.errors import FetchError
 from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES
 from crawler.fetch.failures import TimedOutError, name_foreign, scrapy_name
-from crawler.fetch.terms import Limits, start_clock, stop_clock, url_to_send
+from crawler.fetch.limits import Limits
 from crawler.fetch.transport.handler import HttpHandler
+from crawler.fetch.transport.route import url_to_send
 from crawler.fetch.transport.tls import Tls
+from crawler.frontier.context import context_of
 from crawler.frontier.lease import Skipped
 from crawler.policy.addresses import AddressGuard
 
@@ -41,39 +43,25 @@ class _Failed(Response):
 class TransferMiddleware:
     """It stands next to the download handler."""
 
-    def __init__(
-        self,
-        guard: AddressGuard,
-        limits: Limits,
-        stats: StatsCollector | None,
-        *,
-        foreign_handlers: Collection[str] = (),
-        retried: tuple[type[Exception], ...] = (),
-    ) -> None:
+    def __init__(self, settings: BaseSettings, guard: AddressGuard, stats: StatsCollector) -> None:
+        Tls(settings)  # Refuse a bad setting now. Scrapy would only log the handler's failure to start.
         self._guard = guard
-        self._limits = limits
-        self._stats = stats
-        self._foreign_handlers = foreign_handlers
-        self._retried = retried
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        settings = crawler.settings
-        Tls.from_settings(settings)  # Refuse a bad setting now. Scrapy would only log the handler's failure to start.
-        if foreign := _foreign_handlers(settings):
+        self._limits = Limits.from_settings(settings)
+        self._stats = stats if is_enabled(settings, "DOWNLOADER_STATS") else None
+        self._foreign_handlers = _foreign_handlers(settings)
+        self._retried: tuple[type[Exception], ...] = ()
+        if self._foreign_handlers:
+            # Some are slow to import, and our own handler raises none of them.
+            self._retried = tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS")))
             logger.warning(
                 "The download handler for %s is not the crawler's own, so the address guard judges only URLs there: "
                 "a public name that resolves to a private address will be fetched",
-                " and ".join(foreign),
+                " and ".join(self._foreign_handlers),
             )
-        return cls(
-            crawl_of(crawler).admission.guard,
-            Limits.from_settings(settings),
-            crawler.stats if is_enabled(settings, "DOWNLOADER_STATS") else None,
-            foreign_handlers=foreign,
-            # Some are slow to import, and our own handler raises none of them.
-            retried=tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS"))) if foreign else (),
-        )
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.settings, crawl_of(crawler).admission.guard, crawler.stats)
 
     async def process_request(self, request: Request) -> None:
         meta, scheme = request.meta, request.url.partition(":")[0]
@@ -83,43 +71,52 @@ class TransferMiddleware:
             reason = self._guard.refusal(url_to_send(request), proxied=is_foreign or bool(meta.get("proxy")))
             if reason:
                 raise Skipped(reason)
-        timeout = self._limits.timeout(request)
+        timeout = self._limits.for_request(request).timeout
         if timeout <= 0:
             raise TimedOutError("timed out")
         if is_foreign and timeout < math.inf:
             meta["download_timeout"] = timeout
-        elif self._limits.default_timeout:
-            meta.setdefault("download_timeout", self._limits.default_timeout)
+        elif self._limits.timeout:
+            meta.setdefault("download_timeout", self._limits.timeout)
         if stats := self._stats:
             stats.inc_value("downloader/request_count")
             stats.inc_value(f"downloader/request_method_count/{request.method}")
             stats.inc_value("downloader/request_bytes", _request_size(request))
-        start_clock(request)
+        context_of(request).started_at = time.monotonic()
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if isinstance(response, _Failed):
             raise response.error
-        if stop_clock(request) and (stats := self._stats):
+        if _stop_clock(request) and (stats := self._stats):
             stats.inc_value("downloader/response_count")
             stats.inc_value(f"downloader/response_status_count/{response.status}")
             stats.inc_value("downloader/response_bytes", _response_size(response))
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Response | None:
-        if not stop_clock(request) or isinstance(exception, Skipped):
+        if not _stop_clock(request) or isinstance(exception, Skipped):
             return None
         if stats := self._stats:
             stats.inc_value("downloader/exception_count")
             stats.inc_value(f"downloader/exception_type_count/{scrapy_name(exception)}")
         if isinstance(exception, FetchError):
             return None
-        error = name_foreign(exception, size_limit=self._limits.max_size(request), retried=self._retried)
+        error = name_foreign(exception, size_limit=self._limits.for_request(request).max_size, retried=self._retried)
         if error is None:
             return None
         error.__cause__ = exception
         failed = _Failed(request.url)
         failed.error = error
         return failed
+
+
+def _stop_clock(request: Request) -> bool:
+    """False if it was not running: the request never reached a download handler."""
+    context = context_of(request)
+    if context.started_at is None:
+        return False
+    context.download_time, context.started_at = time.monotonic() - context.started_at, None
+    return True
 
 
 def _foreign_handlers(settings: BaseSettings) -> list[str]:

@@ -46,6 +46,7 @@ class AddressGuard:
     def __init__(self, seeds: Iterable[str], networks: Iterable[Network] = (), *, trusts_seeds: bool = True) -> None:
         self._trusts_seeds = trusts_seeds
         self.networks = tuple(networks)
+        self._is_open = lru_cache(maxsize=4096)(self._is_public_or_named)  # `ipaddress` is slow to judge.
         self._seed_hosts: set[str] = set()
         self._public_seed_hosts: set[str] = set()
         for seed in seeds:
@@ -60,15 +61,15 @@ class AddressGuard:
         if host_of(url) in self._seed_hosts:
             return None
         hostname = hostname_of(url).rstrip(".")
-        if address := literal(hostname):
-            return None if self._is_open(address) else Skip.PRIVATE_ADDRESS
+        if literal(hostname):
+            return None if self._is_open(hostname) else Skip.PRIVATE_ADDRESS
         is_local_name = "." not in hostname or hostname.endswith(_LOCAL_SUFFIXES)
         return Skip.PRIVATE_ADDRESS if proxied and is_local_name else None
 
     def usable(self, url: str, addresses: list[str]) -> list[str]:
         """Those of a name's addresses that may be connected to."""
         host = host_of(url)
-        opened = [text for text in addresses if (address := literal(text)) and self._is_open(address)]
+        opened = list(filter(self._is_open, addresses))
         if host not in self._seed_hosts or host in self._public_seed_hosts:
             return opened
         if opened == addresses:
@@ -76,5 +77,6 @@ class AddressGuard:
             self._public_seed_hosts.add(host)
         return addresses
 
-    def _is_open(self, address: Address) -> bool:
-        return is_public(address) or any(address in network for network in self.networks)
+    def _is_public_or_named(self, text: str) -> bool:
+        address = literal(text)
+        return address is not None and (is_public(address) or any(address in network for network in self.networks))

@@ -18,7 +18,7 @@ from crawler.core.media import parse_content_type
 from crawler.core.urls import web_url
 from crawler.extract.parsed import Parsed
 from crawler.fetch.login import Login
-from crawler.fetch.transport.environment import EnvironmentProxies
+from crawler.fetch.proxy import EnvironmentProxies
 from crawler.frontier.context import context_of
 from crawler.policy.admission import Admission
 from crawler.workers.pool import usable_cores

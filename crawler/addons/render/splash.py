@@ -32,7 +32,7 @@ from crawler.core.headers import header
 from crawler.core.secrets import LOGIN_HEADERS
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.fetch.login import Login
-from crawler.fetch.transport.handler import HttpHandler, new_client
+from crawler.fetch.transport.handler import HttpHandler
 from crawler.fetch.transport.proxies import Proxy
 from crawler.policy.addresses import AddressGuard
 
@@ -55,7 +55,7 @@ class Splash:
         self._url = str(web_url(crawler.settings["SPLASH_URL"])).rstrip("/") + "/"
         self._middleware = SplashMiddleware.from_crawler(crawler)
         # Its only connections are to the server that the user named, which may well be private.
-        self._handler = HttpHandler(new_client(crawler.settings, AddressGuard([self._url])))
+        self._handler = HttpHandler(crawler.settings, AddressGuard([self._url]))
         self._routes = routes
         self._subrequests = subrequests
         self._secret_headers = {*LOGIN_HEADERS, *options.headers}

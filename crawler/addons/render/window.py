@@ -16,7 +16,7 @@ from crawler.addons.render.launch import explain_failure, program_options
 from crawler.config.saved_login import from_json
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable, write_atomically
-from crawler.fetch.transport.environment import EnvironmentProxies
+from crawler.fetch.proxy import EnvironmentProxies
 
 _LOOK_EVERY_MS = 250
 _STORAGE = "[location.origin, Object.entries(localStorage).map(([name, value]) => ({name, value}))]"

@@ -8,9 +8,8 @@ import pycurl
 
 from crawler.core.errors import FetchError
 from crawler.fetch import failures
-from crawler.fetch.transport.descriptors import has_run_out
+from crawler.fetch.transport.descriptors import OutOfDescriptorsError, has_run_out
 from crawler.fetch.transport.messages import Head
-from crawler.fetch.transport.multi import Curl, CurlFailure
 
 # pycurl has no names for these.
 _E_HTTP2_STREAM, _E_PROXY, _E_TOO_LARGE = 92, 97, 100
@@ -21,6 +20,17 @@ _REFUSED_SYNTAX = {
     _E_TOO_LARGE,
 }
 _SHORTAGES = (errno.EMFILE, errno.ENFILE)
+_CONNECTION_FAULTS: dict[int, tuple[type[FetchError], str]] = {
+    pycurl.E_OPERATION_TIMEDOUT: (failures.ConnectTimeoutError, "connection timed out"),
+    pycurl.E_URL_MALFORMAT: (FetchError, "invalid URL"),
+    pycurl.E_SSL_CACERT_BADFILE: (
+        failures.BadCertificateError,
+        "no trusted certificates could be read: check SSL_CERT_FILE",
+    ),
+    pycurl.E_SSL_CIPHER: (FetchError, "DOWNLOADER_CLIENT_TLS_CIPHERS names no usable cipher"),
+    pycurl.E_INTERFACE_FAILED: (FetchError, "cannot bind to the local address"),
+    pycurl.E_SSL_CONNECT_ERROR: (failures.HandshakeError, "TLS handshake failed"),
+}
 
 # OpenSSL's X509_V_ERR codes.
 _NO_ISSUER = {2, 20, 21}
@@ -50,58 +60,45 @@ class UnknownIssuerError(failures.BadCertificateError):
     """The server may have left an intermediate certificate out."""
 
 
-def is_our_shortage(failure: CurlFailure, curl: Curl) -> bool:
-    """For a transfer that got no connection."""
-    if curl.getinfo(pycurl.OS_ERRNO) in _SHORTAGES or any(os.strerror(code) in failure.message for code in _SHORTAGES):
-        return True
-    return failure.code != pycurl.E_OPERATION_TIMEDOUT and has_run_out()
-
-
-def connection_error(failure: CurlFailure, curl: Curl, *, proxied: bool) -> FetchError:
+def connection_error(failure: pycurl.error, curl: pycurl.Curl, *, proxied: bool) -> Exception:
     """Why there was no connection to send the request on."""
+    code, message = failure.args
+    os_error = curl.getinfo(pycurl.OS_ERRNO)
+    is_shortage = any(shortage == os_error or os.strerror(shortage) in message for shortage in _SHORTAGES)
+    if is_shortage or (code != pycurl.E_OPERATION_TIMEDOUT and has_run_out()):
+        return OutOfDescriptorsError()
     if (answer := curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
         return failures.NoConnectionError(f"the proxy answered HTTP {answer}")
-    match failure.code:
-        case pycurl.E_OPERATION_TIMEDOUT:
-            return failures.ConnectTimeoutError("connection timed out")
-        case pycurl.E_URL_MALFORMAT:
-            return FetchError("invalid URL")
-        case pycurl.E_PEER_FAILED_VERIFICATION:
-            return _certificate_error(failure, curl)
-        case pycurl.E_SSL_CACERT_BADFILE:
-            return failures.BadCertificateError("no trusted certificates could be read: check SSL_CERT_FILE")
-        case pycurl.E_SSL_CIPHER:
-            return FetchError("DOWNLOADER_CLIENT_TLS_CIPHERS names no usable cipher")
-        case pycurl.E_INTERFACE_FAILED:
-            return FetchError("cannot bind to the local address")
-        case pycurl.E_SSL_CONNECT_ERROR:
-            return failures.HandshakeError("TLS handshake failed")
+    if code == pycurl.E_PEER_FAILED_VERIFICATION:
+        return _certificate_error(curl.getinfo(pycurl.SSL_VERIFYRESULT), message)
+    if code in _CONNECTION_FAULTS:
+        kind, cause = _CONNECTION_FAULTS[code]
+        return kind(cause)
     if proxied:
-        is_refusal = failure.code == _E_PROXY
-        return failures.NoConnectionError("the proxy refused" if is_refusal else "cannot connect to the proxy")
-    is_refusal = curl.getinfo(pycurl.OS_ERRNO) == errno.ECONNREFUSED
-    return failures.NoConnectionError("connection refused" if is_refusal else "cannot connect")
+        return failures.NoConnectionError("the proxy refused" if code == _E_PROXY else "cannot connect to the proxy")
+    return failures.NoConnectionError("connection refused" if os_error == errno.ECONNREFUSED else "cannot connect")
 
 
 def is_abrupt_close(message: str) -> bool:
-    """The server closed the connection without TLS's farewell. To a browser that is a close like any other."""
+    """The server closed the connection without TLS's `close_notify`. To a browser that is a close like any other."""
     return re.search("unexpected (tls )?eof", message, re.IGNORECASE) is not None
 
 
-def transfer_error(failure: CurlFailure | None, head: Head | None) -> FetchError | None:
-    """Why a request that was sent got no whole response, if it got none."""
-    if failure is None or (head and head.ends_at_close and is_abrupt_close(failure.message)):
-        return None if head else failures.NoAnswerError("connection closed with no answer")
+def transfer_error(failure: pycurl.error, head: Head | None) -> FetchError | None:
+    """Why a request that was sent got no whole response. None if it got one after all."""
+    code, message = failure.args
+    if head and head.ends_at_close and is_abrupt_close(message):
+        return None
     status = head.status if head else None
-    if failure.code == pycurl.E_OPERATION_TIMEDOUT:
+    if code == pycurl.E_OPERATION_TIMEDOUT:
         return failures.SlowBodyError("timed out", status=status) if head else failures.TimedOutError("timed out")
-    if head is None and failure.code in {pycurl.E_HTTP2, _E_HTTP2_STREAM}:
+    if head is None and code in {pycurl.E_HTTP2, _E_HTTP2_STREAM}:
         return Http2Error("HTTP/2 failed")
-    if "Too large response headers" in failure.message:  # libcurl has no code of its own for this.
+    if "Too large response headers" in message:  # libcurl has no code of its own for this.
         return FetchError("response headers too large")
     # HTTP/1.0 has no chunks, whatever the header says.
     has_false_chunks = head is not None and head.protocol == "HTTP/1.0" and b"Transfer-Encoding" in head.headers
-    if (has_false_chunks and "chunk" in failure.message) or (head is None and failure.code in _REFUSED_SYNTAX):
+    if (has_false_chunks and "chunk" in message) or (head is None and code in _REFUSED_SYNTAX):
         return RefusedSyntaxError("malformed response")
     if head:
         broken_off = Http2BodyError if head.protocol == "HTTP/2" else failures.BrokenOffError
@@ -109,9 +106,6 @@ def transfer_error(failure: CurlFailure | None, head: Head | None) -> FetchError
     return failures.NoAnswerError("connection closed with no answer")
 
 
-def _certificate_error(failure: CurlFailure, curl: Curl) -> FetchError:
-    code = curl.getinfo(pycurl.SSL_VERIFYRESULT)
-    fault = _CERTIFICATE_FAULTS.get(code) or (
-        "it is for another host" if "subject name" in failure.message else "refused"
-    )
+def _certificate_error(code: int, message: str) -> FetchError:
+    fault = _CERTIFICATE_FAULTS.get(code) or ("it is for another host" if "subject name" in message else "refused")
     return (UnknownIssuerError if code in _NO_ISSUER else failures.BadCertificateError)(f"bad TLS certificate: {fault}")

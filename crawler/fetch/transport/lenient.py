@@ -9,12 +9,10 @@ import re
 import pycurl
 
 from crawler.core.urls import origin_of
-from crawler.fetch.failures import BrokenOffError, NoAnswerError
+from crawler.fetch.failures import NoAnswerError
 from crawler.fetch.transport.diagnosis import is_abrupt_close
+from crawler.fetch.transport.exchange import Exchange
 from crawler.fetch.transport.messages import Head, parse_head, request_lines
-from crawler.fetch.transport.multi import Curl
-from crawler.fetch.transport.receiver import Receiver
-from crawler.fetch.transport.route import Route
 
 _LONGEST_HEAD = 256 * 1024
 _MOST_JUNK_BEFORE_HEAD = 4
@@ -24,38 +22,42 @@ _END_OF_LINE = re.compile(rb"\n")
 _CHUNK_SIZE = re.compile(rb"([0-9a-f]{1,16})[ \t]*(?:;.*)?\r?\n", re.IGNORECASE)
 
 
-def _malformed() -> NoAnswerError:
-    return NoAnswerError("malformed response")
-
-
-class LenientExchange:
-    """`curl` has connected with `CONNECT_ONLY`. Raises FetchError, or `pycurl.error` if the connection fails."""
-
-    def __init__(self, curl: Curl, receiver: Receiver, route: Route) -> None:
+class LenientConnection:
+    def __init__(self, curl: pycurl.Curl, exchange: Exchange) -> None:
+        """`curl` has connected with `CONNECT_ONLY`."""
         self._curl = curl
-        self._receiver = receiver
-        self._route = route
-        self._socket: int = curl.getinfo(pycurl.ACTIVESOCKET)
+        self._exchange = exchange
         self._buffer = b""
 
     async def run(self) -> None:
-        await self._send(self._request())
+        """Raises `pycurl.error` where libcurl would, and FetchError for a head that no browser reads."""
+        seconds_left = self._exchange.limits.timeout - self._curl.getinfo(pycurl.TOTAL_TIME)
+        try:
+            async with asyncio.timeout(min(seconds_left, 1e9)):
+                await self._send(self._request())
+                await self._read_response()
+        except TimeoutError:
+            raise pycurl.error(pycurl.E_OPERATION_TIMEDOUT, "") from None
+
+    async def _read_response(self) -> None:
+        exchange = self._exchange
         while (head := await self._read_head()).is_interim:
             pass
-        if not self._receiver.take_head(head) or not self._receiver.has_body:
+        exchange.take_head(head)
+        if exchange.has_stopped or not exchange.has_body(head):
             return
         if head.is_chunked:
             await self._read_chunks()
         elif head.length is not None:
             await self._read_body(head.length)
         else:
-            while (self._buffer or await self._fill()) and self._receiver.take_body(self._take(_READ_SIZE)):
-                pass
+            while not exchange.has_stopped and (self._buffer or await self._fill()):
+                exchange.take_body(self._take(_READ_SIZE))
 
     def _request(self) -> bytes:
-        request, route = self._receiver.request, self._route
+        request, route = self._exchange.request, self._exchange.route
         lines = [line for line in request_lines(request) if not line.startswith(b"Connection:")]
-        if route.proxy and route.is_relayed:
+        if route.proxy and route.target == route.url:
             lines += route.proxy.header_lines()
         if b"Host" not in request.headers:
             lines.insert(0, b"Host: " + origin_of(route.url).partition("//")[2].encode())
@@ -70,43 +72,31 @@ class LenientExchange:
         while len(self._buffer) < _MOST_JUNK_BEFORE_HEAD + len("http") and await self._fill():
             pass
         start = self._buffer[: _MOST_JUNK_BEFORE_HEAD + len("http")].lower().find(b"http")
-        if start < 0:
-            raise _malformed()
-        self._take(start)
-        text = await self._read_through(_END_OF_HEAD)
-        if not text or b"\0" in text:
-            raise _malformed()
-        status_line, *lines = text.splitlines()
-        head = parse_head(status_line, lines)
+        self._take(max(start, 0))
+        if start < 0 or not (text := await self._read_through(_END_OF_HEAD)) or b"\0" in text:
+            raise NoAnswerError("malformed response")
+        head = parse_head(text)
         # Two values that differ are the mark of response splitting.
         lengths = {value.strip() for line in head.headers.getlist(b"Content-Length") for value in line.split(b",")}
         if (len(lengths) > 1 and not head.is_chunked) or len(set(head.headers.getlist(b"Location"))) > 1:
-            raise _malformed()
+            raise NoAnswerError("malformed response")
         return head
 
     async def _read_chunks(self) -> None:
         while match := _CHUNK_SIZE.fullmatch(await self._read_through(_END_OF_LINE)):
-            size = int(match[1], 16)
-            if size == 0 or not await self._read_body(size):
+            await self._read_body(size := int(match[1], 16))
+            if size == 0 or self._exchange.has_stopped:
                 return
             if (await self._read_through(_END_OF_LINE)).strip():
                 break
-        raise self._broken_off()
+        raise pycurl.error(pycurl.E_PARTIAL_FILE, "")
 
-    async def _read_body(self, size: int) -> bool:
-        """Whether the receiver wants more."""
-        while size:
+    async def _read_body(self, size: int) -> None:
+        while size and not self._exchange.has_stopped:
             if not (self._buffer or await self._fill()):
-                raise self._broken_off()
-            piece = self._take(size)
+                raise pycurl.error(pycurl.E_PARTIAL_FILE, "")
+            self._exchange.take_body(piece := self._take(size))
             size -= len(piece)
-            if not self._receiver.take_body(piece):
-                return False
-        return True
-
-    def _broken_off(self) -> BrokenOffError:
-        assert self._receiver.head is not None
-        return BrokenOffError("transfer broke off", status=self._receiver.head.status)
 
     async def _read_through(self, end: re.Pattern[bytes]) -> bytes:
         """Empty if the end does not come."""
@@ -146,9 +136,9 @@ class LenientExchange:
                 await self._ready(to_write=True)
 
     async def _ready(self, *, to_write: bool) -> None:
-        loop, ready = asyncio.get_running_loop(), asyncio.Event()
-        (loop.add_writer if to_write else loop.add_reader)(self._socket, ready.set)
+        loop, ready, socket = asyncio.get_running_loop(), asyncio.Event(), self._curl.getinfo(pycurl.ACTIVESOCKET)
+        (loop.add_writer if to_write else loop.add_reader)(socket, ready.set)
         try:
             await ready.wait()
         finally:
-            (loop.remove_writer if to_write else loop.remove_reader)(self._socket)
+            (loop.remove_writer if to_write else loop.remove_reader)(socket)

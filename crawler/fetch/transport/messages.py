@@ -1,7 +1,6 @@
 """The heads of HTTP messages: strict in what is sent, and as lenient as Chromium in what is read."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,8 +13,9 @@ from crawler.core.headers import values_of
 
 _TOKEN = re.compile(TOKEN)
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
-_STATUS_LINE = re.compile(rb"http(?:/(\d(?:\.\d)?))?\S*\s*(\d{1,3})?", re.IGNORECASE)
-_LONGEST_KNOWN_LINE = 256
+_STATUS_LINE = re.compile(rb"http(?:/(\d(?:\.\d)?))?\S*[ \t]*(\d{1,3})?", re.IGNORECASE)
+_FOLD = re.compile(rb"\n[ \t]+")
+_FIELD = re.compile(rb"\n(%b)[ \t]*:(.*)" % TOKEN)
 # The proxy's password must not go into the tunnel, and the transport frames the body itself.
 _NOT_FOR_THE_SERVER = frozenset({b"Proxy-Authorization", b"Content-Length", b"Transfer-Encoding"})
 
@@ -66,35 +66,11 @@ def _line(name: bytes, value: bytes) -> bytes:
     return (b"%b: %b" % (name, value)).rstrip()
 
 
-def parse_head(status_line: bytes, lines: Iterable[bytes]) -> Head:
-    """A line that is no header is passed over."""
-    grouped: dict[bytes, list[bytes]] = {}
-    values: list[bytes] = []
-    for line in lines:
-        name, value = _known_field(line) if len(line) < _LONGEST_KNOWN_LINE else _field(line)
-        if name:
-            values = grouped.setdefault(name, [])
-            values.append(value)
-        elif values and line.startswith((b" ", b"\t")):
-            values[-1] += b" " + line.strip()
-        else:
-            values = []
+def parse_head(text: bytes) -> Head:
+    """From the status line on. A line that is no header is passed over."""
     headers = Headers()
-    dict.update(headers, grouped)  # They are in Scrapy's form already, and its own `update` is slow.
-    return Head(*_protocol_and_status(status_line[:_LONGEST_KNOWN_LINE]), headers)
-
-
-def _field(line: bytes) -> tuple[bytes, bytes]:
-    name, colon, value = line.partition(b":")
-    return (name.title(), value.strip()) if colon and _TOKEN.fullmatch(name := name.rstrip()) else (b"", b"")
-
-
-# A server sends mostly the same lines with every response.
-_known_field = lru_cache(maxsize=2048)(_field)
-
-
-@lru_cache(maxsize=64)
-def _protocol_and_status(line: bytes) -> tuple[str, int]:
-    match = _STATUS_LINE.match(line)
+    for name, value in _FIELD.findall(_FOLD.sub(b" ", b"\n".join(text.splitlines()))):
+        dict.setdefault(headers, name.title(), []).append(value.strip())  # Scrapy's own `appendlist` is slow.
+    match = _STATUS_LINE.match(text)
     version, status = match.groups() if match else (None, None)
-    return f"HTTP/{(version or b'1.0').decode()}", int(status or 200)
+    return Head(f"HTTP/{(version or b'1.0').decode()}", int(status or 200), headers)

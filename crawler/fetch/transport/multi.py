@@ -1,13 +1,13 @@
-"""Runs libcurl's transfers on the asyncio loop. They share one pool of connections."""
+"""Runs libcurl's transfers on the asyncio loop. They share one pool of connections.
+
+pycurl's own `AsyncCurlMulti` costs a quarter more for a transfer, and closes a `CONNECT_ONLY` connection at once.
+"""
 
 import asyncio
 import math
 import selectors
-from typing import Any, NamedTuple
 
 import pycurl
-
-Curl = Any  # pycurl has no type annotations.
 
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
@@ -16,20 +16,12 @@ _EVENTS = {
 }
 
 
-class CurlFailure(NamedTuple):
-    code: int
-    message: str
-
-
 class Multi:
-    """pycurl's own `AsyncCurlMulti` drops a handle as it completes, and with it a `CONNECT_ONLY` connection."""
-
     def __init__(self, most_connections: int) -> None:
+        self.running: dict[pycurl.Curl, asyncio.Future[None]] = {}
         self._loop = asyncio.get_running_loop()
-        self._running: dict[Curl, asyncio.Future[CurlFailure | None]] = {}
+        self._timer: asyncio.TimerHandle | None = None
         self._due_at = math.inf  # When libcurl wants to be called, by the loop's clock.
-        self._timer: asyncio.Handle | None = None
-        self._timer_at = math.inf
         self._multi = pycurl.CurlMulti()
         # Each request starts and stops the watch on its socket, which costs less here than on the loop.
         self._sockets = selectors.DefaultSelector()
@@ -41,27 +33,22 @@ class Multi:
         self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, most_connections)
         self._multi.setopt(pycurl.M_MAXCONNECTS, most_connections)
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._running
-
-    def start(self, curl: Curl) -> asyncio.Future[CurlFailure | None]:
-        """The future of the transfer's end. However that turns out, `discard` must follow."""
+    def start(self, curl: pycurl.Curl) -> asyncio.Future[None]:
+        """The future of the transfer's end, or of its `pycurl.error`. In either case `discard` must follow."""
         self._multi.add_handle(curl)
-        future = self._running[curl] = self._loop.create_future()
-        self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
-        self._catch_up()
+        future = self.running[curl] = self._loop.create_future()
+        self._act(pycurl.SOCKET_TIMEOUT)
         return future
 
-    def discard(self, curl: Curl) -> None:
-        if self._running.pop(curl, None):
+    def discard(self, curl: pycurl.Curl) -> None:
+        if self.running.pop(curl, None):
             self._multi.remove_handle(curl)
             self._set_timer()
         curl.close()
 
     def close(self) -> None:
-        while self._running:
-            curl, future = self._running.popitem()
+        while self.running:
+            curl, future = self.running.popitem()
             self._multi.remove_handle(curl)
             future.cancel()
         self._multi.close()
@@ -70,45 +57,42 @@ class Multi:
         self._loop.remove_reader(self._sockets)
         self._sockets.close()
 
-    def _watch(self, events: int, descriptor: int, *_: object) -> None:
-        if descriptor in self._watched:
-            self._watched.remove(descriptor)
-            self._sockets.unregister(descriptor)
+    def _watch(self, events: int, socket: int, *_: object) -> None:
+        if socket in self._watched:
+            self._watched.remove(socket)
+            self._sockets.unregister(socket)
         if events in _EVENTS:
-            self._watched.add(descriptor)
-            self._sockets.register(descriptor, _EVENTS[events])
+            self._watched.add(socket)
+            self._sockets.register(socket, _EVENTS[events])
 
     def _note_due(self, milliseconds: int) -> None:
         self._due_at = math.inf if milliseconds < 0 else self._loop.time() + milliseconds / 1000
 
     def _set_timer(self) -> None:
         """Every request moves the due time, mostly further off. A timer that fires too early is just set again."""
-        if self._due_at < self._timer_at:
+        if self._due_at < (self._timer.when() if self._timer else math.inf):
             if self._timer:
                 self._timer.cancel()
-            self._timer, self._timer_at = self._loop.call_at(self._due_at, self._on_timer), self._due_at
+            self._timer = self._loop.call_at(self._due_at, self._on_timer)
 
     def _on_timer(self) -> None:
-        self._timer, self._timer_at = None, math.inf
+        self._timer = None
         if self._due_at <= self._loop.time():
             self._due_at = math.inf
-            self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
-        self._catch_up()
-
-    def _on_ready(self) -> None:
-        for key, _ in self._sockets.select(0):
-            self._multi.socket_action(key.fd, 0)
-        self._catch_up()
-
-    def _catch_up(self) -> None:
-        _, succeeded, failed = self._multi.info_read()
-        for curl in succeeded:
-            self._finish(curl, None)
-        for curl, code, message in failed:
-            self._finish(curl, CurlFailure(code, message))
+            self._act(pycurl.SOCKET_TIMEOUT)
         self._set_timer()
 
-    def _finish(self, curl: Curl, failure: CurlFailure | None) -> None:
-        future = self._running[curl]
-        if not future.done():
-            future.set_result(failure)
+    def _on_ready(self) -> None:
+        self._act(*[key.fd for key, _ in self._sockets.select(0)])
+
+    def _act(self, *sockets: int) -> None:
+        for socket in sockets:
+            self._multi.socket_action(socket, 0)
+        _, succeeded, failed = self._multi.info_read()
+        for curl in succeeded:
+            if not self.running[curl].cancelled():
+                self.running[curl].set_result(None)
+        for curl, code, message in failed:
+            if not self.running[curl].cancelled():
+                self.running[curl].set_exception(pycurl.error(code, message))
+        self._set_timer()

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 from cachetools import FIFOCache
+from scrapy.settings import BaseSettings
 
 from crawler.fetch.failures import NoAddressError
 from crawler.fetch.transport.descriptors import OutOfDescriptorsError, has_run_out
@@ -17,9 +18,10 @@ _LIFETIME = 300.0
 
 
 class Resolver:
-    def __init__(self, *, most_at_once: int, cache_size: int, timeout: float) -> None:
+    def __init__(self, settings: BaseSettings, most_at_once: int) -> None:
+        cache_size = settings.getint("DNSCACHE_SIZE") if settings.getbool("DNSCACHE_ENABLED") else 0
         self._threads = asyncio.Semaphore(most_at_once)
-        self._timeout = timeout
+        self._timeout = settings.getfloat("DNS_TIMEOUT")
         self._known: FIFOCache[str, tuple[list[str], float]] = FIFOCache(cache_size)
         self._pending: dict[str, asyncio.Future[list[str] | Exception]] = {}
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any, Self
+from typing import IO, Any
 
 import pycurl
 from scrapy.settings import BaseSettings
 
-from crawler.core.errors import CrawlError
+from crawler.core.errors import CrawlError, FetchError
 from crawler.core.files import writing_temporary_file
+from crawler.fetch.transport.descriptors import OutOfDescriptorsError, has_run_out
 
 # For a Python that was built on another system, and so looks in the wrong place.
 _USUAL_BUNDLES = (
@@ -31,41 +32,38 @@ _VERSIONS = {
 
 
 class Tls:
-    def __init__(
-        self, *, verifies: bool = True, oldest: str | None = None, newest: str | None = None, ciphers: str | None = None
-    ) -> None:
+    def __init__(self, settings: BaseSettings) -> None:
+        oldest, newest = settings["DOWNLOAD_TLS_MIN_VERSION"], settings["DOWNLOAD_TLS_MAX_VERSION"]
         for version in (oldest, newest):
             if version and version not in _VERSIONS:
                 raise CrawlError(f"bad TLS version: {version!r} is none of {', '.join(_VERSIONS)}")
         oldest = oldest or min(newest or "TLSv1.2", "TLSv1.2")
-        self._verifies = verifies
+        self._verifies = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self._versions = _VERSIONS[oldest][0] | (_VERSIONS[newest][1] if newest else 0)
         # Level 1 lets in the 1024-bit keys of older servers, as browsers do. TLS before 1.2 needs level 0.
         usual_ciphers = f"DEFAULT:@SECLEVEL={int(oldest >= 'TLSv1.2')}"
+        ciphers = settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]
         self._ciphers = usual_ciphers if ciphers in {None, "DEFAULT"} else ciphers
         self._merged: IO[bytes] | None = None
 
-    @classmethod
-    def from_settings(cls, settings: BaseSettings) -> Self:
-        return cls(
-            verifies=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
-            oldest=settings["DOWNLOAD_TLS_MIN_VERSION"],
-            newest=settings["DOWNLOAD_TLS_MAX_VERSION"],
-            ciphers=settings["DOWNLOADER_CLIENT_TLS_CIPHERS"],
-        )
-
     @cached_property
     def options(self) -> dict[int, Any]:
+        try:
+            bundle = self.bundle
+        except OSError as error:
+            if has_run_out():
+                raise OutOfDescriptorsError from None
+            raise FetchError(f"cannot read the trusted certificates: {error.strerror}") from None
         check_name = 2 if self._verifies else 0
         return {
-            pycurl.CAINFO: self.bundle,
+            pycurl.CAINFO: bundle,
             pycurl.CAPATH: None,
             pycurl.SSL_VERIFYPEER: self._verifies,
             pycurl.SSL_VERIFYHOST: check_name,
             pycurl.OPT_CERTINFO: 1,
             pycurl.SSLVERSION: self._versions,
             pycurl.SSL_CIPHER_LIST: self._ciphers,
-            pycurl.PROXY_CAINFO: self.bundle,
+            pycurl.PROXY_CAINFO: bundle,
             pycurl.PROXY_CAPATH: None,
             pycurl.PROXY_SSL_VERIFYPEER: self._verifies,
             pycurl.PROXY_SSL_VERIFYHOST: check_name,

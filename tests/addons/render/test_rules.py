@@ -5,7 +5,7 @@ import base64
 import hashlib
 from urllib.request import getproxies
 
-from crawler.fetch.transport.environment import EnvironmentProxies
+from crawler.fetch.proxy import EnvironmentProxies
 from crawler.policy.addresses import AddressGuard
 from tests.addons.render.shells import content, filled, shell, shows
 from tests.support.proxy import SocksProxy

@@ -8,7 +8,7 @@ import pytest
 from scrapy import Request
 from scrapy.settings import Settings
 
-from crawler.fetch.transport.handler import HttpHandler, new_client
+from crawler.fetch.transport.handler import HttpHandler
 from crawler.policy.addresses import AddressGuard
 
 OPEN_NETWORK = ipaddress.ip_network("127.0.0.0/24")
@@ -33,7 +33,7 @@ def new_handler(**overrides):
     settings = Settings()
     settings.setmodule("crawler.settings")
     settings.update(overrides)
-    return HttpHandler(new_client(settings, AddressGuard([], [OPEN_NETWORK])))
+    return HttpHandler(settings, AddressGuard([], [OPEN_NETWORK]))
 
 
 def fetch(*requests, at_once=False, **settings):

@@ -8,7 +8,7 @@ import pytest
 
 from crawler.addons.render.routes import Routes
 from crawler.addons.render.tunnel import USER, Tunnel
-from crawler.fetch.transport.environment import EnvironmentProxies
+from crawler.fetch.proxy import EnvironmentProxies
 from crawler.policy.addresses import AddressGuard
 from tests.support.proxy import SocksProxy
 
