@@ -1,18 +1,12 @@
 """An article as a document that stands by itself."""
 
-import re
 from typing import TypeGuard
 
 from crawler.config.options import Options
-from crawler.core.control_characters import without_controls
 from crawler.core.languages import is_wanted_language
 from crawler.items import Article, Page
-
-_MARKUP = re.compile(r"[\\`*\[\]<$~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[>#]|(?<= )#(?=#*$)")
-_WORD_WITH_URL = re.compile(r"(?<!\S)\S*?(?:://|www\.)\S*")
-_URL = re.compile(r"(\(?)(https?://[^<>;]*[^<>.,:;!?)])([.,:;!?)]*)")
-_FIRST_HEADING = re.compile(r"#{1,6} (.*)")
-_LINK_TARGET = re.compile(r"\]\([^)]*\)")
+from crawler.output.markdown import as_markdown
+from crawler.output.sections import letters_of, markdown_places
 
 
 def is_wanted(item: object, options: Options) -> TypeGuard[Page]:
@@ -20,29 +14,6 @@ def is_wanted(item: object, options: Options) -> TypeGuard[Page]:
     if not (isinstance(item, Page) and item.article and is_wanted_language(item.language, options.language)):
         return False
     return not options.kinds or (item.kind or "article") in options.kinds
-
-
-def as_markdown(text: str) -> str:
-    """A line that shows as this very text."""
-    return _WORD_WITH_URL.sub(_with_whole_url, _escaped(text))
-
-
-def as_link_name(text: str) -> str:
-    """With no `]`, even an escaped one: the parser of llmstxt.org would fail on it."""
-    return _escaped(text).replace("\\[", "&#91;").replace("\\]", "&#93;")
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(without_controls(text).split()))
-
-
-def _with_whole_url(word: re.Match[str]) -> str:
-    """GitHub would show the escapes in a bare URL."""
-    if "\\" not in word[0]:
-        return word[0]
-    if url := _URL.fullmatch(re.sub(r"\\(.)", r"\1", word[0])):
-        return url.expand(r"\1<\2>\3")
-    return word[0].replace("://", "\\://").replace("www.", "www\\.")
 
 
 def with_headline(article: Article, *, is_markdown: bool = True) -> str:
@@ -75,11 +46,7 @@ def why_no_article(page: Page) -> str:
 
 
 def _opens_with(text: str, title: str, is_markdown: bool) -> bool:
-    first_line = text.partition("\n")[0]
-    heading = _FIRST_HEADING.fullmatch(first_line) if is_markdown else None
-    opening = _LINK_TARGET.sub("", heading[1]) if heading else "" if is_markdown else first_line
-    return _letters(opening) == _letters(title)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+    opening = text.partition("\n")[0]
+    if is_markdown:
+        opening = next((place.heading["text"] for place in markdown_places(opening, [])), "")
+    return letters_of(opening) == letters_of(title)

@@ -1,6 +1,5 @@
 """Shows how the crawl is going, live at a terminal and as log lines elsewhere, and closes with the summary."""
 
-import asyncio
 import json
 import logging
 import sys
@@ -14,6 +13,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
+from scrapy.utils.asyncio import create_looping_call
 
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable
@@ -22,9 +22,8 @@ from crawler.core.root import crawl_of
 from crawler.core.signals import crawl_finished
 from crawler.frontier.backend import Backend
 from crawler.frontier.frontier import Frontier
-from crawler.output.counts import PageCounts
-from crawler.output.files import OutputFiles
-from crawler.output.summary import change_lines, stop_notice, summary
+from crawler.output.sinks import Sinks
+from crawler.output.summary import Summary, change_lines, gap_lines, stop_notice
 
 logger = logging.getLogger(__name__)
 
@@ -34,14 +33,15 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 class Progress:
+    """In place of Scrapy's `LogStats`, which counts responses and knows neither the queue nor a terminal."""
+
     def __init__(
         self,
         settings: BaseSettings,
         stats: StatsCollector,
         backend: Backend,
         frontier: Frontier,
-        counts: PageCounts,
-        files: OutputFiles,
+        sinks: Sinks,
         outcome: Outcome,
     ) -> None:
         self._stats = stats
@@ -51,8 +51,8 @@ class Progress:
                 check_writable(Path(self._stats_file))
         self._store, self._is_durable = backend.store, backend.is_durable
         self._frontier = frontier
-        self._counts = counts
-        self._files = files
+        self._files, self._summary = sinks.files, Summary(stats)
+        sinks.add(self._summary, takes="records")
         self._outcome = outcome
         feeds_to_terminal = "stdout:" in settings.getdict("FEEDS") and sys.stdout.isatty()
         logs_to_terminal = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"] and sys.stderr.isatty()
@@ -61,13 +61,12 @@ class Progress:
         self._started = time.monotonic()
         first_sample = self._started, self._store.tally().counted
         self._samples = deque([first_sample], maxlen=_RATE_SAMPLES if self._is_live else 2)
-        self._timer: asyncio.TimerHandle | None = None
+        self._ticks = create_looping_call(self._show)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         crawl = crawl_of(crawler)
-        parts = crawl.backend, crawl.frontier, crawl.counts, crawl.sinks.files, crawl.outcome
-        progress = cls(crawl.settings, crawl.stats, *parts)
+        progress = cls(crawl.settings, crawl.stats, crawl.backend, crawl.frontier, crawl.sinks, crawl.outcome)
         crawler.signals.connect(progress._start, signals.engine_started)
         crawler.signals.connect(progress._finish, crawl_finished)
         return progress
@@ -76,9 +75,8 @@ class Progress:
         if self._is_live:
             for handler in logging.root.handlers:
                 handler.addFilter(self._make_room)
-            self._show()
-        elif self._interval:
-            self._timer = asyncio.get_running_loop().call_later(self._interval, self._show)
+        if self._interval:
+            self._ticks.start(self._interval, now=self._is_live)
 
     def _show(self) -> None:
         tally = self._store.tally()
@@ -91,19 +89,16 @@ class Progress:
             print(f"{_CLEAR_LINE}{line}", end="", file=sys.stderr, flush=True)
         else:
             logger.info(line)
-        self._timer = asyncio.get_running_loop().call_later(self._interval, self._show)
 
     def _make_room(self, record: logging.LogRecord) -> bool:
-        if self._timer:
-            print(_CLEAR_LINE, end="", file=sys.stderr)
+        print(_CLEAR_LINE, end="", file=sys.stderr)
         return True
 
     def _finish(self, reason: str) -> None:
-        if self._timer:
-            self._timer.cancel()
+        if self._ticks.running:
+            self._ticks.stop()
             if self._is_live:
                 print(_CLEAR_LINE, end="", file=sys.stderr)
-        self._timer = None
         for handler in logging.root.handlers:
             handler.removeFilter(self._make_room)
         if self._outcome.seed_fetched and not self._outcome.aborted:
@@ -114,11 +109,11 @@ class Progress:
                 Path(path).write_text(json.dumps(self._stats.get_stats(), indent=1, default=str))
 
     def _summarise(self, reason: str) -> None:
-        seconds, gaps = time.monotonic() - self._started, self._outcome.gaps
         stats = self._stats.get_stats()
         notice = stop_notice(reason, self._store.tally().waiting, stats, is_durable=self._is_durable)
         lines = [*change_lines(self._outcome.possible_changes), *([notice] if notice else [])]
-        lines += summary(stats, self._frontier.counted, seconds, self._counts.failures, gaps)
+        lines += gap_lines(self._outcome.gaps)
+        lines += self._summary.lines(self._frontier.counted, time.monotonic() - self._started)
         lines += (f"The earlier {path.name} is kept as {copy}" for path, copy in self._files.copies.items())
         for line in lines:
             if self._is_live:

@@ -4,21 +4,14 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from html import unescape
 from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import quote
 
 from crawler.items import Heading
-
-# A whole fenced block. One that is never closed runs to the end.
-FENCED = r"(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*+(?:\n(?!(?P=fence)[`~]*+ *+$)[^\n]*+)*+(?:\n[^\n]*+)?"
+from crawler.output.markdown import FENCED, without_markup
 
 _FENCE_OR_HEADING = re.compile(rf"\n(?:{FENCED}|(?P<marks>#{{1,6}}) +(?P<words>[^\n]+))", re.MULTILINE)
-LINK_TARGET = r"\]\((?:<[^<>\n]*+>|(?:\\.|[^()\\]|\([^()]*+\))*+)\)"
-_INLINE_MARKUP = re.compile(
-    rf"\\([!-~])|!\[[^\[\]]*+{LINK_TARGET}|{LINK_TARGET}|</?(?:em|strong|su[bp]|del|br)>|[\[*`]"
-)
 _UNSEEN = re.compile(r"[\s\0-\x1f\u200b]+")
 _NO_LETTER = re.compile(r"[\W_]+")
 
@@ -31,15 +24,37 @@ class Place(NamedTuple):
     heading: Heading
 
 
+class Section(NamedTuple):
+    path: list[Heading]  # Empty before the first heading.
+    headings: str  # As they are written.
+    body: str
+
+
+def sections_of(text: str, outline: Sequence[Heading], *, is_markdown: bool) -> list[Section]:
+    """A heading with no text of its own joins the next section, or at the end of the article the last."""
+    places = (markdown_places(text, outline) if is_markdown else []) or plain_places(text, outline)
+    starts = [*(place.start for place in places), len(text)]
+    sections = [Section([], "", text[: starts[0]])] if text[: starts[0]].strip() else []
+    path: list[Heading] = []
+    start = starts[0]
+    for place, end in zip(places, starts[1:], strict=True):
+        path = [*(outer for outer in path if outer["level"] < place.heading["level"]), place.heading]
+        if text[place.end : end].strip() or (end == len(text) and not sections):
+            sections.append(Section(path, text[start : place.end], text[place.end : end]))
+            start = end
+    if sections:
+        sections[-1] = sections[-1]._replace(body=sections[-1].body + text[start:])
+    return sections
+
+
 def markdown_places(text: str, outline: Sequence[Heading]) -> list[Place]:
     """A pipeline may have edited the text, so its headings are matched with the record's by their words."""
     places = []
     for match in _FENCE_OR_HEADING.finditer(f"\n{text}"):
         if words := match["words"]:
-            words = unescape(_INLINE_MARKUP.sub(lambda markup: markup[1] or "", words)).strip()
-            heading = Heading(level=len(match["marks"]), text=words, anchor=None)
+            heading = Heading(level=len(match["marks"]), text=without_markup(words), anchor=None)
             places.append(Place(match.start(), match.end() - 1, heading))
-    known = _matches([place.heading["text"] for place in places], outline, _letters)
+    known = _matches([place.heading["text"] for place in places], outline, letters_of)
     return [place._replace(heading=known.get(number, place.heading)) for number, place in enumerate(places)]
 
 
@@ -59,11 +74,6 @@ def cut_plainly(text: str, start: int, end: int, most: int) -> Iterator[tuple[in
         cuts = (text.rfind(gap, start + most // 2, start + most) for gap in ("\n\n", "\n", " "))
         yield start, (start := next((cut for cut in cuts if cut > 0), start + most))
     yield start, end
-
-
-def path_below(path: list[Heading], heading: Heading) -> list[Heading]:
-    """The headings down to the next one, given those down to the last."""
-    return [*(outer for outer in path if outer["level"] < heading["level"]), heading]
 
 
 def nearest_anchor(path: list[Heading]) -> str | None:
@@ -96,5 +106,6 @@ def _visible(words: str) -> str:
     return _UNSEEN.sub("", words)
 
 
-def _letters(words: str) -> str:
+def letters_of(words: str) -> str:
+    """What two spellings of one heading have in common."""
     return _NO_LETTER.sub("", words) or words.strip()

@@ -3,60 +3,95 @@
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
+
+from scrapy.statscollectors import StatsCollector
 
 from crawler.core.reasons import Skip
 from crawler.core.wording import counted
-from crawler.output.sinks import INTERRUPTED
+from crawler.frontier.context import context_of
+from crawler.items import Page
+from crawler.output.sinks import INTERRUPTED, Sink
 
+_LABELS = {"pages/articles": "with an article", "pages/duplicates": "duplicate", "pages/errors": "failed"}
+_FAILURES_LISTED = 20
 _GAPS_LISTED = 3
 _SHAPES_LISTED = 8
 _REFUSED_LISTED = 30
 
 
-def summary(
-    stats: Mapping[str, Any],
-    pages: int,
-    seconds: float,
-    failures: Sequence[tuple[str, str, str | None]],
-    gaps: Mapping[str, Collection[str]],
-) -> Iterator[str]:
-    yield from gap_lines(gaps)
-    counts = [
-        f"{stats[key]:,} {label}"
-        for key, label in (
-            ("pages/articles", "with an article"),
-            ("pages/duplicates", "duplicate"),
-            ("pages/errors", "failed"),
-        )
-        if stats.get(key)
-    ]
-    details = f": {', '.join(counts)}" if counts else ""
+class Summary(Sink[Any]):
+    """A sink, so that it counts exactly the records that the others have written."""
+
+    def __init__(self, stats: StatsCollector) -> None:
+        self._stats = stats
+        self._failures: list[str] = []
+
+    async def write(self, data: Any) -> None:
+        count = self._stats.inc_value
+        if not isinstance(data, Page):
+            count("pages/other_items")
+            return
+        count("pages/records")
+        if data.article:
+            count("pages/articles")
+        if data.duplicate_of:
+            count("pages/duplicates")
+        if data.error:
+            count("pages/errors")
+            if len(self._failures) < _FAILURES_LISTED:
+                source = f"  (linked from {data.referrer})" if data.referrer else ""
+                self._failures.append(f"  {data.url}  {data.error}{source}")
+        elif data.response is not None and (parsed := context_of(data.response).parsed):
+            if parsed.select_missed:
+                count("pages/select_missed")
+            for name, has_matched in _matches(parsed.fields) if parsed.fields else ():
+                count(f"fields/{name}", int(has_matched))
+
+    def lines(self, fetched: int, seconds: float) -> Iterator[str]:
+        stats = self._stats.get_stats()
+        yield _totals(stats, fetched, seconds)
+        if missed := stats.get("pages/select_missed"):
+            yield f"`select` matched nothing on {counted(missed, 'page')}, where the extractor chose the article"
+        if unmatched := [name for name, count in _under("fields/", stats) if not count]:
+            yield f"`fields` matched nothing on any page: {', '.join(unmatched)}"
+        if extras := [f"{count:,} {name}" for name, count in _under("fetched/", stats)]:
+            yield f"Also fetched: {', '.join(extras)}"
+        yield from _turned_away(stats)
+        if self._failures:
+            yield "Failed:"
+            yield from self._failures
+        if (more := stats.get("pages/errors", 0) - len(self._failures)) > 0:
+            yield f"  and {more:,} more, which have `error` set in their records"
+        yield from (line for _, line in _under("advice/", stats))  # Other components add their own lines as stats.
+
+
+def _matches(values: dict[str, Any]) -> Iterator[tuple[str, bool]]:
+    """Whether each field has a value. Those inside an `each` are named as in `reviews.author`."""
+    for name, value in values.items():
+        yield name, value not in (None, [])
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            inner: dict[str, bool] = {}
+            for inner_name, has_matched in chain.from_iterable(map(_matches, value)):
+                inner[inner_name] = inner.get(inner_name) or has_matched
+            yield from ((f"{name}.{inner_name}", has_matched) for inner_name, has_matched in inner.items())
+
+
+def _under(prefix: str, stats: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    return [(key.removeprefix(prefix), value) for key, value in stats.items() if key.startswith(prefix)]
+
+
+def _totals(stats: Mapping[str, Any], fetched: int, seconds: float) -> str:
     records, others = stats.get("pages/records", 0), stats.get("pages/other_items", 0)
     written = counted(records, "page")
     if others:
         written = f"{written} and {counted(others, 'other item')}" if records else counted(others, "item")
-    if pages > records:
-        written += f", from {pages:,} fetched,"
-    yield f"{written} in {seconds:.1f} s ({max(pages, records) / seconds:,.1f} pages/s){details}"
-    if missed := stats.get("pages/select_missed"):
-        yield f"`select` matched nothing on {counted(missed, 'page')}, where the extractor chose the article"
-    if unmatched := [key[len("fields/") :] for key, count in stats.items() if key.startswith("fields/") and not count]:
-        yield f"`fields` matched nothing on any page: {', '.join(unmatched)}"
-    if extras := [
-        f"{count:,} {key.removeprefix('fetched/')}" for key, count in stats.items() if key.startswith("fetched/")
-    ]:
-        yield f"Also fetched: {', '.join(extras)}"
-    yield from _turned_away(stats)
-    if failures:
-        yield "Failed:"
-        for url, error, referrer in failures:
-            yield f"  {url}  {error}" + (f"  (linked from {referrer})" if referrer else "")
-        if more := stats["pages/errors"] - len(failures):
-            yield f"  and {more:,} more, which have `error` set in their records"
-    # Other components add their own lines as stats.
-    yield from (line for key, line in stats.items() if key.startswith("advice/"))
+    if fetched > records:
+        written += f", from {fetched:,} fetched,"
+    line = f"{written} in {seconds:.1f} s ({max(fetched, records) / seconds:,.1f} pages/s)"
+    counts = [f"{stats[key]:,} {label}" for key, label in _LABELS.items() if stats.get(key)]
+    return f"{line}: {', '.join(counts)}" if counts else line
 
 
 def stop_notice(reason: str, waiting: int, stats: Mapping[str, Any], *, is_durable: bool) -> str | None:

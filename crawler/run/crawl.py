@@ -45,7 +45,6 @@ from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.seen import SeenSet
 from crawler.frontier.turned_away import STOCK_STATS, cut_patterns, refused_shapes, sampled_shapes
 from crawler.output.articles import articles_sink
-from crawler.output.counts import PageCounts
 from crawler.output.deliveries import Deliveries
 from crawler.output.sinks import Sinks
 from crawler.output.summary import refused_lines, sampled_line
@@ -144,8 +143,6 @@ class Crawl:
         """The way from a parsed response to the sinks."""
         options, backend, engine, outcome = self.options, self.backend, self.engine, self.outcome
         self.sinks = self.resources.enter_context(closing(Sinks(backend, outcome)))
-        self.counts = PageCounts(self.stats)
-        self.sinks.add(self.counts, takes="records")
         if options.articles:
             articles = articles_sink(options.articles, options, self.sinks, self.signals, outcome)
             self.sinks.add(articles, takes="articles")

@@ -151,7 +151,7 @@ import io, logging
 from scrapy.extensions.feedexport import StdoutFeedStorage
 import sys
 from crawler.api import CrawlError, crawl
-from crawler.output.counts import PageCounts
+from crawler.output.summary import Summary
 
 class Middleware: ...
 
@@ -177,7 +177,7 @@ class Refusing(StdoutFeedStorage):
 
 logging.disable()  # The failure must not depend on what is logged.
 attempt(FEED_STORAGES={"far": Refusing}, FEEDS={"far://me:hunter2@store/out.jl": {"format": "jl"}})
-PageCounts.finish = lambda self, reason: 1 / 0
+Summary.finish = lambda self, reason: 1 / 0
 attempt()
 """
 

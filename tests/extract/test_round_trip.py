@@ -12,7 +12,7 @@ from cmarkgfm.cmark import Options
 from crawler.extract.article.render import write
 from crawler.extract.documents import read_document
 from crawler.extract.html import Element, Text, parse
-from crawler.output.documents import as_link_name, as_markdown
+from crawler.output.markdown import as_link_name, as_markdown
 
 WORDS = [
     *"*_`~[]()<>#|\\!&-+=:.\"'$@^/a1é\uff1a。「」€😀“\xa0\u3000\u200b\x01\x1b\x7f\x9d", *" " * 12, "word", "注意",

@@ -1,6 +1,5 @@
 """An article as chunks for retrieval: one for each section, or several if it is long."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -15,14 +14,8 @@ from crawler.output.exporters import json_line
 from crawler.output.formats.base import CorpusExporter
 from crawler.output.formats.corpus import Corpus
 from crawler.output.formats.cutting import ChunkBudget, cut
-from crawler.output.formats.passages import Section
-from crawler.output.sections import LINK_TARGET, nearest_anchor, section_url
-
-_CODE = r"(?P<ticks>`++)(?:[^`]++|(?!(?P=ticks)(?!`))`++)*+(?P=ticks)"
-_CODE_OR_LINK = re.compile(
-    rf"\\.|{_CODE}|!?\[(?P<words>(?:[^\[\]\\`]++|\\.|`[^`\n]*+`|\[(?:[^\[\]\\]|\\.)*+\])*+){LINK_TARGET}"
-)
-_WORDLESS_PICTURE = re.compile(rf"\n\n\[?!\[{LINK_TARGET}(?:{LINK_TARGET})?(?=\n\n|\Z)")
+from crawler.output.markdown import without_targets
+from crawler.output.sections import Section, nearest_anchor, section_url
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +52,7 @@ def chunks_of(
     assert page.article is not None
     repeats: Counter[str] = Counter()
     for path, *texts in sections:
-        headings, body = texts if links else map(_without_targets, texts)
+        headings, body = texts if links else map(without_targets, texts)
         for part in _parts((headings + body).rstrip(), ChunkBudget(size, size, length=length), len(headings)):
             repeats[part] += 1
             yield Chunk(
@@ -83,12 +76,3 @@ def _parts(text: str, budget: ChunkBudget, headings_end: int) -> list[str]:
             return parts
         budget = budget.less(min(excess, 1 + budget.first // 10))
     raise CrawlError(f"bad size: not even one character fits in {size}")
-
-
-def _without_targets(text: str) -> str:
-    """A picture leaves its description."""
-
-    def words(found: re.Match[str]) -> str:
-        return found[0] if found["words"] is None else _without_targets(found["words"])
-
-    return _CODE_OR_LINK.sub(words, _WORDLESS_PICTURE.sub("", text))

@@ -20,10 +20,12 @@ from crawler.core.urls import NO_URL, identity
 from crawler.items import Article, Page
 
 _SCHEMA = """
+-- `address` is the URL as `_address` gives it, `distance` counts the links from a seed, and `nearness` the folders in
+-- common with the first seed. `first_words` and `last_words` are the ends of the <title>, where the site's name may be.
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT UNIQUE, address TEXT, name_order TEXT, is_seed INTEGER, is_list INTEGER,
     is_shown INTEGER, title TEXT, description TEXT, first_words TEXT, last_words TEXT, original TEXT,
-    names_another INTEGER, folder TEXT, position BLOB, distance INTEGER, nearness INTEGER
+    has_other_canonical INTEGER, folder TEXT, position BLOB, distance INTEGER, nearness INTEGER
 );
 CREATE INDEX addresses ON pages (address, url, position);
 CREATE INDEX unplaced ON pages (is_seed DESC, name_order, url) WHERE position ISNULL;
@@ -42,7 +44,7 @@ _MOVE_ARTICLES = """
 CREATE TABLE moves AS SELECT copy.id AS copy, first.id AS first, row_number() OVER (
     PARTITION BY first.id ORDER BY copy.nearness DESC, copy.distance, length(copy.url), copy.url
 ) AS choice FROM pages AS copy JOIN pages AS first ON first.url = copy.original
-WHERE first.is_shown AND NOT copy.names_another AND file_name(copy.address) = file_name(first.address)
+WHERE first.is_shown AND NOT copy.has_other_canonical AND file_name(copy.address) = file_name(first.address)
 AND (copy.nearness, -copy.distance) > (first.nearness, -first.distance);
 DELETE FROM moves WHERE choice > 1;
 UPDATE bodies SET page = (SELECT page FROM bodies WHERE id = first) FROM moves WHERE id = copy;
@@ -85,7 +87,7 @@ class Entry(NamedTuple):
 
 
 class Contents:
-    """A page's position is that of the page that it follows, and then a serial number."""
+    """Pages sort by `position`: that of the page that they follow, and then a serial number."""
 
     def __init__(self, more_tables: str = "") -> None:
         self._database = scratch_database(_SCHEMA + more_tables)

@@ -1,33 +1,26 @@
-"""Cuts Markdown into parts of a given size: between blocks, else inside one, so that each part is valid by itself.
-
-A full Markdown parser would cost more than the rest of the crawl. So this knows only the blocks that the extractor
-writes, and looks inside one only if that is too long.
-"""
+"""Cuts Markdown into parts of a given size: between blocks, else inside one, so that each part is valid by itself."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.output.formats.sentences import cut_at, ends_sentence
-from crawler.output.sections import FENCED, LINK_TARGET
+from crawler.output.markdown import BLOCK_START, FENCE, ITEM_MARKER, LINK_TARGET, blocks_of
 
-_MARKER = r"(?:[-+*] +|\d{1,9}[.)] +|\[\^\w+\]: )"
-# Empty lines end a block, unless an indented line follows: that is more of a list's item.
-_FENCE_OR_GAP = re.compile(rf"^{FENCED}|\n\n++(?![ \t])|\n(?={_MARKER}|```|~~~)", re.MULTILINE)
-_FENCE = re.compile(r"`{3,}+(?![^\n]*`)|~{3,}")
 _TABLE_HEAD = re.compile(r"\|[^\n]*+\n\|[-:| ]++(?=\n)")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
-_ITEM = re.compile(_MARKER)
+_ITEM = re.compile(ITEM_MARKER)
+_FENCE = re.compile(FENCE)
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} [^\n]*")
 # A signature, a label in bold, or a line that ends in a colon.
 _INTRODUCTION = re.compile(r"`[^\n]*`|\*\*[^\n]*\*\*|[^\n]*[:：]")
-_OPENS_BLOCK = re.compile(rf"{_MARKER}|[>|]|```|~~~|\$\$|!\[")
+_OPENS_BLOCK = re.compile(rf"{BLOCK_START}|\$\$|!\[")
 _LINK_TARGET = re.compile(LINK_TARGET)
 _LONGEST_TERM = 300
-_LEAST_BUDGET = 20
+_LEAST_BUDGET = 20  # With less left for its text, a block is cut as prose instead of repeating its marks.
 
 
 class ChunkBudget(NamedTuple):
@@ -121,18 +114,6 @@ def _terms(text: str, blocks: list[tuple[int, int]]) -> set[int]:
         else:
             longest = definition = len(block) if is_term(block) else _LONGEST_TERM
     return terms
-
-
-def blocks_of(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each. An item of a list counts as a block."""
-    start = 0
-    for match in _FENCE_OR_GAP.finditer(text):
-        end = match.end() if match["fence"] else match.start()
-        if text[start:end].strip():
-            yield start + (text[start] == "\n"), end
-        start = match.end()
-    if text[start:].strip():
-        yield start + (text[start] == "\n"), len(text)
 
 
 def _cut_block(block: str, budget: ChunkBudget) -> list[str]:

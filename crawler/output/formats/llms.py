@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import groupby
 from urllib.parse import unquote
 
-from crawler.output.documents import as_link_name, as_markdown, without_headline
+from crawler.output.documents import without_headline
 from crawler.output.formats.base import CorpusExporter
 from crawler.output.formats.corpus import Corpus
+from crawler.output.markdown import as_link_name, as_markdown
 
 _IN_LINK = str.maketrans({"(": "%28", ")": "%29", "\\": "%5C", " ": "%20"})
 

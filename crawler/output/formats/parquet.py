@@ -10,7 +10,7 @@ import msgspec
 from crawler.core.files import writing_temporary_file
 from crawler.items import Page
 from crawler.output.formats.base import Exporter
-from crawler.output.formats.shapes import MapOf, Shape, conformed, declared_shape, is_mixed, widened
+from crawler.output.formats.columns import Column, MapOf, conformed, declared_type, is_mixed, widened
 
 if TYPE_CHECKING:
     from arro3.core import DataType, Field
@@ -25,14 +25,14 @@ class ParquetExporter(Exporter):
             self._rows = tempfile.TemporaryFile()  # noqa: SIM115
         self._count = self._group_count = self._group_bytes = 0
         self._rows_in_group = 100_000
-        self._columns: dict[str, Shape] = {}
-        self._declared = _page_shapes()
+        self._columns: dict[str, Column] = {}
+        self._declared = _page_columns()
 
     def export_item(self, item: Any) -> None:
         row = self._row(item)
         for name, value in row.items():
-            shape = self._columns[name] if name in self._columns else self._declared_for(item, name)
-            self._columns[name] = widened(shape, value)
+            column = self._columns[name] if name in self._columns else self._declared_for(item, name)
+            self._columns[name] = widened(column, value)
         self._count += 1
         self._group_count += 1
         with writing_temporary_file():
@@ -46,7 +46,7 @@ class ParquetExporter(Exporter):
         from arro3.io import read_json, write_parquet
 
         columns = self._ordered(self._columns) if self._count else self._declared
-        schema = Schema([_field(name, shape) for name, shape in columns.items()])
+        schema = Schema([_field(name, column) for name, column in columns.items()])
         with self._conformed_rows() as rows:
             batches = read_json(rows, schema, batch_size=min(self._rows_in_group, 1_024))
             write_parquet(batches, self._file, compression="zstd(1)", max_row_group_size=self._rows_in_group)
@@ -71,21 +71,21 @@ class ParquetExporter(Exporter):
                 row[title] = (item.fields or {}).get(key.removeprefix("fields."))
         return row
 
-    def _declared_for(self, item: Any, name: str) -> Shape:
+    def _declared_for(self, item: Any, name: str) -> Column:
         return self._declared.get(name) if isinstance(item, Page) and name in _inherited(item) else None
 
-    def _ordered(self, columns: dict[str, Shape]) -> dict[str, Shape]:
+    def _ordered(self, columns: dict[str, Column]) -> dict[str, Column]:
         """The columns of `fields` come last, whichever record had them first."""
         asked = self._options.fields.names if self._options.fields and not self.fields_to_export else ()
         own = dict.fromkeys(f"fields.{name}" for name in asked)
-        own |= {name: shape for name, shape in columns.items() if name.startswith("fields.")}
+        own |= {name: column for name, column in columns.items() if name.startswith("fields.")}
         unused = {*own, "fields"} if own and columns.get("fields") is None else own.keys()
-        return {name: shape for name, shape in columns.items() if name not in unused} | own
+        return {name: column for name, column in columns.items() if name not in unused} | own
 
     @writing_temporary_file()
     def _conformed_rows(self) -> IO[bytes]:
         self._rows.seek(0)
-        if not (mixed := {name: shape for name, shape in self._columns.items() if is_mixed(shape)}):
+        if not (mixed := {name: column for name, column in self._columns.items() if is_mixed(column)}):
             return self._rows
         rows = tempfile.TemporaryFile()  # noqa: SIM115
         with self._rows:
@@ -95,11 +95,11 @@ class ParquetExporter(Exporter):
         return rows
 
 
-def _page_shapes() -> dict[str, Shape]:
-    shapes = declared_shape(msgspec.inspect.type_info(Page))
-    assert isinstance(shapes, dict)
-    metadata: Shape = {"json_ld": ["text"], "open_graph": MapOf(["text"])}
-    return shapes | {"fetched_at": "time", "metadata": metadata, "hreflang": MapOf("text")}
+def _page_columns() -> dict[str, Column]:
+    columns = declared_type(msgspec.inspect.type_info(Page))
+    assert isinstance(columns, dict)
+    metadata: Column = {"json_ld": ["text"], "open_graph": MapOf(["text"])}
+    return columns | {"fetched_at": "time", "metadata": metadata, "hreflang": MapOf("text")}
 
 
 def _inherited(page: Page) -> set[str]:
@@ -107,24 +107,24 @@ def _inherited(page: Page) -> set[str]:
     return {field.name for field in set(fields(page)) & set(fields(Page))}
 
 
-def _field(name: str, shape: Shape) -> "Field":
+def _field(name: str, column: Column) -> "Field":
     from arro3.core import Field
 
-    return Field(name, _arrow_type(shape), nullable=True)
+    return Field(name, _arrow_type(column), nullable=True)
 
 
-def _arrow_type(shape: Shape) -> "DataType":
+def _arrow_type(column: Column) -> "DataType":
     from arro3.core import DataType, Field
 
-    match shape:
+    match column:
         case [inner]:
             return DataType.list(_field("item", inner))
         case MapOf(inner):
             return DataType.map(Field("key", DataType.string(), nullable=False), _field("value", inner), False)
-        case dict() if shape:
-            return DataType.struct([_field(name, inner) for name, inner in shape.items()])
+        case dict() if column:
+            return DataType.struct([_field(name, inner) for name, inner in column.items()])
         case "time":
             return DataType.timestamp("ms", tz="+00:00")
         case "bool" | "int" | "float":
-            return {"bool": DataType.bool, "int": DataType.int64, "float": DataType.float64}[shape]()
+            return {"bool": DataType.bool, "int": DataType.int64, "float": DataType.float64}[column]()
     return DataType.string()

@@ -1,24 +1,23 @@
-"""An article as sections, and those as the passages by which pages are compared: sentences, rows and lines of code."""
+"""A section as the passages by which pages are compared: sentences, rows and lines of code."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from crawler.items import Heading
-from crawler.output.formats.cutting import blocks_of, is_term
+from crawler.output.formats.cutting import is_term
 from crawler.output.formats.sentences import ends_sentence, sentences_of
-from crawler.output.sections import LINK_TARGET, markdown_places, path_below, plain_places
+from crawler.output.markdown import BULLET, LINK_TARGET, blocks_of
 
-_MARKS = r"(?:[ >]|[-+*] |\d{1,9}[.)] )*+"  # Of the quotes and lists that a line stands in.
+_MARKS = rf"(?:[ >]|{BULLET})*+"  # Of the quotes and lists that a line stands in.
 _MARKS_OF_LINE = re.compile(_MARKS)
 # \0 stands where a passage was. A line of nothing else goes, and so does the empty line that set it off.
 _EMPTIED_LINE = re.compile(rf"(?:\n[ >]*+(?=\n{_MARKS}\0[\0 ]*+\n[ >]*+$))?\n{_MARKS}\0[\0 ]*+$", re.MULTILINE)
 _LOOSE_ENDS = re.compile(r"\A(?:\n[ >]*+(?=\n))*+\n|(?<![ \n])(?:\n[ >]*+| |\\(?=\n|\Z))++\Z")
-_ITEM = re.compile(r"[-+*] |\d+[.)] ")
+_ITEM = re.compile(BULLET)
 _CODE_OR_TABLE = re.compile(rf"^{_MARKS}(?:```|~~~|\|)", re.MULTILINE)
-_WRAP = re.compile(r"(?<!  )(?<![\\\n>])\n[ >]*+(?![-+*] |\d+[.)] |\n)")
+_WRAP = re.compile(rf"(?<!  )(?<![\\\n>])\n[ >]*+(?!{BULLET}|\n)")
 _LINE = re.compile(r"[^\n]+")
 # What differs between two renderings of one text: links' targets, markup, typography, and a label with an address.
 _FORM = re.compile(
@@ -39,29 +38,6 @@ class Passage(NamedTuple):
     is_sentence: bool
 
 
-class Section(NamedTuple):
-    path: list[Heading]  # Empty before the first heading.
-    headings: str  # As they are written.
-    body: str
-
-
-def sections_of(text: str, outline: Sequence[Heading], *, is_markdown: bool) -> list[Section]:
-    """A heading with no text of its own joins the next section, or at the end of the article the last."""
-    places = (markdown_places(text, outline) if is_markdown else []) or plain_places(text, outline)
-    starts = [*(place.start for place in places), len(text)]
-    sections = [Section([], "", text[: starts[0]])] if text[: starts[0]].strip() else []
-    path: list[Heading] = []
-    start = starts[0]
-    for place, end in zip(places, starts[1:], strict=True):
-        path = path_below(path, place.heading)
-        if text[place.end : end].strip() or (end == len(text) and not sections):
-            sections.append(Section(path, text[start : place.end], text[place.end : end]))
-            start = end
-    if sections:
-        sections[-1] = sections[-1]._replace(body=sections[-1].body + text[start:])
-    return sections
-
-
 def heading_key(heading: str) -> int:
     """A book on one page may number the headings that its chapters do not."""
     return _key(_FORM.sub("", _NUMBERING.sub("", heading)))
@@ -72,13 +48,13 @@ def passages_of(body: str, *, is_markdown: bool) -> list[list[Passage]]:
     return [list(_passages(body, start, end, is_markdown)) for start, end in blocks_of(body)]
 
 
-def without(body: str, blocks: list[list[Passage]], is_dropped: Callable[[Passage], bool]) -> str:
+def without(body: str, blocks: list[list[Passage]], unwanted: set[Passage]) -> str:
     """The body less those passages. A block that has lost all its words goes whole."""
     spans = list(blocks_of(body))
     text, last_end = "", 0
     for (start, end), passages in zip(spans, blocks, strict=True):
-        dropped = list(filter(is_dropped, passages))
-        if dropped and not any(passage.size for passage in set(passages).difference(dropped)):
+        dropped = [passage for passage in passages if passage in unwanted]
+        if dropped and not any(passage.size for passage in set(passages) - unwanted):
             continue
         starts, ends = [start, *(each.end for each in dropped)], [*(each.start for each in dropped), end]
         rest = "\0".join(body[first:last] for first, last in zip(starts, ends, strict=True))

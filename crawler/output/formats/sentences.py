@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from crawler.output.sections import LINK_TARGET
+from crawler.output.markdown import BLOCK_START, LINK_TARGET
 
 _CLOSERS = r"""["'”’»)\]*」』）】]*+"""
 # From the best to the worst. Each match ends at the cut.
@@ -21,10 +21,10 @@ _INLINE = re.compile(
     rf"\\.|&#?\w+;|!?\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+(?:{LINK_TARGET}|\])|(`++)[^`]++\1"
     r"|(\$\$?)(?! )[^$\n]++(?<! )\2|(\*\*?)(?! )[^*\n]++\3"
 )
-_OPENS_BLOCK = re.compile(r" *(?:#{1,6} |[>|]|[-+*] |\d+[.)] |```|~~~)")
+_OPENS_BLOCK = re.compile(rf" *(?:#{{1,6}} |{BLOCK_START})")
 _JOINS_NEXT = frozenset("\\\u200dเแโใไເແໂໃໄ\u094d\u17d2")
 _JOINS_PREVIOUS = frozenset("\u200dะาำๅๆະາຳ")
-_LOOK_AHEAD = 600
+_LOOK_AHEAD = 600  # How far past a cut the end of a link or a code span is looked for.
 
 
 def sentences_of(text: str) -> Iterator[tuple[int, int]]:

@@ -60,6 +60,13 @@ def test_chapters_win_on_a_site_so_small_that_each_stands_on_most_pages():
     assert list(written(page("/", section(9)), *books, *chapters)) == ["/", "/chapters/0", "/chapters/1"]
 
 
+def test_a_long_page_that_shares_its_options_with_a_short_sibling_is_no_compilation():
+    log = page("/log", section("log") + section("options") + section("formats") + section("examples"))
+    shortlog = page("/shortlog", f"<h2>Name</h2><p>It sums the log up.{section('options')}")
+
+    assert written(log, shortlog) == {"/log": log.article.text, "/shortlog": "## Name\n\nIt sums the log up."}
+
+
 def test_chapters_win_though_every_page_has_the_books_title():
     chapters = [page(f"/chapters/{n}", section(n), title="Book") for n in range(2)]
 
