@@ -16,9 +16,9 @@ from crawler.output.formats.contents import Contents
 from crawler.output.formats.passages import Passage, heading_key, is_label, passages_of, without
 from crawler.output.sections import Section, sections_of
 
-FEWEST_PAGES = 5  # To tell a theme from a text.
-LEAST_COPY = 40  # In characters. Less may be the same by chance, like a colour or a price.
-LEAST_RETITLED_COPY = 200  # Where the headings cannot be compared.
+_FEWEST_PAGES = 5  # To tell a theme from a text.
+_LEAST_COPY = 40  # In characters. Less may be the same by chance, like a colour or a price.
+_LEAST_RETITLED_COPY = 200  # Where the headings cannot be compared.
 
 _SCHEMA = """
 -- `opening` is the key of a passage at the page's start, and `parts` counts the other pages that it holds.
@@ -35,7 +35,7 @@ INSERT INTO shared (key, holders, is_common) SELECT key, count(*), false FROM pa
 CREATE VIEW holdings AS SELECT shared.*, page, passages.size AS share, texts.size, url, title
 FROM shared CROSS JOIN passages USING (key) CROSS JOIN texts USING (page) CROSS JOIN pages ON id = page;
 
-CREATE TABLE sites AS SELECT site, count(*) AS pages FROM members GROUP BY site HAVING pages >= {FEWEST_PAGES};
+CREATE TABLE sites AS SELECT site, count(*) AS pages FROM members GROUP BY site HAVING pages >= {_FEWEST_PAGES};
 CREATE INDEX by_site ON sites (site);
 UPDATE shared SET is_common = true WHERE key IN (
     SELECT key FROM shared CROSS JOIN passages USING (key) CROSS JOIN members USING (page) JOIN sites USING (site)
@@ -45,13 +45,13 @@ UPDATE shared SET is_common = true WHERE key IN (
 -- A page that holds most of a much smaller one, from its opening on, is a compilation with that one as a part.
 -- Without the opening, the two only include the same text, as the pages of two commands do their common options.
 UPDATE shared SET smallest = (SELECT page FROM holdings WHERE key = shared.key ORDER BY size, url LIMIT 1)
-WHERE NOT is_common OR holders < {FEWEST_PAGES};
+WHERE NOT is_common OR holders < {_FEWEST_PAGES};
 UPDATE texts SET parts = found.parts FROM (
     SELECT page, count(*) AS parts FROM (
         SELECT whole.page, pages.title != whole.title AS is_retitled FROM holdings AS whole
         CROSS JOIN texts AS part ON part.page = smallest CROSS JOIN pages ON id = smallest
         WHERE 3 * part.size < 2 * whole.size
-        GROUP BY whole.page, smallest HAVING sum(share) > max(part.size / 2, {LEAST_COPY})
+        GROUP BY whole.page, smallest HAVING sum(share) > max(part.size / 2, {_LEAST_COPY})
         AND EXISTS (SELECT 1 FROM passages WHERE page = whole.page AND key = part.opening)
     ) GROUP BY page HAVING max(is_retitled) OR count(*) > 1 -- Or else it is a later version of the one part.
 ) AS found WHERE texts.page = found.page;
@@ -172,7 +172,7 @@ class Corpus(Contents):
             return set()
         keys = _json([split.heading, *(passage.key for passage in text)])
         likely = [original]
-        if shares.total() >= LEAST_COPY:
+        if shares.total() >= _LEAST_COPY:
             likely += [owners.get(split.key), *(owner for owner, _ in shares.most_common(_MOST_SOURCES))]
         held = [{key for [key] in self._run(_HELD, (rank, keys))} for rank in dict.fromkeys(likely) if rank]
         return max(held, key=lambda keys: (_size(text, keys), split.heading in keys), default=set())
@@ -200,7 +200,7 @@ def _is_copy(
         return is_compilation and split.heading in earlier
     size = _size(text, earlier)
     # The first section stands under the page's title, which often differs between two copies.
-    is_named_alike = is_compilation or split.heading in earlier or (is_first and size >= LEAST_RETITLED_COPY)
+    is_named_alike = is_compilation or split.heading in earlier or (is_first and size >= _LEAST_RETITLED_COPY)
     return is_named_alike and 2 * size > _size(text)
 
 

@@ -259,3 +259,17 @@ def test_the_callers_measure_sizes_the_chunks(count):
         assert re.findall(r"[A-Z]\d+x", " ".join(parts)) == re.findall(r"[A-Z]\d+x", text), seed
         assert max(map(count, parts)) <= 120, seed
         assert count(text) < 500 or max(map(count, parts)) > 90, seed
+
+
+@pytest.mark.parametrize(("size", "keeps_marks"), [(22, True), (21, False)])
+def test_a_quote_keeps_its_marks_if_they_leave_room_for_words(size, keeps_marks):
+    parts = texts("> " + "word " * 20, size)
+
+    assert all(part.startswith("> ") for part in parts) == keeps_marks
+
+
+@pytest.mark.parametrize(("length", "is_seen"), [(500, True), (700, False)])
+def test_a_cut_comes_before_a_link_that_ends_soon_after_it(length, is_seen):
+    parts = texts(f"{'word ' * 180}[{'name ' * ((length + 100) // 5)}](/a) end", 1000)
+
+    assert parts[1].startswith("[name") == is_seen

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from crawler.api import chunks, extract
-from crawler.output.formats.corpus import FEWEST_PAGES, LEAST_COPY, LEAST_RETITLED_COPY
 from tests.support.pages import prose
 
 SITE = "https://a.test"
+FEWEST_PAGES, LEAST_COPY, LEAST_RETITLED_COPY = 5, 40, 200
 
 
 def page(path, body, *links, title=None, is_seed=False, **keys):
