@@ -8,7 +8,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 
 from crawler.addons.index.migration import upgrade
-from crawler.addons.index.schema import FORMAT_1, MORE_KEYS, PAGE_KEYS
+from crawler.addons.index.schema import MORE_KEYS, PAGE_KEYS
 from crawler.addons.index.versions import Version
 from crawler.addons.index.writer import as_json
 from crawler.items import Article, Page
@@ -63,7 +63,6 @@ def pages(count):
 def write_index(path, count):
     """As two crawls would leave it, but with no text to search, which a report never reads."""
     with closing(sqlite3.connect(path)) as index, index:
-        index.executescript(FORMAT_1)
         upgrade(index)
         index.execute("INSERT INTO crawls VALUES (2, '', ?, '2026-01-02', 'finished', '[]', '{}', NULL)", [START])
         for number, page in enumerate(pages(count)):

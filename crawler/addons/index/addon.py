@@ -72,62 +72,43 @@ class Indexing:
         return cls(crawler)
 
 
-class RecrawlMiddleware:
-    def __init__(self, recrawl: Recrawl) -> None:
-        self._recrawl = recrawl
+class _Component:
+    """A place in Scrapy's chains from which the index's parts are called."""
+
+    def __init__(self, parts: Indexing) -> None:
+        self._parts = parts
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Indexing).recrawl)
+        return cls(extension_of(crawler, Indexing))
 
+
+class RecrawlMiddleware(_Component):
     def process_request(self, request: Request) -> Response | None:
-        return self._recrawl.answer_or_add_conditions(request)
+        return self._parts.recrawl.answer_or_add_conditions(request)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        return self._recrawl.complete(request, response)
+        return self._parts.recrawl.complete(request, response)
 
 
-class RecordsMiddleware:
-    def __init__(self, precedents: Precedents, audit_needs: AuditNeeds) -> None:
-        self._precedents = precedents
-        self._audit_needs = audit_needs
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        indexing = extension_of(crawler, Indexing)
-        return cls(indexing.precedents, indexing.audit_needs)
-
+class RecordsMiddleware(_Component):
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
             if isinstance(item, Page):
-                await self._precedents.examine(item)
-                await self._audit_needs.offer_named_pages(item)
+                await self._parts.precedents.examine(item)
+                await self._parts.audit_needs.offer_named_pages(item)
             yield item
 
 
-class PrecedentsPipeline:
-    def __init__(self, precedents: Precedents) -> None:
-        self._precedents = precedents
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Indexing).precedents)
-
+class PrecedentsPipeline(_Component):
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, Page):
-            await self._precedents.conclude(item)
+            await self._parts.precedents.conclude(item)
         return item
 
 
-class IndexPipeline:
-    def __init__(self, sink: IndexSink) -> None:
-        self._sink = sink
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Indexing).sink)
-
+class IndexPipeline(_Component):
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, Page):
-            await self._sink.keep(item)
+            await self._parts.sink.keep(item)
         return item

@@ -49,9 +49,8 @@ class Known(msgspec.Struct, kw_only=True):
     revisit_seconds: float
     recipe: str
     copy_hash: str | None
-    # Since format 2.
-    changed_fields: str | None = None
-    body_hash: str | None = None
+    changed_fields: str | None
+    body_hash: str | None
 
     @property
     def has_worked(self) -> bool:

@@ -74,9 +74,13 @@ class Index:
             )
 
     def begin(self) -> None:
-        """For an index that exists. If this crawl fails or is killed, the one before must not pass for the last."""
+        """Upgrade an index that exists, before any page is looked up in it, and add this crawl's row.
+
+        Without that row, a crawl that fails or is killed would let the one before pass for the last.
+        """
         if not self._outcome.aborted:
-            self._writes.append(self._thread.submit(self._attempt, self.writer.begin))
+            self._attempt(self.writer.write, Batch())
+            self._send_late()
 
     def keep_only_failures(self) -> None:
         """When no seed has worked: a known page that is broken is news, but a mistyped seed is not."""

@@ -1,10 +1,94 @@
-"""All that is known of the index's earlier formats. A crawl upgrades a file, and a reader only sees it upgraded."""
+"""The index's tables, as one step for each format. A new index takes all the steps, and an old one those that it lacks.
+
+Nothing else knows of earlier formats: a crawl upgrades the file, and other readers see it through views.
+docs/index.md describes the present tables.
+"""
 
 import sqlite3
 
 import msgspec
 
 from crawler.addons.index.text import TOKENIZER, headings_of
+
+APPLICATION_ID = int.from_bytes(b"SCix")
+
+_FTS_OPTIONS = f"content = searchable, content_rowid = page, {TOKENIZER}"
+_ADD = """
+INSERT INTO search (rowid, title, text) SELECT new.page, new.title, new.text WHERE new.searchable;
+INSERT INTO search_titles (rowid, title) SELECT new.page, new.title WHERE new.searchable;
+"""
+_REMOVE = """
+INSERT INTO search (search, rowid, title, text) SELECT 'delete', old.page, old.title, old.text WHERE old.searchable;
+INSERT INTO search_titles (search_titles, rowid, title) SELECT 'delete', old.page, old.title WHERE old.searchable;
+"""
+_TO_FORMAT_1 = f"""
+PRAGMA application_id = {APPLICATION_ID};
+
+CREATE TABLE crawls (
+    id INTEGER PRIMARY KEY,
+    token TEXT NOT NULL UNIQUE,  -- A resumed job knows its crawl by this.
+    started_at TEXT NOT NULL,
+    finished_at TEXT,            -- Null while it runs, and if it was killed.
+    finish_reason TEXT,          -- Scrapy's: finished, shutdown, closespider_timeout and so on.
+    seeds TEXT NOT NULL,         -- JSON list
+    options TEXT NOT NULL        -- JSON object, by the names of the arguments and settings: scope, DEPTH_LIMIT...
+);
+
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY,
+    identity TEXT NOT NULL UNIQUE,  -- The URL without tracking parameters.
+    url TEXT NOT NULL, status INTEGER, error TEXT, depth INTEGER NOT NULL, referrer TEXT,
+    redirects TEXT NOT NULL,        -- JSON list
+    fetched_at TEXT NOT NULL, elapsed_ms INTEGER, content_type TEXT, size INTEGER,
+    title TEXT, description TEXT, language TEXT, canonical TEXT, noindex INTEGER,
+    content_hash TEXT, duplicate_of TEXT, similar_to TEXT, change TEXT, file TEXT, rendered INTEGER NOT NULL,
+    first_crawl INTEGER NOT NULL REFERENCES crawls,
+    crawl INTEGER NOT NULL REFERENCES crawls,  -- The last that reached the page; `change` is its verdict.
+    changed_at TEXT NOT NULL,                  -- When the present content was first seen.
+    -- If that crawl could not check a page that once worked, the old record stays and these say why.
+    failed_status INTEGER, failed_error TEXT,
+    etag TEXT, last_modified TEXT, revisit_seconds REAL NOT NULL,
+    recipe TEXT NOT NULL,                      -- The release and arguments that made the record.
+    copy_hash TEXT
+);
+CREATE INDEX copies ON pages (copy_hash) WHERE copy_hash NOTNULL;
+
+-- Apart from `pages`, so that checking an unchanged page rewrites little.
+CREATE TABLE contents (
+    page INTEGER PRIMARY KEY REFERENCES pages,
+    searchable INTEGER NOT NULL,
+    parse BLOB NOT NULL,  -- What else a recrawl needs of the page.
+    links TEXT NOT NULL,  -- JSON list
+    article TEXT,         -- JSON object. A duplicate keeps its own, as it may take the original's place.
+    title TEXT NOT NULL, text TEXT NOT NULL  -- Plain text, as it is searched.
+);
+
+CREATE VIEW records AS
+SELECT pages.*, links, iif(duplicate_of IS NULL, article, NULL) AS article FROM pages JOIN contents ON page = id;
+
+-- One row for each hop. `target` is the end of the chain: an identity in `pages`, or a URL in `skipped`.
+CREATE TABLE redirects (url TEXT PRIMARY KEY, location TEXT NOT NULL, target TEXT NOT NULL) WITHOUT ROWID;
+
+-- What the last crawl to close turned away or left waiting. `detail` is the robots.txt line or the trap pattern.
+CREATE TABLE skipped (
+    url TEXT PRIMARY KEY, reason TEXT NOT NULL, depth INTEGER NOT NULL, referrer TEXT, detail TEXT
+) WITHOUT ROWID;
+
+-- What sitemaps say, and the time of the change that it stands for.
+CREATE TABLE lastmods (url TEXT PRIMARY KEY, lastmod TEXT NOT NULL, modified_at TEXT NOT NULL) WITHOUT ROWID;
+
+-- Parts of each text's signature, by which a near copy finds it.
+CREATE TABLE bands (key INTEGER PRIMARY KEY, copy_hash TEXT NOT NULL);
+
+CREATE VIEW searchable AS SELECT page, title, text FROM contents WHERE searchable;
+CREATE VIRTUAL TABLE search USING fts5(title, text, {_FTS_OPTIONS});
+-- For words that are in nearly every text, but few titles.
+CREATE VIRTUAL TABLE search_titles USING fts5(title, {_FTS_OPTIONS});
+CREATE TRIGGER added AFTER INSERT ON contents BEGIN {_ADD} END;
+CREATE TRIGGER removed AFTER DELETE ON contents BEGIN {_REMOVE} END;
+CREATE TRIGGER altered AFTER UPDATE ON contents
+WHEN (old.searchable, old.title, old.text) != (new.searchable, new.title, new.text) BEGIN {_REMOVE} {_ADD} END;
+"""
 
 # All that format 1 knows of each page's last change, as rows of `changes`.
 _FIRST_EVENTS = """
@@ -65,8 +149,8 @@ WHEN (old.searchable, old.headings) != (new.searchable, new.headings) BEGIN {_RE
 -- The translations that a sitemap gives for a page, as a JSON object, and the last crawl that read so.
 CREATE TABLE listed_hreflang (url TEXT PRIMARY KEY, hreflang TEXT NOT NULL, crawl INTEGER NOT NULL);
 """
-_STEPS = [_TO_FORMAT_2, _TO_FORMAT_3]
-FORMAT_VERSION = 1 + len(_STEPS)
+_STEPS = [_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3]
+FORMAT_VERSION = len(_STEPS)
 
 # By the file's format. Temporary objects take the place of the tables with their names, and leave the file as it is.
 _NO_HEADINGS = "CREATE VIRTUAL TABLE temp.search_headings USING fts5(headings)"
@@ -74,6 +158,7 @@ _NO_HREFLANG = "CREATE TEMP TABLE listed_hreflang (url, hreflang, crawl)"
 _STAND_INS = {
     1: [
         "CREATE TEMP VIEW contents AS SELECT *, NULL AS more, NULL AS flaws FROM main.contents",
+        "CREATE TEMP VIEW records AS SELECT *, NULL AS changed_fields, NULL AS more FROM main.records",
         "CREATE TEMP VIEW crawls AS SELECT *, NULL AS gaps FROM main.crawls",
         "CREATE TEMP VIEW listed AS SELECT NULL AS url, NULL AS sitemap, NULL AS crawl WHERE FALSE",
         f"CREATE TEMP VIEW changes AS {_FIRST_EVENTS}",
@@ -90,7 +175,7 @@ def format_of(index: sqlite3.Connection) -> int:
 
 def upgrade(index: sqlite3.Connection) -> None:
     """In one transaction, so a kill leaves the file whole in one format or the other."""
-    if steps := _STEPS[format_of(index) - 1 :]:
+    if steps := _STEPS[format_of(index) :]:
         index.create_function("headings_of", 2, _stored_headings)
         index.executescript(f"BEGIN IMMEDIATE; {''.join(steps)} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
 

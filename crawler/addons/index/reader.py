@@ -60,16 +60,16 @@ class Reader:
 
     def has_content(self, url: str) -> bool:
         """Whether the URL was last seen to give a page of its own, which may be indexed."""
-        known = self.known(url)
-        return known is not None and not (known.error or known.duplicate_of or known.noindex)
+        select = "SELECT error ISNULL AND duplicate_of ISNULL AND noindex IS NOT 1 FROM pages WHERE identity = ?"
+        return bool(self._value(select, identity(url)))
 
     def contents(self, known: Known) -> Contents:
-        for row in map(dict, self._rows("SELECT * FROM contents WHERE page = ?", known.id)):
+        for row in self._rows("SELECT * FROM contents WHERE page = ?", known.id):
             links = msgspec.json.decode(row["links"])
             article = msgspec.json.decode(row["article"], type=Article) if row["article"] else None
             if parsed := parse_of(row["parse"]):
                 parsed.links, parsed.article = links, article
-            return Contents(parsed, links, article, row["text"], msgspec.json.decode(row.get("more") or "{}"))
+            return Contents(parsed, links, article, row["text"], msgspec.json.decode(row["more"] or "{}"))
         return Contents(None, [], None, "", {})
 
     def earlier_versions(self, url: str) -> list[tuple[int, Version]]:

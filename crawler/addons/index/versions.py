@@ -26,7 +26,7 @@ class Version(msgspec.Struct, omit_defaults=True):
         """`row` has the columns of `pages` and of `contents`."""
         values = dict(zip(row.keys()[::-1], row[::-1], strict=True))  # Both have a `title`; the first is the page's.
         text = json.loads(values["article"] or "{}").get("text") or to_readable(values["text"])
-        more = json.loads(values.get("more") or "{}")
+        more = json.loads(values["more"] or "{}")
         head = values["title"], values["description"], values["canonical"], bool(values["noindex"])
         return cls(*head, more.get("fields"), text, more.get("kind"))
 

@@ -18,7 +18,7 @@ import msgspec
 from crawler.addons.index.article_files import remove_stale_files
 from crawler.addons.index.migration import upgrade
 from crawler.addons.index.repairs import mend_duplicates
-from crawler.addons.index.schema import FORMAT_1, connect
+from crawler.addons.index.schema import connect
 from crawler.addons.index.text import headings_of, to_searchable
 from crawler.addons.index.versions import Version
 from crawler.core.files import write_atomically
@@ -128,10 +128,6 @@ class Writer:
             self._put("REPLACE INTO listed_hreflang {}", batch.listed_hreflang)
             self._put("REPLACE INTO skipped {}", batch.skipped)
 
-    def begin(self) -> None:
-        """Put this crawl on record, whatever becomes of it."""
-        self.write(Batch())
-
     def forget_skipped(self) -> None:
         self._database.execute("DELETE FROM skipped")
 
@@ -155,7 +151,6 @@ class Writer:
     def _database(self) -> sqlite3.Connection:
         if not exists(self._path):  # It appears whole, so a crash leaves no file that the next run would refuse.
             with closing(sqlite3.connect(":memory:")) as empty:
-                empty.executescript(FORMAT_1)
                 upgrade(empty)
                 write_atomically(self._path, empty.serialize())
         database = connect(self._path, writable=True)
