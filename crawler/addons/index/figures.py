@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from crawler.addons.index.volatile import URL, stable_texts
+from crawler.addons.index.volatile import URL, Times, stable_texts, without_todays_date
 
 # Any word with a digit, such as 1,024, 12k, 19:30 or 7f3a-9c2e. Of a URL, only the query may be a mere figure.
 _FIGURE = re.compile(
     rf"({URL.pattern}|(?<![A-Za-z])[A-Za-z]*+\d[\dA-Za-z]*+(?:[.,:'/]\d[\dA-Za-z]*+|[-_][\dA-Za-z]++| \d{{3}}\b)*+)"
 )
+_COUNT = re.compile(r"\d+(?:[ ,.']\d{3})*")
+_ROUNDED_COUNT = re.compile(r"(\d+(?:[.,]\d)?)([kKM])")
 _CELL_BORDER = re.compile(r"(?<!\\)\||\t")
 _HEADER_RULE = re.compile(r"\|[-:| ]+\|")
 _BREAK = re.compile(r"[·•;,，、/⌛]| [-–—] |(?<=[.!?]) |(?<=。)")
@@ -31,6 +33,12 @@ class Figure(NamedTuple):
     is_beside_link: bool = False  # It has a cell to itself, in a row that links to a page.
 
     @property
+    def rise(self) -> float | None:
+        """By how much it has grown. None unless both its values are counts."""
+        old, new = count_in(self.old), count_in(self.new)
+        return None if old is None or new is None else new - old
+
+    @property
     def key(self) -> str:
         """The same for like figures in other rows and on other pages."""
         words = self.label.split()
@@ -39,7 +47,15 @@ class Figure(NamedTuple):
         return " ".join(word[:_STEM] for word in words) if self.label else self.new.partition("?")[0]
 
 
-def differing_figures(old: list[str], new: list[str]) -> list[Figure] | None:
+def count_in(text: str) -> float | None:
+    """The value of a whole number, such as 1,024 or 1.2k. None if the text is anything else."""
+    if _COUNT.fullmatch(text):
+        return float(re.sub(r"\D", "", text))
+    rounded = _ROUNDED_COUNT.fullmatch(text)
+    return float(rounded[1].replace(",", ".")) * (1e6 if rounded[2] == "M" else 1e3) if rounded else None
+
+
+def differing_figures(old: list[str], new: list[str], times: Times | None) -> list[Figure] | None:
     """Between two lists of lines. None if they differ in more than figures."""
     if " ".join(old).split() == " ".join(new).split():  # However the lines are broken.
         return []
@@ -56,7 +72,8 @@ def differing_figures(old: list[str], new: list[str]) -> list[Figure] | None:
         for column, cells in enumerate(zip(before, after, strict=True)):
             if cells[0] == cells[1]:
                 continue
-            stable_old, stable_new = stable_texts(*cells, has_clocks=len(header) <= _NAME_AND_VALUE)
+            undated = without_todays_date(*cells, times) if times else cells
+            stable_old, stable_new = stable_texts(*undated, has_clocks=len(header) <= _NAME_AND_VALUE)
             found = _in_cell(stable_old, stable_new, _heading(after, header, column, neighbours))
             if found is None:
                 return None

@@ -1,14 +1,18 @@
-"""Tells an edit from noise: a counter or a clock. A price or a stock figure is never noise, and in doubt nothing is."""
+"""Tells an edit from noise: a counter or a clock. A price or a stock figure is never noise, and in doubt nothing is.
+
+Evidence shows most noise: a figure moves again within the crawl (`second_looks.py`), keeps step with the time or with
+our visits, or rises crawl after crawl. The rest is known by its form (`volatile.py`) or by its label.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import pairwise
 
-from crawler.addons.index.figures import Figure, differing_figures
+from crawler.addons.index.figures import Figure, count_in, differing_figures
 from crawler.addons.index.versions import FIELDS, Version
-from crawler.addons.index.volatile import stable_url, without_todays_date
+from crawler.addons.index.volatile import Times, stable_url
 from crawler.extract.currencies import PRICE
 
 _TEXTS = ("article", "title", "description")
@@ -19,30 +23,29 @@ _OFFER = re.compile(
     r"|bestand|[价價][格钱]|価格|在庫|[库庫]存|残り|剩|재고|가격",
     re.IGNORECASE,
 )
-# These decide only where the site gives no evidence: where it counts a visitor once, or its pages are cached.
-_COUNTER = re.compile(
+# Labels of counters. A second fetch cannot show one if the site counts a visitor once, or caches its pages.
+_TOTAL = re.compile(
     r"# (?:view|visit|like|vue|visite|vista|visita)$"  # Elsewhere the singular is a verb, or a thing for sale.
-    r"|\b(?:(?:page)?views|viewed|viewing|visits|visitors?|hits|reads|likes|downloads(?! \w)|downloaded|followers"
-    r"|shares|read # times|online #|^# online|lu # fois|visto # veces|(?:lett|vist)o # volte|katsottu|okunma"
+    r"|\b(?:(?:page)?views|viewed|visits|visitors?|hits|reads|likes|downloads(?! \w)|downloaded|followers"
+    r"|read # times|lu # fois|visto # veces|(?:lett|vist)o # volte|katsottu|okunma"
     r"|(?:seiten)?aufrufe?|zugriffe?|ansichten|besuch(?:er?)|gelesen|angesehen|vues|visites|visiteurs?"
     r"|vistas|visitas|visitantes?|lecturas|vi[sz]ualiz\w+|weergaven?|bekeken|bezoekers?|visningar"
     r"|visninger|katselu\w*|wyświetle\w+|odsłon\w*|zobrazení|megtekintés\w*|görüntülenme|просмотр\w*|перегляд\w*"
     r"|посетител\w+|προβολές|مشاهد\w+|بازدید|צפיות|dilihat|lượt xem)\b"
     r"|(?:[浏瀏][览覽]|[阅閱][读讀]|[点點][击擊]|[访訪][问問])[量次数數人客]*\b|閲覧|アクセス数|조회"
 )
-_COUNTER_IN_PROSE = re.compile(
-    r"(?:viewed|accessed|read|visited|downloaded) # time|# \w+ (?:are )?viewing|visitor (?:number )?#"
+_TOTAL_IN_PROSE = re.compile(
+    r"(?:viewed|accessed|read|visited|downloaded) # time|visitor (?:number )?#"
     r"|# mal (?:gelesen|a[bu]f?gerufen|angesehen)|\b(?:lu|vu|consulté)e? # fois|(?:vist|leíd|visitad)[oa] # veces"
 )
+_ONLINE_NOW = re.compile(r"# (?:\w+ )?(?:are )?viewing|(?:viewing|online) #$|^# online$")
 _WHO_IS_ONLINE = re.compile(
     r"\d (?:(?:user|member|guest|visitor|pe|benutzer|besucher|mitglied|gäste|utilisateur|visit|membre|invit|usuario"
     r"|miembro|utent|пользовател|гост|человек)\w*) (?:are |sind )?(?:online|en ligne|en línea|онлайн)|\d ?人在线|👁",
     re.IGNORECASE,
 )
 _QUOTA = re.compile(r"\b(?:per|up to|max\w*|limit\w*|pro|par|por|bis zu|month|minutes?|min)\b", re.IGNORECASE)
-_COUNT = re.compile(r"\d+(?:[ ,.']\d{3})*")
-_TALLY = re.compile(r"(?!20\d\d$)\d{1,9}")  # No year.
-_ROUNDED_COUNT = re.compile(r"\d+(?:[.,]\d)?[kKM]")
+_YEAR = re.compile(r"20\d\d")
 _LABEL = re.compile(r"\W*(?:[^\W\d]++\W*+){1,3}")  # A line of a few words, with no link.
 _EMPTY_LINES = ("", "---")  # A rule may stay behind from a box that is not extracted, such as "recently viewed".
 _TIME = re.compile(r"(\d\d?):(\d\d)")
@@ -55,21 +58,18 @@ _ROWS_OF_A_COUNTER, _MOST_OWN_VISITS = 4, 3
 class Difference:
     """Between two versions of a page."""
 
-    def __init__(self, old: Version, new: Version, times: tuple[datetime, datetime] | None = None) -> None:
-        """`times` says when each was fetched."""
+    def __init__(self, old: Version, new: Version, times: Times | None = None) -> None:
         self._is_shop = new.kind == "product" or bool(PRICE.search(new.article))
         self._edited = {name for name in FIELDS if name not in _TEXTS and _differ(name, old, new)}
         self._figures: list[tuple[str, Figure]] = []  # Those that may yet prove noise, each with its field.
         for name in _TEXTS:
             texts = [getattr(version, name) or "" for version in (old, new)]
-            if times and texts[0] != texts[1]:
-                texts = without_todays_date(texts, times)
             has_tallies = name == "article" and new.kind in {"listing", "forum"} and not self._is_shop
-            lines = (_lines(text, drops_tallies=has_tallies) for text in texts)
-            figures = differing_figures(*lines) if texts[0] != texts[1] else []
+            before, after = (_lines(text, drops_tallies=has_tallies) if texts[0] != texts[1] else [] for text in texts)
+            figures = differing_figures(before, after, times)
             if figures is None or any(map(_is_offer, figures)):
                 self._edited.add(name)
-            figures = [each for each in figures or () if not _is_known_noise(each, times)]
+            figures = [each for each in figures or () if not (_is_named_counter(each) or _is_clock(each, times))]
             visits = set() if self._is_shop else _raised_by_visits(figures)
             self._figures += [(name, each) for each in figures if each.key not in visits]
 
@@ -84,15 +84,15 @@ class Difference:
 
     def rising_keys(self) -> set[str]:
         figures = [] if self._is_shop else [figure for _, figure in self._figures]
-        rising = {figure.key for figure in figures if _rise(figure) > 0 and not figure.is_in_prose}
-        return rising - {figure.key for figure in figures if _rise(figure) <= 0}
+        rising = {figure.key for figure in figures if not figure.is_in_prose}
+        return rising - {figure.key for figure in figures if (figure.rise or 0) <= 0}
 
     def _is_among(self, figure: Figure, keys: Collection[str]) -> bool:
         return figure.key in keys and self._may_be_noise(figure)
 
     def _may_be_noise(self, figure: Figure) -> bool:
         """In a shop, a count that falls is stock, in whatever words."""
-        return not (_is_offer(figure) or (self._is_shop and _rise(figure) < 0))
+        return not (_is_offer(figure) or (self._is_shop and (figure.rise or 0) < 0))
 
 
 def counters_in_history(earlier: Sequence[tuple[int, Version]], stored: Version) -> set[str]:
@@ -124,12 +124,8 @@ def _lines(text: str, *, drops_tallies: bool) -> list[str]:
     return [
         line
         for at, line in enumerate(lines)
-        if not (drops_tallies and _is_count(line)) or any(map(_LABEL.fullmatch, lines[max(at - 1, 0) : at + 2]))
+        if not drops_tallies or count_in(line) is None or any(map(_LABEL.fullmatch, lines[max(at - 1, 0) : at + 2]))
     ]
-
-
-def _is_count(text: str) -> bool:
-    return bool(_COUNT.fullmatch(text) or _ROUNDED_COUNT.fullmatch(text))
 
 
 def _is_offer(figure: Figure) -> bool:
@@ -137,51 +133,30 @@ def _is_offer(figure: Figure) -> bool:
     return bool(PRICE.search(f"{before[-5:]}{figure.new}{after[:8]}") or _OFFER.search(figure.context))
 
 
-def _is_known_noise(figure: Figure, times: tuple[datetime, datetime] | None) -> bool:
-    if times and (_is_clock(figure, *times) or _is_calendar(figure, *times)):
-        return True
-    are_counts = _is_count(figure.old) and _is_count(figure.new)
+def _is_named_counter(figure: Figure) -> bool:
+    """A total never falls, so a label cannot hide a fall. Only the number of people on the site goes both ways."""
     is_quota = _QUOTA.search(figure.label) or (figure.old.endswith("00") and figure.new.endswith("00"))
-    labels = _COUNTER_IN_PROSE if figure.is_in_prose else _COUNTER
-    is_short = len(figure.cell) <= _LONGEST_ROLL_CALL
-    is_named = labels.search(figure.label) or (is_short and _WHO_IS_ONLINE.search(figure.cell))
-    return bool(are_counts and is_named and not is_quota)
+    if figure.rise is None or is_quota:
+        return False
+    is_roll_call = len(figure.cell) <= _LONGEST_ROLL_CALL and _WHO_IS_ONLINE.search(figure.cell)
+    is_total = figure.rise > 0 and (_TOTAL_IN_PROSE if figure.is_in_prose else _TOTAL).search(figure.label)
+    return bool(is_total or is_roll_call or _ONLINE_NOW.search(figure.label))
 
 
 def _raised_by_visits(figures: list[Figure]) -> set[str]:
     """The keys of counts that have risen by the same few in many rows, as a crawl's own visits raise them."""
     rises = defaultdict(list)
     for figure in figures:
-        is_count = _TALLY.fullmatch(figure.old) and _TALLY.fullmatch(figure.new) and figure.is_beside_link
-        rises[figure.key].append(int(figure.new) - int(figure.old) if is_count else 0)
+        rises[figure.key].append(figure.rise if figure.is_beside_link and not _YEAR.fullmatch(figure.new) else None)
     alike = {key: found[0] for key, found in rises.items() if len(found) >= _ROWS_OF_A_COUNTER and len(set(found)) == 1}
-    return {key for key, rise in alike.items() if 0 < rise <= _MOST_OWN_VISITS}
+    return {key for key, rise in alike.items() if rise and 0 < rise <= _MOST_OWN_VISITS}
 
 
-def _is_clock(figure: Figure, then: datetime, now: datetime) -> bool:
+def _is_clock(figure: Figure, times: Times | None) -> bool:
     """A time of day that has gone on by as much as time itself."""
     old, new = _TIME.fullmatch(figure.old), _TIME.fullmatch(figure.new)
-    if not (old and new):
+    if not (old and new and times):
         return False
     minutes = (60 * (int(new[1]) - int(old[1])) + int(new[2]) - int(old[2])) % _HALF_DAY
-    lag = (minutes - (now - then) / timedelta(minutes=1)) % _HALF_DAY
+    lag = (minutes - (times[1] - times[0]) / timedelta(minutes=1)) % _HALF_DAY
     return minutes > 0 and min(lag, _HALF_DAY - lag) <= 1
-
-
-def _is_calendar(figure: Figure, then: datetime, now: datetime) -> bool:
-    """A date, or a part of one, that was each time the day's own in some time zone."""
-    zones = (timedelta(hours=hours) for hours in range(-12, 15)) if str(now.year) in figure.cell else ()
-    return any(_is_of_day(figure.old, then + zone) and _is_of_day(figure.new, now + zone) for zone in zones)
-
-
-def _is_of_day(text: str, day: datetime) -> bool:
-    numbers = {number.lstrip("0") for number in re.findall(r"\d+", text)}
-    return numbers == {str(day.day)} or numbers == {str(day.day), str(day.month), str(day.year)}
-
-
-def _rise(figure: Figure) -> int:
-    """1, -1, or 0 if it is no count."""
-    if not (_COUNT.fullmatch(figure.old) and _COUNT.fullmatch(figure.new)):
-        return 0
-    old, new = ((len(digits), digits) for digits in (re.sub(r"\D", "", each) for each in (figure.old, figure.new)))
-    return (new > old) - (new < old)

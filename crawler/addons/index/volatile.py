@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from crawler.addons.index.ages import without_ages
 from crawler.core.urls import identity
 
+Times = tuple[datetime, datetime]  # When the old and the new version of a page were fetched.
+
 URL = re.compile(r"https?://[^\s<>()\"]+")
 _PASSING_PARAMETER = re.compile(
     r"""(?<=[?&;])(?:
@@ -29,10 +31,14 @@ _CLOCK = re.compile(
 )
 _ROUND_TIME = re.compile(r":\d\d:[03]0(?![.,]0*[1-9])|:59:59")  # A person has set it, as in "Opens at 09:00:00".
 _WEEKDAY = r"(?:[^\W\d]+(?:-feira)?,|[^\W\d]+(?:day|tag|woch|dag|d[iì]|manche),?) (?:den |der )?"
-_DATE_IN_WORDS = (
+_GIVEN_DATE = (
     rf"\b(?:{_WEEKDAY})?(?:0?{{day}}(?:\.|er|st|nd|rd|th)? (?:de )?[^\W\d]+\.?(?: de)?"
     r"|[^\W\d]+\.? 0?{day}(?:st|nd|rd|th)?),? {year}\b"
+    r"|(?<![A-Za-z\d_/.=-])"  # Not within a URL.
+    r"(?:(?:0?{day}[-./] ?0?{month}|0?{month}[-./]0?{day})[-./] ?{year}"
+    r"|{year}(?:\D{{1,2}}0?{month}\D{{1,2}}|\.? [^\W\d]+ )0?{day})(?!\d)"
 )
+_ANY_DATE = "2000-01-01"  # `_CLOCK` must still find a date in its place.
 _TOKEN = re.compile(
     r"\b(?:token|nonce|csrf|(?:request|session|trace|ray|visitor)(?:[ _-]?id|(?=\W+(?:[\da-f]{8}|\w{16}))))"
     r"\W{1,4}(?=[\w-]*\d)[\w-]{8,}",
@@ -47,15 +53,15 @@ def stable_texts(*texts: str, has_clocks: bool = True) -> list[str]:
     return without_ages(*(_CLOCK.sub("", text) if has_clocks and not are_set else text for text in stable))
 
 
-def without_todays_date(texts: list[str], times: tuple[datetime, datetime]) -> list[str]:
-    """Two versions, less a date in words that was each time the day's own, in some time zone."""
-    days = ([time + timedelta(hours=hours) for time in times] for hours in range(-12, 15))
-    for then, now in dict.fromkeys((then.date(), now.date()) for then, now in days if then.day != now.day):
-        patterns = (_DATE_IN_WORDS.format(day=day.day, year=day.year) for day in (then, now))
-        old, new = (re.subn(pattern, "", text) for pattern, text in zip(patterns, texts, strict=True))
-        if old[1] == new[1] == 1:
-            return [old[0], new[0]]
-    return texts
+def without_todays_date(old: str, new: str, times: Times) -> tuple[str, str]:
+    """Two versions, with one date in place of a date that was each time the day's own, in some time zone."""
+    zones = range(-12, 15) if str(times[1].year) in new else ()
+    for days in dict.fromkeys(tuple((time + timedelta(hours=zone)).date() for time in times) for zone in zones):
+        patterns = (_GIVEN_DATE.format(day=day.day, month=day.month, year=day.year) for day in days)
+        before, after = (re.subn(pattern, _ANY_DATE, text) for pattern, text in zip(patterns, (old, new), strict=True))
+        if days[0] != days[1] and before[1] == after[1] == 1:
+            return before[0], after[0]
+    return old, new
 
 
 def stable_url(url: str) -> str:
