@@ -1,9 +1,9 @@
 """Compares a page with what the index holds of it."""
 
+import math
 import re
-from collections import deque
+from collections import Counter, deque
 from datetime import datetime
-from statistics import median_low
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -26,10 +26,9 @@ from crawler.frontier.context import context_of, lease_of
 from crawler.items import Page
 from crawler.workers.pool import Pool
 
+_IS_EDITED = "crawler.addons.index.edits:is_edited"
 _TARGET = re.compile(r"(!?)\[(?:[^\[\]\\]|\\.)*\]\(<?(https?://[^\s<>()]+)>?[) ]")
 _NO_LETTER = re.compile(r"[\W_]+")
-# How many bytes a page may grow by for a link that joins a menu, and for one that takes another's place.
-_NEW_LINK_BYTES, _OTHER_LINK_BYTES = 400, 60
 _SAMPLE, _LEAST_SAMPLE = 31, 3
 
 
@@ -95,7 +94,7 @@ class Comparison:
 
     async def _is_edited(self, page: Page, parsed: Parsed, known: Known, old: Contents, response: Response) -> bool:
         """The stored record was made by another extractor, or with other arguments."""
-        growth, noise = self._own_growth((page.size or 0) - (known.size or 0))
+        growth = self._own_growth((page.size or 0) - (known.size or 0))
         old_links, new_links = set(map(stable_url, old.links)), set(map(stable_url, page.links))
         if old.article and response.body and _has_lost_target(old.article.text, old_links - new_links, response.body):
             return True
@@ -104,26 +103,19 @@ class Comparison:
             return True
         if page.content_hash == known.content_hash or (not parsed.is_html and page.size == known.size):
             return False
-        added, removed = len(new_links - old_links), len(old_links - new_links)
-        slack = _NEW_LINK_BYTES * max(added - removed, 0) + _OTHER_LINK_BYTES * min(added, removed)
-        reading = old.text, parsed.text, growth, slack, noise
         has_html = parsed.is_html and response.body
         source = Source(page.url, response.body, page.content_type, parsed.encoding) if has_html else None
         try:
-            return bool(await self._pool.run("crawler.addons.index.edits:is_edited", source, *reading))
+            return bool(await self._pool.run(_IS_EDITED, source, old.text, parsed.text, growth))
         except FetchError:
             return True
 
-    def _own_growth(self, growth: int) -> tuple[int, int]:
-        """A page's growth less what all have grown by, as from a new banner; and how much sizes vary anyway."""
-        others = list(self._growths)
+    def _own_growth(self, growth: int) -> int:
+        """A page's growth in bytes, less what most pages have grown by, as from a new banner."""
+        others = Counter(self._growths)
         self._growths.append(growth)
-        if len(others) < _LEAST_SAMPLE:
-            return growth, 0
-        usual = median_low(others)
-        if others.count(usual) * 2 > len(others):
-            return growth - usual, 0
-        return growth, 2 * sorted(map(abs, others))[len(others) * 3 // 4]
+        most = others.total() / 2 if others.total() >= _LEAST_SAMPLE else math.inf
+        return growth - next((usual for usual, count in others.items() if count > most), 0)
 
 
 def body_hash(response: Response | None) -> str | None:

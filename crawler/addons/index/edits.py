@@ -1,7 +1,10 @@
 """Whether a page was edited, when its stored text came from another extractor. It runs in the workers.
 
-The two articles cannot be compared, as each extractor keeps other parts. But what was stored must still stand
-somewhere in the page, and text that was really added must have made the page longer.
+The two articles cannot be compared, as each extractor keeps other parts. So there are two rules:
+
+- What was stored must still stand somewhere in the page.
+- New text is an edit unless the page is too small to have gained it. The index keeps no bodies, so nothing else can
+  show that a text was there before.
 """
 
 import re
@@ -17,44 +20,26 @@ from crawler.extract.parsed import Source
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"  # Thai, Lao, Chinese and Japanese, where each character counts as a word.
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_SPACE_IN_RUN = re.compile(f"(?<=[{_UNSPACED}]) ")
 _LONGEST_GAP = 200  # In characters: what an extractor may have left out between two words of a line.
 _MOST_STARTS = 50
-# In bytes. A shorter gain may be a heading or a formula that the old extractor left out.
-_PHRASE, _PARAGRAPH = 24, 80
-_MARKUP = 40  # What the tags around an added text may take, beside as much again as the text itself.
 # Text that is new in one of these alone says more about the extractors than about the page.
 _OFTEN_LEFT_OUT = "h1, h2, h3, h4, h5, h6, header, summary, figcaption, [hidden], [role=tab], [role=tabpanel], noscript"
 
 Words = list[str]
 
 
-def is_edited(source: Source | None, old_text: str, new_text: str, growth: int, slack: int, noise: int) -> bool:
-    """Only HTML has a `source`.
-
-    The page has grown by `growth` bytes, of which `slack` may be in its menus. The site's other pages differ in size
-    from their stored versions by about `noise`.
-    """
+def is_edited(source: Source | None, old_text: str, new_text: str, growth: int) -> bool:
+    """Only HTML has a `source`. The page has grown by `growth` bytes."""
     old, new = _lines(to_readable(old_text)), _lines(new_text)
-    article, kept = "".join(map("".join, new)), set(map("".join, new))
-    broken = [line for line in old if (text := "".join(line)) not in kept and text not in article]
-    document = _document(source) if source and (broken or growth > 0) else None
-    page = _letters(document.text) if document and broken else ""
-    broken = [line for line in broken if "".join(line) not in page]
-    if not all(_stands_in(line, article) or _stands_in(line, page) for line in broken):
+    article = "".join(map("".join, new))
+    lost = [line for line in _lines_not_in(old, new) if "".join(line) not in article]
+    gained = [line for line, size in _gains(old, new) if 0 < size <= growth]
+    document = _document(source) if source and (lost or gained) else None
+    page = _letters(document.text) if document and lost else ""
+    if not all("".join(line) in page or _stands_in(line, article) or _stands_in(line, page) for line in lost):
         return True
-    if growth <= 0:
-        return False
-    asides = " ".join(_letters(element.text) for element in document.select(_OFTEN_LEFT_OUT)) if document else ""
-    gains = list(_gains(old, new, broken, asides))
-    if growth <= noise:
-        # Where the new extractor keeps more than the page has grown by, some of that fits the growth by chance.
-        is_by_chance = sum(gain for gain, _, _ in gains) > growth + _PHRASE
-        gains = [] if is_by_chance else [each for each in gains if each[0] >= _PHRASE]
-    return any(
-        _explains(gain, growth, slack, is_inside_line=is_inside) or _explains(run, growth, slack, is_inside_line=False)
-        for gain, run, is_inside in gains
-    )
+    asides = " ".join(_letters(each.text) for each in document.select(_OFTEN_LEFT_OUT)) if document and gained else ""
+    return any("".join(line) not in asides for line in gained)
 
 
 def _document(source: Source) -> Document:
@@ -64,36 +49,19 @@ def _document(source: Source) -> Document:
     return document
 
 
-def _gains(old: list[Words], new: list[Words], broken: list[Words], asides: str) -> Iterator[tuple[int, int, bool]]:
-    """The size of each new piece of text, alone and with the new lines before it; and whether it splits an old line."""
-    pairs, lines = set(pairwise(word for line in old for word in line)), set(map("".join, old))
-    pairs.update(pair for line in old for pair in (("", line[0]), (line[-1], "")))
-    split = {pair for line in broken for pair in pairwise(line)}
-    run = 0
-    for line in new:
-        text = "".join(line)
-        gain = 0 if text in lines else _new_bytes(line, pairs)
-        run = run + gain if gain else 0
-        if gain and text not in asides:
-            yield gain, run, not split.isdisjoint(pairwise(line))
+def _lines_not_in(lines: list[Words], others: list[Words]) -> list[Words]:
+    known = set(map("".join, others))
+    return [line for line in lines if "".join(line) not in known]
 
 
-def _new_bytes(line: Words, old_pairs: set[tuple[str, str]]) -> int:
-    """The length of the words that stood beside neither of their neighbours before."""
-    is_old = [pair in old_pairs for pair in pairwise(["", *line, ""])]
-    words = [word for word, sides in zip(line, pairwise(is_old), strict=True) if not any(sides)]
-    return len(_SPACE_IN_RUN.sub("", " ".join(words)).encode())
-
-
-def _explains(gain: int, growth: int, slack: int, *, is_inside_line: bool) -> bool:
-    """Whether the page has grown because of this text, and not by a comment or a menu."""
-    if gain > growth + min(growth // 2, _PHRASE):  # A menu may have shrunk a little meanwhile.
-        return False
-    if gain >= _PARAGRAPH:
-        return True
-    if is_inside_line or gain >= _PHRASE:
-        return growth <= 2 * gain + _MARKUP + slack
-    return slack == 0 and _MARKUP // 4 <= growth <= gain * 3 // 2 + _MARKUP // 4
+def _gains(old: list[Words], new: list[Words]) -> Iterator[tuple[Words, int]]:
+    """Each new line, with the bytes in those of its words that stood beside neither of their neighbours before."""
+    old_pairs = set(pairwise(word for line in old for word in line))
+    old_pairs.update(pair for line in old for pair in (("", line[0]), (line[-1], "")))
+    for line in _lines_not_in(new, old):
+        is_old = [pair in old_pairs for pair in pairwise(["", *line, ""])]
+        words = [word for word, sides in zip(line, pairwise(is_old), strict=True) if not any(sides)]
+        yield line, len("".join(words).encode())
 
 
 def _stands_in(line: Words, text: str) -> bool:

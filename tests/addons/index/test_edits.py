@@ -19,10 +19,10 @@ def page(lines, footer=""):
 def verdict(lines, footer=""):
     body = page([*lines, ONLY_NOW], footer)
     growth = len(body) - len(page([*BODY, ONLY_NOW]))
-    return is_edited(Source("http://a.test/", body), STORED, "\n".join(["A headline", *lines, ONLY_NOW]), growth, 0, 0)
+    return is_edited(Source("http://a.test/", body), STORED, "\n".join(["A headline", *lines, ONLY_NOW]), growth)
 
 
-@pytest.mark.parametrize("footer", ["", "0.12 s", prose("a comment", 50)])
+@pytest.mark.parametrize("footer", ["", "0.12 s", "x" * 36])
 def test_an_untouched_article_is_not_edited(footer):
     assert not verdict(BODY, footer)
 
@@ -38,12 +38,15 @@ def test_an_untouched_article_is_not_edited(footer):
         [BODY[0], BODY[2]],
     ],
 )
-def test_an_edit_is_found(lines):
-    assert verdict(lines)
+@pytest.mark.parametrize("footer", ["", prose("a comment", 50)])
+def test_an_edit_is_found(lines, footer):
+    assert verdict(lines, footer)
 
 
-def test_where_sizes_vary_a_gain_that_fits_by_chance_is_no_edit():
-    lines = [ONLY_NOW, *BODY, prose("also dropped", 30)]
-    reading = Source("http://a.test/", page(lines)), STORED, "\n".join(lines), 50, 0
+def test_new_text_is_an_edit_if_the_page_has_grown_by_its_letters():
+    assert verdict(BODY, "x" * 37)
 
-    assert (is_edited(*reading, noise=80), is_edited(*reading, noise=0)) == (False, True)
+
+@pytest.mark.parametrize(("gap", "is_lost"), [(200, False), (201, True)])
+def test_a_stored_line_may_stand_in_the_page_with_a_gap(gap, is_lost):
+    assert is_edited(None, "Add one cup of flour", f"Add one cup {'x' * gap} of flour", 0) is is_lost
