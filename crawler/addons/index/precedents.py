@@ -19,7 +19,7 @@ from crawler.extract.parsed import Parsed
 from crawler.frontier.context import Precedent, context_of
 from crawler.frontier.intake import Intake
 from crawler.items import Page
-from crawler.policy.verdicts import ONE_FOR_MANY, is_replaced
+from crawler.policy.verdicts import ONE_FOR_MANY
 
 _DONE, _HELD = "done", "held"
 
@@ -50,8 +50,8 @@ class Precedents:
         parsed, is_in_doubt, may_be_noise = context.parsed or Parsed(), False, False
         if known and known.error is None:
             is_in_doubt = may_be_noise = await self._comparison.compare(page, known)
-            if "article" in (page.changed_fields or ()) and not may_be_noise:
-                is_in_doubt = await self._note_replacement(page, parsed, known)
+            if "article" in (page.changed_fields or ()) and not (may_be_noise or parsed.moved_to):
+                is_in_doubt = await self._note_replacement(page.url, parsed, known)
         is_as_before = bool(known and known.error is None and not page.changed_fields)
         elders = []
         if known and is_as_before:
@@ -79,14 +79,11 @@ class Precedents:
         if not (page.error and is_inconclusive(page, self._reader.known(page.url))):
             self.mark_checked(page.url)
 
-    async def _note_replacement(self, page: Page, parsed: Parsed, known: Known) -> bool:
-        old, new = (old := self._reader.contents(known).parsed) and old.fingerprints, parsed.fingerprints
-        if not new or parsed.moved_to or (old and not is_replaced(old, new)):
-            return False
-        marks = marks_of(parsed)
-        await self._replacements.note(marks, known.copy_hash or known.url)
-        self._doubts.put(identity(page.url), json.dumps(marks))
-        return True
+    async def _note_replacement(self, url: str, parsed: Parsed, known: Known) -> bool:
+        stored = self._reader.contents(known).parsed
+        if marks := await self._replacements.note(url, stored.fingerprints if stored else None, parsed):
+            self._doubts.put(identity(url), json.dumps(marks))
+        return bool(marks)
 
     async def _is_notice(self, page: Page, parsed: Parsed) -> bool:
         """A site may also serve one of its real pages under all URLs, and that one stays what it was."""

@@ -7,6 +7,7 @@ are set aside until the crawl ends. They take effect only if they did not come f
 from collections import Counter
 
 import msgspec
+from cachetools import LRUCache
 
 from crawler.addons.mirror.folder import Folder
 from crawler.addons.mirror.names import is_page
@@ -15,13 +16,14 @@ from crawler.core.errors import FetchError
 from crawler.core.media import HTML_TYPES
 from crawler.core.outcome import Outcome
 from crawler.core.urls import identity
-from crawler.duplicates.replacements import Replacements, marks_of
+from crawler.duplicates.replacements import Replacements
 from crawler.extract.parsed import Parsed, Source
 from crawler.extract.template import Content
 from crawler.policy.health import MANY_ALIKE
-from crawler.policy.verdicts import is_replaced
 from crawler.workers.pool import Pool
 from crawler.workers.worker import PARSE_PAGE
+
+_PAGES_IN_HAND = 64
 
 
 class _Replacement(msgspec.Struct, tag=True):
@@ -46,17 +48,25 @@ class PendingOverwrites:
         self._replacements = replacements
         self._pool = pool
         self._outcome = outcome
+        # The verdict on a short page and then `holds_back` need the same parse.
+        self._saved_pages: LRUCache[str, Parsed] = LRUCache(_PAGES_IN_HAND)
 
     async def stored_page(self, url: str, content_hash: str | None) -> Parsed | None:
         """The saved page with the links that it had on the site, unless its text is this one."""
-        stored, origin = self._folder.own_file(url), self._manifest.origin(url)
-        if not (stored and stored.is_file() and is_page(stored.name)) or (
-            origin and origin.content_hash == content_hash
-        ):
-            return None
-        page = await self._parse(url, stored.read_bytes())
-        page.links = [link for link in self._manifest.links_of(self._manifest.file(url) or "") if self._is_page(link)]
+        page = None if self._is_saved(url, content_hash) else await self._saved_page(url)
+        if page:
+            page.links = list(filter(self._is_page, self._manifest.links_of(self._manifest.file(url) or "")))
         return page
+
+    def _is_saved(self, url: str, content_hash: str | None) -> bool:
+        origin = self._manifest.origin(url)
+        return bool(content_hash and origin and origin.content_hash == content_hash)
+
+    async def _saved_page(self, url: str) -> Parsed | None:
+        file = self._folder.own_file(url)
+        if url not in self._saved_pages and file and file.is_file() and is_page(file.name):
+            self._saved_pages[url] = await self._parse(url, file.read_bytes())
+        return self._saved_pages.get(url)
 
     def _is_page(self, url: str) -> bool:
         file = self._manifest.file(identity(url))
@@ -69,20 +79,15 @@ class PendingOverwrites:
             return False
         if not content.body.strip():
             return stored.stat().st_size > 0
-        earlier = self._manifest.origin(url)
-        is_same = earlier and earlier.content_hash and earlier.content_hash == origin.content_hash
-        if is_same or content.media_type not in HTML_TYPES:
+        if content.media_type not in HTML_TYPES or self._is_saved(url, origin.content_hash):
             return False
-        new = (
-            parsed if parsed and parsed.fingerprints and not parsed.is_skimmed else await self._parse(url, content.body)
-        )
-        old = (await self._parse(url, stored.read_bytes())).fingerprints if is_page(stored.name) else None
-        if not new.fingerprints or (old and not is_replaced(old, new.fingerprints)):
-            return False
-        marks = marks_of(new)
-        await self._replacements.note(marks, (old and old.copy_hash) or url)
-        self._manifest.set_aside(url, msgspec.msgpack.encode(_Replacement(content, origin, marks)))
-        return True
+        if not (parsed and parsed.fingerprints) or parsed.is_skimmed:
+            parsed = await self._parse(url, content.body)
+        saved = await self._saved_page(url)
+        self._saved_pages.pop(url, None)
+        if marks := await self._replacements.note(url, saved.fingerprints if saved else None, parsed):
+            self._manifest.set_aside(url, msgspec.msgpack.encode(_Replacement(content, origin, marks)))
+        return bool(marks)
 
     def move_for_now(self, url: str, target: str) -> None:
         """A temporary redirect never takes the place of the URL's own file."""
