@@ -61,7 +61,8 @@ class TwoSites:
             before = replace(before, article=change.after.article, noindex=change.after.noindex)
             is_other_text |= old["content_hash"] != new["content_hash"]
         before = replace(before, article=self._with_hosts_of(change.after.article, before.article))
-        names = ["article"] * is_other_text + Difference(before, change.after, (then, now)).fields()
+        difference = Difference(before, change.after, (then, now), of_two_sites=True)
+        names = ["article"] * is_other_text + difference.fields()
         return (
             change._replace(change="changed", before=before, changed_fields=[*dict.fromkeys(names)]) if names else None
         )

@@ -58,7 +58,7 @@ _ROWS_OF_A_COUNTER, _MOST_OWN_VISITS = 4, 3
 class Difference:
     """Between two versions of a page."""
 
-    def __init__(self, old: Version, new: Version, times: Times | None = None) -> None:
+    def __init__(self, old: Version, new: Version, times: Times | None = None, *, of_two_sites: bool = False) -> None:
         self._is_shop = new.kind == "product" or bool(PRICE.search(new.article))
         self._edited = {name for name in FIELDS if name not in _TEXTS and _differ(name, old, new)}
         self._figures: list[tuple[str, Figure]] = []  # Those that may yet prove noise, each with its field.
@@ -69,7 +69,8 @@ class Difference:
             figures = differing_figures(before, after, times)
             if figures is None or any(map(_is_offer, figures)):
                 self._edited.add(name)
-            figures = [each for each in figures or () if not (_is_named_counter(each) or _is_clock(each, times))]
+            figures = [each for each in figures or () if not _is_named_counter(each, may_fall=of_two_sites)]
+            figures = [each for each in figures if not _is_clock(each, times)]
             visits = set() if self._is_shop else _raised_by_visits(figures)
             self._figures += [(name, each) for each in figures if each.key not in visits]
 
@@ -133,14 +134,14 @@ def _is_offer(figure: Figure) -> bool:
     return bool(PRICE.search(f"{before[-5:]}{figure.new}{after[:8]}") or _OFFER.search(figure.context))
 
 
-def _is_named_counter(figure: Figure) -> bool:
-    """A total never falls, so a label cannot hide a fall. Only the number of people on the site goes both ways."""
+def _is_named_counter(figure: Figure, *, may_fall: bool) -> bool:
+    """On one site a total never falls, so its label hides no fall. The number of people online goes both ways."""
     is_quota = _QUOTA.search(figure.label) or (figure.old.endswith("00") and figure.new.endswith("00"))
     if figure.rise is None or is_quota:
         return False
     is_roll_call = len(figure.cell) <= _LONGEST_ROLL_CALL and _WHO_IS_ONLINE.search(figure.cell)
-    is_total = figure.rise > 0 and (_TOTAL_IN_PROSE if figure.is_in_prose else _TOTAL).search(figure.label)
-    return bool(is_total or is_roll_call or _ONLINE_NOW.search(figure.label))
+    is_total = (_TOTAL_IN_PROSE if figure.is_in_prose else _TOTAL).search(figure.label)
+    return bool((is_total and (may_fall or figure.rise >= 0)) or is_roll_call or _ONLINE_NOW.search(figure.label))
 
 
 def _raised_by_visits(figures: list[Figure]) -> set[str]:
