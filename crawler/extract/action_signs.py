@@ -123,7 +123,7 @@ def _has_action_markup(anchor: Element) -> bool:
 
 @lru_cache(maxsize=256)
 def _telling_attributes(*names: str) -> list[str]:
-    """A page's links share a few sets of attributes."""
+    """Those that may show an action. A page's links share a few sets of attributes, so the answers are kept."""
     known = {"class", *_METHOD_ATTRIBUTES, *_HANDLERS}
     return [name for name in names if name in known or _ACTION_ATTRIBUTE.fullmatch(name)]
 
@@ -147,7 +147,7 @@ def _is_ordinary(anchor: Element) -> bool:
 
 
 def _is_title_of(link: str, anchor: Element) -> bool:
-    """As when "DELETE" leads to `/sql-delete.html`. The rule for URLs tells such a page from a command."""
+    """Whether the text only names a page, as "DELETE" does `/sql-delete.html`. Its URL is still judged."""
     label, target = label_of(anchor), unquote(link[len(origin_of(link)) :]).lower()
     if not label or _has_action_markup(anchor) or says_log_out(label) or "&" in target:
         return False

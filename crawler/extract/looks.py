@@ -14,7 +14,7 @@ from crawler.extract.html import Document, Element
 from crawler.extract.parsed import Look
 
 
-def _names(pattern: str) -> re.Pattern[str]:
+def _class_pattern(pattern: str) -> re.Pattern[str]:
     """Finds a class that is such a word or ends in one, as `post-actions` and `postActions` do."""
     return re.compile(rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{pattern})(?!\S)")
 
@@ -24,12 +24,14 @@ _BUTTON = re.compile(
     r"btn|button|\bcta\b|^(?=.*\bbg-)(?=.*\bpx-).*\btext-white|^(?=.*padding).*(?:background|border-radius)",
     re.IGNORECASE,
 )
-_ACTIONS = _names(
+_ACTIONS = _class_pattern(
     r"(?<!item-)(?<!tag-)(?<!category-)(?:actions?(?:[-_]*(?:bar|menu|list|links?))?|controls|tool(?:s|bar)|buttons"
     r"|btn-group|operations|aktionen|acciones|azioni|a[cç][oõ]es|acties|akcje|действия|操作)"
 )
-_MENU = _names(r"dropdown(?:[-_]*(?:menu|item|content|list))?|(?:context|overflow|kebab|popup)[-_]*menu|menuitem")
-_TABS = _names(r"tab(?:s|list|bar|nav|ular)?|nav-pills|subnav")
+_MENU = _class_pattern(
+    r"dropdown(?:[-_]*(?:menu|item|content|list))?|(?:context|overflow|kebab|popup)[-_]*menu|menuitem"
+)
+_TABS = _class_pattern(r"tab(?:s|list|bar|nav|ular)?|nav-pills|subnav")
 _PAGER = re.compile(
     r"pagina|pager|paging|page-?(?:link|numbers|nav)|read-?more|more-?link|stretched-link", re.IGNORECASE
 )
@@ -45,7 +47,7 @@ _ICON_FILE = re.compile(r"icon|\.(?:svg|gif|ico)\b", re.IGNORECASE)
 _LARGEST_ICON = 48
 _WRAPPERS = 4  # How far above a link its menu or tab bar may be.
 
-# A button that says one of these only leads on. A language that is missing here costs pages, and changes nothing.
+# A button that says one of these is a pager or "Read more". A language that is missing here only costs pages.
 _LEADS_ON = re.compile(
     r"(?:(?:read|learn|see|show|view|load|find out) )?(?:more|all|details?)(?: about .*| posts| results)?|read|view"
     r"|(?:continue|keep) reading.*|read on|(?:read |view )?(?:the )?(?:full )?(?:article|story|post)"
@@ -97,6 +99,7 @@ class _Page:
         self._account_menus = {menu for element in exits for menu in _marked(_MENU, _wrappers(element)[1:])}
 
     def look_of(self, element: Element, link: str) -> Look:
+        """The first that fits: a pager, a button or an icon, a menu's item, a citation, a tab, a heading, plain."""
         label, wrappers = label_of(element), _wrappers(element)
         if _leads_on(element, label, wrappers):
             return Look.CITED if self._is_in_a_sentence(element) else Look.PLAIN
@@ -168,7 +171,7 @@ class _Page:
         return False
 
     def _is_unnamed_menu(self, element: Element) -> bool:
-        """One that no class gives away."""
+        """A menu whose classes do not say that it is one."""
         is_in_row = element.tag == "select" and element.closest("tr") is not None
         return is_in_row or element.attr("role") == "menu" or self._opens_actions(element)
 
@@ -184,12 +187,11 @@ class _Page:
         row, ids = element.closest(_ROW), _numbers_in(link)[-1:]
         if row and ids and label in _WORD.findall(unquote(link[len(origin_of(link)) :]).lower()):
             return not self._text(row).lstrip().lower().startswith(label)
-        for other in self._select(row, "a")[:_FIRST_LINKS_OF_A_ROW] if row else ():
-            title = (self._target(href_of(other)) if len(self._targets[label_of(other)]) == 1 else None) or link
-            is_same_object = not link.startswith(title) and _numbers_in(title) == ids
-            if is_same_object if ids else link.rstrip("/").rpartition("/")[0] == title.rstrip("/"):
-                return True
-        return False
+        others = self._select(row, "a")[:_FIRST_LINKS_OF_A_ROW] if row else []
+        titles = filter(None, (self._target(href_of(a)) for a in others if len(self._targets[label_of(a)]) == 1))
+        if ids:
+            return any(_numbers_in(title) == ids and not link.startswith(title) for title in titles)
+        return any(title.rstrip("/") == link.rstrip("/").rpartition("/")[0] for title in titles)
 
 
 def _is_button(element: Element) -> bool:
@@ -198,7 +200,7 @@ def _is_button(element: Element) -> bool:
 
 
 def _is_in_sites_frame(element: Element) -> bool:
-    """An object may have a header too."""
+    """In the site's header or navigation, and not in the header of a row or an article."""
     return bool(element.closest(_NAVIGATION)) and not element.closest("tr, article, main header")
 
 
@@ -246,6 +248,7 @@ def _is_sentence(paragraph: Element) -> bool:
 
 
 def _spells(title: str, link: str, fewest_words: int) -> bool:
+    """Whether the URL ends in the title's words, as `/old-oak` does for "The old oak"."""
     words, slug = _WORD.findall(title), unquote(link).lower().rstrip("/").rpartition("/")[2]
     in_slug = _WORD.findall(slug)
     is_slug = "_" not in slug and len(in_slug) >= max(1, fewest_words - 1)

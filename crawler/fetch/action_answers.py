@@ -30,12 +30,12 @@ class ActionAnswers:
         is_back = _is_at(target, referrer)
         if not (is_back or _is_above(target, request.url)):
             return False
-        cookies = _cookie_names(response.headers.getlist(b"Set-Cookie"))
-        sent = _cookie_names(b";".join(request.headers.getlist(b"Cookie")).split(b";"))
-        keys = {key for key, _ in _query(target) - _query(referrer) - _query(request.url)}
+        set_cookies = _cookie_names(response.headers.getlist(b"Set-Cookie"))
+        sent_cookies = _cookie_names(b";".join(request.headers.getlist(b"Cookie")).split(b";"))
+        new_keys = {key for key, _ in _query(target) - _query(referrer) - _query(request.url)}
         return (
-            any(map(_MESSAGE.search, cookies | keys))
-            or (is_back and not cookies <= sent)  # A site may renew the session's cookie with every answer.
+            any(map(_MESSAGE.search, set_cookies | new_keys))
+            or (is_back and not set_cookies <= sent_cookies)  # A cookie that is only renewed is no message.
             or (self._probation.is_untried(lease.shape) and await self._shows_a_notice_once(host, referrer, request))
         )
 
@@ -53,6 +53,7 @@ class ActionAnswers:
 
 
 def _is_at(target: str, page: str) -> bool:
+    """Whether the target is that page, perhaps with more parameters."""
     return target.partition("?")[0] == page.partition("?")[0] and _query(page) <= _query(target)
 
 
