@@ -14,8 +14,8 @@ from scrapy.exceptions import UsageError
 
 from crawler.config.values import parse_revisit_after
 from crawler.console.exits import close_standard_output, escape_what_cannot_be_shown, fail, has_colour
+from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
-from crawler.core.terminal import printable
 from crawler.core.wording import counted
 from crawler.items import timestamp
 

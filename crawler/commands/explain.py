@@ -7,8 +7,8 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.console.exits import escape_what_cannot_be_shown, fail
+from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
-from crawler.core.terminal import printable
 
 
 class Command(ScrapyCommand):

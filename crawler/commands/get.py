@@ -9,9 +9,8 @@ from scrapy.exceptions import UsageError
 from crawler.config.job_file import JobFile
 from crawler.console.exits import fail, print_result
 from crawler.console.flags import CrawlingCommand, given_settings
-from crawler.core.control_characters import without_controls
+from crawler.core.control_characters import printable, without_controls
 from crawler.core.errors import CrawlError
-from crawler.core.terminal import printable
 
 
 class Command(CrawlingCommand):

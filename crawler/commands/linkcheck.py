@@ -18,9 +18,9 @@ from crawler.config.values import parse_pattern
 from crawler.console.exits import fail, print_result
 from crawler.console.flags import CrawlingCommand, with_seeds
 from crawler.console.running import run_crawl
+from crawler.core.control_characters import printable
 from crawler.core.database import real_cause
 from crawler.core.errors import CrawlError
-from crawler.core.terminal import printable
 from crawler.core.urls import hostname_of
 
 if TYPE_CHECKING:

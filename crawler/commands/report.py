@@ -9,8 +9,8 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.console.exits import exit_with, fail, print_result
+from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
-from crawler.core.terminal import printable
 from crawler.core.wording import counted
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from crawler.console.exits import fail, has_colour, print_result
+from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
-from crawler.core.terminal import printable
 
 if TYPE_CHECKING:
     from crawler.addons.index.search import Hit

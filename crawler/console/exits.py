@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from scrapy.commands import ScrapyCommand
 
-from crawler.core.terminal import printable
+from crawler.core.control_characters import printable
 
 
 def fail(command: ScrapyCommand, cause: str) -> None:

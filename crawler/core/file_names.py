@@ -16,7 +16,7 @@ _LONGEST_NAME, _LONGEST_FOLDERS = 80, 115
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\ufffd]|^[. ]|[. ]$|~(?=\d)')  # The last is how Windows shortens names.
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 
-# Given a path and who wants it, says whether it is theirs, for good.
+# Given a path and the URL or folder that wants it, reserves the path. False if another has it.
 Claim = Callable[[str, str], bool]
 
 

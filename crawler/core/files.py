@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 class TemporaryFolderError(OSError):
-    """Or the user would look for the cause on the output's disk."""
+    """It names that folder, so that the user does not look for the cause on the output's disk."""
 
     def __init__(self, folder: str, cause: object, *, is_full: bool) -> None:
         state = "is full" if is_full else f"cannot be written ({cause})"

@@ -23,7 +23,7 @@ def check_sqlite(feature: str) -> None:
 
 
 def install_command(extra: str, packages: str) -> str:
-    """The command that adds one of our extras, to this very copy. Spaces part the `packages` that it brings."""
+    """The command that adds one of our extras, to this very copy. `packages` are its own, with spaces between."""
     try:
         origin = json.loads(metadata.distribution(_NAME).read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:  # An egg under scrapyd, or a checkout on the path.

@@ -17,6 +17,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 
 from crawler.addons.warc.wacz import ZIP_ERRORS
 from crawler.core.content_type import content_type
+from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
 from crawler.core.headers import header
 from crawler.core.media import may_be_page, parse_content_type
@@ -95,7 +96,7 @@ def _pages_in_zip(package: zipfile.ZipFile, name: str, path: Path, max_size: int
     label, entry = f"{path}, {_quoted(name)}", package.getinfo(name)
     if entry.flag_bits & 1:
         raise CrawlError(f"cannot unpack {label}: it needs a password; unzip it first")
-    if name.endswith(".gz"):  # Its own sums say where damage begins. A wrong one of the zip's would cost good records.
+    if name.endswith(".gz"):  # gzip's checksums find the damaged record. The zip's would cost good ones too.
         entry.CRC = None  # type: ignore[assignment]
     try:
         file = package.open(entry)
@@ -180,5 +181,4 @@ def _decoded(body: bytes, page: Response, max_size: int) -> bytes:
 
 
 def _quoted(text: str) -> str:
-    """Text from a file, made fit for one line of a terminal."""
-    return repr(text[:_LONGEST_QUOTE])[1:-1]
+    return printable(text[:_LONGEST_QUOTE])

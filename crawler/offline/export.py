@@ -46,7 +46,7 @@ class ExportSpider(SiteSpider):
         except CrawlError as error:
             crawl.outcome.fail(str(error))
         return
-        yield
+        yield  # It must be a generator, but these records have passed the pipelines already.
 
 
 def stored_items(source: Path) -> Iterator[Any]:

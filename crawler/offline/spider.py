@@ -37,7 +37,7 @@ class ExtractSpider(SiteSpider):
         if not crawl.sinks.has_begun:
             crawl.outcome.fail(f"no page was found in {', '.join(self.inputs)}")
         return
-        yield  # The engine would take one item in each round of its loop.
+        yield  # It must be a generator, but the engine would take only one item in each round of its loop.
 
     async def _records(self) -> AsyncIterator[Page]:
         """In the order of the input, while the workers read ahead."""

@@ -10,8 +10,8 @@ from xml.sax.saxutils import escape, quoteattr
 import msgspec
 
 from crawler.addons.linkcheck.results import Problem, Totals
+from crawler.core.control_characters import printable
 from crawler.core.reasons import Skip
-from crawler.core.terminal import printable
 from crawler.core.wording import counted
 
 _MOST_PAGES_LISTED = 20
