@@ -77,7 +77,6 @@ SITE_COMPONENTS = {
         "crawler.fetch.proxy.ProxyMiddleware": 750,
         "crawler.fetch.masking.MaskingMiddleware": 940,  # Before the cache, the parse and every store.
         "crawler.fetch.decoding.DecodingMiddleware": 950,
-        "crawler.fetch.transfers.TransferMiddleware": 990,
     },
     "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,  # So that a body that is cut short is retried.
     "SPIDER_MIDDLEWARES": {

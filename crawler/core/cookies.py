@@ -50,16 +50,22 @@ def parse_set_cookie(line: bytes, url: str, now: float) -> Cookie | None:
     name, equals, value = (part.strip(b" \t") for part in pair.partition(b"="))
     if not (name and equals) or len(name) + len(value) > MAX_COOKIE or _CONTROL.search(line):
         return None
-    found: dict[str, str] = {}
+    domain, path, secure, expires, max_age = "", "", False, None, None
     for attribute in attributes:  # The last of each name counts, but one that cannot be read is passed over.
         key, _, text = (part.strip(" \t") for part in attribute.decode("latin-1").partition("="))
-        if _is_readable(key.lower(), text):
-            found[key.lower()] = text
-    expires = _parse_date(found.get("expires", ""))
-    if "max-age" in found:
-        expires = now + min(float(found["max-age"]), _LONGEST_AGE)
-    cookie = new_cookie(name, value, url, found.get("domain", ""), found.get("path", ""))
-    cookie = cookie and cookie._replace(secure="secure" in found, expires=expires)
+        match key.lower():
+            case "domain" if text:
+                domain = text
+            case "path":
+                path = text
+            case "secure":
+                secure = True
+            case "expires" if (date := _parse_date(text)) is not None:
+                expires = date
+            case "max-age" if _SECONDS.fullmatch(text):
+                max_age = min(float(text), _LONGEST_AGE)
+    cookie = new_cookie(name, value, url, domain, path)
+    cookie = cookie and cookie._replace(secure=secure, expires=expires if max_age is None else now + max_age)
     return cookie if cookie and _keeps_its_prefix(cookie, url) else None
 
 
@@ -93,15 +99,6 @@ def merge_cookies(older: str, newer: str) -> bytes:
     names = {name for name, _ in new}
     pairs = [pair for pair in cookie_pairs(older) if pair[0] not in names] + new
     return "; ".join(map("=".join, pairs)).encode("latin-1")
-
-
-def _is_readable(key: str, text: str) -> bool:
-    match key:
-        case "max-age":
-            return _SECONDS.fullmatch(text) is not None
-        case "expires":
-            return _parse_date(text) is not None
-    return key != "domain" or bool(text)
 
 
 def _parse_date(text: str) -> float | None:

@@ -38,8 +38,8 @@ def names_a_page(relations: Collection[str], *, has_language: bool) -> bool:
     return not _SEQUENCE.isdisjoint(relations) or ("alternate" in relations and has_language)
 
 
-def is_document(href: str, stated_type: str) -> bool:
-    """Typed links and embeds also lead to films, drawings and feeds."""
+def is_page_link(href: str, stated_type: str) -> bool:
+    """By its `type`, or else its name. Typed links and embeds also lead to films, drawings and feeds."""
     if media_type := parse_content_type(stated_type)[0]:
         return media_type in PAGE_TYPES
     return not is_binary_file(re.split(r"[?#]", href)[0])

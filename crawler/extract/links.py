@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
 
-from crawler.core.link_header import is_document, names_a_page
+from crawler.core.link_header import is_page_link, names_a_page
 from crawler.core.urls import refresh_target, resolve, route_of, web_url
 from crawler.extract.button_links import CONTROLS, links_of
 from crawler.extract.html import Document, Element
@@ -100,7 +100,7 @@ def _other_target(element: Element) -> str | None:
 
 
 def _if_document(element: Element, href: str | None) -> str | None:
-    return href if href and is_document(href, element.attr("type") or "") else None
+    return href if href and is_page_link(href, element.attr("type") or "") else None
 
 
 def _with_encoded_query(href: str, encoding: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import Any
 
-from crawler.core.link_header import is_document
+from crawler.core.link_header import is_page_link
 from crawler.core.urls import web_url
 from crawler.extract.article.declared import Declared
 from crawler.extract.article.words import squeeze
@@ -76,7 +76,7 @@ def find_hreflang(document: Document, base: str) -> dict[str, str]:
     urls: dict[str, str] = {}
     for link in _in_head(document, "link[hreflang][rel~=alternate i][href]")[:MAX_TAGS]:
         href, language = link.attr("href") or "", (link.attr("hreflang") or "").strip()
-        if language and is_document(href, link.attr("type") or ""):
+        if language and is_page_link(href, link.attr("type") or ""):
             urls.setdefault(language[:MAX_VALUE], (web_url(href, base) or href)[:MAX_VALUE])
     return urls
 

@@ -18,7 +18,7 @@ from crawler.core import compat
 from crawler.core.backlog import BodyMemoryLimit
 from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES, host_of, web_url
-from crawler.fetch.masking import unmasked
+from crawler.fetch.transfers import Transfers
 from crawler.frontier.body_reservation import BodyReservation
 from crawler.frontier.context import Context, Purpose, context_of, renew_context
 from crawler.frontier.hosts import Host, Turn
@@ -40,6 +40,7 @@ class PacedDownloader(Downloader):
         crawl = crawl_of(crawler)
         self._hosts, self._pool, self._backlog = crawl.hosts, crawl.pool, crawl.backlog
         self._admission = crawl.admission
+        self._transfers = Transfers(crawler.settings, self.handlers, crawl.admission, crawler.stats)
         # A limit of their own, since the pages that fill the backlog's may be waiting for these very requests.
         self._limit_for_awaited = BodyMemoryLimit()
         self._named_slots: dict[str, Host] = {}
@@ -120,6 +121,7 @@ class PacedDownloader(Downloader):
         return await self._hosts.wait_for_turn(self._named_slots[name])
 
     async def _transfer(self, request: Request) -> Response:
+        self._transfers.admit(request)
         context = context_of(request)
         if context.turn and context.turn.is_over:
             await self._wait_for_turn(request, context)
@@ -134,23 +136,13 @@ class PacedDownloader(Downloader):
             context.turn.host.last_start = time.monotonic()
         self._send(signals.request_reached_downloader, request=request)
         try:
-            response = await self._call_handler(request)
+            response = await self._transfers.download(request)
             self._send(signals.response_downloaded, response=response, request=request)
             return response
         finally:
             for turn in turns:
                 self._hosts.end_turn(turn)  # The host is free again while the page is parsed.
             self._send(signals.request_left_downloader, request=request)
-
-    async def _call_handler(self, request: Request) -> Response:
-        """Only the download handler sees the tokens for which a request has placeholders."""
-        redactor = self._admission.credentials.redactor
-        sent = unmasked(request, redactor) if redactor.knows_secrets else request
-        response = await self.handlers.download_request_async(sent)
-        if sent is request:
-            return response
-        request.meta.update({key: value for key, value in sent.meta.items() if key != "verbatim_url"})
-        return response.replace(url=request.url, request=None)
 
     def _send(self, signal: object, **arguments: Any) -> None:
         if compat.has_listeners(self.signals, signal):  # Most crawls have none.

@@ -51,5 +51,4 @@ async def wait_for_memory(context: Context) -> None:
 def excuse_wait(context: Context, seconds: float) -> None:
     """Time that the request spent waiting for us counts neither against its deadline nor as the host's."""
     context.give_up_at += seconds
-    if context.started_at is not None:
-        context.started_at += seconds
+    context.time_excused += seconds

@@ -16,7 +16,7 @@ from xxhash import xxh3_128_digest
 from crawler.config.options import Options
 from crawler.core.errors import FetchError
 from crawler.core.headers import header, upgrades_requests
-from crawler.core.link_header import Link, is_document, names_a_page, parse_link_header
+from crawler.core.link_header import Link, is_page_link, names_a_page, parse_link_header
 from crawler.core.media import effective_type, may_be_page, parse_content_type
 from crawler.core.root import crawl_of
 from crawler.core.urls import refresh_target, web_url
@@ -152,7 +152,7 @@ def _read_links(links: list[Link], url: str, parsed: Parsed) -> None:
             parsed.flaws.other_canonicals.append(canonical)
     followed = []
     for link in links:
-        if names_a_page(link.relations, has_language=bool(link.languages)) and is_document(link.href, link.media_type):
+        if names_a_page(link.relations, has_language=bool(link.languages)) and is_page_link(link.href, link.media_type):
             followed.append(target := web_url(link.href, url))
             for language in link.languages if "alternate" in link.relations else ():
                 parsed.hreflang = parsed.hreflang or {}

@@ -4,10 +4,9 @@ import logging
 import math
 import time
 from http import HTTPStatus
-from typing import Self
 
 from scrapy import Request
-from scrapy.crawler import Crawler
+from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.http import Headers, Response
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
@@ -15,37 +14,29 @@ from scrapy.utils.misc import load_object
 
 from crawler.config.settings import is_enabled
 from crawler.core.errors import FetchError
-from crawler.core.root import crawl_of
 from crawler.core.urls import WEB_SCHEMES
 from crawler.fetch.failures import TimedOutError, name_foreign, scrapy_name
 from crawler.fetch.limits import Limits
+from crawler.fetch.masking import unmasked
 from crawler.fetch.transport.handler import HttpHandler
 from crawler.fetch.transport.route import url_to_send
 from crawler.fetch.transport.tls import Tls
 from crawler.frontier.context import context_of
 from crawler.frontier.lease import Skipped
-from crawler.policy.addresses import AddressGuard
+from crawler.policy.admission import Admission
 
 logger = logging.getLogger(__name__)
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-class _Failed(Response):
-    """Carries an error from `process_exception` to `process_response`.
-
-    What the first raises skips the other middlewares, and so the retries. What the second raises reaches them.
-    """
-
-    error: FetchError
-
-
-class TransferMiddleware:
-    """It stands next to the download handler."""
-
-    def __init__(self, settings: BaseSettings, guard: AddressGuard, stats: StatsCollector) -> None:
+class Transfers:
+    def __init__(
+        self, settings: BaseSettings, handlers: DownloadHandlers, admission: Admission, stats: StatsCollector
+    ) -> None:
         Tls(settings)  # Refuse a bad setting now. Scrapy would only log the handler's failure to start.
-        self._guard = guard
+        self._handlers = handlers
+        self._admission = admission
         self._limits = Limits.from_settings(settings)
         self._stats = stats if is_enabled(settings, "DOWNLOADER_STATS") else None
         self._foreign_handlers = _foreign_handlers(settings)
@@ -59,17 +50,14 @@ class TransferMiddleware:
                 " and ".join(self._foreign_handlers),
             )
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings, crawl_of(crawler).admission.guard, crawler.stats)
-
-    async def process_request(self, request: Request) -> None:
+    def admit(self, request: Request) -> None:
+        """Raises if the request may not be sent, or is out of time."""
         meta, scheme = request.meta, request.url.partition(":")[0]
         is_foreign = meta.get("download_handler", scheme) in self._foreign_handlers
         if request.url.startswith(WEB_SCHEMES):
             # Neither a proxy nor another handler shows us the address, so local names are refused too.
-            reason = self._guard.refusal(url_to_send(request), proxied=is_foreign or bool(meta.get("proxy")))
-            if reason:
+            proxied = is_foreign or bool(meta.get("proxy"))
+            if reason := self._admission.guard.refusal(url_to_send(request), proxied=proxied):
                 raise Skipped(reason)
         timeout = self._limits.for_request(request).timeout
         if timeout <= 0:
@@ -78,45 +66,39 @@ class TransferMiddleware:
             meta["download_timeout"] = timeout
         elif self._limits.timeout:
             meta.setdefault("download_timeout", self._limits.timeout)
-        if stats := self._stats:
-            stats.inc_value("downloader/request_count")
-            stats.inc_value(f"downloader/request_method_count/{request.method}")
-            stats.inc_value("downloader/request_bytes", _request_size(request))
-        context_of(request).started_at = time.monotonic()
 
-    async def process_response(self, request: Request, response: Response) -> Response:
-        if isinstance(response, _Failed):
-            raise response.error
-        if _stop_clock(request) and (stats := self._stats):
-            stats.inc_value("downloader/response_count")
-            stats.inc_value(f"downloader/response_status_count/{response.status}")
-            stats.inc_value("downloader/response_bytes", _response_size(response))
-        return response
+    async def download(self, request: Request) -> Response:
+        """Only the download handler sees the tokens for which a request has placeholders."""
+        context, redactor = context_of(request), self._admission.credentials.redactor
+        sent = unmasked(request, redactor) if redactor.knows_secrets else request
+        self._count("request", f"method_count/{request.method}", _request_size(request))
+        began_at, context.time_excused = time.monotonic(), 0.0
+        try:
+            response = await self._handlers.download_request_async(sent)
+        except Skipped:
+            raise
+        except Exception as error:
+            self._count("exception", f"type_count/{scrapy_name(error)}")
+            size_limit = self._limits.for_request(request).max_size
+            is_ours = isinstance(error, FetchError)
+            if not is_ours and (named := name_foreign(error, size_limit=size_limit, retried=self._retried)):
+                raise named from error
+            raise
+        finally:
+            context.download_time = time.monotonic() - began_at - context.time_excused
+        self._count("response", f"status_count/{response.status}", _response_size(response))
+        if sent is request:
+            return response
+        request.meta.update({key: value for key, value in sent.meta.items() if key != "verbatim_url"})
+        return response.replace(url=request.url, request=None)
 
-    def process_exception(self, request: Request, exception: Exception) -> Response | None:
-        if not _stop_clock(request) or isinstance(exception, Skipped):
-            return None
-        if stats := self._stats:
-            stats.inc_value("downloader/exception_count")
-            stats.inc_value(f"downloader/exception_type_count/{scrapy_name(exception)}")
-        if isinstance(exception, FetchError):
-            return None
-        error = name_foreign(exception, size_limit=self._limits.for_request(request).max_size, retried=self._retried)
-        if error is None:
-            return None
-        error.__cause__ = exception
-        failed = _Failed(request.url)
-        failed.error = error
-        return failed
-
-
-def _stop_clock(request: Request) -> bool:
-    """False if it was not running: the request never reached a download handler."""
-    context = context_of(request)
-    if context.started_at is None:
-        return False
-    context.download_time, context.started_at = time.monotonic() - context.started_at, None
-    return True
+    def _count(self, what: str, detail: str, size: int = 0) -> None:
+        """Under the names that Scrapy's `DownloaderStats` gives."""
+        if (stats := self._stats) is not None:
+            stats.inc_value(f"downloader/{what}_count")
+            stats.inc_value(f"downloader/{what}_{detail}")
+            if size:
+                stats.inc_value(f"downloader/{what}_bytes", size)
 
 
 def _foreign_handlers(settings: BaseSettings) -> list[str]:

@@ -70,7 +70,7 @@ class Context:
     cut_at: int | None = None  # Keep this many bytes, and drop the rest without an error.
     give_up_at: float = math.inf  # With all its retries.
     reservation: BodyReservation | None = None  # Where its body counts, if it is large.
-    started_at: float | None = None  # While a download handler has it.
+    time_excused: float = 0.0  # Seconds of this download that were spent waiting for us.
     download_time: float | None = None  # Seconds, once a download has ended.
     # A user's request, on its way into the frontier.
     parent: Lease | None = None
