@@ -38,7 +38,7 @@ class Intake:
         *,
         keeps_leads: bool,
     ) -> None:
-        """`keeps_leads` is for a depth limit in an order that can find a shorter way to a page late."""
+        """With `keeps_leads`, a page's links are stored, since a shorter way to it may put them in reach."""
         self._store = store
         self._admission = admission
         self._learning = learning
@@ -63,7 +63,7 @@ class Intake:
         return link
 
     def note_priorities(self, lease: Lease, priorities: Mapping[str, int]) -> None:
-        """Before the page's links are offered."""
+        """Call this before the page's links are offered."""
         lease.priorities = priorities
         self._seen.note_priorities(priorities)
 
@@ -186,12 +186,12 @@ class Intake:
         return offered
 
     async def _turn_away_controls(self, link: Entry, urls: Sequence[str]) -> None:
-        """Out of scope too they are stored as controls, or a job that is resumed with a wider one would fetch them."""
+        """Those out of scope are stored as controls too, or a job resumed with a wider scope would fetch them."""
         new = dict.fromkeys(map(identity, self._seen.unseen(urls, replace(link, skip=Skip.CONTROL))))
         await self.offer([replace(link, url=url, skip=self._admission.hazard(url) or Skip.CONTROL) for url in new])
 
     async def _within_scope(self, model: Entry, urls: list[str]) -> list[str]:
-        """The others are stored as turned away."""
+        """Returns the URLs that are in scope, and stores the others as turned away."""
         known, inside = self._known_moves, list(filter(self._admission.is_in_scope, urls))
         if len(inside) == len(urls):
             return inside

@@ -10,15 +10,13 @@ from crawler.frontier.lease import Lease
 from crawler.policy.action_shapes import answers_to_close, shape_with_login
 from crawler.policy.admission import Admission
 
-_MOST_SHAPES_REMEMBERED = 10_000
-
 
 class Probation:
     def __init__(self, notes: Notes, admission: Admission, outcome: Outcome) -> None:
         self._admission = admission
         self._gave_content = Facts(notes, "shape with content")
         self._actions = Counts(notes, "answers of an action")
-        self._answered: set[str] = set()  # Shapes that have answered otherwise, and so may go side by side.
+        self._answered: set[str] = set()  # Shapes that gave no sign of an action, so their URLs may go at once.
         self._with_content: set[str] = set()
         self._changes = outcome.possible_changes
 
@@ -49,17 +47,11 @@ class Probation:
     def note_content(self, lease: Lease) -> None:
         if lease.shape and lease.shape not in self._with_content and not self._has_acted(lease):
             self._gave_content.put(lease.shape, "")
-            _remember(self._with_content, lease.shape)
+            self._with_content.add(lease.shape)
 
     def note_answer(self, lease: Lease) -> None:
         if lease.shape and (lease.shape in self._with_content or not self._has_acted(lease)):
-            _remember(self._answered, lease.shape)
+            self._answered.add(lease.shape)
 
     def _has_acted(self, lease: Lease) -> bool:
         return lease.entry.url in self._changes
-
-
-def _remember(shapes: set[str], shape: str) -> None:
-    if len(shapes) >= _MOST_SHAPES_REMEMBERED:
-        shapes.clear()
-    shapes.add(shape)

@@ -91,7 +91,7 @@ def are_siblings(url: str, other: str | None) -> bool:
 
 def scrambled(previous: str, url: str) -> str:
     """The URL with each word that `previous` lacks spelled backwards: a cursor of the right form that nobody issued."""
-    kept = set(_WORD.findall(previous))
+    kept = set(_WORD.findall(f"{previous} {origin_of(url)}"))  # Never another host.
     return _WORD.sub(lambda word: word[0] if word[0] in kept or word[0][0] == "%" else word[0][::-1], url)
 
 

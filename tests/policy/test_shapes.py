@@ -79,6 +79,10 @@ def test_a_scrambled_cursor_keeps_its_form(previous, target, made_up):
     assert are_siblings(SITE + made_up, SITE + target)
 
 
+def test_a_host_is_never_scrambled():
+    assert scrambled("https://elm.test/p/ab1", "http://oak.test:81/p/cd2") == "http://oak.test:81/p/2dc"
+
+
 @pytest.mark.parametrize("other", [f"{SITE}/a/b", f"{SITE}/c/d", f"{SITE}/a/c/d", "http://b.test/a/c", None])
 def test_siblings_differ_in_one_part_alone(other):
     assert not are_siblings(f"{SITE}/a/b", other)
