@@ -8,7 +8,7 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 
 from crawler.config.settings import is_enabled
@@ -41,13 +41,13 @@ class DecodingMiddleware:
     async def process_response(self, request: Request, response: Response) -> Response:
         limits, context = self._limits.for_request(request), context_of(request)
         body, flags, reservation = response.body, response.flags, context.reservation
-        changes: dict[bytes, bytes | None] = {}
+        changes: dict[bytes, list[bytes]] = {}
         if body and self._unpacks and (lines := values_of(response.headers, b"Content-Encoding")):
             codings = codings_of(lines)
             if reservation and not reservation.is_free and _is_large(body, codings):
                 await wait_for_memory(context)
             body, flags = self._unpacked(response, codings, limits, context.cut_at)
-            changes = {b"Content-Encoding": None, b"Content-Length": None}
+            changes = {b"Content-Encoding": [], b"Content-Length": []}
         if len(body) > limits.max_size:
             if not context.cut_at:
                 raise too_large(limits.max_size, response.status)
@@ -58,11 +58,12 @@ class DecodingMiddleware:
             reservation.take(len(body))
         types = values_of(response.headers, b"Content-Type")
         if types and [clean := content_type(types)] != types:
-            changes[b"Content-Type"] = clean
+            changes[b"Content-Type"] = [clean] if clean else []
         if not changes and body is response.body:
             return response
         decoded = response.replace(body=body, flags=flags, headers=None)
-        decoded.headers = _changed(response.headers, changes)
+        headers = dict(dict.items(response.headers)) | changes  # As plain dicts: Scrapy's own `copy` is slow.
+        dict.update(decoded.headers, {name: values.copy() for name, values in headers.items() if values})
         return decoded
 
     def _unpacked(
@@ -92,13 +93,3 @@ def _is_large(packed: bytes, codings: list[bytes]) -> bool:
         return unpack(packed, codings, SMALL_BODY).is_too_large
     except ValueError:
         return False
-
-
-def _changed(original: Headers, changes: dict[bytes, bytes | None]) -> Headers:
-    headers = Headers()
-    # They are in Scrapy's form already, and its own `copy` is slow.
-    dict.update(headers, {name: values.copy() for name, values in dict.items(original) if name not in changes})
-    for name, value in changes.items():
-        if value:
-            headers[name] = value
-    return headers

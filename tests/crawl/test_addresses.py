@@ -38,20 +38,16 @@ def test_robots_txt_cannot_redirect_to_a_private_address(new_site, crawl):
     assert private.requests == []
 
 
-def test_seed_may_be_a_local_name(site, crawl):
-    everything = site.hub(2)
-
-    assert crawl(f"http://localhost:{site.port}/").targets == everything
-
-
-def test_named_networks_can_be_opened(new_site, crawl):
-    seed, opened, closed = new_site(), new_site("127.0.8.1"), new_site("127.0.9.1")
-    seed.page("/", [opened.url(), closed.url()])
+def test_a_seed_may_be_a_local_name_and_named_networks_can_be_opened(site, new_site, crawl):
+    opened, closed = new_site("127.0.8.1"), new_site("127.0.9.1")
+    seed = f"http://localhost:{site.port}/"
+    site.page("/", ["/own", opened.url(), closed.url()])
+    site.page("/own")
     opened.page("/")
 
     run = crawl(seed, scope="any", ALLOWED_NETWORKS="127.0.7.0/24,127.0.8.0/24")
 
-    assert run.urls == [seed.url(), opened.url()]
+    assert sorted(run.urls) == sorted([seed, f"{seed}own", opened.url()])
     assert closed.requests == []
 
 

@@ -26,7 +26,7 @@ def encoded(title, encoding, *, head="", content_type="text/html", prefix=b"", l
     return Reply(prefix + body.encode(encoding), content_type=content_type)
 
 
-def test_character_encodings(site, crawl):
+def test_character_encodings_of_text_and_of_queries(site, crawl):
     latin1, meta = "text/html; charset=ISO-8859-1", "<meta charset={}>".format
     cases = {
         "/header": (RUSSIAN, "koi8-r", {"content_type": 'text/html; charset="KOI8-R"'}),
@@ -40,19 +40,9 @@ def test_character_encodings(site, crawl):
         "/undeclared-cyrillic": (RUSSIAN, "cp1251", {}),
         "/undeclared-japanese": (JAPANESE, "shift_jis", {}),
     }
-    site.page("/", cases)
+    site.page("/", [*cases, "/xhtml", "/stray", "/legacy"])
     for target, (title, encoding, options) in cases.items():
         site.add(target, encoded(title, encoding, **options))
-
-    run = crawl(site)
-
-    assert {target: run[target]["title"] for target in cases} == {
-        target: title for target, (title, _, _) in cases.items()
-    }
-
-
-def test_xhtml_stray_bytes_and_queries_in_the_pages_own_encoding(site, crawl):
-    site.page("/", ["/xhtml", "/stray", "/legacy"])
     xhtml = (
         '<?xml version="1.0" encoding="windows-1251"?><html xmlns="http://www.w3.org/1999/xhtml"><head>'
         f'<title>{RUSSIAN}</title><script src="a.js"/></head><body><a href="/next">next</a></body></html>'
@@ -63,27 +53,15 @@ def test_xhtml_stray_bytes_and_queries_in_the_pages_own_encoding(site, crawl):
 
     run = crawl(site)
 
+    assert {target: run[target]["title"] for target in cases} == {
+        target: title for target, (title, _, _) in cases.items()
+    }
     assert (run["/xhtml"]["title"], run["/xhtml"]["links"]) == (RUSSIAN, [site.url("/next")])
     assert run["/stray"]["title"] == "Stray \N{REPLACEMENT CHARACTER} byte"
     assert run["/legacy"]["links"] == [site.url("/%C3%A9?q=%E9")]
 
 
-def test_content_encodings(site, crawl):
-    packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "identity": bytes}
-    site.page("/", [*packers, "chunked", "corrupt"])
-    for name, pack in packers.items():
-        site.add(f"/{name}", Reply(pack(html(name).encode()), headers={"Content-Encoding": name}))
-    site.add("/chunked", Reply([bytes([byte]) for byte in "<title>chunké</title>".encode()]))
-    site.add("/corrupt", Reply(b"\x1f\x8b" + bytes(range(200)), headers={"Content-Encoding": "gzip"}))
-
-    run = crawl(site, RETRY_BACKOFF=0.01)
-
-    assert [run[f"/{name}"]["title"] for name in packers] == list(packers)
-    assert run["/chunked"]["title"] == "chunké"
-    assert run.failed == ["/corrupt"]
-
-
-def test_cut_streams_are_errors_and_sloppy_labels_are_not(site, crawl):
+def test_content_codings_cut_streams_and_sloppy_labels(site, crawl):
     packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
     cut = {
         f"/cut-{name}": Reply(pack(html(name).encode())[:-20], headers={"Content-Encoding": name})
@@ -97,7 +75,12 @@ def test_cut_streams_are_errors_and_sloppy_labels_are_not(site, crawl):
         "/charset-as-coding": Reply(html(RUSSIAN), headers={"Content-Encoding": "utf-8"}),
         "/line-with-no-colon": Raw(b"HTTP/1.1 200 OK\r\nPHP Warning\r\n\r\n" + html(RUSSIAN).encode()),
     }
-    site.page("/", [*cut, *sloppy, "/moved"])
+    whole = packers | {"identity": bytes}
+    site.page("/", [*whole, *cut, *sloppy, "/moved", "/chunked", "/corrupt"])
+    for name, pack in whole.items():
+        site.add(f"/{name}", Reply(pack(html(name).encode()), headers={"Content-Encoding": name}))
+    site.add("/chunked", Reply([bytes([byte]) for byte in "<title>chunké</title>".encode()]))
+    site.add("/corrupt", Reply(b"\x1f\x8b" + bytes(range(200)), headers={"Content-Encoding": "gzip"}))
     site.page("/arrived")
     site.add("/moved", Reply("not gzip", 301, headers={"Location": "/arrived", "Content-Encoding": "gzip"}))
     for target, reply in (cut | sloppy).items():
@@ -105,7 +88,9 @@ def test_cut_streams_are_errors_and_sloppy_labels_are_not(site, crawl):
 
     run = crawl(site, RETRY_TIMES=1, RETRY_BACKOFF=0.01)
 
-    assert run.failed == sorted(cut)
+    assert [run[f"/{name}"]["title"] for name in whole] == list(whole)
+    assert run["/chunked"]["title"] == "chunké"
+    assert run.failed == sorted([*cut, "/corrupt"])
     assert all("cut short" in run[target]["error"] and site.fetched.count(target) >= 2 for target in cut)
     assert {target: run[target]["title"] for target in sloppy} == dict.fromkeys(sloppy, RUSSIAN)
     assert run["/arrived"]["article"]

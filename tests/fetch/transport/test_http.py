@@ -42,6 +42,7 @@ READABLE = {
     "bare-newlines": wire().replace(b"\r\n", b"\n"),
     "blank-line-first": b"\r\n" + wire(),
     "byte-order-mark": b"\xef\xbb\xbf" + wire(),
+    "four-bytes-first": b"junk" + wire(),
     "odd-status-line": wire(start=b"http/1.2  200\r\n"),
     "early-hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + wire(),
     "long-header": wire(b"X: " + b"a" * 150_000 + b"\r\n" + LENGTH),
@@ -51,6 +52,7 @@ REFUSED = {
     "two-locations": (wire(b"Location: /a\r\nLocation: /b\r\n" + LENGTH), "malformed response"),
     "null-byte": (wire(b"X: \0\r\n" + LENGTH), "malformed response"),
     "not-http": (b"SSH-2.0-server\r\n", "malformed response"),
+    "five-bytes-first": (b"junk!" + wire(), "malformed response"),
     "endless-head": (wire(b"X: y\r\n" * 100_000), "malformed response"),
     "short": (wire(body=BODY[:-1]), "transfer broke off"),
     "short-and-sloppy": (wire(NO_COLON + LENGTH, BODY[:-1]), "transfer broke off"),
@@ -104,8 +106,8 @@ def test_a_sloppy_server_is_seldom_asked_twice_and_never_for_a_post(site):
     site.route(".*", Raw(wire(NO_COLON + LENGTH)))
     post = Request(site.url("/order"), method="POST", body=b"a=1")
 
-    assert outcomes(*(site.url(f"/{number}") for number in range(10))) == [BODY] * 10
-    assert len(site.requests) == 11
+    assert outcomes(*(site.url(f"/{number}") for number in range(52))) == [BODY] * 52
+    assert site.targets == [f"/{number}" for number in sorted([0, 50, *range(52)])]
     assert outcomes(post, post.copy()) == ["malformed response", BODY]
     assert [request.body for request in site.requests_for("/order")] == [b"a=1", b"a=1"]
 
@@ -130,6 +132,15 @@ def test_the_request_is_sent_as_it_was_given(site):
     assert (put.method, put.body, put.headers.keys()) == ("PUT", binary, ["Host", "Content-Length"])
     assert (post.method, post.headers["Content-Length"], head.method) == ("POST", "0", "HEAD")
     assert odd.target == target
+
+
+def test_headers_that_libcurl_has_defaults_for_are_sent_once(site):
+    site.add("/", Reply(BODY))
+    given = {"Accept": "text/html", "User-Agent": "us", "Content-Type": "text/plain", "X": "ends:"}
+
+    fetch(Request(site.url(), method="POST", body=b"1", headers=given))
+
+    assert site.requests[0].headers.items()[1:] == [*given.items(), ("Content-Length", "1")]
 
 
 def test_response_tells_where_and_how_it_came_from(site):

@@ -111,6 +111,16 @@ def test_missing_intermediates_are_fetched_once(root, serve, site):
     assert site.targets == ["/lower.der", "/upper.p7c"]
 
 
+@pytest.mark.parametrize(("missing", "outcome"), [(4, b"hello"), (5, NO_ISSUER)])
+def test_at_most_four_intermediates_are_fetched(root, serve, site, missing, outcome):
+    issuer, url = root, None
+    for number in range(missing):
+        issuer, url = issue(f"Middle {number}", by=issuer, authority=True, issuer_url=url), site.url(f"/{number}")
+        site.add(f"/{number}", Reply(issuer.der))
+
+    assert outcomes(serve(issue("127.0.0.1", by=issuer, issuer_url=url)).url()) == [outcome]
+
+
 def test_a_fetched_certificate_earns_no_trust(root, serve, site, new_site, names):
     stranger, middle = issue("Stranger", authority=True), issue("Middle", by=root, authority=True)
     no_authority = issue("shop.test", by=root)

@@ -98,6 +98,12 @@ def test_a_cookie_expires_in_the_jar_and_in_its_copy():
     assert [jar.header_for(PAGE, NOW + later) for later in (9, 10)] == [b"a=1; b=2; c=3", b"a=1; c=3"]
 
 
+def test_max_age_counts_for_400_days_at_most():
+    jar = jar_of(["a=1; Max-Age=999999999"])
+
+    assert [jar.header_for(PAGE, NOW + days * 24 * 3600) for days in (399, 401)] == [b"a=1", b""]
+
+
 def test_a_full_jar_keeps_the_first_cookies_and_the_last():
     names = [cookie.name for cookie in jar_of(f"{number}=1" for number in range(200))]
 

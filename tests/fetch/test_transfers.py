@@ -36,8 +36,8 @@ def test_with_any_handler(site, new_site, crawl, handler):
     run = crawl(
         site,
         spider="watching",
-        SPIDER_MODULES="tests.fetch.transport.own_spiders",
-        DOWNLOADER_MIDDLEWARES=json.dumps({"tests.fetch.transport.own_spiders.WireMiddleware": 970}),
+        SPIDER_MODULES="tests.fetch.own_spiders",
+        DOWNLOADER_MIDDLEWARES=json.dumps({"tests.fetch.own_spiders.WireMiddleware": 970}),
         DOWNLOAD_MAXSIZE=10_000,
         DOWNLOAD_TIMEOUT=1,
         RETRY_TIMES=1,

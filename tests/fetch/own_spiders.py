@@ -1,4 +1,4 @@
-"""A subclass that watches its downloads as a Scrapy user would, for test_any_handler.py."""
+"""A subclass that watches its downloads as a Scrapy user would, for test_transfers.py."""
 
 from scrapy import Request, signals
 from scrapy.exceptions import StopDownload

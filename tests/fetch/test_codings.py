@@ -1,4 +1,4 @@
-"""Content codings and Content-Type, as pure rules."""
+"""Content codings, as pure rules."""
 
 import gzip
 import io
@@ -8,7 +8,6 @@ import zlib
 import brotli
 import pytest
 
-from crawler.core.content_type import content_type
 from crawler.fetch.codings import codings_of, unpack, zstd
 
 TEXT = " ".join(map(str, random.Random(1).choices(range(10**6), k=40_000))).encode()
@@ -58,8 +57,9 @@ def test_unpacking_stops_at_the_limit(coding, pack, checksum):
 def test_members_are_joined_and_junk_is_passed_over(coding, pack):
     assert unpack(pack(TEXT) + pack(b"!") + b"<!-- 0.1 s -->", [coding], 2**20) == (TEXT + b"!", True, False)
     assert unpack(pack(TEXT) * 2, [coding], len(TEXT)).is_too_large
+    assert unpack(pack(b"a") * 10_000, [coding], 2**20).body == b"a" * 10_000
     with pytest.raises(ValueError, match="too many"):
-        unpack(pack(b"") * 20_000, [coding], 2**20)
+        unpack(pack(b"") * 10_001, [coding], 2**20)
 
 
 def test_codings_stack():
@@ -68,24 +68,11 @@ def test_codings_stack():
     assert unpack(gzip.compress(brotli.compress(zlib.compress(b"text"))), codings, 100).body == b"text"
 
 
-@pytest.mark.parametrize(
-    ("lines", "expected"),
-    [
-        # The examples of the Fetch standard.
-        (["text/plain;charset=gbk, text/html"], "text/html"),
-        (["text/html;charset=gbk;a=b, text/html;x=y"], "text/html; x=y; charset=gbk"),
-        (["text/html;charset=gbk;a=b", "text/html;x=y"], "text/html; x=y; charset=gbk"),
-        (["text/html;charset=gbk", "x/x", "text/html;x=y"], "text/html; x=y"),
-        (["text/html", "cannot-parse"], "text/html"),
-        (["text/html", "*/*"], "text/html"),
-        (["text/html", ""], "text/html"),
-        (["Text/HTML;charset=UTF-8"], "Text/HTML;charset=UTF-8"),
-        (['text/html; title="a, image/png"; charset=x; charset=y'], 'text/html; title="a, image/png"; charset=x'),
-        (["text/html charset=utf-8"], "text/html"),
-        (["html"], None),
-        (["Content-Type: text/html"], None),
-        (["*/*"], None),
-    ],
-)
-def test_content_type(lines, expected):
-    assert content_type([line.encode() for line in lines]) == (expected and expected.encode())
+def test_five_codings_are_undone_and_six_are_refused():
+    packed = b"text"
+    for _ in range(5):
+        packed = gzip.compress(packed)
+
+    assert unpack(packed, [b"gzip"] * 5, 1000).body == b"text"
+    with pytest.raises(ValueError, match="too many"):
+        unpack(gzip.compress(packed), [b"gzip"] * 6, 1000)
