@@ -32,3 +32,8 @@ def test_a_paragraphs_later_links_count_as_its_words(count, look):
 @pytest.mark.parametrize(("text", "look"), [("Old oak tree", Look.SPELLED), ("Old oak", Look.PLAIN)])
 def test_a_url_spells_a_title_of_three_words(text, look):
     assert look_of("/old-oak", f"<a href=/old-oak>{text}</a>") is look
+
+
+@pytest.mark.parametrize(("width", "look"), [(48, Look.CONTROL), (49, Look.PLAIN)])
+def test_a_small_picture_is_an_icon(width, look):
+    assert look_of("/x", f"<a href=/x><img src=/oak.png width={width}></a>") is look
