@@ -4,6 +4,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 UPGRADE_INSECURE_REQUESTS = b"upgrade-insecure-requests"
+_MOST_DIGITS = 18  # An index and a Parquet file hold 64 bits, whatever a server declares.
 
 
 def header(message: Request | Response, name: bytes) -> str:
@@ -24,3 +25,11 @@ def upgrades_requests(response: Response) -> bool:
 def pairs_of(headers: Headers) -> list[tuple[bytes, bytes]]:
     """A name and a value for each line."""
     return [(name, value) for name, values in headers.items() for value in values]
+
+
+def size_of(response: Response) -> int | None:
+    """In bytes. Of a body that was not downloaded, what the server declares."""
+    if "download_stopped" not in response.flags:
+        return len(response.body)
+    declared = header(response, b"Content-Length")
+    return int(declared) if declared.isdecimal() and len(declared) <= _MOST_DIGITS else None

@@ -4,11 +4,13 @@ from collections.abc import Awaitable, Callable
 
 from scrapy.http import Response
 
+from crawler.core.headers import size_of
 from crawler.extract.parsed import Parsed
 from crawler.policy.verdicts import may_be_stand_in, stand_in_error
 
 # Given a URL and the page's `content_hash` now: the stored page, if there is one with another text.
 LookUp = Callable[[str, str | None], Awaitable[Parsed | None]]
+_LARGEST_FILE_NOTICE = 2_000  # Bytes, of a type that we do not read, such as JSON.
 
 
 class StoredPages:
@@ -18,9 +20,11 @@ class StoredPages:
     def add(self, look_up: LookUp) -> None:
         self._stores.append(look_up)
 
-    async def stand_in_error(self, response: Response, page: Parsed) -> str | None:
-        is_read = page.fingerprints or not (response.body or "download_stopped" in response.flags)
-        for look_up in self._stores if is_read and may_be_stand_in(page) else ():
-            if stored := await look_up(response.url, page.fingerprints.content_hash if page.fingerprints else None):
+    async def stand_in_error(self, url: str, response: Response, page: Parsed) -> str | None:
+        if not (self._stores and may_be_stand_in(page)):
+            return None
+        size = size_of(response)
+        for look_up in self._stores if page.fingerprints or (size is not None and size <= _LARGEST_FILE_NOTICE) else ():
+            if stored := await look_up(url, page.fingerprints.content_hash if page.fingerprints else None):
                 return stand_in_error(page, stored)
         return None

@@ -70,6 +70,7 @@ class Health:
     recovered_at: float = -math.inf  # What was sent before this may have met an outage.
     alike: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # The URLs in doubt, by mark.
     _latest: Doubt | None = None
+    _places: set[str] = field(default_factory=set)  # The first two to which redirects have led.
     _usual_mark: str | None = None  # Many URLs have given it while the host was up.
     _unchecked: int = 0  # Failures and detours since the host was last seen to be up.
     # The last canary.
@@ -118,6 +119,8 @@ class Health:
             self.alike[doubt.mark].add(doubt.url)
             self._unchecked += doubt.sign not in {Sign.LIKENESS, Sign.LOGIN}
         self.is_failing |= doubt.sign in {Sign.UNAVAILABLE, Sign.FAILED}
+        if doubt.depth is not None and len(self._places) < 2:
+            self._places.add(doubt.mark)
         self._latest = doubt
         if doubt.sign is Sign.LOGIN:
             self.login.refused(doubt.url, doubt.sent_at)
@@ -173,7 +176,7 @@ class Health:
             if self.login.alive_at > doubt.since or self.witnesses.home is None:
                 return Ruling.OWN
             return Ruling.ASK_CANARY if waited >= _GAPS_FOR_ALIKE * gap else Ruling.WAIT
-        if ruling := self._by_other_answers(doubt, has_waited=waited >= _GAPS_FOR_ALIKE * gap, is_idle=is_idle):
+        if ruling := self._by_other_answers(doubt, has_waited=waited >= _GAPS_FOR_ALIKE * gap):
             return ruling
         if self.needs_check(doubt, at_once=True):
             return Ruling.ASK_CANARY if self.needs_check(doubt) or waited >= _GAPS_FOR_PROOF * gap else Ruling.WAIT
@@ -212,12 +215,12 @@ class Health:
         """Whether a redirect that is in doubt leads to this URL, whatever the query."""
         return bool(self.alike) and url.partition("?")[0] in {mark.partition("?")[0] for mark in self.alike}
 
-    def _by_other_answers(self, doubt: Doubt, *, has_waited: bool, is_idle: bool) -> Ruling | None:
+    def _by_other_answers(self, doubt: Doubt, *, has_waited: bool) -> Ruling | None:
         """None if they leave it open."""
         if self.hardly_any_works(doubt):
             return None
         is_shown_up = (self._own_section(doubt) or self.witnesses).up_at > doubt.since
-        if not is_shown_up and (self.needs_proof(doubt) or (is_idle and self._is_unexpected(doubt))):
+        if not is_shown_up and (self.needs_proof(doubt) or (has_waited and self._is_unexpected(doubt))):
             return None
         if doubt.sign is Sign.DETOUR and not self.witnesses.are_enough:  # So few pages may all be a cache's.
             return Ruling.OWN if has_waited else Ruling.WAIT
@@ -240,11 +243,15 @@ class Health:
         return Ruling.TRY_AGAIN if is_due and not doubt.may_have_acted else Ruling.WAIT
 
     def _is_unexpected(self, doubt: Doubt) -> bool:
-        """A lone redirect is worth a canary among many pages that work, or if all the rest may lie behind it."""
-        if doubt.sign is not Sign.DETOUR or doubt.depth is None or not self.witnesses.pages:
+        """A redirect or two are worth a canary among many pages that work, or if all the rest may lie behind them."""
+        if doubt.sign is not Sign.DETOUR or doubt.depth is None:
             return False
+        is_first_place = len(self._places) == 1  # Some sites redirect all the time.
+        if not self.witnesses.pages:
+            return is_first_place and self._count(doubt) > 1
         section = self.witnesses.section_of(doubt.url)
-        return doubt.depth > self.witnesses.deepest or bool(section and section.pages >= _TRUSTED_SECTION)
+        is_trusted = is_first_place and section is not None and section.pages >= _TRUSTED_SECTION
+        return is_trusted or doubt.depth > self.witnesses.deepest
 
     def _own_section(self, doubt: Doubt) -> Section | None:
         """A redirect among pages that have worked needs one of those as proof: static files outlive an application."""

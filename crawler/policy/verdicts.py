@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from crawler.core.urls import host_of
 from crawler.extract.parsed import (
     BOT_CHALLENGE,
     CONSENT_WALL,
@@ -21,6 +22,7 @@ ONE_FOR_MANY = "same page under many URLs"
 
 _MOST_BARE_WORDS, _MOST_BARE_LINKS = 100, 5
 _STILL_ALIKE = 0.5
+_SHRUNK_FILE = 10  # Times fewer words.
 _SMALLEST_MENU, _WORDS_PER_MENU_ITEM = 3, 3
 
 
@@ -76,9 +78,14 @@ def is_bare(page: Parsed) -> bool:
     return page.is_html and not page.gap and page.words <= _MOST_BARE_WORDS and len(page.links) <= _MOST_BARE_LINKS
 
 
+def is_dead_end(page: Parsed | None) -> bool:
+    """Whether it is no longer than a notice, and leads nowhere."""
+    return page is not None and is_bare(page) and not page.links and page.words <= _MOST_BARE_WORDS // 2
+
+
 def may_be_stand_in(page: Parsed) -> bool:
     """Whether `stand_in_error` is worth the look-up of a stored page."""
-    return not (page.error or page.moved_to) and page.words <= LONGEST_NOTICE
+    return not (page.error or page.moved_to) and (page.words <= LONGEST_NOTICE or page.reloads)
 
 
 def stand_in_error(page: Parsed, stored: Parsed) -> str | None:
@@ -87,9 +94,14 @@ def stand_in_error(page: Parsed, stored: Parsed) -> str | None:
     if not (old and (old.copy_hash or old.pictures_hash or stored.links)):
         return None
     if not (page.links or (new and (new.copy_hash or new.pictures_hash))):
-        return None if page.noindex else EMPTY_BODY  # A static site withdraws a page so.
-    if not (new and (page.is_html or stored.is_html) and is_replaced(old, new)):
+        is_withdrawn = page.noindex and not (page.reloads or page.gap)  # As a static site does it.
+        return None if is_withdrawn else EMPTY_BODY
+    if not (new and is_replaced(old, new)):
         return None
+    if not (page.is_html or stored.is_html):  # A text file has no frame.
+        return STAND_IN if page.words * _SHRUNK_FILE < _words_of(stored) else None
+    if page.words > _MOST_BARE_WORDS and not page.reloads and _links_within_site(page, stored) >= _SMALLEST_MENU:
+        return None  # A new theme has come with the new text.
     if stored.h1 and not page.h1 and page.words <= _WORDS_PER_MENU_ITEM * len(page.links):
         return EMPTY_BODY  # The theme has come, with nothing in it.
     kept = _parts_kept(page, stored)
@@ -103,10 +115,19 @@ def is_replaced(old: Fingerprints, new: Fingerprints) -> bool:
     return not (old.signature and new.signature and similarity(old.signature, new.signature) >= _STILL_ALIKE)
 
 
+def _words_of(stored: Parsed) -> int:
+    return stored.article.words if stored.article else stored.words
+
+
+def _links_within_site(page: Parsed, stored: Parsed) -> int:
+    hosts = set(map(host_of, stored.links))
+    return sum(host_of(link) in hosts for link in page.links)
+
+
 def _parts_kept(page: Parsed, stored: Parsed) -> list[bool | None]:
     """Its menu, layout, title or the name of the site in it, length, and that it stays put. None if it had none."""
     links, layout, titles = set(stored.links), set(stored.layout), set(title_parts([stored.title]))
-    words = stored.article.words if stored.article else stored.words
+    words = _words_of(stored)
     common_links = len(links.intersection(page.links))
     has_layout = len(layout.intersection(page.layout)) * 2 >= len(layout) if layout else None
     return [

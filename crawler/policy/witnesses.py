@@ -1,6 +1,7 @@
 """The pages of a host that have worked. Asked again, one of them shows whether the host, or its section, is up."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 from crawler.core.urls import path_of
 
 ENOUGH_PAGES = 3  # Beside the home page, to show that more works than what a cache or a proxy keeps.
-_MOST_SECTIONS = 64
+_MOST_SECTIONS = 256
+_SECTION = re.compile(r"/(?:[^/]*/|\D*(?=\d))?")
 
 
 class Canary(NamedTuple):
@@ -22,7 +24,7 @@ class Canary(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Section:
-    """The URLs that share their first folder. It may be down, or want a login, while the others work."""
+    """URLs that begin alike, as `/shop/` or `/item-`. They may be down, or want a login, while the others work."""
 
     first: Canary
     latest: Canary
@@ -45,7 +47,7 @@ class Witnesses:
 
     def section_of(self, url: str) -> Section | None:
         """None if no page has worked there."""
-        return self._sections.get(_first_folder(url))
+        return self._sections.get(_beginning(url))
 
     def add(self, page: Canary, depth: int) -> None:
         self.pages, self.deepest = self.pages + 1, max(self.deepest, depth)
@@ -56,7 +58,7 @@ class Witnesses:
         if section := self.section_of(page.url):
             section.latest, section.pages = page, section.pages + 1
         elif len(self._sections) < _MOST_SECTIONS:
-            self._sections[_first_folder(page.url)] = Section(page, page)
+            self._sections[_beginning(page.url)] = Section(page, page)
 
     def seen_up(self, url: str, sent_at: float) -> None:
         self.up_at = max(self.up_at, sent_at)
@@ -64,6 +66,7 @@ class Witnesses:
             section.up_at = max(section.up_at, sent_at)
 
 
-def _first_folder(url: str) -> str:
-    first, slash, _ = path_of(url)[1:].partition("/")
-    return first if slash else ""
+def _beginning(url: str) -> str:
+    """The first folder or, with none, the name up to its number."""
+    beginning = _SECTION.match(path_of(url))
+    return beginning[0] if beginning else ""

@@ -7,15 +7,13 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.core.errors import FetchError
-from crawler.core.headers import header
+from crawler.core.headers import header, size_of
 from crawler.core.media import parse_content_type
 from crawler.extract.parsed import LEFT_EMPTY, NOT_RENDERED, RENDERED, Parsed
 from crawler.frontier.context import context_of, lease_of
 from crawler.items import Page, timestamp
 
 P = TypeVar("P", bound=Page)
-
-_MOST_DIGITS = 18  # An index and a Parquet file hold 64 bits, whatever a server declares.
 
 
 def cause_of(response: Response | None, error: BaseException | None = None) -> str | None:
@@ -50,7 +48,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         status=response.status,
         error=error,
         content_type=parse_content_type(header(response, b"Content-Type"))[0],
-        size=_size(response),
+        size=size_of(response),
         title=parsed.title,
         description=parsed.description,
         language=parsed.language,
@@ -85,10 +83,3 @@ def _whereabouts(request: Request) -> dict[str, Any]:
         "fetched_at": timestamp(datetime.now(UTC)),
         "elapsed_ms": None if seconds is None else round(seconds * 1000),
     }
-
-
-def _size(response: Response) -> int | None:
-    if "download_stopped" not in response.flags:
-        return len(response.body)
-    declared = header(response, b"Content-Length")
-    return int(declared) if declared.isdecimal() and len(declared) <= _MOST_DIGITS else None

@@ -1,5 +1,6 @@
 """An outage costs no page, and a section that is really broken costs few requests."""
 
+import secrets
 import threading
 
 import pytest
@@ -80,6 +81,11 @@ def test_passing_redirects_and_notices_in_any_words_cost_no_page(new_site, crawl
     spells += [(hub_of(12), troubles[number], {"after": 1, "spared": ["/"]}) for number in (0, 2, 4, 5, 6, 7)]
     spells += [(chain, troubles[0], {"after": 2})]
     spells += [(hub_of(14), troubles[number], {"after": after}) for number in (0, 2, 4) for after in (13, 14)]
+    spells += [(hub_of(12), lambda request: redirect(f"/tila/{secrets.token_hex(6)}0"), {"after": 7})]
+    spells += [({"/": ["/a", "/b"], "/a": ["/c"], "/b": [], "/c": []}, troubles[0], {"after": 1})]
+    static = {f"/ohje-{number}": [] for number in range(4)}
+    mixed = {**hub_of(12), **static, "/": [*hub_of(12)["/"], *static]}
+    spells += [(mixed, troubles[0], {"after": 7, "spared": list(static)})]
     sites, expected = [], []
     for pages, trouble, spell in spells:
         sites.append(site := new_site())
@@ -102,10 +108,37 @@ def test_redirects_that_outlast_the_crawl_are_named_and_wait_in_the_job(new_site
 
     first = crawl(site, **job)
 
-    assert f"may be incomplete: hardly any page works: 12 URLs redirect for now to {site.url()}" in first.stderr
+    assert f"may be incomplete: hardly any page works: 12 URLs redirected for now to {site.url()}" in first.stderr
     assert [file.read_text() for file in crawl.folder.glob("out.jsonl.earlier*")] == ['{"url": "earlier"}\n']
     site.hub(12)
     assert crawl(site, **job).targets == sorted(pages)
+
+
+def test_a_seed_that_leads_for_now_to_a_dead_end_is_named_and_waits_in_the_job(site, crawl):
+    site.add("/", redirect("/tila"))
+    site.add("/tila", "<title>Hetki</title><p>Palaamme pian.")
+    (crawl.folder / "out.jsonl").write_text('{"url": "earlier"}\n')
+
+    first = crawl(site, JOBDIR=crawl.folder / "job")
+
+    assert f"may be incomplete: hardly any page works: 1 URL redirected for now to {site.url('/tila')}" in first.stderr
+    assert [file.read_text() for file in crawl.folder.glob("out.jsonl.earlier*")] == ['{"url": "earlier"}\n']
+    everything = site.hub(3)
+    assert crawl(site, JOBDIR=crawl.folder / "job").targets == [*everything, "/tila"]
+
+
+def test_the_home_page_renews_a_cookie_that_has_run_out(site, crawl):
+    pages, served = hub_of(12), []
+
+    def answer(request):
+        cookie = f"visit={len(served) >= 6}"
+        if request.target == "/":
+            return Reply(html("Home", pages["/"]), headers={"Set-Cookie": cookie})
+        return served.append(1) or html(request.target) if request.headers["Cookie"] == cookie else redirect("/")
+
+    site.route(r"/(p\d+)?", answer)
+
+    assert crawl(site, RETRY_BACKOFF=0.05, HOST_OUTAGE_LIMIT=5).targets == sorted(pages)
 
 
 def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site, crawl):

@@ -90,6 +90,13 @@ def test_one_redirect_needs_proof_if_it_is_the_only_way_on():
     assert rule(health, doubt(health, Sign.DETOUR, depth=2)) is Ruling.ASK_CANARY
 
 
+@pytest.mark.parametrize(("count", "ruling"), [(1, "OWN"), (2, "ASK_CANARY")])
+def test_two_redirects_to_one_place_need_proof_if_only_the_home_page_has_worked(count, ruling):
+    health = host(0)
+
+    assert rule(health, doubt(health, Sign.DETOUR, count, depth=1)) is Ruling[ruling]
+
+
 @pytest.mark.parametrize(("worked", "ruling"), [(9, "OWN"), (10, "ASK_CANARY")])
 def test_the_last_redirect_needs_proof_among_ten_pages_that_have_worked(worked, ruling):
     health = host(3)
@@ -101,7 +108,7 @@ def test_the_last_redirect_needs_proof_among_ten_pages_that_have_worked(worked, 
 
 @pytest.mark.parametrize(
     ("pages", "count", "ruling"),
-    [(0, 2, "OWN"), (0, 3, "UNRESOLVED"), (2, 9, "OWN"), (2, 10, "UNRESOLVED"), (3, 500, "OWN")],
+    [(0, 1, "OWN"), (0, 2, "OWN"), (0, 3, "UNRESOLVED"), (2, 9, "OWN"), (2, 10, "UNRESOLVED"), (3, 500, "OWN")],
 )
 def test_hardly_any_page_works(pages, count, ruling):
     health = host(pages)

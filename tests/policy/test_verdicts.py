@@ -2,7 +2,7 @@ import pytest
 
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Parsed, Source
-from crawler.policy.verdicts import Verdict, is_bare, may_be_stand_in, stand_in_error, verdict_of
+from crawler.policy.verdicts import Verdict, is_bare, is_dead_end, may_be_stand_in, stand_in_error, verdict_of
 from tests.support.pages import anchors, html, prose
 
 MENU = [f"/section{number}" for number in range(8)]
@@ -54,6 +54,11 @@ def test_only_the_page_and_its_absence_are_conclusive(status, error, verdict):
         (unthemed("Odotushuone", 250), "stand-in page"),
         (unthemed("Hours | Museum", 40, ["/section0"]), "stand-in page"),
         (themed("Odotushuone", 40, links=[]), "stand-in page"),
+        ("<meta name=robots content=noindex><body></body>", None),
+        ("<meta name=robots content=noindex><meta http-equiv=refresh content=20><body></body>", "empty body"),
+        (unthemed("Visits", 105, ["/a", "/b", "/c"]), None),
+        (unthemed("Visits", 95, ["/a", "/b", "/c"]), "stand-in page"),
+        (unthemed("Visits", 105, ["/a", "/b", "http://status.test/"]), "stand-in page"),
         (themed("Hours | Museum", 20), None),
         (themed("Closed for good", 20), None),
         (themed("Odotushuone", 20).replace("<head>", "<head><meta http-equiv=refresh content=30>"), "stand-in page"),
@@ -72,6 +77,19 @@ def test_a_menu_is_three_links_and_a_length_is_kept_down_to_half():
     assert stand_in_error(read(themed("Other", 20, MENU[:2])), stored) == "stand-in page"
     assert stand_in_error(read(themed("Other", 105, [])), stored) is None
     assert stand_in_error(read(themed("Other", 95, [])), stored) == "stand-in page"
+
+
+@pytest.mark.parametrize(("words", "error"), [(18, "stand-in page"), (22, None)])
+def test_a_text_file_may_shrink_to_a_tenth(words, error):
+    new, old = (parse_page(Source("http://a.test/a", prose(n, n).encode(), "text/plain")) for n in (words, 200))
+
+    assert stand_in_error(new, old) == error
+
+
+def test_a_dead_end_has_no_link_and_few_words():
+    pages = [unthemed("Odota", 45), unthemed("Odota", 55), unthemed("Odota", 5, ["/"])]
+
+    assert [is_dead_end(read(page)) for page in pages] == [True, False, False]
 
 
 def test_a_page_that_was_blank_may_stay_so():

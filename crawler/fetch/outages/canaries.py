@@ -107,7 +107,8 @@ class Canaries:
         if response is None:
             return Finding(sent_at, NO_ANSWER)
         assert response.request is not None
-        found = sign_of_redirect(response.request, response) or sign_of_answer(response.status, parsed)
+        found = sign_of_redirect(response.request, response, host.health.witnesses)
+        found = found or sign_of_answer(response.status, parsed)
         failure = found[1] if found and _is_failure(host, canary, *found) else None
         if self._admission.credentials.is_logged_in(canary.url) and (
             _asks_for_login(host, canary, response, parsed) or await self._leads_to_form(host, canary, response, failed)

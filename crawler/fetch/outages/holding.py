@@ -10,6 +10,7 @@ from scrapy.statscollectors import StatsCollector
 
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
+from crawler.core.wording import counted
 from crawler.fetch.outages.canaries import Canaries
 from crawler.fetch.outages.recovery import Recovery
 from crawler.fetch.outages.signs import mark_of_status
@@ -17,6 +18,7 @@ from crawler.frontier.context import context_of
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.intake import Intake
+from crawler.frontier.lease import Lease
 from crawler.policy.health import Doubt, Ruling, Sign
 
 _RECHECK_DELAY = 0.02
@@ -78,9 +80,14 @@ class Outages:
         if may_have_acted and (ruling is Ruling.UNRESOLVED or host.health.is_paused):
             self._outcome.note_gap("answered as an action does, and was not asked again", doubt.url)
         elif ruling is Ruling.UNRESOLVED and lease:
-            lease.is_unresolved = True
-            self._unresolved[host.name] = mark.partition("?")[0]
+            self.leave_unresolved(lease, host, mark)
         return None
+
+    def leave_unresolved(self, lease: Lease, host: Host, place: str) -> None:
+        """Its redirect is followed, but its URL stays waiting."""
+        if not host.health.witnesses.are_enough:
+            lease.is_unresolved = True
+            self._unresolved[host.name] = place.partition("?")[0]
 
     async def host_is_up(self, host: Host) -> None:
         """What led elsewhere while hardly any page worked gets another try."""
@@ -90,7 +97,7 @@ class Outages:
 
     def note_detours_left(self, count: int) -> None:
         places = ", ".join(filter(lambda mark: "://" in mark, self._unresolved.values())) or "one page"
-        self._outcome.note_gap("hardly any page works", f"{count:,} URLs redirect for now to {places}")
+        self._outcome.note_gap("hardly any page works", f"{counted(count, 'URL')} redirected for now to {places}")
         self._outcome.has_left_pages = True
 
     async def _doubt(self, host: Host, request: Request, sign: Sign, mark: str) -> Doubt:

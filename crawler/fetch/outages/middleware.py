@@ -24,7 +24,7 @@ from crawler.frontier.lease import Lease
 from crawler.policy.admission import Admission
 from crawler.policy.credentials import Credentials
 from crawler.policy.health import Sign
-from crawler.policy.verdicts import Verdict, verdict_of
+from crawler.policy.verdicts import Verdict, is_dead_end, verdict_of
 
 
 class OutageMiddleware:
@@ -57,19 +57,24 @@ class OutageMiddleware:
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         context = context_of(request)
         lease, turn, is_probe = context.lease, context.turn, context.purpose is Purpose.PROBE
-        is_page = _is_page(request)
         if is_probe and response.status == 200:
             context.parsed = await self._parser.parse(request, response)
         parsed = context.parsed
-        if parsed and (is_page or is_probe) and response.status == 200 and RESTORED not in response.flags:
-            parsed.error = parsed.error or await self._stored.stand_in_error(response, parsed)
-        if is_probe:
-            return response
+        if parsed and (is_probe or _is_page(request)) and response.status == 200 and RESTORED not in response.flags:
+            asked = lease.entry.url if lease and _is_lost_seed(lease, parsed) else response.url
+            parsed.error = parsed.error or await self._stored.stand_in_error(asked, response, parsed)
         verdict = verdict_of(response.status, parsed.error if parsed else None)
         if self._outcome.is_stopping and lease and _may_be_cut_short(verdict, parsed, response):
             return request.copy()  # It is never sent, so its URL is left for a resumed job.
-        if turn is None or not turn.is_used:
+        if is_probe or turn is None or not turn.is_used:
             return response
+        return await self._retry_unless_own(turn, request, response, verdict) or response
+
+    async def _retry_unless_own(
+        self, turn: Turn, request: Request, response: Response, verdict: Verdict
+    ) -> Request | None:
+        context, is_page = context_of(request), _is_page(request)
+        lease, parsed = context.lease, context.parsed
         is_detour = bool(lease and lease.detoured_at and not lease.entry.is_seed)
         found = sign_of_answer(response.status, parsed, is_detour=is_detour)
         if found and lease and verdict is Verdict.NEEDS_LOGIN and self._credentials.is_logged_in(response.url):
@@ -79,12 +84,15 @@ class OutageMiddleware:
         is_in_doubt = found and (is_page or found[0] in {Sign.UNAVAILABLE, Sign.FAILED}) and self._may_repeat(request)
         if found and is_in_doubt and (retry := await self._outages.retry_unless_own(turn, request, *found)):
             return retry
+        if not (lease and is_page and verdict is Verdict.PAGE):
+            return None
+        if _is_lost_seed(lease, parsed):
+            self._outages.leave_unresolved(lease, turn.host, response.url)
         # The place to which the other URLs are sent works during an outage, too.
-        shows_life = verdict is Verdict.PAGE and (is_detour or not turn.host.health.is_destination(request.url))
-        if lease and is_page and shows_life and not lease.is_unresolved:
+        if not lease.is_unresolved and (is_detour or not turn.host.health.is_destination(request.url)):
             await self._outages.canaries.page_worked(turn, lease.entry, request, response, found[1] if found else None)
             await self._outages.host_is_up(turn.host)
-        return response
+        return None
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         context = context_of(request)
@@ -138,7 +146,7 @@ class DetourMiddleware:
     ) -> Request | None:
         await self._outages.canaries.recall(turn.host)
         health = turn.host.health
-        found = sign_of_redirect(request, response, keeps_query=not health.witnesses.are_enough)
+        found = sign_of_redirect(request, response, health.witnesses)
         # Seeds often lead to one page, and so do the links to a host that the crawl only touches.
         if not (found and (health.witnesses.home or (turn.host.is_of_seed and not lease.entry.is_seed))):
             return None
@@ -161,6 +169,11 @@ class DetourMiddleware:
 def _is_page(request: Request) -> bool:
     lease = context_of(request).lease
     return lease is not None and lease.entry.kind is Kind.PAGE and request.method == "GET"
+
+
+def _is_lost_seed(lease: Lease, parsed: Parsed | None) -> bool:
+    """With no other page to ask, a seed that leads for now to a dead end is the only sign of an outage."""
+    return bool(lease.detoured_at and lease.entry.is_seed and is_dead_end(parsed))
 
 
 def _may_be_cut_short(verdict: Verdict, parsed: Parsed | None, response: Response) -> bool:

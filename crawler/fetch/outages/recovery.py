@@ -98,6 +98,8 @@ class Recovery:
                     break
                 if not was_down:
                     logger.warning("%s is down; trying it again for up to %d s", host.name, limit)
+                    if "://" in finding.failure and (home := health.witnesses.home) and home is not canary:
+                        await self._canaries.fetch(host, home, failed)  # It may renew a cookie that has run out.
                 await asyncio.sleep(min(pause, left))
                 pause = min(pause * 1.5, _LONGEST_PAUSE)
             was_down = was_down or not finding.is_logged_out

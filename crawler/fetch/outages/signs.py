@@ -8,12 +8,13 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.core.headers import header
-from crawler.core.urls import host_of, path_of, web_url
+from crawler.core.urls import host_of, origin_of, path_of, web_url
 from crawler.extract.parsed import Parsed
 from crawler.fetch.redirects import TEMPORARY, location_of
 from crawler.policy.health import Sign
 from crawler.policy.pace import retry_after
 from crawler.policy.verdicts import Verdict, is_bare, verdict_of
+from crawler.policy.witnesses import Witnesses
 
 NO_ANSWER = "no answer"
 WITH_MESSAGE = "? with a message"  # Ends the mark of a redirect that may carry one, as an action's does.
@@ -22,6 +23,7 @@ THROTTLES = frozenset({429, 503})
 _PAUSE_AFTER_429 = 1.0
 _CACHE_HEADERS = (b"X-Cache", b"X-Cache-Status", b"X-Proxy-Cache", b"CF-Cache-Status", b"Cache-Status")
 _CACHE_HIT = re.compile(r"hit|stale|updating", re.IGNORECASE)
+_TICKET = re.compile(r"(?<=/)(?=[\w-]*\d)[\w-]{8,}/?$")
 _SIGNS = {Verdict.UNAVAILABLE: Sign.UNAVAILABLE, Verdict.FAILED: Sign.FAILED, Verdict.NEEDS_LOGIN: Sign.LIKENESS}
 
 
@@ -58,20 +60,22 @@ def target_of(response: Response) -> str | None:
     return web_url(location, response.url) if location else None
 
 
-def sign_of_redirect(request: Request, response: Response, *, keeps_query: bool = False) -> tuple[Sign, str] | None:
+def sign_of_redirect(request: Request, response: Response, witnesses: Witnesses) -> tuple[Sign, str] | None:
     """Its mark is the place that it leads to, less any echo of the URL that was asked for.
 
-    With `keeps_query`, a query on the same host is taken to name a page, as in `/view?id=7`.
+    A queue's ticket, in the query or the path, is left out too, but only once a canary can tell it from a page's id.
     """
     if not (target := target_of(response)):
         return None
     path, place = path_of(request.url).rstrip("/"), target.partition("?")[0]
-    if host_of(target) != host_of(request.url):
-        place = place.removesuffix(path)
-    elif path_of(target).rstrip("/") == path:  # Another spelling of the same page, or a test for cookies.
-        return None
-    elif keeps_query and path not in unquote(target):
+    if host_of(target) == host_of(request.url) and path_of(target).rstrip("/") == path:
+        return None  # Another spelling of the same page, or a test for cookies.
+    if path in unquote(target):
+        place = place if host_of(target) == host_of(request.url) else place.removesuffix(path)
+    elif not witnesses.are_enough:
         place = target
+    elif response.status in TEMPORARY:
+        place = origin_of(place) + _TICKET.sub("*", path_of(place))
     has_message = b"Set-Cookie" in response.headers
     return Sign.DETOUR if response.status in TEMPORARY else Sign.LIKENESS, place + WITH_MESSAGE * has_message
 
