@@ -23,6 +23,8 @@ _TRUSTED_SECTION = 10  # Pages that have worked in it, after which the next is e
 LEAST_PATIENCE, _PATIENCE_PER_URL, _MOST_PATIENCE, _LONGEST_INTERVAL = 20, 4, 90, 8
 # An answer waits this long, and some gaps of the host's pace, for what other answers show for free.
 _WAIT, _GAPS_FOR_PROOF, _GAPS_FOR_ALIKE = 0.5, 1, 12
+# On a slow site that is too soon, so it also waits for some answers, or at most so many units of RETRY_BACKOFF.
+_ANSWERS_FOR_ALIKE, _LONGEST_HOLD = 4, 10
 _HEAD_START = 0.1  # For each try that a URL has had, others go this much sooner.
 
 
@@ -47,6 +49,7 @@ class Doubt:
     outages: int = 0  # How many the host had had.
     tries: int = 0
     may_have_acted: bool = False
+    answers: int = 0  # How many the host had given.
 
 
 class Ruling(Enum):
@@ -69,6 +72,7 @@ class Health:
     outages: int = 0
     recovered_at: float = -math.inf  # What was sent before this may have met an outage.
     alike: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # The URLs in doubt, by mark.
+    _answers: int = 0
     _latest: Doubt | None = None
     _places: set[str] = field(default_factory=set)  # The first two to which redirects have led.
     _usual_mark: str | None = None  # Many URLs have given it while the host was up.
@@ -93,6 +97,7 @@ class Health:
 
     def worked(self, page: Canary, sent_at: float, depth: int, *, is_home: bool, is_cached: bool) -> None:
         witnesses = self.witnesses
+        self._answers += 1
         self.login.is_on_trial &= self.is_paused or sent_at < self.recovered_at
         if witnesses.home is None or is_home:
             witnesses.home = witnesses.home or page
@@ -121,7 +126,8 @@ class Health:
         self.is_failing |= doubt.sign in {Sign.UNAVAILABLE, Sign.FAILED}
         if doubt.depth is not None and len(self._places) < 2:
             self._places.add(doubt.mark)
-        self._latest = doubt
+        self._answers += 1
+        self._latest, doubt.answers = doubt, self._answers
         if doubt.sign is Sign.LOGIN:
             self.login.refused(doubt.url, doubt.sent_at)
 
@@ -176,7 +182,8 @@ class Health:
             if self.login.alive_at > doubt.since or self.witnesses.home is None:
                 return Ruling.OWN
             return Ruling.ASK_CANARY if waited >= _GAPS_FOR_ALIKE * gap else Ruling.WAIT
-        if ruling := self._by_other_answers(doubt, has_waited=waited >= _GAPS_FOR_ALIKE * gap):
+        has_heard = self._answers - doubt.answers >= _ANSWERS_FOR_ALIKE or waited >= _LONGEST_HOLD * self.backoff
+        if ruling := self._by_other_answers(doubt, has_waited=has_heard and waited >= _GAPS_FOR_ALIKE * gap):
             return ruling
         if self.needs_check(doubt, at_once=True):
             return Ruling.ASK_CANARY if self.needs_check(doubt) or waited >= _GAPS_FOR_PROOF * gap else Ruling.WAIT

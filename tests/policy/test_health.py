@@ -79,7 +79,10 @@ def test_three_like_answers_need_proof_and_fewer_only_wait_for_more(sign):
     few, many = host(3), host(3)
     held = doubt(few, sign, 2)
 
-    assert [rule(few, held, now, is_idle=False) for now in (2.69, 2.71)] == [Ruling.WAIT, Ruling.OWN]
+    assert [rule(few, held, now, is_idle=False) for now in (11.4, 11.6)] == [Ruling.WAIT, Ruling.OWN]
+    for ruling in (Ruling.WAIT, Ruling.WAIT, Ruling.OWN):  # Pages that were under way count as answers, not as proof.
+        work(few, "/earlier", at=0)
+        assert [rule(few, held, now, is_idle=False) for now in (2.69, 2.71)] == [Ruling.WAIT, ruling]
     assert rule(many, doubt(many, sign, 3)) is Ruling.ASK_CANARY
 
 

@@ -65,8 +65,8 @@ class Outages:
     ) -> Request | None:
         """The request to send again, or None if the answer stands."""
         host, lease = turn.host, context_of(request).lease
-        doubt = await self._doubt(host, request, sign, mark)
-        doubt.depth, doubt.may_have_acted = lease.entry.depth if lease and is_redirect else None, may_have_acted
+        doubt = await self._doubt(host, request, sign, mark, lease.entry.depth if lease and is_redirect else None)
+        doubt.may_have_acted = may_have_acted
         ruling = await self._await_ruling(host, request, doubt)
         if ruling is Ruling.TRY_AGAIN:
             if not host.health.has_met_outage(doubt):
@@ -100,7 +100,7 @@ class Outages:
         self._outcome.note_gap("hardly any page works", f"{counted(count, 'URL')} redirected for now to {places}")
         self._outcome.has_left_pages = True
 
-    async def _doubt(self, host: Host, request: Request, sign: Sign, mark: str) -> Doubt:
+    async def _doubt(self, host: Host, request: Request, sign: Sign, mark: str, depth: int | None = None) -> Doubt:
         health, context = host.health, context_of(request)
         await self.canaries.recall(host)
         now, earlier, lease = time.monotonic(), context.doubt, context.lease
@@ -113,7 +113,7 @@ class Outages:
             context.turn.start if context.turn else now
         )
         tries = request.meta.get("retry_times", 0)
-        context.doubt = Doubt(url, sign, mark, sent_at, since, outages=health.outages, tries=tries)
+        context.doubt = Doubt(url, sign, mark, sent_at, since, depth, outages=health.outages, tries=tries)
         health.doubted(context.doubt)
         return context.doubt
 

@@ -146,7 +146,7 @@ class DetourMiddleware:
     ) -> Request | None:
         await self._outages.canaries.recall(turn.host)
         health = turn.host.health
-        found = sign_of_redirect(request, response, health.witnesses)
+        found = first_sign = sign_of_redirect(request, response, health.witnesses)
         # Seeds often lead to one page, and so do the links to a host that the crawl only touches.
         if not (found and (health.witnesses.home or (turn.host.is_of_seed and not lease.entry.is_seed))):
             return None
@@ -162,6 +162,9 @@ class DetourMiddleware:
         retry = await self._outages.retry_unless_own(
             turn, request, *found, is_redirect=True, may_have_acted=may_have_acted
         )
+        if not retry and sign_of_redirect(request, response, health.witnesses) != first_sign:
+            # Enough pages have worked meanwhile to tell a ticket from a page's id.
+            return await self._retry_unless_own(lease, turn, request, response, has_acted=has_acted)
         lease.may_have_acted |= may_have_acted and not retry
         return retry
 
