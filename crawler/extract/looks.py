@@ -103,7 +103,9 @@ class _Page:
         label, wrappers = label_of(element), _wrappers(element)
         if _leads_on(element, label, wrappers):
             return Look.CITED if self._is_in_a_sentence(element) else Look.PLAIN
-        is_among_actions = bool(_marked(_ACTIONS, wrappers)) and not self._is_a_heading(element)
+        is_among_actions = bool(_marked(_ACTIONS, wrappers)) and not (
+            self._is_a_heading(element) or _is_in_menu_of_subpages(wrappers)
+        )
         if is_among_actions or self._is_icon(element) or _is_button(element):
             return self._look_of_button(element, link, wrappers, is_among_actions=is_among_actions)
         if menus := _marked(_MENU, wrappers) or list(filter(self._is_unnamed_menu, wrappers)):
@@ -143,8 +145,8 @@ class _Page:
             return Look.CONTROL
         if _is_in_sites_frame(element):
             return Look.PLAIN
-        is_of_object = len(self._targets[label]) > 1 or any(map(self._opens_actions, wrappers[1:]))
-        return Look.CONTROL if is_of_object else Look.MENU_ITEM
+        is_of_actions = any(map(self._opens_actions, wrappers[1:])) and not _is_in_menu_of_subpages(wrappers)
+        return Look.CONTROL if is_of_actions or len(self._targets[label]) > 1 else Look.MENU_ITEM
 
     def _is_icon(self, element: Element) -> bool:
         hidden = sum(len(part.text.strip()) for part in element.select(_FOR_SCREEN_READERS))
@@ -177,10 +179,8 @@ class _Page:
 
     def _opens_actions(self, wrapper: Element) -> bool:
         """Whether it begins with a menu's button that is an icon, as "⋮" is, or that says "Actions"."""
-        first = next((child for child in wrapper if isinstance(child, Element)), None)
-        if first is None or not first.matches(_OPENER):
-            return False
-        return self._is_icon(first) or _has_name(_ACTIONS, label_of(first))
+        opener = _opener_of(wrapper)
+        return opener is not None and (self._is_icon(opener) or _has_name(_ACTIONS, label_of(opener)))
 
     def _acts_on_its_row(self, element: Element, label: str, link: str) -> bool:
         """As "Pin" does in each row of a list, if it leads to `/pin/7`, or to `/oak/pin` beside a title's `/oak`."""
@@ -192,6 +192,18 @@ class _Page:
         if ids:
             return any(_numbers_in(title) == ids and not link.startswith(title) for title in titles)
         return any(title.rstrip("/") == link.rstrip("/").rpartition("/")[0] for title in titles)
+
+
+def _opener_of(wrapper: Element) -> Element | None:
+    """The button with which it begins, if that opens a menu."""
+    first = next((child for child in wrapper if isinstance(child, Element)), None)
+    return first if first is not None and first.matches(_OPENER) else None
+
+
+def _is_in_menu_of_subpages(wrappers: list[Element]) -> bool:
+    """An icon mostly opens an object's actions, but that of a sitemap opens a list of pages."""
+    openers = map(_opener_of, wrappers[1:]) if _marked(_MENU, wrappers) else ()
+    return any(opener is not None and opener.select_one("[class*=sitemap]") is not None for opener in openers)
 
 
 def _is_button(element: Element) -> bool:

@@ -29,6 +29,10 @@ def menu(*items):
     return f'<ul class="dropdown-menu">{"".join(f"<li>{item}</li>" for item in items)}</ul>'
 
 
+def icon_menu(icon, *items):
+    return f'<div class=btn-group><button aria-haspopup=true><i class="fa-{icon}"></i></button>{menu(*items)}</div>'
+
+
 @pytest.mark.parametrize(
     "markup",
     [
@@ -47,6 +51,8 @@ def menu(*items):
         a("/kiinnita/7", '<img src="/i/pin.png">') + a("/kiinnita/8", '<img src="/i/pin.png">'),
         menu(a("/aihe/kiinnita/7", "Kiinnitä"), a("/aihe/lukitse/7", "Lukitse")),
         menu(a("/here/kiinnita", "Kiinnitä"), a("/here/lukitse", "Lukitse")),
+        icon_menu("cog", a("/tyhjenna/", "Tyhjennä"), a("/lukitse/", "Lukitse")),
+        icon_menu("sitemap", a("/here/siirra", "Siirrä"), a("/uusi", "Uusi", "class=btn")),
         menu(a("/kiinnita/7")) + menu(a("/kiinnita/8")),
         f"<nav>{menu(a('/teema/tumma'), a('/logout', 'Ulos'))}</nav>",
         f'<div class="postActions">{a("/kiinnita/tammi")}</div>',
@@ -102,6 +108,7 @@ def test_controls(markup):
         a("/tuote/7", '<img src="/i/7.png" width=49>') + a("/tuote/8", '<img src="/i/8.jpg">'),
         f"<nav>{menu(a('/puut/tammi'), a('/forum.php?f=2'))}</nav>",
         menu(a("/puut/tammi", "Tammi"), a("/puut/kuusi", "Kuusi"), a("/kukat", "Kukat")),
+        icon_menu("sitemap", a("/tammi/", "Tammi"), a("/kuusi/", "Kuusi")),
         a("/products/7/reviews") + a("/products/7/history") + a("/topic/7/sivu/2") + a("/files/7/plan.pdf"),
         f'<ul class="nav nav-tabs"><li>{a("/tuote/7/arvostelut")}</li></ul>',
         a("/2020/05/tammi") + a("/docs/16/tutorial") + a("/3.12/library") + a("/docs/settings") + a("/tag/staff"),
