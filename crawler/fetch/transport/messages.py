@@ -14,8 +14,7 @@ from crawler.core.headers import values_of
 _TOKEN = re.compile(TOKEN)
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
 _STATUS_LINE = re.compile(rb"http(?:/(\d(?:\.\d)?))?\S*[ \t]*(\d{1,3})?", re.IGNORECASE)
-_FOLD = re.compile(rb"\n[ \t]+")
-_FIELD = re.compile(rb"\n(%b)[ \t]*:(.*)" % TOKEN)
+_FIELD = re.compile(rb"\n(%b)[ \t]*:(.*(?:\n[ \t].*)*)" % TOKEN)  # With the indented lines that continue it.
 # The proxy's password must not go into the tunnel, and the transport frames the body itself.
 _NOT_FOR_THE_SERVER = frozenset({b"Proxy-Authorization", b"Content-Length", b"Transfer-Encoding"})
 
@@ -69,8 +68,9 @@ def _line(name: bytes, value: bytes) -> bytes:
 def parse_head(text: bytes) -> Head:
     """From the status line on. A line that is no header is passed over."""
     headers = Headers()
-    for name, value in _FIELD.findall(_FOLD.sub(b" ", b"\n".join(text.splitlines()))):
-        dict.setdefault(headers, name.title(), []).append(value.strip())  # Scrapy's own `appendlist` is slow.
+    for name, value in _FIELD.findall(b"\n".join(text.splitlines())):
+        values = dict.setdefault(headers, name.title(), [])  # Scrapy's own `appendlist` is slow.
+        values.append(value.replace(b"\n", b"").strip())
     match = _STATUS_LINE.match(text)
     version, status = match.groups() if match else (None, None)
     return Head(f"HTTP/{(version or b'1.0').decode()}", int(status or 200), headers)
