@@ -8,8 +8,7 @@ from scrapy import Request
 from crawler.core.errors import FetchError
 from crawler.core.reasons import Skip
 from crawler.core.urls import hostname_of
-from crawler.fetch.proxy import EnvironmentProxies
-from crawler.fetch.transport.proxies import Proxy, proxy_of
+from crawler.fetch.proxy import EnvironmentProxies, Proxy, proxy_of
 from crawler.policy.addresses import AddressGuard
 
 

@@ -32,8 +32,8 @@ from crawler.core.headers import header
 from crawler.core.secrets import LOGIN_HEADERS
 from crawler.core.urls import origin_of, web_url, without_passwords
 from crawler.fetch.login import Login
+from crawler.fetch.proxy import Proxy
 from crawler.fetch.transport.handler import HttpHandler
-from crawler.fetch.transport.proxies import Proxy
 from crawler.policy.addresses import AddressGuard
 
 # scrapy-splash imports this from where Scrapy no longer has it.

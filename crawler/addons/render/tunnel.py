@@ -16,7 +16,7 @@ from python_socks.async_.asyncio import Proxy as SocksClient
 from crawler.addons.render.routes import Routes
 from crawler.core.errors import FetchError
 from crawler.core.urls import web_url
-from crawler.fetch.transport.proxies import Proxy
+from crawler.fetch.proxy import Proxy
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 

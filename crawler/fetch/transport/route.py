@@ -10,7 +10,7 @@ from crawler.core.errors import FetchError
 from crawler.core.reasons import Skip
 from crawler.core.urls import hostname_of, origin_of, port_of, web_url
 from crawler.fetch.limits import Limits
-from crawler.fetch.transport.proxies import Proxy, proxy_of
+from crawler.fetch.proxy import Proxy, proxy_of
 from crawler.fetch.transport.resolver import Resolver
 from crawler.fetch.transport.tls import Tls
 from crawler.frontier.lease import Skipped

@@ -156,7 +156,8 @@ class Nginx(Daemon):
             daemon off; master_process off; pid nginx.pid; events {{}}
             http {{
                 {temporary} types {{ text/html html; video/mp4 film; }} gzip on;
-                log_format seen '$connection $server_protocol $uri'; access_log access.log seen;
+                log_format seen '$connection $server_protocol $http_user_agent';
+                access_log access.log seen;
                 server {{
                     listen 127.0.0.1:{self.port} ssl http2; ssl_certificate {pem}; ssl_certificate_key {pem}; root .;
                 }}
@@ -187,6 +188,7 @@ def test_http2_takes_one_connection(root, crawl, tmp_path):
     assert [run[page]["title"] for page in pages] == pages
     assert (run["/big.film"]["content_type"], run.failed) == ("video/mp4", [])
     assert [protocol for _, protocol in {(number, protocol) for number, protocol, _ in nginx.seen()}] == ["HTTP/2.0"]
+    assert all(agent.startswith("site-crawler/") for *_, agent in nginx.seen())
 
 
 @pytest.mark.parametrize(
