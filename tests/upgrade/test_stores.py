@@ -13,8 +13,7 @@ from uuid import uuid4
 import pytest
 
 from crawler.core.notes import note_key
-from tests.addons.index.support import check_integrity, found, query, stored
-from tests.addons.index.test_history import changes
+from tests.addons.index.support import changes, check_integrity, found, query, stored
 from tests.addons.mirror.support import files, follow, serve_images, values
 from tests.support.crawl import SCRAPY, read_records
 from tests.support.pages import prose

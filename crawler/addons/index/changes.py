@@ -58,7 +58,7 @@ class Known(msgspec.Struct, kw_only=True):
 
     @property
     def is_listed(self) -> bool:
-        """Whether a copy of the site has it."""
+        """Whether it is a working page that may be indexed, and so one that `changes` reports on."""
         return self.error is None and not self.noindex
 
 
@@ -68,13 +68,13 @@ def is_inconclusive(page: Page, known: Known | None) -> bool:
 
 
 def change_of(page: Page, known: Known | None, crawl: int) -> Change | None:
-    """None if this look cannot tell. The page has its `changed_fields`."""
+    """None if the page failed in a way that says nothing. `page.changed_fields` must be set first."""
     if known is None:
         return Change.NEW
     change = _difference(page, known)
     # After a crash the index may be ahead of the job, so the page is being compared with its own new self.
-    is_second_look = known.crawl == crawl and known.change in {Change.NEW, Change.CHANGED}
-    return Change(str(known.change)) if is_second_look and change in {Change.CHANGED, Change.UNCHANGED} else change
+    is_seen_twice = known.crawl == crawl and known.change in {Change.NEW, Change.CHANGED}
+    return Change(str(known.change)) if is_seen_twice and change in {Change.CHANGED, Change.UNCHANGED} else change
 
 
 def next_interval(known: Known | None, change: Change | None, checked_at: str) -> float:
@@ -89,7 +89,7 @@ def next_interval(known: Known | None, change: Change | None, checked_at: str) -
 
 
 def is_fresh(known: Known, revisit_after: float | Literal["auto"], now: datetime, modified_at: str | None) -> bool:
-    """`modified_at` is the sitemap's word."""
+    """`modified_at` is when a sitemap says that the page last changed."""
     if known.failed_error or (modified_at and modified_at > known.fetched_at):
         return False
     age = (now - datetime.fromisoformat(known.fetched_at)).total_seconds()

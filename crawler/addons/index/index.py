@@ -1,4 +1,4 @@
-"""A crawl's hold on its index: the checks at the start, its row in `crawls`, and the batches on their way."""
+"""Opens and locks the index for a crawl, and passes batches of rows to the thread that writes them."""
 
 import asyncio
 import sqlite3
@@ -83,7 +83,7 @@ class Index:
             self._send_late()
 
     def keep_only_failures(self) -> None:
-        """When no seed has worked: a known page that is broken is news, but a mistyped seed is not."""
+        """For when no seed has worked. The failures of known pages are written, but not a mistyped seed's record."""
         if not (self.is_new or self.has_news):
             self.batch = Batch(events=self.batch.events, failures=self.batch.failures)
             self.has_news = True

@@ -43,7 +43,7 @@ class Precedents:
             self._states.put(identity(url), state)
 
     async def examine(self, page: Page) -> None:
-        """Before the record may wait, while its body is at hand."""
+        """Compare the page while its body is at hand, and say in its context whether its record must wait."""
         if self._index.crawl == 1 or page.error or page.response is None:
             return
         context, known = context_of(page.response), self._reader.known(page.url)
@@ -65,7 +65,7 @@ class Precedents:
         context.precedent = Precedent(tuple(elders), is_original, must_wait=is_in_doubt or bool(elders))
 
     async def conclude(self, page: Page) -> None:
-        """In the pipelines, when the record has waited if it had to."""
+        """Once the record has waited: drop changes that proved noise, fail a notice, and keep stored originals."""
         if self._index.crawl == 1:
             return
         context = context_of(page.response) if page.response else None
@@ -86,7 +86,7 @@ class Precedents:
         return bool(marks)
 
     async def _is_notice(self, page: Page, parsed: Parsed) -> bool:
-        """A site may also serve one of its real pages under all URLs, and that one stays what it was."""
+        """If a site serves one of its real pages under all URLs, that page is no notice at its own URL."""
         is_suspect = page.changed_fields is None or await self._doubts.get(identity(page.url)) is not None
         return is_suspect and await self._replacements.is_for_many(marks_of(parsed))
 

@@ -37,7 +37,7 @@ def parse_of(stored: bytes) -> Parsed | None:
 
 class Reader:
     def __init__(self, path: Path | None, on_failure: Callable[[str], CrawlError]) -> None:
-        """With no path it knows nothing, as befits a new index."""
+        """A new index has no file yet: with no path, every look-up finds nothing."""
         self._path = path
         self._on_failure = on_failure
         self._connection = connect(path) if path else None

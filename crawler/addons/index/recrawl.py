@@ -71,7 +71,7 @@ class Recrawl:
         return response
 
     async def stored_page(self, url: str, content_hash: str | None) -> Parsed | None:
-        """A page that has been in doubt for long has really become what it is now."""
+        """The stored page, unless it has this text. None too once a stand-in has lasted so long that it is the page."""
         known = self._reader.known(url)
         if not known or known.error or known.content_hash == content_hash:
             return None

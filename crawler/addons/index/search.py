@@ -48,7 +48,7 @@ def search(
     """The best pages, with one of each set of near copies. With a model, their passages are ordered by meaning."""
     query, limit = parse_query(text), min(limit, _MOST_HITS)
     ranked = rank(index, query, limit, keeps) if query.words else []
-    if model and not query.name:  # A name has no meaning to a model.
+    if model and not query.name:  # A name from code is matched by its spelling alone.
         model.reorder(text, ranked)
     ranked.sort(key=lambda each: (-each.score, each.page.candidate.page))
     by_candidate = {each.page.candidate: each for each in ranked}

@@ -26,7 +26,7 @@ from crawler.output.sinks import Sink
 
 
 class IndexSink(Sink[None]):
-    """It takes a record in the pipelines, so that a user's own see its `change`. An index may be ahead of its job."""
+    """A pipeline hands it each record, so that the user's own pipelines see the record's `change`."""
 
     def __init__(
         self, index: Index, comparison: Comparison, unrecorded: Unrecorded, stats: StatsCollector, outcome: Outcome
@@ -39,7 +39,7 @@ class IndexSink(Sink[None]):
         self._has_sampled = index.reader.has_sampled()
 
     async def keep(self, page: Page) -> None:
-        if _is_one_of_many(page):
+        if _answers_a_form(page):
             return
         self._unrecorded.note_record(page)
         known = self._index.reader.known(page.url)
@@ -66,7 +66,7 @@ class IndexSink(Sink[None]):
         self._close_crawl(reason)
 
     async def abandon(self, unwritten: list[None]) -> None:
-        """That a seed has gone is worth keeping, too."""
+        """No seed has worked. Which known pages are gone or broken is still written."""
         self._index.keep_only_failures()
         self._close_crawl("failed")
 
@@ -98,7 +98,8 @@ class IndexSink(Sink[None]):
         is_as_before = known is not None and (change is Change.UNCHANGED or change == known.change == Change.GONE)
         prints = parsed.fingerprints if page.content_hash else None
         key = identity(page.url)
-        is_further_sample = self._has_sampled and known is None and page.duplicate_of  # Each crawl takes others.
+        # Each crawl samples other URLs from a set of copies, which does not make them new pages.
+        is_further_sample = self._has_sampled and known is None and page.duplicate_of
         if not is_further_sample and (event := _event(page, known, parsed.moved_to)):
             index.batch.events[key] = event
         index.batch.pages[key] = {
@@ -124,11 +125,12 @@ class IndexSink(Sink[None]):
                 index.batch.bands += [(band, prints.copy_hash) for band in band_keys(prints.signature)]
 
     async def _mark(self, page: Page, known: Known | None) -> Change | None:
+        # Normally `Precedents.examine` has compared it, but not if the record comes from a job's earlier run.
         if known and page.changed_fields is None and not (page.error or known.error):
             await self._comparison.compare(page, known)
         change = change_of(page, known, self._index.crawl)
         page.change = change and change.value
-        if known and change is Change.CHANGED:  # A second look after a crash finds no difference.
+        if known and change is Change.CHANGED:  # After a crash, the stored page is the new one.
             page.changed_fields = page.changed_fields or json.loads(known.changed_fields or '["article"]')
         else:
             page.changed_fields = None
@@ -139,7 +141,7 @@ class IndexSink(Sink[None]):
 
 
 def _event(page: Page, known: Known | None, moved_to: str | None) -> Event | None:
-    """What a copy of the site has to do about the page."""
+    """The page's row in `changes`, if there is anything to report."""
     was_listed = known is not None and known.is_listed
     if moved_to:
         is_news = was_listed and page.changed_fields
@@ -153,7 +155,7 @@ def _event(page: Page, known: Known | None, moved_to: str | None) -> Event | Non
     return Event(page.url, page.fetched_at, "restored") if known and known.failed_error else None
 
 
-def _is_one_of_many(page: Page) -> bool:
+def _answers_a_form(page: Page) -> bool:
     """The answer to a POST is not the page at its URL."""
     request = page.response and page.response.request
     return bool(request and lease_of(request) and request.method != "GET")

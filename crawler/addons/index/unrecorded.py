@@ -59,7 +59,7 @@ class Unrecorded:
             batch.events[url] = Event(known.url, timestamp(datetime.now(UTC)), "broken", cause=error)
 
     def note_broken_detours(self) -> None:
-        """Once all records are written, since the end of a redirect may be fetched by another way."""
+        """Mark the known pages that redirect to a failing one. Call it last, when every target's record is written."""
         for url, target in self._detours.items():
             known = self._index.reader.known(url)
             if known and known.is_listed and known.crawl != self._index.crawl and (failure := self._failure_at(target)):

@@ -50,3 +50,10 @@ def test_new_text_is_an_edit_if_the_page_has_grown_by_its_letters():
 @pytest.mark.parametrize(("gap", "is_lost"), [(200, False), (201, True)])
 def test_a_stored_line_may_stand_in_the_page_with_a_gap(gap, is_lost):
     assert is_edited(None, "Add one cup of flour", f"Add one cup {'x' * gap} of flour", 0) is is_lost
+
+
+@pytest.mark.parametrize(("decoys", "is_lost"), [(49, False), (50, True)])
+def test_a_stored_line_is_looked_for_at_fifty_places(decoys, is_lost):
+    text = f"Add {'x' * 201} " * decoys + "Add some more flour"
+
+    assert is_edited(None, "Add flour", text, 0) is is_lost
