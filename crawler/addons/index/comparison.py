@@ -1,9 +1,11 @@
 """Compares a page with what the index holds of it."""
 
-import math
 import re
-from collections import Counter, deque
+from collections import deque
+from collections.abc import Collection
 from datetime import datetime
+from operator import countOf
+from statistics import median_low
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -94,7 +96,8 @@ class Comparison:
 
     async def _is_edited(self, page: Page, parsed: Parsed, known: Known, old: Contents, response: Response) -> bool:
         """The stored record was made by another extractor, or with other arguments."""
-        growth = self._own_growth((page.size or 0) - (known.size or 0))
+        growth, usual = (page.size or 0) - (known.size or 0), usual_growth(self._growths)
+        self._growths.append(growth)
         old_links, new_links = set(map(stable_url, old.links)), set(map(stable_url, page.links))
         if old.article and response.body and _has_lost_target(old.article.text, old_links - new_links, response.body):
             return True
@@ -106,16 +109,15 @@ class Comparison:
         has_html = parsed.is_html and response.body
         source = Source(page.url, response.body, page.content_type, parsed.encoding) if has_html else None
         try:
-            return bool(await self._pool.run(_IS_EDITED, source, old.text, parsed.text, growth))
+            return bool(await self._pool.run(_IS_EDITED, source, old.text, parsed.text, growth - usual))
         except FetchError:
             return True
 
-    def _own_growth(self, growth: int) -> int:
-        """A page's growth in bytes, less what most pages have grown by, as from a new banner."""
-        others = Counter(self._growths)
-        self._growths.append(growth)
-        most = others.total() / 2 if others.total() >= _LEAST_SAMPLE else math.inf
-        return growth - next((usual for usual, count in others.items() if count > most), 0)
+
+def usual_growth(growths: Collection[int]) -> int:
+    """By how many bytes most of these pages have grown, as from a new banner. 0 unless most agree."""
+    usual = median_low(growths) if len(growths) >= _LEAST_SAMPLE else 0
+    return usual if countOf(growths, usual) * 2 > len(growths) else 0
 
 
 def body_hash(response: Response | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from crawler.addons.index.comparison import usual_growth
 from crawler.addons.index.edits import is_edited
 from crawler.extract.parsed import Source
 from tests.support.pages import prose
@@ -57,3 +58,8 @@ def test_a_stored_line_is_looked_for_at_fifty_places(decoys, is_lost):
     text = f"Add {'x' * 201} " * decoys + "Add some more flour"
 
     assert is_edited(None, "Add flour", text, 0) is is_lost
+
+
+@pytest.mark.parametrize(("growths", "usual"), [([70, 70], 0), ([70, 70, 900], 70), ([70, 70, 0, 900], 0)])
+def test_growth_that_most_of_three_pages_share_is_the_themes(growths, usual):
+    assert usual_growth(growths) == usual
