@@ -17,6 +17,7 @@ _NOT_A_FIXED_WORD = re.compile(r"[^a-z.]")
 _PARAMETER = re.compile(r"([^&;=]+)=?([^&;]*)")
 _DIGITS = re.compile(r"\d+")
 _NUMBERS = re.compile(r"([0-9]{1,18})")
+_VALUE = re.compile(r"=[^&;]*")
 _WORD = re.compile(r"%..|[^\W_]+")
 _PAGING = re.compile(r"(?:\w*page\w*|start|offset)[=/-]?\d+|_?(?:next|cursor|after|before)=.+", re.IGNORECASE)
 # A second page is number 2, or starts at a round number of items.
@@ -82,11 +83,12 @@ def paging_of(url: str, referrer: str | None) -> Paging:
 
 
 def are_siblings(url: str, other: str | None) -> bool:
-    """Whether they differ in just one segment or parameter."""
-    if other is None or origin_of(url) != origin_of(other):
+    """Whether they differ in just one segment, or only in the values of their parameters."""
+    if other is None or other == url or origin_of(url) != origin_of(other):
         return False
     own, others = parts_of(url), parts_of(other)
-    return len(own) == len(others) and sum(map(ne, own, others)) == 1
+    differ_in_one_part = len(own) == len(others) and sum(map(ne, own, others)) == 1
+    return differ_in_one_part or _VALUE.sub("=", url) == _VALUE.sub("=", other)
 
 
 def scrambled(previous: str, url: str) -> str:

@@ -71,6 +71,8 @@ def test_a_chain_is_counted_on_by_its_own_step(previous, target, far):
     ("previous", "target", "made_up"),
     [
         ("/feed?lang=de&ab=9f86", "/feed?lang=de&ab=7d65", "/feed?lang=de&ab=56d7"),
+        ("/feed?n=12&ab=9f/86", "/feed?n=13&ab=7d65", "/feed?n=31&ab=56d7"),
+        ("/feed/7d65?lang=de", "/feed/9f86?lang=de", "/feed/68f9?lang=de"),
         ("/feed/b2s-x%3D.html", "/feed/Mj4-q1%3D.html", "/feed/4jM-1q%3D.html"),
     ],
 )
@@ -84,5 +86,5 @@ def test_a_host_is_never_scrambled():
 
 
 @pytest.mark.parametrize("other", [f"{SITE}/a/b", f"{SITE}/c/d", f"{SITE}/a/c/d", "http://b.test/a/c", None])
-def test_siblings_differ_in_one_part_alone(other):
+def test_what_is_no_sibling(other):
     assert not are_siblings(f"{SITE}/a/b", other)
