@@ -108,6 +108,8 @@ class Health:
             witnesses.add_to_section(page)
         if sent_at > self._checked_at:
             self.login.worked(sent_at)
+        elif witnesses.pages == 1:  # The last canary could only be the home page, and now there is a better one.
+            self._checked_at = -math.inf
         if is_cached:
             return
         if self._tries or self._checked_at > witnesses.up_at:
@@ -247,7 +249,8 @@ class Health:
         if not deserves_patience or now >= min(self._first_try_at, doubt.since) + min(patience, self.longest_wait):
             return Ruling.UNRESOLVED if self.hardly_any_works(doubt) else Ruling.OWN
         is_due = now >= max(self._next_try_at, doubt.since + self.backoff) + _HEAD_START * self.backoff * doubt.tries
-        return Ruling.TRY_AGAIN if is_due and not doubt.may_have_acted else Ruling.WAIT
+        is_next = is_idle or doubt.sign is not Sign.DETOUR  # A closed section may only have come first.
+        return Ruling.TRY_AGAIN if is_due and is_next and not doubt.may_have_acted else Ruling.WAIT
 
     def _is_unexpected(self, doubt: Doubt) -> bool:
         """A redirect or two are worth a canary among many pages that work, or if all the rest may lie behind them."""

@@ -10,6 +10,7 @@ from scrapy.http import Response
 from crawler.config.seeds import Seed
 from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
+from crawler.core.media import binary_links
 from crawler.core.notes import Counts, Facts, Notes
 from crawler.core.urls import host_of, path_of
 from crawler.extract.parsed import Parsed
@@ -115,6 +116,15 @@ class Canaries:
         ):
             return Finding(sent_at, found[1] if found else canary.url, is_logged_out=True)
         return Finding(sent_at, failure, is_from_cache(response))
+
+    async def neighbour(self, host: Host, request: Request, page: Parsed) -> Parsed | None:
+        """A page that this one links to. Not the home page, which a cache may hold, and never with a login."""
+        avoided = {*page.action_links, *binary_links(page.links)}
+        for url in () if self._admission.credentials.has_login or page.nofollow else page.links:
+            is_other = host_of(url) == host.name and path_of(url) not in {"/", path_of(request.url)}
+            if is_other and not (url in avoided or self._admission.refusal(url) or self._robots.refusal(url)):
+                return (await self.fetch(host, Canary(url), request))[2]
+        return None
 
     async def _leads_to_form(self, host: Host, canary: Canary, response: Response | None, failed: Request) -> bool:
         """A redirect to a status page and one to a login form look alike until the place has been seen."""

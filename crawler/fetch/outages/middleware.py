@@ -24,7 +24,15 @@ from crawler.frontier.lease import Lease
 from crawler.policy.admission import Admission
 from crawler.policy.credentials import Credentials
 from crawler.policy.health import Sign
-from crawler.policy.verdicts import Verdict, is_dead_end, verdict_of
+from crawler.policy.verdicts import (
+    ONE_FOR_MANY,
+    Verdict,
+    has_shrunk,
+    is_dead_end,
+    is_same_text,
+    stand_in_error,
+    verdict_of,
+)
 
 
 class OutageMiddleware:
@@ -61,14 +69,26 @@ class OutageMiddleware:
             context.parsed = await self._parser.parse(request, response)
         parsed = context.parsed
         if parsed and (is_probe or _is_page(request)) and response.status == 200 and RESTORED not in response.flags:
-            asked = lease.entry.url if lease and _is_lost_seed(lease, parsed) else response.url
-            parsed.error = parsed.error or await self._stored.stand_in_error(asked, response, parsed)
+            parsed.error = parsed.error or await self._stand_in_error(request, response, parsed)
         verdict = verdict_of(response.status, parsed.error if parsed else None)
         if self._outcome.is_stopping and lease and _may_be_cut_short(verdict, parsed, response):
             return request.copy()  # It is never sent, so its URL is left for a resumed job.
         if is_probe or turn is None or not turn.is_used:
             return response
         return await self._retry_unless_own(turn, request, response, verdict) or response
+
+    async def _stand_in_error(self, request: Request, response: Response, page: Parsed) -> str | None:
+        lease, turn = context_of(request).lease, context_of(request).turn
+        asked = lease.entry.url if lease and _is_lost_seed(lease, page) else response.url
+        if not (stored := await self._stored.replaced_by(asked, response, page)):
+            return None
+        if error := stand_in_error(page, stored):
+            return error
+        # A watched page may be the whole crawl, so that no other would show a notice in the site's own theme.
+        if lease and turn and lease.entry.is_seed and has_shrunk(page, stored):
+            other = await self._outages.canaries.neighbour(turn.host, request, page)
+            return ONE_FOR_MANY if other and is_same_text(page, other) else None
+        return None
 
     async def _retry_unless_own(
         self, turn: Turn, request: Request, response: Response, verdict: Verdict
