@@ -1,9 +1,9 @@
 """Sites like those that users crawl: real pages of the web, and manuals dressed as live sites."""
 
 import html
+import random
 import re
 
-from tests.benchmarks.sample import evenly
 from training.corpus import charset_of, load_cases, url_of
 
 # What a live site's pages have, and those of a manual on a disk have not.
@@ -34,9 +34,9 @@ def write_dressed(root, folder):
 
 
 def real_pages(count=0):
-    """The labelled pages, or so many of them, evenly spread over the range of sizes."""
+    """The labelled pages, or so many of them, drawn at random with a fixed seed."""
     cases = load_cases()
-    return evenly(sorted(cases, key=lambda case: len(case["html"])), count) if count else cases
+    return random.Random(0).sample(cases, min(count, len(cases))) if count else cases
 
 
 def write_real(folder, count=0):

@@ -15,12 +15,19 @@ from tests.benchmarks.sample import write_sample
 from tests.support.crawl import wait_until
 
 DOCS = Path("/usr/share/doc")
+SMALL_SITES = {  # Made by AsciiDoc, Sphinx and Publican.
+    "git": DOCS / "git-doc",
+    "flask": DOCS / "python-flask-doc/html",
+    "handbook": DOCS / "debian-handbook/html/en-US",
+}
 SITES = {
+    **SMALL_SITES,
     "postgresql": DOCS / "postgresql-doc-15/html",
     "python": DOCS / "python3.11-doc/html",
     "openjdk": DOCS / "openjdk-17-doc/api",
 }
 REAL = "real"
+REAL_PAGES = 900
 LIVE_SITES = (REAL, *SITES)
 CONFIG = """
 daemon off;
@@ -65,7 +72,7 @@ class Nginx:
 
 
 def package(site):
-    return SITES[site].parent.name
+    return SITES[site].relative_to(DOCS).parts[0]
 
 
 def title(live_site):
@@ -73,9 +80,13 @@ def title(live_site):
 
 
 def installed(folder):
-    if not folder.exists():
-        sys.exit(f"This benchmark needs: apt-get install {folder.relative_to(DOCS).parts[0]}")
+    require([folder])
     return folder
+
+
+def require(folders):
+    if missing := [folder.relative_to(DOCS).parts[0] for folder in folders if not folder.exists()]:
+        sys.exit(f"This benchmark needs: apt-get install {' '.join(missing)}")
 
 
 def serve(site):
@@ -88,7 +99,7 @@ def serve_live(site, cap=0):
     """Serve the real pages or a dressed manual, or with a cap a sample of that many of its pages."""
     with scratch() as folder:
         if site == REAL:
-            live.write_real(folder, cap)
+            live.write_real(folder, cap or REAL_PAGES)
         elif cap:
             write_sample(installed(SITES[site]), folder, cap)
             live.write_dressed(folder, folder)

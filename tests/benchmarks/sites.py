@@ -1,4 +1,4 @@
-"""This crawler and its peers, side by side on real pages and on three manuals dressed as live sites."""
+"""This crawler and its peers, side by side on real pages and on small and large manuals dressed as live sites."""
 
 import argparse
 import statistics
@@ -7,18 +7,22 @@ from collections import defaultdict
 
 from tests.benchmarks import nginx
 from tests.benchmarks.contestants import CONTESTANTS, IN_FLIGHT
+from tests.benchmarks.measure import median_run
 from tests.benchmarks.report import figure, print_table
 
-LARGE_SITES = (nginx.REAL, "openjdk")
+LARGE_SITES = ("openjdk",)
+SMALL_SITE_RUNS = 3  # A run of a second or two is easily disturbed.
 SLOW_PEERS = {"scrapy", "trafilatura", "crawlee", "crawl4ai"}
 ONLY_ON = {"crawl4ai": "python"}
 
 
-def race(server, names, caption):
+def race(server, names, runs, caption):
     """Print a table. Return our speed as a multiple of each peer's, and whether all saw the same pages."""
-    results = {}
-    for name in names:
-        results[name] = CONTESTANTS[name][1](server.seed), server.take_pages()
+    costs, seen = defaultdict(list), {}
+    for name in names * runs:
+        costs[name].append(CONTESTANTS[name][1](server.seed))
+        seen[name] = server.take_pages()
+    results = {name: (median_run(costs[name]), seen[name]) for name in names}
     rates = {name: len(pages) / cost.wall for name, (cost, pages) in results.items()}
     leads = {name: rates["ours"] / rates[name] for name in names if name != "ours" and "ours" in names}
     first_pages = results[names[0]][1]
@@ -40,7 +44,7 @@ def race(server, names, caption):
 def heats(site, names, options):
     """Who races on the site, and with what cap. Ours also runs the sample, to compare like with like."""
     names = [name for name in names if ONLY_ON.get(name, site) == site]
-    cap = options.cap if options.cap_all or site in options.cap_on else 0
+    cap = options.cap if site in options.cap_on else 0
     slow = {name for name in names if cap and (options.cap_all or name in SLOW_PEERS)}
     if whole := [name for name in names if name not in slow]:
         yield whole, 0
@@ -59,18 +63,21 @@ def main():
     parser.add_argument("--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
     parser.add_argument("--cap", type=int, default=800, help="pages for the slow peers; 0 is no cap")
     parser.add_argument("--cap-on", nargs="+", choices=nginx.LIVE_SITES, default=LARGE_SITES)
-    parser.add_argument("--cap-all", action="store_true", help="cap every contestant, on every site")
+    parser.add_argument("--cap-all", action="store_true", help="cap every contestant, and not only the slow ones")
     options = parser.parse_args()
     names = [name for name in CONTESTANTS if name in options.contestants]
+    nginx.require(nginx.SITES[site] for site in options.sites if site != nginx.REAL)
 
-    print(f"Whole processes, nginx on loopback, {IN_FLIGHT} requests in flight, one run each.\n")
+    print(f"Whole processes, nginx on loopback, {IN_FLIGHT} requests in flight.\n")
     leads, disputed = defaultdict(dict), []
     for site in options.sites:
         for runners, cap in heats(site, names, options):
             label = f"{site}, capped" if cap else site
-            extent = f"a sample of {cap:,} pages of all sizes" if cap else "whole"
+            extent = "a sample" if cap or site == nginx.REAL else "whole"
+            runs = SMALL_SITE_RUNS if site in nginx.SMALL_SITES else 1
+            caption = f"{nginx.title(site)}, {extent}, {f'the median of {runs} runs' if runs > 1 else 'one run'}:"
             with nginx.serve_live(site, cap) as server:
-                heat_leads, agreed = race(server, runners, f"{nginx.title(site)}, {extent}:")
+                heat_leads, agreed = race(server, runners, runs, caption)
             for name, lead in heat_leads.items():
                 leads[name][label] = lead
             if not agreed:
