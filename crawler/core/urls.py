@@ -14,9 +14,13 @@ NO_URL = "about:blank"  # Of a page that was given as bytes.
 
 # Most links are written in a form that the rules leave alone: a lower-case name that is neither a number nor punycode,
 # no port, no dot segment, and nothing to escape. To see that is far quicker than to parse them.
-_PLAIN_ORIGIN = re.compile(r"https?://(?:(?!xn--)[a-z\d-]++\.)++[a-z]++(?=/)", re.ASCII)
-_PLAIN_PATH = re.compile(r"(?!//)(?:/(?!\.|%2[eE])[\w.~%+,:;=&-]*+)++(?:[?#][\w.~%+,:;=&/?#-]*+)?", re.ASCII)
-_FILE_NAME = re.compile(r"\w[^:]*+\Z")
+_IN_PATH = "-a-zA-Z0-9_~+,:;=&!$()*@/"
+_PLAIN_PATH = rf"[{_IN_PATH}]*+(?:(?:(?<!/)\.|%(?!2[eE]))[{_IN_PATH}]*+)*+(?:[?#][{_IN_PATH}.%?#]*+)?"
+_PLAIN_URL = re.compile(rf"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++/{_PLAIN_PATH}")
+# In most others only the start needs resolving, and many links share it: `/`, `../`, nothing, or an origin.
+_PLAIN_AFTER_START = re.compile(
+    rf"(/(?!/)|(?:\.\./){{1,20}}+|(?:https?:)?//[a-z0-9.:-]{{1,99}}+/|(?=\w[^:]*+\Z))({_PLAIN_PATH})"
+)
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
 _REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL)
 _TRACKING = (
@@ -30,25 +34,29 @@ _SESSION_IN_PATH = re.compile(rf";(?:{_SESSION})=[^/;]*", re.IGNORECASE)
 
 def resolve(href: str, base: str | None = None) -> str | None:
     """The absolute URL as a browser would write it, less any password; None if it is invalid."""
-    if origin := _PLAIN_ORIGIN.match(href):
-        if _PLAIN_PATH.fullmatch(href, origin.end()):
-            return href
-    elif base and (origin := _PLAIN_ORIGIN.match(base)):
-        if _PLAIN_PATH.fullmatch(href):
-            return origin[0] + href
-        if _FILE_NAME.match(href) and _PLAIN_PATH.fullmatch(f"/{href}") and (folder := _plain_folder(base)):
-            return folder + href
+    return plain_url(href, base) or _parse(href, base)
+
+
+def plain_url(href: str, base: str | None) -> str | None:
+    """As `resolve` for an http(s) link that needs no parsing. None for any other."""
+    if _PLAIN_URL.fullmatch(href):
+        return href
+    parts = _PLAIN_AFTER_START.fullmatch(href)
+    return folder + parts[2] if parts and (folder := _web_folder(parts[1], base)) else None
+
+
+@lru_cache(maxsize=64)
+def _web_folder(start: str, base: str | None) -> str | None:
+    folder = _parse(start or ".", base)
+    return folder if folder and folder.startswith(WEB_SCHEMES) else None
+
+
+def _parse(href: str, base: str | None) -> str | None:
     try:
         url: str = ada_url.join_url(base, href) if base else ada_url.normalize_url(href)
     except ValueError:
         return None
     return _USERINFO.sub("", url, count=1) if "@" in origin_of(url) else url
-
-
-@lru_cache(maxsize=16)
-def _plain_folder(base: str) -> str | None:
-    path = f"/{base.split('/', 3)[3]}"
-    return origin_of(base) + path_of(base).rpartition("/")[0] + "/" if _PLAIN_PATH.fullmatch(path) else None
 
 
 def web_url(href: str, base: str | None = None) -> str | None:

@@ -1,16 +1,15 @@
 """Signs of actions in a page: links whose markup or text says that they act, and the messages that actions leave."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import unquote
 from zlib import crc32
 
 from crawler.core.urls import origin_of
 from crawler.core.words import DELETE_TRANSLATED, HARMFUL_VERBS, PLAIN_VERBS
-from crawler.extract.button_links import control_links, submits_its_form
-from crawler.extract.html import Document, Element
-from crawler.extract.links import resolver, without_fragment
+from crawler.extract.button_links import submits_its_form
+from crawler.extract.html import Document, Element, escape_identifier
+from crawler.extract.links import Links
 
 _METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-ajax-method", "data-http-method", "up-method")
 _WRITING_METHODS = frozenset({"post", "put", "patch", "delete"})
@@ -57,35 +56,36 @@ _NOTICES = "[role=alert], [role=status], [aria-live], " + ", ".join(
 _MOST_NOTICES = 50
 
 
-def find_action_links(document: Document, base: str, *, logged_in: bool) -> list[str]:
+def find_action_links(document: Document, links: Links, *, logged_in: bool) -> list[str]:
     """Markup counts for every visitor, and a link's text only with a login."""
-    anchors = document.select("a")
+    anchors = document.select("a") if logged_in else _with_telling_markup(document)
     suspects = [(a, href_of(a)) for a in anchors if _has_action_markup(a) or (logged_in and _has_action_text(a))]
-    suspects += [(control, href) for control, href in control_links(document) if _button_acts(control, logged_in)]
-    if not suspects:
-        return []
-    target = link_resolver(document, base)
-    links = {
-        link: None
+    suspects += [link for found in links.of_controls.values() for link in found if _button_acts(link[0], logged_in)]
+    actions = {
+        url: None
         for element, href in suspects
-        if (link := target(href)) and not (element.tag == "a" and _is_title_of(link, element))
+        if (url := links.target(href)) and not (element.tag == "a" and _is_title_of(url, element))
     }
+    if not actions:
+        return []
     # Rails deletes a post at the post's own URL. If an ordinary link leads there too, fetching it only reads.
-    for anchor in anchors:
-        if links and (link := target(href_of(anchor))) in links and _is_ordinary(anchor):
-            del links[link]
-    return list(links)
+    ordinary = {url for anchor, url in links.anchors_to(actions) if _is_ordinary(anchor)}
+    return [url for url in actions if url not in ordinary]
+
+
+def _with_telling_markup(document: Document) -> list[Element]:
+    """The links that `_has_action_markup` must be asked about. Most pages have none."""
+    names = set().union(*[anchor.attrs for anchor in document.select("a")]) - {"class"}
+    marks = [
+        *(f".{name}" for name in _ACTION_CLASSES),
+        *(f"[{escape_identifier(name)}]" for name in filter(_may_tell, names)),
+    ]
+    return document.select(f"a:is({', '.join(marks)})")
 
 
 def find_notices(document: Document) -> list[int]:
     """A hash of each message, such as "Saved"."""
     return [crc32(element.text.encode(errors="replace")) for element in document.select(_NOTICES)[:_MOST_NOTICES]]
-
-
-def link_resolver(document: Document, base: str) -> Callable[[str], str | None]:
-    """A link to a place on the page itself gives None."""
-    resolve = resolver(base, document.encoding or "utf-8")
-    return lambda href: resolve(without_fragment(href)) if href.partition("#")[0] else None
 
 
 def says_log_out(label: str) -> bool:
@@ -107,7 +107,7 @@ def _button_acts(control: Element, logged_in: bool) -> bool:
 
 
 def _has_action_markup(anchor: Element) -> bool:
-    for name in _telling_attributes(*anchor.attrs):
+    for name in filter(_may_tell, anchor.attrs):
         if name == "class":
             acts = not _ACTION_CLASSES.isdisjoint((anchor.attr(name) or "").split())
         elif name in _METHOD_ATTRIBUTES:
@@ -121,11 +121,9 @@ def _has_action_markup(anchor: Element) -> bool:
     return False
 
 
-@lru_cache(maxsize=256)
-def _telling_attributes(*names: str) -> list[str]:
-    """Those that may show an action. A page's links share a few sets of attributes, so the answers are kept."""
-    known = {"class", *_METHOD_ATTRIBUTES, *_HANDLERS}
-    return [name for name in names if name in known or _ACTION_ATTRIBUTE.fullmatch(name)]
+@lru_cache(maxsize=1024)
+def _may_tell(attribute: str) -> bool:
+    return attribute in {"class", *_METHOD_ATTRIBUTES, *_HANDLERS} or bool(_ACTION_ATTRIBUTE.fullmatch(attribute))
 
 
 def label_of(anchor: Element) -> str:

@@ -6,7 +6,10 @@ from urllib.parse import urlencode
 
 from crawler.extract.html import Document, Element
 
-CONTROLS = "[onclick], select, [hx-push-url], [data-hx-push-url]"
+# For each control, its hrefs, each with the element that a visitor chooses: the control itself, or an option.
+ControlLinks = dict[Element, list[tuple[Element, str]]]
+
+_CONTROLS = "[onclick], select, [hx-push-url], [data-hx-push-url], a[href^='javascript:' i]"
 
 _OPENS = r"(?:\blocation(?:\.href)?\s*=(?!=)|\b(?:location\.(?:assign|replace)|(?<![\w.])(?:window\.)?open)\s*\()\s*"
 _LITERAL = r"""(?P<quote>['"`])(?P<url>(?:\\/|[^'"`\\{])*)(?P=quote)"""
@@ -17,10 +20,8 @@ _LOOKS_LIKE_URL = re.compile(r"(?:https?://|\.{0,2}/)\S+|[^\s?]+\.(?:s?html?|php
 _FIELDS = "select, textarea, input:not([type=hidden i], [type=submit i], [type=image i], [type=button i])"
 
 
-def control_links(document: Document) -> Iterator[tuple[Element, str]]:
-    """Each href, with the element that a visitor chooses."""
-    for control in document.select(f"{CONTROLS}, a[href^='javascript:' i]"):
-        yield from links_of(control)
+def control_links(document: Document) -> ControlLinks:
+    return {control: links for control in document.select(_CONTROLS) if (links := list(links_of(control)))}
 
 
 def links_of(control: Element) -> Iterator[tuple[Element, str]]:
@@ -33,15 +34,16 @@ def links_of(control: Element) -> Iterator[tuple[Element, str]]:
         script = f"{href};{control.attr('onclick') or ''}"
     else:  # A link's own address is the one for visitors without scripts.
         script = "" if href.partition("#")[0] else control.attr("onclick") or ""
-    for match in _OPENS_LITERAL.finditer(script):
+    for match in _OPENS_LITERAL.finditer(script) if "location" in script or "open" in script else ():
         if match["url"]:
             yield control, match["url"].replace("\\/", "/")
 
 
 def page_of_fragment(control: Element) -> str | None:
     """htmx loads a part of a page, and may then show an address at which the server has the whole page."""
-    part, shown = (control.attr(name) or control.attr(f"data-{name}") for name in ("hx-get", "hx-push-url"))
-    if not part or shown in {None, "false"}:
+    part = control.attr("hx-get") or control.attr("data-hx-get")
+    shown = part and (control.attr("hx-push-url") or control.attr("data-hx-push-url"))
+    if not shown or shown == "false":
         return None
     return part if shown == "true" else shown
 

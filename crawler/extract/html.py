@@ -8,6 +8,7 @@ from functools import partial
 
 import turbohtml
 from turbohtml import Comment, Document, Element, Html, Markdown, Node, PlainText, Text
+from turbohtml.query import escape_identifier
 from turbohtml.rewrite import Element as Tag
 from turbohtml.rewrite import rewrite
 
@@ -22,6 +23,7 @@ __all__ = [
     "Tag",
     "Text",
     "decode_as",
+    "escape_identifier",
     "parse",
     "rewrite",
 ]

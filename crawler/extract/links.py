@@ -2,20 +2,21 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
 
 from crawler.core.link_header import is_page_link, names_a_page
-from crawler.core.urls import refresh_target, resolve, route_of, web_url
-from crawler.extract.button_links import CONTROLS, links_of
+from crawler.core.urls import plain_url, refresh_target, resolve, route_of, web_url
+from crawler.extract.button_links import ControlLinks, control_links
 from crawler.extract.html import Document, Element
 
 MAX_LINKS = 100_000
 
-_LINK_ELEMENTS = f"a, area, frame, iframe, embed, object, link, meta[http-equiv=refresh i], {CONTROLS}"
+_LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object", "link", "meta")
 _ROUTE = re.compile("#[/!]")
+_THIS_PAGE = frozenset({"", "#"})
 
 
 def base_url(document: Document, url: str) -> str:
@@ -24,27 +25,60 @@ def base_url(document: Document, url: str) -> str:
     return resolved if resolved and not resolved.startswith(("data:", "javascript:")) else url
 
 
-def find_links(document: Document, base: str, *, keeps_routes: bool, rendered: bool) -> list[str]:
-    """Every distinct http(s) link, in page order. A page that ran no script has no hash routes of its own."""
-    hrefs, encoding = _hrefs(document), document.encoding or "utf-8"
-    if not (keeps_routes and _ROUTE.search(" ".join(hrefs))):
-        return resolve_links(hrefs, base, encoding)
-    page, resolved = base.partition("#")[0], resolver(base, encoding)
-    links: dict[str, None] = {}
-    for href in dict.fromkeys(hrefs):
-        if link := resolved(without_fragment(href)):
-            may_be_app = "#" in href and (rendered or (link != page and link.split("/")[2:3] == page.split("/")[2:3]))
-            links[link + route_of(resolve(href, base) or "") if may_be_app else link] = None
-    return list(links)
+class Links:
+    """Read and resolved once, for all that is asked about them. Make it before the tree is changed."""
+
+    def __init__(self, document: Document, base: str) -> None:
+        self._base = base
+        self._resolve = resolver(base, document.encoding or "utf-8")
+        self.of_controls = control_links(document)
+        self._anchors, self._hrefs = _hrefs(document, self.of_controls)
+        self._addresses = list(map(without_fragment, self._hrefs))
+        self._urls = _resolve_each(self._addresses, self._resolve)
+
+    def urls(self, *, keeps_routes: bool, rendered: bool) -> list[str]:
+        """Every distinct http(s) link, in page order. A page that ran no script has no hash routes of its own."""
+        if not (keeps_routes and _ROUTE.search(" ".join(self._hrefs))):
+            return list(dict.fromkeys(self._urls.values()))
+        page = self._base.partition("#")[0]
+        links: dict[str, None] = {}
+        for href, address in zip(self._hrefs, self._addresses, strict=True):
+            if link := self._urls.get(address):
+                is_route = _ROUTE.search(href) and (rendered or (link != page and _has_one_host(link, page)))
+                links[link + route_of(resolve(href, self._base) or "") if is_route else link] = None
+        return list(links)
+
+    def target(self, href: str) -> str | None:
+        """A link to a place on the page itself gives None."""
+        address = without_fragment(href)
+        return None if address in _THIS_PAGE else self._urls.get(address) or self._resolve(address)
+
+    def anchors_to(self, urls: Container[str]) -> Iterator[tuple[Element, str]]:
+        """Each `<a>` whose `target` is one of these, with that URL."""
+        wanted = {address for address, url in self._urls.items() if url in urls} - _THIS_PAGE
+        for anchor, address in zip(self._anchors, self._addresses, strict=True):
+            if address in wanted and anchor:
+                yield anchor, self._urls[address]
 
 
-def resolve_links(hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:
-    links: dict[str | None, None] = {}
-    for link in map(resolver(base, encoding), dict.fromkeys(map(without_fragment, hrefs))):
-        links[link] = None
-        if len(links) > MAX_LINKS + 1:
-            break
-    return [link for link in links if link]
+def resolve_links(hrefs: Iterable[str], base: str) -> list[str]:
+    return list(dict.fromkeys(_resolve_each(map(without_fragment, hrefs), resolver(base, "utf-8")).values()))
+
+
+def _resolve_each(addresses: Iterable[str], resolved: Callable[[str], str | None]) -> dict[str, str]:
+    """It stops one past the limit, which shows that the page has more."""
+    urls, distinct = {}, set()
+    for address in dict.fromkeys(addresses):
+        if url := resolved(address):
+            urls[address] = url
+            distinct.add(url)
+            if len(distinct) > MAX_LINKS:
+                break
+    return urls
+
+
+def _has_one_host(first: str, second: str) -> bool:
+    return first.split("/")[2:3] == second.split("/")[2:3]
 
 
 def without_fragment(href: str) -> str:
@@ -60,6 +94,8 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
     folder = path[: path.rfind("/") + 1]
 
     def resolved(href: str) -> str | None:
+        if url := plain_url(href, folder):
+            return url.partition("#")[0] if "#" in url else url
         spelled = href if href.isascii() else _with_encoded_query(href, encoding)
         # Like `?page=2` and `#top`, a scheme with no host may name the page itself.
         names_a_path = spelled[:1] > "#" and spelled[0] != "?" and spelled.find(":") == spelled.find("://")
@@ -69,33 +105,37 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
     return resolved
 
 
-def _hrefs(document: Document) -> list[str]:
-    hrefs = []
-    for element in document.select(_LINK_ELEMENTS):
-        tag = element.tag
-        href = (element.attr("href") if tag == "a" else None) or _other_target(element)
+def _hrefs(document: Document, of_controls: ControlLinks) -> tuple[list[Element | None], list[str]]:
+    """Each href in page order, and beside it the `<a>` whose own it is, if any."""
+    anchors, hrefs = [], []
+    for element in document.iter_elements({*_LINK_TAGS, *(control.tag for control in of_controls)}):
+        anchor = element if element.tag == "a" else None
+        href = (anchor and anchor.attr("href")) or _other_target(element)
         if href is not None:
+            anchors.append(anchor)
             hrefs.append(href)
-        # Most elements are plain links, and this loop is where a page's links cost their time.
-        if tag != "a" or not href or href[0] in "#jJ":
-            hrefs += [href for _, href in links_of(element)]
-    return hrefs
+        # A link's own address is the one for visitors without scripts.
+        if element in of_controls and not (anchor and href and href[0] not in "#jJ"):
+            anchors += [None] * len(of_controls[element])
+            hrefs += [href for _, href in of_controls[element]]
+    return anchors, hrefs
 
 
 def _other_target(element: Element) -> str | None:
     match element.tag:
+        case "meta":
+            refreshes = (element.attr("http-equiv") or "").lower() == "refresh" and not element.closest("noscript")
+            return refresh_target(element.attr("content") or "") if refreshes else None
+        case "link":
+            relations = (element.attr("rel") or "").lower().split()
+            is_page = names_a_page(relations, has_language=bool(element.attr("hreflang")))
+            return _if_document(element, element.attr("href")) if is_page else None
         case "a" | "area":
             return element.attr("href") or element.attr("xlink:href") or ("" if "href" in element.attrs else None)
         case "frame" | "iframe":
             return element.attr("src")
         case "embed" | "object":
             return _if_document(element, element.attr("src") or element.attr("data"))
-        case "link":
-            relations = (element.attr("rel") or "").lower().split()
-            is_page = names_a_page(relations, has_language=bool(element.attr("hreflang")))
-            return _if_document(element, element.attr("href")) if is_page else None
-        case "meta" if not element.closest("noscript"):
-            return refresh_target(element.attr("content") or "")
     return None
 
 

@@ -8,9 +8,9 @@ from itertools import islice
 from urllib.parse import unquote
 
 from crawler.core.urls import origin_of
-from crawler.extract.action_signs import href_of, label_of, link_resolver, says_log_out
-from crawler.extract.button_links import control_links
+from crawler.extract.action_signs import href_of, label_of, says_log_out
 from crawler.extract.html import Document, Element
+from crawler.extract.links import Links
 from crawler.extract.parsed import Look
 
 
@@ -71,11 +71,11 @@ _FIRST_LINKS_OF_A_PARAGRAPH = 50
 _TITLE_WORDS = 3
 
 
-def find_looks(document: Document, base: str) -> dict[str, Look]:
+def find_looks(document: Document, links: Links) -> dict[str, Look]:
     """The best look among the links to each URL. Those that are merely plain are left out."""
-    target = link_resolver(document, base)
-    links = [(anchor, href_of(anchor)) for anchor in document.select("a")] + list(control_links(document))
-    page = _Page([(element, link) for element, href in links if (link := target(href))], target)
+    hrefs = [(anchor, href_of(anchor)) for anchor in document.select("a")]
+    hrefs += [link for found in links.of_controls.values() for link in found]
+    page = _Page([(element, link) for element, href in hrefs if (link := links.target(href))], links.target)
     looks: dict[str, Look] = {}
     for element, link in page.links:
         looks[link] = max(page.look_of(element, link), looks.get(link, Look.CONTROL))

@@ -16,7 +16,7 @@ from crawler.extract.fingerprints import fingerprint
 from crawler.extract.flaws import find_flaws
 from crawler.extract.html import Document
 from crawler.extract.inventory import PAGE_INVENTORY
-from crawler.extract.links import MAX_LINKS, base_url, find_links
+from crawler.extract.links import MAX_LINKS, Links, base_url
 from crawler.extract.looks import find_looks
 from crawler.extract.metadata import find_canonical, find_h1, find_hreflang, find_link_languages, metadata_of
 from crawler.extract.next_part import find_next_part
@@ -96,20 +96,21 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     document = parse_document(source.body, source.media_type, source.charset, with_lines=with_lines)
     base = base_url(document, source.url)
     parsed = _read_head(document, base, source.agent)
-    parsed.links = find_links(document, base, keeps_routes=source.may_render, rendered=source.rendered)
+    links = Links(document, base)
+    parsed.links = links.urls(keeps_routes=source.may_render, rendered=source.rendered)
     if source.rendered and (b"?id=" in source.body or "?id=" in source.url):
         page_of = heading_remover(document, source.url)
         parsed.links = list(dict.fromkeys(map(page_of, parsed.links)))
         parsed.heading_of = page if (page := page_of(source.url)) != source.url else None
-    parsed.link_languages = find_link_languages(document, base) if b"hreflang" in source.body else []
-    parsed.action_links = find_action_links(document, base, logged_in=source.logged_in)
+    parsed.link_languages = find_link_languages(document, base)
+    parsed.action_links = find_action_links(document, links, logged_in=source.logged_in)
     if source.logged_in:
-        parsed.looks, parsed.notices = find_looks(document, base), find_notices(document)
+        parsed.looks, parsed.notices = find_looks(document, links), find_notices(document)
     if is_challenge(document, parsed.title, len(source.body)):
         parsed.error, parsed.links = BOT_CHALLENGE, []
     if parsed.error or not source.ok:
         return parsed, None
-    parsed.variant_labels = find_variant_labels(document, base, source.url, parsed.links)
+    parsed.variant_labels = find_variant_labels(links, source.url, parsed.links)
     parsed.layout = layout_of(document) if source.keeps_text or source.extras else []
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     place_shadow_trees(document)

@@ -25,6 +25,7 @@ def test_links_that_look_plain_resolve_as_the_parser_would():
     chance = random.Random(0)
     origins = ["", "", "https://a.test", "http://-a.b-.test", "http://A.test", "http://a.test:80", "http://1.2.0x3"]
     origins += ["http://a.1", "http://xn--a.test", "http://a.xn--0", "http://a..test", "http://a.test.", "HTTP://a.b"]
+    origins += ["..", "../..", "//a.test", "http://127.1:8", "https://a.test:99999", "ftp://a.test"]
     pieces = [*"////a?#", ".", "..", "%2e", "%2E", "%", "%zz", "é", *map(chr, range(8, 128))]
     weights = [20] * 12 + [1] * (len(pieces) - 12)
 

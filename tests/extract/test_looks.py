@@ -3,12 +3,14 @@
 import pytest
 
 from crawler.extract.decoding import parse_document
+from crawler.extract.links import Links
 from crawler.extract.looks import find_looks
 from crawler.extract.parsed import Look
 
 
 def look_of(target, markup):
-    looks = find_looks(parse_document(markup.encode(), None, "utf-8"), "https://a.test/")
+    document = parse_document(markup.encode(), None, "utf-8")
+    looks = find_looks(document, Links(document, "https://a.test/"))
     return looks.get(f"https://a.test{target}", Look.PLAIN)
 
 
