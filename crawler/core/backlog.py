@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 # Up to this size a body goes straight to memory: CONCURRENT_REQUESTS bounds how many there are.
-SMALL_BODY = 2**18
+SMALL_BODY = 2**20
 # Parsing a body and passing it on take a few times its size.
 _MOST_BODY_BYTES = 24 * 2**20
 _FULL = 2**30  # The backlog counts in shares of this whole, so that bytes and places add up.

@@ -44,6 +44,7 @@ class Exchange:
         self.head: Head | None = None
         self.has_stopped = False
         self._crawler = crawler
+        self._reports_bytes = crawler is not None and has_listeners(crawler.signals, signals.bytes_received)
         self._context = context_of(request)
         self._started_at = self._head_at = time.monotonic()
         self._lines: list[bytes] = []
@@ -96,7 +97,7 @@ class Exchange:
             return _ABORT
         body, seconds = self._body, time.monotonic() - self._head_at
         body.add(piece)
-        if self._listener_stops(signals.bytes_received, data=piece):
+        if self._reports_bytes and self._listener_stops(signals.bytes_received, data=piece):
             return _ABORT
         # A first piece that comes late is a server that was thinking, and a last one ends the wait anyway.
         is_dripping = seconds > _DRIP_GRACE and body.size < seconds * _SLOWEST_RATE and body.pieces > _DRIP_PIECES

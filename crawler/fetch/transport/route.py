@@ -44,6 +44,7 @@ class Router:
         options: Options = {
             pycurl.URL: url.encode(),
             pycurl.NOSIGNAL: 1,
+            pycurl.BUFFERSIZE: 2**18,  # One read for most pages. All transfers share this buffer.
             pycurl.TIMEOUT_MS: max(1, round(min(timeout, _LONGEST_TIMEOUT) * 1000)),
             pycurl.CONNECTTIMEOUT_MS: _CONNECT_TIMEOUT_MS,
             pycurl.MAXAGE_CONN: self._keepalive,
