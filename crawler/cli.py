@@ -4,6 +4,7 @@ import os
 import sys
 
 from crawler import __version__
+from crawler.console.collector import collector_paused
 from crawler.workers.process import start_ahead
 
 _PARSING_COMMANDS = ("crawl", "get", "map", "extract", "linkcheck")
@@ -43,6 +44,6 @@ def main() -> None:
         if first in _PARSING_COMMANDS and not {"-h", "--help"}.intersection(sys.argv):
             start_ahead()
         os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
-        from scrapy.cmdline import execute
-
+        with collector_paused():
+            from scrapy.cmdline import execute
         execute()

@@ -63,7 +63,7 @@ SITE_COMPONENTS = {
     "DOWNLOADER": "crawler.fetch.downloader.PacedDownloader",
     "DOWNLOAD_HANDLERS": {
         **dict.fromkeys(["http", "https"], "crawler.fetch.transport.handler.HttpHandler"),
-        **dict.fromkeys(["data", "file", "ftp", "s3"]),
+        **dict.fromkeys(["data", "file", "ftp", "ftps", "s3"]),
     },
     "DOWNLOADER_MIDDLEWARES": {
         "crawler.fetch.robots.RobotsTxtMiddleware": 100,

@@ -50,11 +50,10 @@ def is_enabled(settings: BaseSettings, name: str) -> bool:
 def quieten(settings: BaseSettings) -> None:
     """Scrapy's own chatter shows only when a log level is asked for."""
     if not is_set_by_user(settings, "LOG_LEVEL"):
-        settings.set(
-            "LOG_LEVELS",
-            {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **settings.getdict("LOG_LEVELS")},
-            "cmdline",
-        )
+        chosen = settings.getdict("LOG_LEVELS")
+        settings.set("LOG_LEVELS", {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **chosen}, "cmdline")
+        if "scrapy" not in chosen:
+            settings.set("LOG_VERSIONS", [], "default")  # They are slow to look up, and would not be shown.
 
 
 def check_settings(settings: BaseSettings) -> None:

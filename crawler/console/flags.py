@@ -15,8 +15,10 @@ from crawler.config.arguments import ARGUMENTS, split_arguments
 from crawler.config.formats import OWN_FORMATS, format_named_by
 from crawler.config.job_file import JobFile, read_job_file
 from crawler.config.seeds import escape_spaces
+from crawler.console.collector import collect_seldom
 from crawler.console.exits import exit_with
 from crawler.core.errors import CrawlError
+from crawler.workers.process import start_ahead
 
 _SCRAPYS_OPTIONS = [
     ("-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"),
@@ -85,6 +87,9 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
         job.apply_to(self.settings)
         if self.default_feed and not self.settings.getdict("FEEDS"):
             self.print_records(self.default_feed)
+        collect_seldom()
+        if not self.runs_own_spider(args):  # The user's may be plain Scrapy, which has no workers.
+            start_ahead()
 
     def has_output(self, opts: argparse.Namespace) -> bool:
         assert self.settings is not None

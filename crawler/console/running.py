@@ -17,22 +17,20 @@ from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built
 from crawler.core.signals import crawl_aborted
 from crawler.core.tasks import stop_listing_generators
-from crawler.output.sinks import INTERRUPTED
 
 
 def run_crawl(
     command: BaseRunSpiderCommand, spider: Any, options: argparse.Namespace, *, caveat: str | None = None
 ) -> None:
     """The `caveat` is logged once the arguments have proved good."""
+    from crawler.output.sinks import INTERRUPTED  # It loads much of the engine.
+
     process = command.crawler_process
     if not isinstance(process, AsyncCrawlerProcess):
         fail(command, "the commands run on asyncio: leave out TWISTED_REACTOR and FORCE_CRAWLER_PROCESS")
         return
     crawler = process.create_crawler(spider)
     task = process.crawl(crawler, **options.spargs)
-    # Start-up makes many objects and no garbage, and a crawl frees nearly all of its own by counting.
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
     reasons = [INTERRUPTED]  # The stat `finish_reason` is missing where the user has turned stats off.
     crawler.signals.connect(lambda reason: reasons.append(reason), signals.spider_closed, weak=False)
     crawler.signals.connect(_tune_process, signals.spider_opened)
@@ -41,7 +39,6 @@ def run_crawl(
     if caveat:
         crawler.signals.connect(lambda: logging.getLogger("crawler").warning(caveat), signals.spider_opened, weak=False)
     process.start()
-    gc.freeze()
     crawl = crawl_if_built(crawler)
     if crawl:
         crawl.close()

@@ -16,10 +16,12 @@ from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
 from scrapy.core.scraper import Scraper
 from scrapy.http import Response
+from scrapy.settings import Settings
 from scrapy.signalmanager import SignalManager
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.misc import load_object
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -97,6 +99,8 @@ class ExportsFeeds(ABC):
     """For a subclass of the extension `FeedExporter`, which keeps a slot for each feed and only logs its failures."""
 
     slots: list[Any]
+    feeds: dict[str, dict[str, Any]]
+    settings: Settings
 
     @abstractmethod
     def note_unstored(self, uri: str, cause: str) -> None: ...
@@ -131,6 +135,13 @@ class ExportsFeeds(ABC):
                     errors.append(error)
         if errors:
             raise errors[0]
+
+    def _load_components(self, setting_prefix: str) -> dict[str, Any]:
+        """Scrapy would import the exporters of all formats."""
+        if setting_prefix != "FEED_EXPORTERS":
+            return super()._load_components(setting_prefix)  # type: ignore[misc, no-any-return]
+        paths, formats = self.settings.getwithbase(setting_prefix), (feed.get("format") for feed in self.feeds.values())
+        return {name: load_object(paths[name]) for name in formats if name and paths[name]}
 
     def _get_storage(self, uri: str, feed_options: dict[str, Any]) -> Any:
         storage = super()._get_storage(uri, feed_options)  # type: ignore[misc]

@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from itertools import islice
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from crawler.addons.linkcheck.check import Check
 from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_of
 from crawler.frontier.entry import Entry, Tier
 from crawler.spiders.site import SiteSpider
+
+if TYPE_CHECKING:  # Scrapy imports every spider for any crawl.
+    from crawler.addons.linkcheck.check import Check
 
 _URLS_AT_ONCE = 2_000
 
@@ -21,7 +23,7 @@ _URLS_AT_ONCE = 2_000
 class LinkCheckSpider(SiteSpider):
     name = ""  # It is run by its command, and not by name.
 
-    def __init__(self, check: Check, **arguments: Any) -> None:
+    def __init__(self, check: "Check", **arguments: Any) -> None:
         super().__init__("linkcheck", **arguments)
         self.check = check
         self.yields_records = check.keeps_records

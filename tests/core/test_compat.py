@@ -46,6 +46,7 @@ def test_responses_are_weighed_by_one_method():
 
 def test_the_feed_exporter_calls_our_hooks():
     assert "self._get_storage(" in inspect.getsource(FeedExporter._start_new_batch)
+    assert "self._load_components(" in inspect.getsource(FeedExporter.__init__)
     assert "self._skip(slot)" in inspect.getsource(FeedExporter._export_item)
     assert "in self.slots" in inspect.getsource(FeedExporter.close_spider)
 
