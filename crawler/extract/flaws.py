@@ -23,7 +23,7 @@ _LOADERS = (
 )
 _ADDRESSES = ("src", "href", "data", "poster", "action", *LAZY_SOURCES)
 _UPGRADE = "meta[http-equiv=content-security-policy i][content*=upgrade-insecure-requests i]"
-_STYLE_URL = re.compile(r"""(?:url\(|@import)\s*["']?(http://[^\s"')]+)""", re.IGNORECASE)
+_STYLE_URL = re.compile(r"""[(@](?i:(?:(?<=url\()|(?<=@)import)\s*["']?(http://[^\s"')]+))""")
 _LOOPBACK = re.compile(r"(?:.+\.)?localhost|127\.[\d.]+|::1")  # Browsers trust these without TLS.
 
 
@@ -55,14 +55,20 @@ def _images_without_alt(document: Document, base: str) -> Iterator[str]:
 def _mixed_content(document: Document, base: str) -> Iterator[str]:
     if document.select_one(_UPGRADE):
         return
+
+    def may_be_insecure(text: str) -> bool:
+        return base.startswith("http:") or "http:" in text.lower()
+
     hrefs: list[str] = []
     for element in document.select(_LOADERS):
-        if not element.closest("template"):
-            hrefs += [*filter(None, map(element.attr, _ADDRESSES)), *_srcset(element)]
+        addresses = [*filter(None, map(element.attr, _ADDRESSES))]
+        if may_be_insecure(" ".join([*addresses, element.attr("srcset") or ""])) and not element.closest("template"):
+            hrefs += [*addresses, *_srcset(element)]
     for element in document.select("style, [style*='http:' i]"):
-        hrefs += _STYLE_URL.findall(element.attr("style") or element.text)
-    for href in hrefs:
-        url = web_url(href, base) if base.startswith("http:") or "http:" in href.lower() else None
+        if may_be_insecure(style := element.attr("style") or element.text):
+            hrefs += _STYLE_URL.findall(style)
+    for href in filter(may_be_insecure, hrefs):
+        url = web_url(href, base)
         if url and url.startswith("http:") and not _LOOPBACK.fullmatch(hostname_of(url)):
             yield url
 

@@ -26,13 +26,21 @@ _OPTIONAL = "\u00ad\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u0670"
 _STROKE = "\u0311\u0330"
 _STROKED = dict(zip("łŁøØđĐħĦı", (letter + _STROKE for letter in "lLoOdDhHi"), strict=True))
 _UNSPACED_RUN = re.compile(rf"[{_UNSPACED}{_BREAK}]+|[^\W{_UNSPACED}]+")
-_SPECIAL = re.compile(f"([{_UNSPACED}]+)|([{_GREEK_AND_YO}]+)|[{_OPTIONAL}{''.join(_STROKED)}]")
+# One set of characters leads, which `re` finds several times as fast as a choice of three.
+_SPECIAL = re.compile(
+    f"[{_UNSPACED}{_GREEK_AND_YO}{_OPTIONAL}{''.join(_STROKED)}]"
+    f"(?:(?<=[{_UNSPACED}])(?P<unspaced>[{_UNSPACED}]*)|(?<=[{_GREEK_AND_YO}])(?P<greek>[{_GREEK_AND_YO}]*))?"
+)
 
 
 def to_searchable(text: str) -> str:
     for reserved in ("\0", MATCH_START, MATCH_END):
         text = text.replace(reserved, " ")
-    return text if text.isascii() else _SPECIAL.sub(_respell, unicodedata.normalize("NFKC", text))
+    # Line by line, since most lines need no work.
+    return "\n".join(
+        line if line.isascii() else _SPECIAL.sub(_respell, unicodedata.normalize("NFKC", line))
+        for line in text.split("\n")
+    )
 
 
 def to_readable(text: str) -> str:
@@ -57,8 +65,8 @@ def word_parts(term: str) -> list[str]:
 
 
 def _respell(match: re.Match[str]) -> str:
-    if match[1]:
-        return f"{_BREAK}{_BREAK.join(match[1])}{_BREAK}"
-    if match[2]:  # The tokenizer drops the common accents once they stand apart from their letter.
-        return re.sub("[\u0313\u0314\u0342\u0345]", "", unicodedata.normalize("NFD", match[2]))
+    if match.lastgroup == "unspaced":
+        return f"{_BREAK}{_BREAK.join(match[0])}{_BREAK}"
+    if match.lastgroup == "greek":  # The tokenizer drops the common accents once they stand apart from their letter.
+        return re.sub("[\u0313\u0314\u0342\u0345]", "", unicodedata.normalize("NFD", match[0]))
     return _STROKED.get(match[0], "")
