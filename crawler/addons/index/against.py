@@ -69,12 +69,15 @@ class TwoSites:
 
     def _with_hosts_of(self, new: str, old: str) -> str:
         """The old text, with the new one's links where they differ only in a host of the sites' own."""
+        if old == new:
+            return old
 
         def key(url: str) -> str:
             return "/".join(url.split("/")[3:]) if _domain_of(url) in self._domains else url
 
-        links = {key(url): url for url in URL.findall(new)}
-        return URL.sub(lambda url: url[0] if url[0] in new else links.get(key(url[0]), url[0]), old)
+        urls = dict.fromkeys(URL.findall(new))
+        links = {key(url): url for url in urls}
+        return URL.sub(lambda url: url[0] if url[0] in urls else links.get(key(url[0]), url[0]), old)
 
     def _is_listed(self, page: sqlite3.Row) -> bool:
         return not (page["error"] or (page["noindex"] and not self.is_one_hidden) or _forwards_to(page))

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from crawler.addons.index.matching import Matcher
 
-_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\s+|.")
+_WORD = re.compile(r"([^\W\u3040-\u9fff]+|\S)")
 
 Pieces = list[tuple[str, bool]]  # Text, and whether it has changed.
 
@@ -51,28 +50,28 @@ def marked_lines(old: str, new: str, context: int = 1) -> Iterator[Line]:
 
 def _mark_words(old: list[str], new: list[str]) -> tuple[list[Pieces], list[Pieces]]:
     """The lines are matched as one text, since some may have been added between those that were edited."""
-    before, after = ([token for line in lines for token in (*_TOKEN.findall(line), "\n")] for lines in (old, new))
+    before, after = (_WORD.split("\n".join(lines)) for lines in (old, new))
     # Spaces would match everywhere, which takes long and says nothing.
-    words = [[token for token in tokens if not token.isspace()] for tokens in (before, after)]
-    blocks = Matcher(*words).get_matching_blocks()
+    blocks = Matcher(before[1::2], after[1::2]).get_matching_blocks()[:-1]
     return (
-        _as_lines(before, {block.a + at for block in blocks for at in range(block.size)}),
-        _as_lines(after, {block.b + at for block in blocks for at in range(block.size)}),
+        _as_lines(before, [(block.a, block.a + block.size) for block in blocks]),
+        _as_lines(after, [(block.b, block.b + block.size) for block in blocks]),
     )
 
 
-def _as_lines(tokens: list[str], unchanged: set[int]) -> list[Pieces]:
-    """`unchanged` has the numbers of words. A space counts as changed between two words that are."""
-    lines: list[Pieces] = [[]]
-    word = 0
-    for token in tokens:
-        is_space = token.isspace()
-        if token == "\n":
-            lines.append([])
+def _as_lines(tokens: list[str], unchanged: list[tuple[int, int]]) -> list[Pieces]:
+    """Spaces and words take turns in `tokens`. `unchanged` has ranges of words, which keep the spaces around them."""
+    borders = [0]  # Changed and unchanged tokens take turns between these.
+    for start, end in unchanged:
+        if 2 * start < borders[-1]:  # Only the other text has words between this range and the last.
+            borders[-1] = 2 * end + 1
         else:
-            lines[-1].append((token, word not in unchanged and not (is_space and word - 1 in unchanged)))
-        word += not is_space
-    return [
-        [("".join(token for token, _ in run), is_changed) for is_changed, run in groupby(line, itemgetter(1))]
-        for line in lines[:-1]
-    ]
+            borders += [2 * start, 2 * end + 1]
+    lines: list[Pieces] = [[]]
+    for turn, (start, end) in enumerate(pairwise([*borders, len(tokens)])):
+        for number, text in enumerate("".join(tokens[start:end]).split("\n")):
+            if number:
+                lines.append([])
+            if text:
+                lines[-1].append((text, turn % 2 == 0))
+    return list(filter(None, lines))

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import timedelta
+from functools import cached_property
 from itertools import pairwise
 
 from crawler.addons.index.figures import Figure, count_in, differing_figures
@@ -59,20 +60,27 @@ class Difference:
     """Between two versions of a page."""
 
     def __init__(self, old: Version, new: Version, times: Times | None = None, *, of_two_sites: bool = False) -> None:
-        self._is_shop = new.kind == "product" or bool(PRICE.search(new.article))
+        self._new = new
         self._edited = {name for name in FIELDS if name not in _TEXTS and _differ(name, old, new)}
         self._figures: list[tuple[str, Figure]] = []  # Those that may yet prove noise, each with its field.
         for name in _TEXTS:
             texts = [getattr(version, name) or "" for version in (old, new)]
+            if texts[0] == texts[1]:
+                continue
             has_tallies = name == "article" and new.kind in {"listing", "forum"} and not self._is_shop
-            before, after = (_lines(text, drops_tallies=has_tallies) if texts[0] != texts[1] else [] for text in texts)
+            before, after = (_lines(text, drops_tallies=has_tallies) for text in texts)
             figures = differing_figures(before, after, times)
             if figures is None or any(map(_is_offer, figures)):
                 self._edited.add(name)
             figures = [each for each in figures or () if not _is_named_counter(each, may_fall=of_two_sites)]
             figures = [each for each in figures if not _is_clock(each, times)]
-            visits = set() if self._is_shop else _raised_by_visits(figures)
+            visits = _raised_by_visits(figures) if figures and not self._is_shop else set()
             self._figures += [(name, each) for each in figures if each.key not in visits]
+
+    @cached_property
+    def _is_shop(self) -> bool:
+        """Looking for a price is slow, and most pages have no difference that calls for it."""
+        return self._new.kind == "product" or bool(PRICE.search(self._new.article))
 
     def fields(self, noise: Collection[str] = ()) -> list[str]:
         """Those that have changed, if the figures with these keys are noise."""
@@ -84,7 +92,7 @@ class Difference:
         return {figure.key for _, figure in self._figures if self._may_be_noise(figure)}
 
     def rising_keys(self) -> set[str]:
-        figures = [] if self._is_shop else [figure for _, figure in self._figures]
+        figures = [figure for _, figure in self._figures if not self._is_shop]
         rising = {figure.key for figure in figures if not figure.is_in_prose}
         return rising - {figure.key for figure in figures if (figure.rise or 0) <= 0}
 
