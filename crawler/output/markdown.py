@@ -1,6 +1,7 @@
 """What the outputs know of Markdown's syntax: how to find blocks and links, and how to escape a text.
 
 A full parser would cost more than the rest of the crawl. So this knows only what the extractor writes.
+A pattern that runs over whole texts opens each choice with one literal character, to which `re` can then skip.
 """
 
 import re
@@ -18,7 +19,7 @@ FENCED = rf"(?P<fence>{FENCE})[^\n]*+(?:\n(?!(?P=fence)[`~]*+ *+$)[^\n]*+)*+(?:\
 LINK_TARGET = r"\]\((?:<[^<>\n]*+>|(?:\\.|[^()\\]|\([^()]*+\))*+)\)"
 
 # Empty lines end a block, unless an indented line follows: that is more of a list's item.
-_FENCE_OR_GAP = re.compile(rf"^{FENCED}|\n\n++(?![ \t])|\n(?={ITEM_MARKER}|```|~~~)", re.MULTILINE)
+_GAP = re.compile(rf"(?P<gap>\n(?:\n++(?![ \t])|(?={ITEM_MARKER}|```|~~~)))(?:{FENCED})?", re.MULTILINE)
 _INLINE_MARKUP = re.compile(
     rf"\\([!-~])|!\[[^\[\]]*+{LINK_TARGET}|{LINK_TARGET}|</?(?:em|strong|su[bp]|del|br)>|[\[*`]"
 )
@@ -34,14 +35,14 @@ _URL = re.compile(r"(\(?)(https?://[^<>;]*[^<>.,:;!?)])([.,:;!?)]*)")
 
 def blocks_of(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each. An item of a list counts as a block."""
-    start = 0
-    for match in _FENCE_OR_GAP.finditer(text):
-        end = match.end() if match["fence"] else match.start()
+    borders = [0]
+    for match in _GAP.finditer(f"\n{text}"):  # A fence at the very start needs a gap before it too.
+        borders += [max(match.start() - 1, 0), match.end("gap") - 1]
+        if match["fence"]:
+            borders += [match.end() - 1] * 2
+    for start, end in zip(borders[::2], [*borders[1::2], len(text)], strict=True):
         if text[start:end].strip():
             yield start + (text[start] == "\n"), end
-        start = match.end()
-    if text[start:].strip():
-        yield start + (text[start] == "\n"), len(text)
 
 
 def without_markup(line: str) -> str:

@@ -25,6 +25,7 @@ _SCHEMA = """
 CREATE TABLE texts (
     page INTEGER PRIMARY KEY, size INTEGER, opening INTEGER, is_file INTEGER, is_list INTEGER, parts INTEGER
 );
+CREATE TABLE splits (page INTEGER PRIMARY KEY, parts BLOB);  -- What `_Split` has beside the section.
 CREATE TABLE members (page INTEGER, site TEXT, PRIMARY KEY (page, site)) WITHOUT ROWID;
 CREATE TABLE passages (key INTEGER, page INTEGER, size INTEGER, PRIMARY KEY (page, key)) WITHOUT ROWID;
 """
@@ -66,6 +67,8 @@ _OWNERS = "SELECT key, owner, is_common FROM passages JOIN shared USING (key) WH
 _HELD = "SELECT key FROM ranks JOIN passages USING (page) WHERE rank = ? AND key IN (SELECT value FROM json_each(?))"
 _HTML = (None, "text/html", "application/xhtml+xml")
 _MOST_SOURCES = 3  # The earlier pages that a section is compared with: those that own most of it.
+
+_decode_splits = msgspec.msgpack.Decoder(list[tuple[int, list[list[Passage]]]]).decode
 
 
 class _Split(NamedTuple):
@@ -120,6 +123,8 @@ class Corpus(Contents):
 
     def _note(self, number: int, page: Page) -> None:
         splits = self._split(page)
+        parts = msgspec.msgpack.encode([(split.heading, split.blocks) for split in splits])
+        self._run("INSERT INTO splits VALUES (?, ?)", (number, parts))
         sizes = {key: 0 for split in splits for key in (split.heading, split.key)}
         sizes |= {passage.key: passage.size for split in splits for passage in split.passages}
         self._database.executemany("INSERT INTO passages VALUES (?, ?, ?)", ((k, number, n) for k, n in sizes.items()))
@@ -142,7 +147,8 @@ class Corpus(Contents):
         if not rows:
             return self._sections(page)
         owners, common = {key: owner for key, owner, _ in rows}, {key for key, _, is_common in rows if is_common}
-        splits = self._split(page)
+        [parts] = self._run("SELECT parts FROM splits WHERE page = ?", [number]).fetchone()
+        splits = [_Split(each, *rest) for each, rest in zip(self._sections(page), _decode_splits(parts), strict=True)]
         themes = [_theme(split, common, owners) for split in splits]
         texts = [
             [each for each in split.passages if each not in theme] for split, theme in zip(splits, themes, strict=True)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+import msgspec
 from xxhash import xxh3_64_intdigest
 
 from crawler.output.formats.cutting import is_term
@@ -16,21 +16,22 @@ _MARKS_OF_LINE = re.compile(_MARKS)
 _EMPTIED_LINE = re.compile(rf"(?:\n[ >]*+(?=\n{_MARKS}\0[\0 ]*+\n[ >]*+$))?\n{_MARKS}\0[\0 ]*+$", re.MULTILINE)
 _LOOSE_ENDS = re.compile(r"\A(?:\n[ >]*+(?=\n))*+\n|(?<![ \n])(?:\n[ >]*+| |\\(?=\n|\Z))++\Z")
 _ITEM = re.compile(BULLET)
-_CODE_OR_TABLE = re.compile(rf"^{_MARKS}(?:```|~~~|\|)", re.MULTILINE)
-_WRAP = re.compile(rf"(?<!  )(?<![\\\n>])\n[ >]*+(?!{BULLET}|\n)")
+_CODE_OR_TABLE = re.compile(rf"\n{_MARKS}(?:```|~~~|\|)")
+_WRAP = re.compile(rf"\n(?<!  \n)(?<![\\\n>]\n)[ >]*+(?!{BULLET}|\n)")
 _LINE = re.compile(r"[^\n]+")
-# What differs between two renderings of one text: links' targets, markup, typography, and a label with an address.
+_NEVER_COUNTED = "*_`\\[]()|#;'\"‘’“”…–—"
+# What differs between two renderings of one text: links' targets, footnotes' marks, markup and typography.
 _FORM = re.compile(
-    rf"{LINK_TARGET}|^\w+: <?https?://\S+\s*$|^(?:```|~~~).*|\[\^\w+\]|</?(?:em|strong|del)>"
-    r"""|[\s*_`\\\[()|#;'"‘’“”…–—]++|\]|!(?!=)|[.,:](?!\d)|(?<!\d):|(?<=[\w-])-(?!\d)|-(?!\w)"""
+    rf"{LINK_TARGET}|\[(?<![\s`\\\[(]\[)\^\w+\]|</?(?:em|strong|del)>|{'|'.join(map(re.escape, _NEVER_COUNTED))}"
+    r"|!(?!=)|\.(?!\d)|,(?!\d)|:(?!(?<=\d:)\d)|-(?<=[\w-]-)(?!\d)|-(?!\w)"
 )
+_ONLY_FORM = re.compile(r"\w+: <?https?://\S+\s*$|```|~~~")  # A label with an address, or a fence.
 _FENCE = re.compile(rf"{_MARKS}(?:```|~~~)")
-_FORM_OF_CODE = re.compile(r"^(?:```|~~~).*|\s+")
 _NUMBERING = re.compile(r"^(?:[A-Z]?[\d.]*[.)]|\d[\d.]*)\s")
 _SHORTEST_SENTENCE, _LONGEST_LABEL = 10, 30
 
 
-class Passage(NamedTuple):
+class Passage(msgspec.Struct, frozen=True, array_like=True, gc=False):
     key: int
     size: int  # Its characters, less spaces and markup.
     start: int
@@ -40,7 +41,7 @@ class Passage(NamedTuple):
 
 def heading_key(heading: str) -> int:
     """A book on one page may number the headings that its chapters do not."""
-    return _key(_FORM.sub("", _NUMBERING.sub("", heading)))
+    return _key(_words(_NUMBERING.sub("", heading)))
 
 
 def passages_of(body: str, *, is_markdown: bool) -> list[list[Passage]]:
@@ -77,20 +78,28 @@ def _closed_up(block: str) -> str:
 
 def _passages(body: str, start: int, end: int, is_markdown: bool) -> Iterator[Passage]:
     block = body[start:end]
-    is_prose = not _CODE_OR_TABLE.search(block)
-    form = _FORM_OF_CODE if _FENCE.match(block) else _FORM
+    is_prose = not _CODE_OR_TABLE.search(f"\n{block}")
+    words_of = _words_of_code if _FENCE.match(block) else _words
     if is_prose and is_markdown and "\n" in block:
         block = _WRAP.sub(lambda wrap: " " * len(wrap[0]), block)
     for first, last in sentences_of(block) if is_prose else (line.span() for line in _LINE.finditer(block)):
         marks = _MARKS_OF_LINE.match(block, first, last)
         begin = marks.end() if marks else first
         if text := block[begin:last].strip():
-            words = form.sub("", text)
+            words = words_of(text)
             # In plain text, only its full stop tells a sentence from a row or a line of code.
             is_long = is_markdown and (len(words) > _LONGEST_LABEL or text.count(" ") > 2) and text[0] not in "`$#"
             is_sentence = is_prose and (is_long or (len(words) >= _SHORTEST_SENTENCE and ends_sentence(text)))
             stop = last - (block[last - 1] == "\n")
             yield Passage(_key(words), len(words), start + begin, start + stop, is_sentence)
+
+
+def _words(text: str) -> str:
+    return "" if _ONLY_FORM.match(text) else "".join(_FORM.sub("", text).split())
+
+
+def _words_of_code(line: str) -> str:
+    return "" if line.startswith(("```", "~~~")) else "".join(line.split())
 
 
 def _key(words: str) -> int:

@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from crawler.output.markdown import BLOCK_START, LINK_TARGET
 
 _CLOSERS = r"""["'”’»)\]*」』）】]*+"""
+_STOPS, _OTHER_STOPS, _THAI_AND_LAO = ".!?…", "。！？．।॥؟۔։።။។", r"\u0e00-\u0eff"
 # From the best to the worst. Each match ends at the cut.
 _SENTENCE_ENDS = re.compile(
-    rf"\n|[.!?…]{_CLOSERS}(?<!\b\w\.)(?<! [0-3]\d\.)"  # As in "am 12. Mai".
+    rf"[\n{_STOPS}{_OTHER_STOPS}{_THAI_AND_LAO}](?:(?<=\n)"  # `re` skips quickly to a set that leads.
+    rf"|(?<=[{_STOPS}]){_CLOSERS}(?<!\b\w\.)(?<! [0-3]\d\.)"  # As in "am 12. Mai".
     r"(?<!\b(?:Mr|Ms|Dr|St|No|vs|cf)\.)(?<!\b(?:Mrs|Fig)\.) (?![a-z])"
-    rf"|[。！？．।॥؟۔։።။។]++{_CLOSERS}"
-    r"|(?<=[\u0e00-\u0eff]) (?=[\u0e00-\u0e45\u0e81-\u0ec4])"  # Thai and Lao end a sentence with a space.
+    rf"|(?<=[{_OTHER_STOPS}])[{_OTHER_STOPS}]*+{_CLOSERS}"
+    rf"|(?<=[{_THAI_AND_LAO}]) (?=[\u0e00-\u0e45\u0e81-\u0ec4]))"  # They end a sentence with a space.
 )
-_FULL_STOP = re.compile(rf"[.!?。！？．।॥؟۔։።။។]{_CLOSERS}\Z")
+_FULL_STOP = re.compile(rf"[.!?{_OTHER_STOPS}]{_CLOSERS}\Z")
 _BREAKS = (_SENTENCE_ENDS, re.compile(r"[.!?] "), re.compile(r"[,;:] |[，、；：،؛]"), re.compile(r"[\s\u200b]"))
+_BRACKETS = rf"\[(?:[^\[\]\\]++|\\.|\[[^\[\]]*+\])*+(?:{LINK_TARGET}|\])"
 # An escape, a link, a picture, a code span, a formula or emphasis.
 _INLINE = re.compile(
-    rf"\\.|&#?\w+;|!?\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+(?:{LINK_TARGET}|\])|(`++)[^`]++\1"
-    r"|(\$\$?)(?! )[^$\n]++(?<! )\2|(\*\*?)(?! )[^*\n]++\3"
+    rf"\\.|&#?\w+;|{_BRACKETS}|!{_BRACKETS}|`(`*+)[^`]++`\1"
+    r"|\$(\$?)(?! )[^$\n]++(?<! )\$\2|\*(\*?)(?! )[^*\n]++\*\3"
 )
 _OPENS_BLOCK = re.compile(rf" *(?:#{{1,6}} |{BLOCK_START})")
 _JOINS_NEXT = frozenset("\\\u200dเแโใไເແໂໃໄ\u094d\u17d2")
