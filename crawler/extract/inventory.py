@@ -1,9 +1,9 @@
 """What a link check needs to know of a file. The engine imports this, but none of the parsers."""
 
-import zlib
 from collections.abc import Iterable
 
 import msgspec
+from isal import isal_zlib
 
 PAGE_INVENTORY = "crawler.extract.references.uses:page_inventory"  # For `Source.extras`.
 FILE_INVENTORY = "crawler.extract.references.uses:file_inventory"
@@ -28,12 +28,12 @@ class Inventory(msgspec.Struct, array_like=True):
 
 
 def pack(values: Iterable[Use] | Iterable[str]) -> bytes:
-    return zlib.compress(msgspec.msgpack.encode(list(values)), 1)
+    return isal_zlib.compress(msgspec.msgpack.encode(list(values)), 1)
 
 
 def unpack_uses(packed: bytes) -> list[Use]:
-    return _USES.decode(zlib.decompress(packed))
+    return _USES.decode(isal_zlib.decompress(packed))
 
 
 def unpack_anchors(packed: bytes) -> frozenset[str]:
-    return _NAMES.decode(zlib.decompress(packed))
+    return _NAMES.decode(isal_zlib.decompress(packed))

@@ -5,7 +5,6 @@ slots can be found whatever they hold, and linking a file again is safe to repea
 """
 
 import re
-import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import msgspec
+from isal import isal_zlib
 from xxhash import xxh3_64_intdigest
 
 from crawler.core.files import write_atomically
@@ -58,7 +58,7 @@ def write_linked(place: Place, template: Template, targets: Sequence[str]) -> Li
         place.write(_filled(pieces, layout, template.urls, targets, place.file))
     except OSError as error:
         return error
-    return Links(zlib.compress(" ".join(template.urls).encode(), 1), msgspec.msgpack.encode(layout))
+    return Links(isal_zlib.compress(" ".join(template.urls).encode(), 1), msgspec.msgpack.encode(layout))
 
 
 def relink(place: Place, links: Links, targets: Sequence[str]) -> OSError | None:
@@ -76,7 +76,7 @@ def relink(place: Place, links: Links, targets: Sequence[str]) -> OSError | None
 
 
 def unpack_urls(packed: bytes) -> list[str]:
-    return zlib.decompress(packed).decode().split()
+    return isal_zlib.decompress(packed).decode().split()
 
 
 def _pieces(data: bytes, layout: _Layout) -> list[bytes]:

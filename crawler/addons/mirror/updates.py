@@ -1,11 +1,10 @@
 """Asks only for what has changed since the mirror was made. After a 304 the crawl goes on with the stored response."""
 
-import asyncio
-import zlib
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import msgspec
+from isal import isal_zlib
 from scrapy import Request
 from scrapy.http import Response
 from xxhash import xxh3_64_intdigest
@@ -38,7 +37,7 @@ class Origin(msgspec.Struct):
     body: bytes | None = None  # Compressed. None where the file is the body itself.
 
 
-async def origin_of(response: Response, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
+def origin_of(response: Response, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
     parsed = context_of(response).parsed
     origin = Origin(parsed.fingerprints.content_hash if parsed and parsed.fingerprints else None, is_logged_in)
     validators = validators_of(response)
@@ -47,7 +46,7 @@ async def origin_of(response: Response, *, is_rewritten: bool, is_logged_in: boo
         origin.etag, origin.last_modified = validators
         origin.headers = kept_headers(response)
         origin.digest = xxh3_64_intdigest(response.body)
-        origin.body = await asyncio.to_thread(zlib.compress, response.body, 1) if is_rewritten else None
+        origin.body = isal_zlib.compress(response.body, 1) if is_rewritten else None
     return origin
 
 
@@ -71,7 +70,7 @@ class Updates:
         origin, file = self._asked[lease]
         if changes_headers(response, origin.headers):
             return without_conditions(request)
-        body = file.read_bytes() if origin.body is None else zlib.decompress(origin.body)
+        body = file.read_bytes() if origin.body is None else isal_zlib.decompress(origin.body)
         etag, modified = validators_of(response)
         validators = {"ETag": etag or origin.etag, "Last-Modified": modified or origin.last_modified}
         headers = {**origin.headers, **{name: value for name, value in validators.items() if value}}

@@ -2,6 +2,7 @@
 
 import codecs
 from contextlib import suppress
+from functools import cache
 
 from crawler.core.media import HTML_TYPES
 from crawler.extract.decoding import parse_document
@@ -20,8 +21,8 @@ _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", 
 
 def page_template(document: Document, base: str, source: Source) -> Template:
     """For `Source.extras`."""
-    page_of = heading_remover(document, source.url) if b"#/" in source.body and b"?id=" in source.body else str
-    slots = Slots(source.url, base, document.encoding or "utf-8", page_of)
+    remover = cache(lambda: heading_remover(document, source.url))  # Few pages have a link that needs it.
+    slots = Slots(source.url, base, document.encoding or "utf-8", lambda url: remover()(url) if "?id=" in url else url)
     try:
         html = mark_html(decode(source, document), slots, document)
     except ValueError:  # Nested too deep to stream. The tree has flattened it, as a browser would.

@@ -11,10 +11,14 @@ from crawler.extract.html import decode_as
 from crawler.extract.references.slots import Slots, splice
 from crawler.extract.template import Role
 
-_MAY_HAVE_URL = re.compile(r"url\(|@import|image-set\(", re.IGNORECASE)
+# These patterns start with punctuation and look back for the name, since `re` finds that many times sooner.
+_MAY_HAVE_URL = re.compile(r"[(@](?:(?<=url\()|(?<=image-set\()|(?<=@)import)", re.IGNORECASE)
+# Also an escape that may spell a letter of one of these names. A `data:` URL names no file.
+_SIGN_OF_URL = re.compile(
+    r"""[(@\\](?:(?<=url\()(?!["']?data:)|(?<=src\()|(?<=image-set\()|(?<=@)import|(?<=\\)[0-7g-z-])""", re.IGNORECASE
+)
 _CHARSET = re.compile(r'@charset "([\w.:-]+)";')
 _KEPT_BYTE = re.compile(r"[\udc80-\udcff]")
-_NEWLINE = re.compile(r"\r\n?|\f")
 # The tokenizer says where a token starts, but not where it ends.
 _EXTENT = {
     "string": re.compile(r"""(["'])(?:\\.|(?!\1).)*+\1?""", re.DOTALL),
@@ -24,8 +28,6 @@ _TAKE_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NAMES_NO_FILE = frozenset({"namespace", "document", "-moz-document", "supports"})
 _DEEPEST = 100
 
-# Any name may be spelled with escapes.
-_SIGN_OF_URL = re.compile(rf"{_MAY_HAVE_URL.pattern}|src\(|\\", re.IGNORECASE)
 _TEXT = r"""[^][(){};"'/\\]++|\\.|/\*.*?\*/|/(?!\*)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _BARE_URL = r"""(?<=(?<![\w#@-])[uU][rR][lL])\((?![ \t\n]*+["'])(?:[^)\\]++|\\.)*+\)"""
 
@@ -47,7 +49,7 @@ def mark_css(css: str, slots: Slots, form: int = 0) -> str:
     """Nothing changes but the URLs and the line ends."""
     if not _MAY_HAVE_URL.search(css):
         return css
-    css = _NEWLINE.sub("\n", css)
+    css = css.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n")
     edits = []
     for start, token, role in _placed_references(css):
         href = _as_declared(token.value, css)

@@ -7,7 +7,7 @@ from typing import Protocol
 from crawler.core.urls import refresh_target
 from crawler.extract.button_links import links_of, replace_opened_urls
 from crawler.extract.decoding import as_html
-from crawler.extract.html import Document, Tag, decode_as, rewrite
+from crawler.extract.html import Document, Element, Tag, decode_as, rewrite
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
 from crawler.extract.parsed import Source
 from crawler.extract.references.css import mark_css
@@ -39,14 +39,14 @@ _CODE = frozenset({Role.SCRIPT, Role.STYLE})
 _SCRIPT_TYPE = re.compile(r"|module|importmap|(?:text|application)/(?:x-)?(?:java|ecma|j|live)script.*")
 
 _PLAIN_LINK = "a[href]"
-_ATTRIBUTES = ("src", "poster", "background", "style", "srcdoc", *_LAZY, *_SRCSETS)
-_TELLING = frozenset({*_ATTRIBUTES, "href", "action", "formaction"})
+_ATTRIBUTES = ("src", "poster", "background", "srcdoc", "formaction", *_LAZY, *_SRCSETS)
+_MAY_HOLD_URL = frozenset({*_ATTRIBUTES, "href", "action", "style"})
 # Elements, other than plain links, whose attributes may hold URLs.
 URL_HOLDERS = ", ".join(
-    ["area, base, form, link, object, script[href], image, use, feimage, svg a, [formaction]"]
+    ["area, base, form, link, object, script[href], image, use, feimage, svg a, [style*='(']"]
     + [f"[{name}]" for name in _ATTRIBUTES]
 )
-WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
+_WITH_CODE = "style, noscript, script[type=module i]:not([src]), script[type=importmap i]"
 
 _IMAGE_NAME = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)(?:$|[?#])", re.IGNORECASE)
 _XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?encoding\s*=\s*["'])[\w.:-]+""")
@@ -80,15 +80,17 @@ def as_utf8(html: str) -> str:
 
 def mark_html(html: str, slots: Slots, document: Document) -> str:
     # A handler for text is called for every run of it, and most pages can do without one.
-    has_code = "shadowrootmode" in html or any(
-        element.tag != "noscript"
-        or element.closest("head")
-        or element.select_one(f"{_PLAIN_LINK}, {URL_HOLDERS}, style")
-        for element in document.select(WITH_CODE)
-    )
+    has_code = any(map(_may_hold_urls, document.select(_WITH_CODE)))
     choices = (link for menu in document.select("select") for link in links_of(menu))
     menu_links = {href for option, href in choices if href == option.attr("value")}
     return Marker(slots, 0, menu_links).run(html, has_code=has_code)
+
+
+def _may_hold_urls(code: Element) -> bool:
+    """The tree has moved out what a `<noscript>` in the head held, so that may be anything."""
+    if code.tag != "noscript" or code.closest("head"):
+        return True
+    return code.select_one(f"{_PLAIN_LINK}, {URL_HOLDERS}, style") is not None
 
 
 def strip_scripts(html: str) -> str:
@@ -122,7 +124,8 @@ class Marker:
         ]
         if not has_code:
             return rewrite(html, elements=handlers)
-        return rewrite(html, elements=[*handlers, ("*", self._open)], text=self._text)
+        handlers += [("*", self._open), ("style, script, noscript", self._open_code)]
+        return rewrite(html, elements=handlers, text=self._text)
 
     def _plain_link(self, tag: Tag) -> None:
         href = tag.get("href") or ""
@@ -145,7 +148,7 @@ class Marker:
     def marked_attributes(self, tag: StartTag) -> Iterator[tuple[str, str]]:
         """The name and new value of each attribute that gets a slot."""
         roles = self._roles(tag)
-        found = {name: value for name, value in reversed(tag.attrs) if name in roles or name in _TELLING}
+        found = {name: value for name, value in reversed(tag.attrs) if name in roles or name in _MAY_HOLD_URL}
         for name, value in found.items():
             if value and MARK not in value and (marked := self._value(tag, name, value, roles)) != value:
                 yield name, marked
@@ -208,7 +211,10 @@ class Marker:
             delay = re.split(r"[\s;,]", content.lstrip(), maxsplit=1)[0]
             tag.set_attribute("content", f"{delay}; url={self._slots.mark(href, Role.LINK, Form.IN_MARKUP)}")
 
-    def _open(self, tag: Tag) -> None:
+    def _open(self, _: Tag) -> None:
+        self._mark_code = None
+
+    def _open_code(self, tag: Tag) -> None:
         match _word(tag, "type") if tag.tag == "script" else tag.tag:
             case "style":
                 self._mark_code = lambda css: mark_css(css, self._slots)
@@ -218,13 +224,12 @@ class Marker:
                 self._mark_code = lambda text: mark_import_map(text, self._slots)
             case "noscript":
                 self._mark_code = self._nested
-            case _:
-                self._mark_code = None
 
     def _text(self, run: Tag) -> None:
-        mark_code, self._mark_code = self._mark_code, None
-        if mark_code and (marked := mark_code(run.text)) != run.text:
-            run.set_text(marked)
+        if mark_code := self._mark_code:
+            self._mark_code, code = None, run.text
+            if (marked := mark_code(code)) != code:
+                run.set_text(marked)
 
     def _nested(self, html: str) -> str:
         return Marker(self._slots, self._nesting + 1).run(html) if self._nesting < _DEEPEST_NESTING else html

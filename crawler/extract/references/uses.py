@@ -28,6 +28,7 @@ _LEADS_SOMEWHERE = frozenset(
     """alternate appendix author chapter contents copyright first glossary help home index last license next prefetch
     prev previous privacy-policy search section start terms-of-service top up""".split()  # noqa: SIM905
 )
+_BEFORE_URL, _AFTER_URL = re.compile(r"""[\s"'(]"""), re.compile(r"""[\s"')]""")
 _MAY_ADD_IDS = re.compile(r"\bid\b|HTML|createElement|document\.write|\bimport\b|\.(?:html|load)\(")
 
 
@@ -166,10 +167,13 @@ class _Uses(Slots):
 
     def _line_of(self, href: str) -> int | None:
         """In code, URLs come in order, so each search goes on from the last."""
-        pattern = self._code and re.compile(rf"""{re.escape(href)}(?<=[\s"'(].{{{len(href)}}})[\s"')]""")
-        if pattern and (found := pattern.search(self._code, self._place)):
-            self._lines_passed += self._code.count("\n", self._place, found.start())
-            self._place = found.start()
+        code = self._code
+        start = code.find(href, self._place or 1)
+        while start > 0 and not (_BEFORE_URL.match(code, start - 1) and _AFTER_URL.match(code, start + len(href))):
+            start = code.find(href, start + 1)
+        if start > 0:
+            self._lines_passed += code.count("\n", self._place, start)
+            self._place = start
         first = 1 if self.holder is None else self.holder.source_line
         return first and first + self._lines_passed
 
