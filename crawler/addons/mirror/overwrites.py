@@ -5,6 +5,7 @@ are set aside until the crawl ends. They take effect only if they did not come f
 """
 
 from collections import Counter
+from pathlib import Path
 
 import msgspec
 from cachetools import LRUCache
@@ -13,7 +14,7 @@ from crawler.addons.mirror.folder import Folder
 from crawler.addons.mirror.names import is_page
 from crawler.addons.mirror.updates import Origin
 from crawler.core.errors import FetchError
-from crawler.core.media import HTML_TYPES
+from crawler.core.media import HTML_TYPES, TYPES_BY_EXTENSION
 from crawler.core.outcome import Outcome
 from crawler.core.urls import identity
 from crawler.duplicates.replacements import Replacements
@@ -54,7 +55,7 @@ class PendingOverwrites:
     async def stored_page(self, url: str, content_hash: str | None) -> Parsed | None:
         """The saved page with the links that it had on the site, unless its text is this one."""
         page = None if self._is_saved(url, content_hash) else await self._saved_page(url)
-        if page:
+        if page and page.is_html:
             page.links = list(filter(self._is_page, self._manifest.links_of(self._manifest.file(url) or "")))
         return page
 
@@ -64,9 +65,17 @@ class PendingOverwrites:
 
     async def _saved_page(self, url: str) -> Parsed | None:
         file = self._folder.own_file(url)
-        if url not in self._saved_pages and file and file.is_file() and is_page(file.name):
-            self._saved_pages[url] = await self._parse(url, file.read_bytes())
+        if url not in self._saved_pages and file and file.is_file() and (media_type := self._type_of(url, file)):
+            self._saved_pages[url] = await self._parse(url, file.read_bytes(), media_type)
         return self._saved_pages.get(url)
+
+    def _type_of(self, url: str, file: Path) -> str | None:
+        """None for a file with no text that we read. A plain text may have any extension."""
+        if is_page(file.name):
+            return "text/html"
+        origin, extension = self._manifest.origin(url), file.suffix[1:].lower()
+        is_text = extension == "txt" or (origin and origin.content_hash)
+        return TYPES_BY_EXTENSION.get(extension, "text/plain" if is_text else None)
 
     def _is_page(self, url: str) -> bool:
         file = self._manifest.file(identity(url))
@@ -79,10 +88,11 @@ class PendingOverwrites:
             return False
         if not content.body.strip():
             return stored.stat().st_size > 0
-        if content.media_type not in HTML_TYPES or self._is_saved(url, origin.content_hash):
+        has_text = content.media_type in HTML_TYPES or origin.content_hash
+        if not has_text or self._is_saved(url, origin.content_hash):
             return False
         if not (parsed and parsed.fingerprints) or parsed.is_skimmed:
-            parsed = await self._parse(url, content.body)
+            parsed = await self._parse(url, content.body, "text/html")
         saved = await self._saved_page(url)
         self._saved_pages.pop(url, None)
         if marks := await self._replacements.note(url, saved.fingerprints if saved else None, parsed):
@@ -113,9 +123,9 @@ class PendingOverwrites:
                 self._folder.moved(url, moves[url])
         self._manifest.forget_doubts()
 
-    async def _parse(self, url: str, body: bytes) -> Parsed:
+    async def _parse(self, url: str, body: bytes, media_type: str) -> Parsed:
         try:
-            parsed: Parsed = await self._pool.run(PARSE_PAGE, Source(url, body, keeps_text=True))
+            parsed: Parsed = await self._pool.run(PARSE_PAGE, Source(url, body, media_type, keeps_text=True))
         except FetchError as error:
             return Parsed(error=str(error))
         return parsed

@@ -58,6 +58,26 @@ def test_notices_empty_bodies_and_detours_replace_nothing(site, crawl, index):
     assert files(mirror) == after
 
 
+def test_a_notice_replaces_no_mirrored_text_file(site, crawl):
+    busy, edited, replaced = ["/notes.txt", "/README", "/guide.md"], "/news.txt", [f"/{n}.txt" for n in range(4)]
+    site.page("/", [*busy, edited, *replaced])
+    for target in [*busy, edited, *replaced]:
+        site.add(target, Reply(f"a < b. {prose(target, 200)}", content_type="text/plain"))
+    mirror = crawl.folder / "copy"
+    first = crawl(site, mirror=mirror, output="first.jsonl")
+    before = files(mirror)
+    for target in busy:
+        site.add(target, Reply(f"Palvelin on ruuhkainen: {target}", content_type="text/plain"))
+    for target in replaced:
+        site.add(target, Reply(prose("one long notice", 60), content_type="text/plain"))
+    site.add(edited, Reply(prose("all new", 60), content_type="text/plain"))
+
+    run = crawl(site, mirror=mirror, RETRY_BACKOFF=0.02)
+
+    assert [run[target]["error"] for target in busy] == ["stand-in page"] * 3
+    assert {name for name, _ in files(mirror).items() ^ before.items()} == {first[edited]["file"]}
+
+
 def test_a_stopped_recrawl_writes_the_records_that_wait(site, crawl, index):
     copies, released = [f"/copy{number}" for number in range(5)], threading.Event()
     site.page("/", ["/a", *copies, "/slow"])
