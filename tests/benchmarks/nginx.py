@@ -45,7 +45,8 @@ http {{
     scgi_temp_path temp; uwsgi_temp_path temp;
     sendfile on;
     keepalive_requests 1000000;
-    server {{ listen 127.0.0.1:{port} backlog=1024; root {root}; location /utf-8/ {{ charset utf-8; }} }}
+    server {{ listen 127.0.0.1:{port} backlog=1024; return 403; }}
+    server {{ listen 127.0.0.1:{port}; server_name 127.0.0.1; root {root}; location /utf-8/ {{ charset utf-8; }} }}
 }}
 """
 

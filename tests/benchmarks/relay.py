@@ -8,16 +8,19 @@ import time
 
 
 def _pass_on(source, target, delay):
-    with contextlib.suppress(OSError), source:
+    with contextlib.suppress(OSError):
         while data := source.recv(2**20):
             time.sleep(delay)
             target.sendall(data)
+    with contextlib.suppress(OSError):
+        target.shutdown(socket.SHUT_WR)
 
 
-def _serve(listener, port, delay):
+def _serve(listener, port, round_trip):
     while True:
         near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-        for source, target in ((near, far), (far, near)):
+        # Only requests wait, or an answer that comes in many parts would wait for each.
+        for source, target, delay in ((near, far, round_trip), (far, near, 0)):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=_pass_on, args=(source, target, delay)).start()
 
@@ -26,7 +29,7 @@ def _serve(listener, port, delay):
 def relay(port, round_trip):
     """Yields the port of a relay that adds at least `round_trip` seconds."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        process = multiprocessing.get_context("fork").Process(target=_serve, args=(listener, port, round_trip / 2))
+        process = multiprocessing.get_context("fork").Process(target=_serve, args=(listener, port, round_trip))
         process.start()
         try:
             yield listener.getsockname()[1]
