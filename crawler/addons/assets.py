@@ -170,8 +170,7 @@ class AssetsMiddleware:
         entries = []
         for key in self._seen.unseen(list(roles), Entry("", depth, tier=Tier.NEEDED)):
             url = key.partition(" ")[0]
-            deny = self._admission.options.deny
-            skip = Skip.DENIED if deny and deny.search(url) else self._admission.hazard(url)
+            skip = self._admission.asset_refusal(url)
             entries.append(Entry(url, depth, referrer, Tier.NEEDED, Kind.ASSET, int(roles[key]), skip=skip, tag=_TAG))
         if entries:
             await self._intake.offer(entries)

@@ -44,6 +44,10 @@ class Admission:
             return Skip.DENIED
         return self.hazard(url)
 
+    def asset_refusal(self, url: str) -> Skip | None:
+        """Judge a file that a page needs, which may lie outside the scope."""
+        return Skip.DENIED if self.options.deny and self.options.deny.search(url) else self.hazard(url)
+
     def depth_refusal(self, depth: int) -> Skip | None:
         return Skip.DEPTH if self.depth_limit is not None and depth > self.depth_limit else None
 

@@ -166,7 +166,7 @@ class Mirror(Sink[None]):
     @cached_property
     def _folder(self) -> Folder:
         """Made on first use, so that a crawl that cannot start leaves no trace."""
-        return Folder(self._root, self._pool, lambda url: not self._admission.refusal(url))
+        return Folder(self._root, self._pool, self._admission)
 
     @cached_property
     def _overwrites(self) -> PendingOverwrites:

@@ -22,6 +22,7 @@ from crawler.core.files import check_writable
 from crawler.core.urls import identity
 from crawler.extract.template import NOT_THE_FILE, Content, FailedAsset, Role, Template
 from crawler.output.exporters import json_line
+from crawler.policy.admission import Admission
 from crawler.workers.pool import Pool
 
 FAILURES = "failed.jsonl"
@@ -64,15 +65,16 @@ class _Targets(dict[str, str]):
 class Folder:
     """Its methods raise OSError and sqlite3.Error, and FetchError if a worker fails."""
 
-    def __init__(self, root: Path, pool: Pool, is_wanted: Callable[[str], bool]) -> None:
+    def __init__(self, root: Path, pool: Pool, admission: Admission) -> None:
         self._root, self._staging = str(root), root / _STAGING
         self._pool = pool
+        self._admission = admission
         (root / _MANIFEST).parent.mkdir(parents=True, exist_ok=True)
         self.manifest = Manifest(root / _MANIFEST)
         self.manifest.claim(FAILURES, FAILURES)
         shutil.rmtree(self._staging, ignore_errors=True)
         self._staging.mkdir(exist_ok=True)
-        self._guesses = _Targets(lambda url: self.manifest.target(url) or (likely_file(url) if is_wanted(url) else ""))
+        self._guesses = _Targets(self._likely_target)
 
     async def save(self, url: str, content: Content, origin: Origin, *, is_unchanged: bool = False) -> str:
         """Returns the file's path in the folder."""
@@ -113,7 +115,7 @@ class Folder:
         running: deque[asyncio.Task[None]] = deque()
         try:
             for file, targets_hash, links in self.manifest.linked_files():
-                targets = [known[url] for url in unpack_urls(links.urls)]
+                targets = list(map(known.__getitem__, unpack_urls(links.urls)))
                 if _hash(targets) != targets_hash:
                     running.append(asyncio.create_task(self._relink(file, links, targets)))
                 if len(running) >= _RELINKED_AT_ONCE:
@@ -139,9 +141,13 @@ class Folder:
     def _guess(self, template: Template) -> list[str]:
         guesses = self._guesses
         for url, role in template.needs.items():
-            if role > Role.FRAME and url not in guesses:  # It is fetched even from outside the scope.
-                guesses[url] = guesses[url] or likely_file(identity(url))
-        return [guesses[url] for url in template.urls]
+            # An asset is fetched even from outside the scope.
+            if role > Role.FRAME and url not in guesses and not (guesses[url] or self._admission.asset_refusal(url)):
+                guesses[url] = likely_file(identity(url))
+        return list(map(guesses.__getitem__, template.urls))
+
+    def _likely_target(self, url: str) -> str:
+        return self.manifest.target(url) or ("" if self._admission.refusal(url) else likely_file(url))
 
     async def _relink(self, file: str, links: Links, targets: list[str]) -> None:
         await self._in_worker("relink", file, links, targets)

@@ -10,6 +10,7 @@ from crawler.addons.mirror.linking import Links, unpack_urls
 from crawler.addons.mirror.updates import Origin
 from crawler.core.database import Format, open_exclusively
 from crawler.core.file_names import folded
+from crawler.core.urls import origin_of
 from crawler.extract.template import FailedAsset
 
 APPLICATION_ID = int.from_bytes(b"SCmi")
@@ -37,6 +38,8 @@ class Manifest:
         self._database = open_exclusively(path, Format("mirror", APPLICATION_ID, FORMAT_VERSION, _SCHEMA))
         self._run = self._database.execute
         self._database.executescript(f"BEGIN; {_LATER_TABLES}")
+        # Most URLs that are looked up lie on other sites, which this shows without a query.
+        self._sites = {origin_of(url) for (url,) in self._run("SELECT url FROM urls")}
         # A claim's answer never changes, and each file asks again for all its folders.
         self.claim = lru_cache(maxsize=4096)(self._claim)
 
@@ -47,6 +50,7 @@ class Manifest:
         return bool(self._run("SELECT owner = ? FROM names WHERE folded = ?", (owner, name)).fetchone()[0])
 
     def saved(self, url: str, file: str, origin: Origin) -> None:
+        self._sites.add(origin_of(url))
         self._run("REPLACE INTO urls VALUES (?, ?, NULL)", (url, file))
         self._run("REPLACE INTO origins VALUES (?, ?)", (url, msgspec.msgpack.encode(origin)))
         self._run("DELETE FROM doubts WHERE url = ?", (url,))
@@ -77,6 +81,7 @@ class Manifest:
         return unpack_urls(row[0]) if row else []
 
     def moved(self, url: str, target: str) -> None:
+        self._sites.add(origin_of(url))
         self._run("INSERT INTO urls VALUES (?1, NULL, ?2) ON CONFLICT DO UPDATE SET moved_to = ?2", (url, target))
 
     def forget_move(self, url: str) -> bool:
@@ -86,7 +91,7 @@ class Manifest:
     def target(self, url: str) -> str:
         """The last saved file along the URL's redirects, then a tab and their fragment if any; or nothing."""
         target = fragment = ""
-        for _ in range(_MOST_HOPS):
+        for _ in range(_MOST_HOPS) if origin_of(url) in self._sites else ():
             file, moved_to = self._run("SELECT file, moved_to FROM urls WHERE url = ?", (url,)).fetchone() or ("", "")
             if file:
                 target = f"{file}\t{fragment}" if fragment else file

@@ -211,7 +211,7 @@ class Marker:
             delay = re.split(r"[\s;,]", content.lstrip(), maxsplit=1)[0]
             tag.set_attribute("content", f"{delay}; url={self._slots.mark(href, Role.LINK, Form.IN_MARKUP)}")
 
-    def _open(self, _: Tag) -> None:
+    def _open(self, tag: Tag) -> None:
         self._mark_code = None
 
     def _open_code(self, tag: Tag) -> None:
