@@ -12,7 +12,7 @@ from crawler.items import Heading
 from crawler.output.markdown import FENCED, without_markup
 
 _FENCE_OR_HEADING = re.compile(rf"\n(?:{FENCED}|(?P<marks>#{{1,6}}) +(?P<words>[^\n]+))", re.MULTILINE)
-_UNSEEN = re.compile(r"[\s\0-\x1f\u200b]+")
+_UNSEEN = re.compile(r"[\0-\x1f\u200b]+")
 _NO_LETTER = re.compile(r"[\W_]+")
 
 
@@ -103,7 +103,8 @@ def _matches(lines: list[str], outline: Sequence[Heading], key: Callable[[str], 
 
 
 def _visible(words: str) -> str:
-    return _UNSEEN.sub("", words)
+    joined = "".join(words.split())
+    return joined if joined.isprintable() else _UNSEEN.sub("", joined)
 
 
 def letters_of(words: str) -> str:

@@ -21,9 +21,9 @@ def changes_in_listing(listing: ChangeListing) -> list[Change]:
     """Afterwards the listing has its `caveats`."""
     found, diffs = [], 0
     for change in listing:
-        has_diff = change.change == "changed" and not change.repeats_original and diffs < MOST_DIFFS
-        diffs += has_diff
-        found.append(Change(change.url, change.change, change.title, change.detail, _diff(change) if has_diff else []))
+        diff = diff_of(change) if diffs < MOST_DIFFS else []
+        diffs += bool(diff)
+        found.append(Change(change.url, change.change, change.title, change.detail, diff))
     return found
 
 
@@ -37,8 +37,10 @@ def changes_in_feed(records: Sequence[Record]) -> list[Change] | None:
     ]
 
 
-def _diff(change: PageChange) -> list[Line]:
+def diff_of(change: PageChange) -> list[Line]:
     """Each sign has a share of the room, so that a long removal does not hide what was added after it."""
+    if change.change != "changed" or change.repeats_original:
+        return []
     lines = list(_old_beside_new(_lines(change)))
     shown, counts = [], Counter[str]()
     for line in lines:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from crawler.addons.index.listing import ChangeListing
 from crawler.addons.index.schema import open_index, record_of
 from crawler.config.seeds import parse_seed
 from crawler.core.errors import CrawlError
@@ -18,9 +19,10 @@ from crawler.core.wording import byte_size, counted, duration, moment
 from crawler.report.audit import audit
 from crawler.report.audit.links import group_problems
 from crawler.report.build import without_collection
+from crawler.report.changes import diff_of
 from crawler.report.facts import FACTS, Fact, findings_on
 from crawler.report.graph import Graph, follow
-from crawler.report.index import interruption, last_crawl, read_records, survey_of
+from crawler.report.index import decoding, interruption, last_crawl, read_records, survey_of
 from crawler.report.refusals import Refusal, particulars, wording_of
 from crawler.report.survey import Record, Survey
 
@@ -34,8 +36,9 @@ def explain(path: Path, spelling: str) -> list[str]:
         url = identity(parse_seed(spelling.strip()).url)
     except (CrawlError, UnicodeError):
         raise CrawlError(f"{without_passwords(spelling)!r} is not a whole http(s) URL") from None
-    with open_index(path) as index, without_collection():
-        explainer = _Explainer(index, last_crawl(index, path), Graph(survey_of(index, path)))
+    with open_index(path) as index, decoding(path), without_collection():
+        crawl = last_crawl(index, path)
+        explainer = _Explainer(index, crawl, Graph(survey_of(index, path, crawl)))
         return [url, *(f"  {line}" for line in explainer.answer(url))]
 
 
@@ -92,7 +95,7 @@ class _Explainer:
             yield from (f"  {line}" for line in [*details, f"What to do: {check.remedy}"])
         for fact in FACTS:
             yield from _told(fact, fact.of(record, self._graph))
-        yield from self._difference(record.url)
+        yield from self._difference(page["identity"])
 
     def _earlier_record(self, page: sqlite3.Row) -> Record:
         survey = Survey([], [])
@@ -100,10 +103,10 @@ class _Explainer:
         return survey.records[0]
 
     def _difference(self, url: str) -> Iterator[str]:
-        for change in self._graph.survey.changes or ():
-            if change.url == url and change.diff:
-                yield "Difference:"
-                yield from (f"  {sign} {''.join(text for text, _ in pieces)}" for sign, pieces in change.diff)
+        change = ChangeListing(self._index).change_of(url) if self._crawl["id"] > 1 else None
+        if change and (diff := diff_of(change)):
+            yield "Difference:"
+            yield from (f"  {sign} {''.join(text for text, _ in pieces)}" for sign, pieces in diff)
 
     def _trail(self, page: sqlite3.Row) -> Iterator[str]:
         trail = follow(page["url"], self._referrer)[::-1]

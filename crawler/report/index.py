@@ -6,7 +6,7 @@ import sqlite3
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -59,19 +59,23 @@ _decode_flaws = lru_cache(maxsize=256)(msgspec.json.Decoder(Flaws).decode)
 
 
 def read_index(path: Path, against: Path | None = None) -> Survey:
-    with open_index(path) as index, open_index(against) if against else nullcontext() as other:
-        survey = survey_of(index, path, other)
+    with open_index(path) as index, open_index(against) if against else nullcontext() as other, decoding(path):
+        crawl = last_crawl(index, path)
+        survey = survey_of(index, path, crawl)
+        if crawl["id"] > 1 or other:
+            listing = ChangeListing(index, against=other)
+            survey.changes = changes_in_listing(listing)
+            survey.caveats += listing.caveats()
     survey.compared_with = against.name if against else None
     return survey
 
 
-def survey_of(index: sqlite3.Connection, path: Path, against: sqlite3.Connection | None = None) -> Survey:
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
     try:
-        survey = _survey(index, last_crawl(index, path), against)
+        yield
     except (msgspec.DecodeError, ValueError, zlib.error) as error:
         raise CrawlError(f"cannot read {path}: a record is damaged ({error})") from None
-    survey.link_check_command = _link_check_command(path, survey)
-    return survey
 
 
 def last_crawl(index: sqlite3.Connection, path: Path) -> sqlite3.Row:
@@ -90,7 +94,8 @@ def interruption(crawl: sqlite3.Row) -> str | None:
     return None
 
 
-def _survey(index: sqlite3.Connection, crawl: sqlite3.Row, against: sqlite3.Connection | None) -> Survey:
+def survey_of(index: sqlite3.Connection, path: Path, crawl: sqlite3.Row) -> Survey:
+    """All but the list of changes."""
     number = crawl["id"]
     stops = [*filter(None, [interruption(crawl)]), *_limits_met(index, crawl)]
     survey = Survey([], stops, is_index=True, knows_googlebot=has_search_flaws(index), is_cut_short=bool(stops))
@@ -108,10 +113,6 @@ def _survey(index: sqlite3.Connection, crawl: sqlite3.Row, against: sqlite3.Conn
         sampled = Counter(each.detail for each in survey.refusals if each.reason == Skip.VARIANT)
         if shapes := [shape for shape, _ in sampled.most_common() if shape]:
             survey.caveats.append(sampled_line(shapes))
-    if number > 1 or against:
-        listing = ChangeListing(index, against=against)
-        survey.changes = changes_in_listing(listing)
-        survey.caveats += listing.caveats()
     survey.caveats += [*gap_lines(json.loads(crawl["gaps"] or "{}")), *caveats_of_format(index)]
     survey.listed = dict(index.execute("SELECT url, sitemap FROM listed WHERE crawl = ?", [number]))
     if (check := read_link_check(index)) and check.crawl >= number:
@@ -122,6 +123,7 @@ def _survey(index: sqlite3.Connection, crawl: sqlite3.Row, against: sqlite3.Conn
         survey.caveats.append("A later crawl than this one has recorded no page")
     if older := index.execute("SELECT count(*) FROM pages WHERE crawl != ?", [number]).fetchone()[0]:
         survey.caveats.append(f"Left out {counted(older, 'page')} that only earlier crawls reached")
+    survey.link_check_command = _link_check_command(path, survey)
     return survey
 
 

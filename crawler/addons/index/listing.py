@@ -55,11 +55,17 @@ class ChangeListing:
 
     def __iter__(self) -> Iterator[PageChange]:
         """One for each URL, in their order."""
-        for change in filter(None, map(self._source.change_of, self._source.identities())):
+        for change in filter(None, map(self.change_of, self._source.identities())):
             self.counts[change.change] += 1
             self._has_unreached |= change.cause == NOT_REACHED
-            original = self._source.change_of(identity(change.duplicate_of)) if change.duplicate_of else None
-            yield change._replace(repeats_original=bool(original and _has_same_diff(change, original)))
+            yield change
+
+    def change_of(self, url: str) -> PageChange | None:
+        """`url` is a page's identity."""
+        change = self._source.change_of(url)
+        if change and change.duplicate_of and (original := self._source.change_of(identity(change.duplicate_of))):
+            return change._replace(repeats_original=_has_same_diff(change, original))
+        return change
 
     def failure(self) -> str | None:
         """Why the last crawl cannot tell what has changed, if it cannot."""
