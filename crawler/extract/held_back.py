@@ -14,6 +14,7 @@ _LINK = "a[href]:not([href^='#'])"
 _LONGEST_LABEL = 40
 _LOAD_MORE = re.compile(LOAD_MORE, re.IGNORECASE)
 _UNFOLDS = re.compile(r"(?:show|see|view) more\W*|mehr anzeigen|voir plus|ver más", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"[a-zA-Z][\w-]*", re.ASCII)
 _SLIDES = re.compile(r"slide|slick|swiper|carousel|dots|rating|calendar|datepicker", re.IGNORECASE)
 
 
@@ -69,5 +70,12 @@ def _lacks_panels(row: Element) -> bool:
     ]
     for box in row.ancestors if len(tabs) > 1 else ():
         if isinstance(box, Element) and (panels := box.select("[role=tabpanel]")):
-            return sum(bool(panel.text.strip() or panel.select_one(MEDIA)) for panel in panels) == 1
+            filled = [panel for panel in panels if panel.text.strip() or panel.select_one(MEDIA)]
+            return len(filled) == 1 and not any(_filters(tab, filled[0]) for tab in tabs)
     return False
+
+
+def _filters(tab: Element, panel: Element) -> bool:
+    """Such a tab only picks out the rows that have its id as a class, as in Javadoc's tables."""
+    name = tab.attr("id") or ""
+    return _PLAIN_NAME.fullmatch(name) is not None and panel.select_one(f".{name}") is not None

@@ -173,6 +173,8 @@ def tabs(second_tab, second_panel):
         (tabs("<button role=tab>Flood</button>", ""), True),
         (tabs("<button role=tab>Flood</button>", "<div role=tabpanel hidden></div>"), True),
         (tabs("<button role=tab>Flood</button>", "<div role=tabpanel hidden>At noon</div>"), False),
+        (tabs("<button role=tab id=f>Flood</button>", "").replace("tabpanel>", "tabpanel><p class='row f'>"), False),
+        (tabs("<button role=tab id=f>Flood</button>", "").replace("tabpanel>", "tabpanel><p class=row>"), True),
         (tabs("<a role=tab href=/flood>Flood</a>", ""), False),
     ],
 )
