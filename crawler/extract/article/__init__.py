@@ -11,13 +11,13 @@ from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.fallback import wider_content
-from crawler.extract.article.headings import find_anchors, list_headings
+from crawler.extract.article.fallback import length_to_beat, wider_content
+from crawler.extract.article.headings import find_anchors, list_headings, list_kept_headings
 from crawler.extract.article.headlines import find_headlines
 from crawler.extract.article.selection import Selection, apply
 from crawler.extract.article.structure import Structure, read_structure
 from crawler.extract.article.titles import find_title
-from crawler.extract.article.words import class_names, count_words
+from crawler.extract.article.words import HEADINGS, class_names, count_words
 from crawler.extract.html import Document, Element
 from crawler.extract.images import LAZY_SOURCES
 
@@ -51,12 +51,11 @@ def extract_article(
     # The title, author and date are the whole page's, whatever the user cuts from the text.
     whole = deepcopy(body) if any(selection) else body
     is_selected = apply(selection, document, body)
-    for tree in {body, whole}:
-        remove_unseen(tree, classes)
+    for tree in dict.fromkeys((whole, body)):
+        page_length = remove_unseen(tree, classes)
         if tree is whole or not is_selected:
             generators.tidy_generated(tree, classes)
 
-    anchors = find_anchors(body)
     generator = generators.generator_of(whole, classes)
     posts = [] if generator else post_lists.listed_posts(whole, classes)
     headlines = find_headlines(whole, declared.title)
@@ -80,17 +79,20 @@ def extract_article(
     kind = structure.kind or kind
     root = marked = body if is_selected else structure.content
     if root is None:
-        uncut = deepcopy(body)
+        uncut, headings = deepcopy(body), list(body.iter_elements(HEADINGS))
         remove_landmarks(body, classes)
         marked = rules.find_content(body, classes, generator, posts, headlines)
         root = marked or _by_model(body, declared.title, clues, models.blocks)
         structure.complete(root)
-        if wider := wider_content(root, uncut, classes, declared.title, is_by_shape=bool(marked and not generator)):
-            root, marked, anchors = wider, wider, find_anchors(wider)
+        outline = list_kept_headings(root, headings, uncut)
+        least = length_to_beat(root, page_length, is_by_shape=bool(marked and not generator))
+        if least and (wider := wider_content(uncut, classes, declared.title, least)):
+            root, marked, outline = wider, wider, list_headings(wider, find_anchors(wider))
+    else:
+        outline = list_headings(root, find_anchors(root) if is_selected else {})
 
     pictures = list(filter(None, map(_source_of, root.iter_elements("img"))))
     links = [link.attr("href") or "" for link in root.select("a[href]")] if text_format != "markdown" else []
-    outline = list_headings(root, anchors)
     text, plain = render.write(root, base_url, text_format, is_selected=is_selected)
     if not kind:
         clues |= kinds.page_clues(url, declared, root, plain)

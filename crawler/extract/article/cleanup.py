@@ -17,12 +17,12 @@ _LANDMARKS = "nav, footer, dialog, [role]"
 _LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"})
 
 
-def remove_unseen(body: Element, classes: set[str] | None = None) -> None:
+def remove_unseen(body: Element, classes: set[str] | None = None) -> int:
     """The first pass. It leaves formulas, footnotes, tabs and the like in the plain forms that `normalize` describes.
 
-    `classes` is `class_names(body)`, for a caller that has it already.
+    `classes` is `class_names(body)`, for a caller that has it already. Returns the length of the page's text.
     """
-    simplify(body, class_names(body) if classes is None else classes)
+    return simplify(body, class_names(body) if classes is None else classes)
 
 
 def remove_landmarks(body: Element, classes: set[str]) -> None:

@@ -63,7 +63,7 @@ def remove_furniture(root: Element, headline: Element | None = None, *, is_all_t
     suspects = [
         (element, name)
         for element in root.iter_elements(CONTAINERS)
-        if (name := name_of(element.tag, element.attr("class"), element.attr("id")))
+        if (name := _name_of(element.tag, element.attr("class"), (id_ := element.attr("id")) and _short_id(id_)))
     ]
     if suspects:
         core = _Core(root, headline, [element for element, _ in suspects])
@@ -82,8 +82,8 @@ def remove_furniture(root: Element, headline: Element | None = None, *, is_all_t
 
 def is_plain_text(element: Element) -> bool:
     """Neither named as furniture nor mostly links."""
-    is_named = name_of(element.tag, element.attr("class"), element.attr("id")) not in (None, Name.MASTHEAD)
-    return not is_named and not is_mostly_links(element)
+    name = _name_of(element.tag, element.attr("class"), _short_id(element.attr("id") or ""))
+    return name in (None, Name.MASTHEAD) and not is_mostly_links(element)
 
 
 class _Core:
@@ -120,12 +120,16 @@ class _Core:
         return element in self._bulk
 
 
+def _short_id(id_: str) -> str | None:
+    """Its words. Longer ids are made from headings and say what a section is about, not what it is."""
+    words = [] if id_.isupper() else name_words(id_[:200])
+    return " ".join(words) if len(words) <= 2 else None
+
+
 @lru_cache(maxsize=4096)
-def name_of(tag: str, classes: str | None, id_: str | None) -> Name | None:
+def _name_of(tag: str, classes: str | None, id_: str | None) -> Name | None:
     names = [name_words(name) for name in (classes or "")[:200].split() if "[" not in name and ":" not in name]
-    # Longer ids are made from headings and say what a section is about, not what it is.
-    if id_ and not id_.isupper() and len(id_words := name_words(id_[:200])) <= 2:
-        names.append(id_words)
+    names.append((id_ or "").split())
     words = [word for name in names if _STATES.isdisjoint(name[:1]) for word in name]
     if not _CONTENT.isdisjoint(words):
         return None
@@ -173,7 +177,7 @@ def _is_a_section(element: Element) -> bool:
         return False
     if any(link.attr("href") == f"#{id_}" for link in heading.iter_elements("a")):
         return True
-    if name_of(element.tag, element.attr("class"), None) or element.select_one("form, time, [class*=comment]"):
+    if _name_of(element.tag, element.attr("class"), None) or element.select_one("form, time, [class*=comment]"):
         return False
     is_part = element.tag == "section" or not _PARTS_OF_A_TEXT.isdisjoint(name_words(element.attr("class") or ""))
     return is_part and set(name_words(id_ or "")) <= set(name_words(heading.text)) and not is_mostly_links(element)
@@ -233,7 +237,7 @@ def _opens_the_text(masthead: Element, headline: Element) -> bool:
 def _remove_vote(root: Element) -> None:
     """Remove "Was this page helpful?" with its buttons, whatever the box is called."""
     ending = root.text[-10 * _LONGEST_VOTE :]
-    if "help" not in ending and "useful" not in ending:
+    if "?" not in ending or ("help" not in ending and "useful" not in ending):
         return
     for element in root.iter_elements((*CONTAINERS, *HEADINGS)):
         text = element.text

@@ -1,10 +1,11 @@
 """What is known of the programs that make manuals, wikis and pages: a row for each. No row may know a site."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from crawler.extract.article.tables import make_lines
-from crawler.extract.article.words import squeeze
+from crawler.extract.article.words import shows_text, squeeze
 from crawler.extract.html import Element, Text
 
 
@@ -120,7 +121,7 @@ _GENERATORS = {
     "WPBakery": Generator("vc_row", canvas=".wpb-content-wrapper, .entry-content:has(.vc_row)"),
     "Beaver Builder": Generator("fl-builder-content-primary", canvas=".fl-builder-content-primary"),
 }
-_SIGNS = {name: frozenset(generator.signs.split()) for name, generator in _GENERATORS.items()}
+_SIGNS = {sign: row for row in _GENERATORS.values() for sign in row.signs.split()}
 _SIGNATURES = {
     re.findall(r"\.([\w-]+)", selector)[-1]: selector for row in _GENERATORS.values() for selector in row.signatures
 }
@@ -128,16 +129,18 @@ _SIGNATURES = {
 
 def generator_of(body: Element, classes: set[str]) -> Generator | None:
     """The known maker of manuals or wikis that the page is from."""
-    for name, generator in _GENERATORS.items():
-        if generator.content and not _SIGNS[name].isdisjoint(classes) and outermost(body.select(generator.content)):
-            return generator
-    return None
+    return next((row for row in _suspected(classes) if row.content and outermost(body.select(row.content))), None)
+
+
+def _suspected(classes: set[str]) -> Iterable[Generator]:
+    """The rows whose signs the page has."""
+    return dict.fromkeys([row for sign, row in _SIGNS.items() if sign in classes])
 
 
 def tidy_generated(body: Element, classes: set[str]) -> None:
     """Apply the rows that mark no content."""
-    for name, generator in _GENERATORS.items():
-        if not generator.content and not _SIGNS[name].isdisjoint(classes):
+    for generator in _suspected(classes):
+        if not generator.content:
             if generator.extras:
                 body.remove(generator.extras)
             for line in body.select(generator.line_starts) if generator.line_starts else ():
@@ -151,8 +154,7 @@ def signatures_among(classes: set[str]) -> str:
 
 def canvases(body: Element, classes: set[str]) -> list[Element]:
     """The parts of the page that were made with a page builder."""
-    rows = (row for name, row in _GENERATORS.items() if row.canvas and not _SIGNS[name].isdisjoint(classes))
-    return [canvas for row in rows for canvas in body.select(row.canvas)]
+    return [canvas for row in _suspected(classes) if row.canvas for canvas in body.select(row.canvas)]
 
 
 def generated_content(body: Element, generator: Generator) -> Element | None:
@@ -183,5 +185,5 @@ def generated_title(body: Element, generator: Generator) -> str | None:
 def outermost(matches: list[Element]) -> Element | None:
     """The match that holds all the others, unless it is empty."""
     if matches and (len(matches) == 1 or matches[0] in matches[-1].ancestors):
-        return matches[0] if matches[0].text.strip() or matches[0].select_one("img") else None
+        return matches[0] if shows_text(matches[0]) or matches[0].select_one("img") else None
     return None

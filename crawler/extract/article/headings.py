@@ -14,20 +14,38 @@ _LAYOUT_ID = re.compile(r"(?:[\W_]*(?:app|body|container|content|docs?|main|page
 
 
 def find_anchors(body: Element) -> dict[Element, str]:
-    """Call it before the content is chosen, which may cut an anchor off from its heading."""
-    owners: dict[str, Element] = {}  # A name that is used twice leads to its first place.
-    for heading in body.iter_elements(HEADINGS):
-        if anchor := _anchor(heading):
-            owners.setdefault(anchor, heading)
-    return {heading: anchor for anchor, heading in owners.items()}
+    return _anchors((heading, heading) for heading in body.iter_elements(HEADINGS))
 
 
 def list_headings(root: Element, anchors: dict[Element, str]) -> list[Heading]:
+    return _outline(root.iter_elements(HEADINGS), anchors)
+
+
+def list_kept_headings(content: Element, headings: list[Element], uncut: Element) -> list[Heading]:
+    """Choosing the content may cut an anchor off from its heading, so anchors are read in a copy of the body.
+
+    `headings` are all that the body had when `uncut` was copied from it.
+    """
+    kept = dict.fromkeys(content.iter_elements(HEADINGS))
+    count = max((number for number, heading in enumerate(headings, 1) if heading in kept), default=0)
+    return _outline(kept, _anchors(zip(headings[:count], uncut.iter_elements(HEADINGS), strict=False)))
+
+
+def _outline(headings: Iterable[Element], anchors: dict[Element, str]) -> list[Heading]:
     return [
         {"level": int(heading.tag[1]), "text": text, "anchor": anchors.get(heading)}
-        for heading in root.iter_elements(HEADINGS)
+        for heading in headings
         if (text := squeeze(heading.text)) and len(text) <= _LONGEST_TEXT
     ]
+
+
+def _anchors(originals: Iterable[tuple[Element, Element]]) -> dict[Element, str]:
+    """Each heading comes with its like in a tree that is still whole."""
+    owners: dict[str, Element] = {}  # A name that is used twice leads to its first place.
+    for heading, original in originals:
+        if anchor := _anchor(original):
+            owners.setdefault(anchor, heading)
+    return {heading: anchor for anchor, heading in owners.items()}
 
 
 def _anchor(heading: Element) -> str | None:

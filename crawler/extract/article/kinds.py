@@ -2,16 +2,17 @@
 
 import gzip
 import re
-from collections import defaultdict
+from array import array
 from functools import cache
 from importlib.resources import files
-from itertools import chain
 from math import fsum, log2
+from struct import Struct
 from urllib.parse import urlsplit
 
 import msgspec
 
 from crawler.extract.article.declared import Declared, types_of
+from crawler.extract.article.normalize.markup import by_tag
 from crawler.extract.article.words import HEADINGS
 from crawler.extract.html import Element
 
@@ -22,6 +23,7 @@ Clues = dict[str, set[str]]
 Weights = dict[str, dict[str, tuple[float, ...]]]
 """By group and clue, a weight for each kind."""
 
+_ROW = Struct(f"{len(KINDS)}d")
 _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else 32 for byte in range(256))
 _WORD = re.compile(r"[^\W\d_]+|\d")
 _CURRENCY_SIGNS = "$€£¥₹₽"
@@ -36,39 +38,48 @@ _MOSTLY_LINKS = "links 3"
 _SIGNS_OF_A_LISTING = (_MOSTLY_LINKS, "teasers 1", "articles 1", "prices 1")
 
 
+class Scorer:
+    def __init__(self, weights: Weights) -> None:
+        # A page has hundreds of clues, and their weights are far quicker to gather as bytes than as tuples.
+        self._rows = {group: {clue: _ROW.pack(*row) for clue, row in rows.items()} for group, rows in weights.items()}
+
+    def scores(self, clues: Clues) -> list[float]:
+        """One for each of `KINDS`."""
+        scores = [0.0] * len(KINDS)
+        for group, rows in self._rows.items():
+            if found := clues.get(group):
+                table, factor = array("d", b"".join(filter(None, map(rows.get, found)))), scale(found)
+                for kind in range(len(KINDS)):
+                    scores[kind] += fsum(table[kind :: len(KINDS)]) * factor
+        return scores
+
+
 def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool, is_signed: bool = False) -> str:
     """`is_whole` says that the page marked its content, so that all of its links and prices are still there.
 
     `is_signed` says that the content is one post's text, with an author and a date.
     """
-    scores = dict(zip(KINDS, scores_of(clues, weights or packaged_weights()), strict=True))
-    shape = clues["shape"]
+    kinds, shape = list(KINDS), clues["shape"]
     if is_signed or _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
-        del scores["listing"]
+        kinds.remove("listing")
     if is_whole and "price" not in clues["structure"] and "Product" not in clues["declared"]:
-        del scores["product"]
+        kinds.remove("product")
+    if _MOSTLY_LINKS in shape or _SOME_PROSE not in shape:
+        kinds.remove("forum")
+    if len(kinds) == 1:
+        return kinds[0]
+    scores = dict(zip(KINDS, _scorer(weights).scores(clues), strict=True))
+    best, *others = sorted(kinds, key=scores.__getitem__, reverse=True)
     is_dated = "date" in clues["structure"] and not is_whole
-    if _MOSTLY_LINKS in shape or _SOME_PROSE not in shape or not (is_dated or is_forum_markup(clues, weights)):
-        del scores["forum"]
-    return max(scores, key=scores.__getitem__)
+    return best if best != "forum" or is_dated or is_forum_markup(clues, weights) else others[0]
 
 
 def is_forum_markup(clues: Clues, weights: Weights | None = None) -> bool:
     """By the class names alone."""
     if _FORUM_WORDS.isdisjoint(clues["classes"]):
         return False
-    *others, forum = scores_of({group: clues[group] for group in ("classes", "body")}, weights or packaged_weights())
+    *others, forum = _scorer(weights).scores({group: clues[group] for group in ("classes", "body")})
     return "forum" in clues["body"] or forum > max(others) + _LEAD_OF_A_FORUM
-
-
-def scores_of(clues: Clues, weights: Weights) -> list[float]:
-    scores = [0.0] * len(KINDS)
-    for group in filter(clues.__contains__, weights):
-        found, factor = filter(None, map(weights[group].get, clues[group])), scale(clues[group])
-        flat = list(chain.from_iterable(found))
-        for kind in range(len(KINDS)):
-            scores[kind] += fsum(flat[kind :: len(KINDS)]) * factor
-    return scores
 
 
 def scale(group: set[str]) -> float:
@@ -102,10 +113,8 @@ def _shape(root: Element, plain: str) -> set[str]:
     """Each measure gives a clue for every size that it reaches, so that near sizes have most clues in common."""
     length = len(plain) + 1
     lines = list(map(len, filter(None, plain.split("\n")))) or [0]
-    by_tag: defaultdict[str, list[Element]] = defaultdict(list)
-    for element in root.iter_elements((*HEADINGS, "a", "img", "article")):
-        by_tag[element.tag].append(element)
-    headings = [heading for tag in HEADINGS for heading in by_tag[tag]]
+    parts = by_tag(root, (*HEADINGS, "a", "img", "article"))
+    headings = [heading for tag in HEADINGS for heading in parts[tag]]
     prices = sum(map(plain.count, _CURRENCY_SIGNS))
     measures = {
         "length": length / 200,
@@ -113,15 +122,20 @@ def _shape(root: Element, plain: str) -> set[str]:
         "line": length / len(lines) / 8,
         "prose": 16 * sum(line for line in lines if line > 150) / length,
         "short": 16 * sum(line for line in lines if line < 50) / length,
-        "links": 32 * sum(len(link.text.strip()) for link in by_tag["a"]) / length,
+        "links": 32 * sum(len(link.text.strip()) for link in parts["a"]) / length,
         "headings": 4000 * len(headings) / length,
         "teasers": sum(1 for heading in headings if any(link.text for link in heading.iter_elements("a"))),
-        "pictures": 4000 * len(by_tag["img"]) / length,
+        "pictures": 4000 * len(parts["img"]) / length,
         "prices": prices,
         "price density": 4000 * prices / length,
-        "articles": len(by_tag["article"]),
+        "articles": len(parts["article"]),
     }
-    return {"any"} | {f"{name} {size}" for name, value in measures.items() for size in range(min(_size(value), 8))}
+    return {"any"}.union(*(_sizes_up_to(name, min(_size(value), 8)) for name, value in measures.items()))
+
+
+@cache
+def _sizes_up_to(measure: str, size: int) -> list[str]:
+    return [f"{measure} {smaller}" for smaller in range(size)]
 
 
 def _size(value: float) -> int:
@@ -132,6 +146,14 @@ def _words(text: str) -> set[str]:
     return set(text.encode(errors="ignore").lower().translate(_LETTERS_ONLY).decode().split())
 
 
+def _scorer(weights: Weights | None) -> Scorer:
+    return Scorer(weights) if weights else _packaged_scorer()
+
+
 @cache
+def _packaged_scorer() -> Scorer:
+    return Scorer(packaged_weights())
+
+
 def packaged_weights() -> Weights:
     return msgspec.json.decode(gzip.decompress(files(__package__).joinpath(FILE_NAME).read_bytes()), type=Weights)

@@ -5,7 +5,9 @@ for markup, since the tree has none left.
 """
 
 import re
+from functools import lru_cache
 from html import unescape
+from itertools import chain, zip_longest
 from string import punctuation
 from unicodedata import category
 
@@ -52,19 +54,25 @@ def to_markdown(root: Element) -> str:
     """The tree must have no control characters, but for the placeholders of `Verbatim`."""
     for emphasis in [element for element in root.iter_elements(_EMPHASIS_TAGS) if element.matches(_REPEATED_EMPHASIS)]:
         emphasis.unwrap()
-    parts = _PROSE_THEN_OTHER.findall(root.to_markdown(_OPTIONS))
-    prose = "".join([text + _ASIDE if other else text for text, other, _ in parts])
-    pieces = _corrected(prose.replace("\\\\", _BACKSLASH)).replace(_BACKSLASH, "\\\\").split(_ASIDE)
-    return "".join([piece + other for piece, (_, other, _) in zip(pieces, parts, strict=False)])
+    # Each match gives four parts: nothing before it, then its three groups. The last ones have nothing to set aside.
+    parts = _PROSE_THEN_OTHER.split(root.to_markdown(_OPTIONS))
+    others = list(filter(None, parts[2::4]))
+    prose = _ASIDE.join(parts[1::4][: len(others) + 1])
+    pieces = _corrected(prose).split(_ASIDE)
+    return "".join(chain.from_iterable(zip_longest(pieces, others, fillvalue="")))
 
 
 def _corrected(prose: str) -> str:
-    if "&#" in prose:
+    """A search for one character is many times as quick as one for two, so it comes first."""
+    if has_escapes := "\\" in prose:
+        prose = prose.replace("\\\\", _BACKSLASH)
+    if "&" in prose and "&#" in prose:
         prose = _ESCAPED_SPACE.sub(lambda match: unescape(match[0]), _SPACER.sub("", f"\n\n{prose}")).strip("\n")
-    if "\\" in prose:
+    if has_escapes:
         prose = _UNDERSCORES_IN_A_WORD.sub(lambda match: match[0].replace("\\", ""), _NEEDLESS_ESCAPE.sub("", prose))
-    prose = prose.replace("![^", "![\\^")  # or it would be a footnote
-    if "  \n" in prose or "\\\n" in prose:
+    if "^" in prose:
+        prose = prose.replace("![^", "![\\^")  # or it would be a footnote
+    if "  \n" in prose or (has_escapes and "\\\n" in prose):
         prose = _TABLE_RULE.sub(r"\g<0>\\", prose)
     if "~" in prose:
         prose = _TILDES.sub(_DEL, prose)
@@ -74,7 +82,7 @@ def _corrected(prose: str) -> str:
         prose = "\n\n".join(map(_with_delimited_urls, prose.split("\n\n")))
     for sign in _EMPHASES:
         prose = _emphasised(prose, sign) if sign in prose else prose
-    return prose
+    return prose.replace(_BACKSLASH, "\\\\")
 
 
 def _with_delimited_urls(paragraph: str) -> str:
@@ -103,6 +111,7 @@ def _emphasised(prose: str, sign: str) -> str:
     return "".join(written + pieces[-1:] * (1 - len(pieces) % 2))[1:-1]
 
 
+@lru_cache(maxsize=1024)
 def _can_delimit(inside: str, outside: str) -> bool:
     if not (inside.strip() and outside) or inside in _EMPHASES or outside in _EMPHASES:
         return False

@@ -46,11 +46,11 @@ class Weights(msgspec.Struct):
 class Lexicon:
     def __init__(self, weights: Weights) -> None:
         self._names, self._text = weights.names.table(), weights.text.table()
-        self._page_kinds = weights.page_kinds
+        self._page_kinds = kinds.Scorer(weights.page_kinds)
 
     def kind_chances(self, clues: kinds.Clues) -> Floats:
         """The chance of each kind of page: replies are content in a forum, and not under an article."""
-        scores = np.array(kinds.scores_of(clues, self._page_kinds), np.float32)
+        scores = np.array(self._page_kinds.scores(clues), np.float32)
         odds = np.exp(scores - scores.max())
         chances: Floats = odds / odds.sum()
         return chances

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import dropwhile
-from typing import NamedTuple
+
+import msgspec
 
 from crawler.extract.article.blocks import BLOCK_TAGS
 from crawler.extract.article.posts import Post, is_date, kind_of
@@ -26,7 +28,7 @@ Boxes = dict[int, tuple[float, Element]]
 """Boxes of one kind: by the number of its post, each with the weight of its text."""
 
 
-class Line(NamedTuple):
+class Line(msgspec.Struct, gc=False):
     node: Text
     text: str
     within: list[Element]
@@ -36,14 +38,18 @@ class Line(NamedTuple):
 
 def lines_of(post: Post) -> list[Line]:
     lines = []
-    stack: list[tuple[Node, list[Element], Element | None]] = [(node, [], None) for node in reversed(post.nodes)]
+    stack: list[tuple[Iterator[Node], list[Element], Element | None]] = [(iter(post.nodes), [], None)]
     while stack:
-        node, within, link = stack.pop()
-        if type(node) is Element:
-            inner = [node, *within[:30]], node if node.tag in ("a", "button") else link
-            stack += [(child, *inner) for child in reversed(node.children)]
-        elif type(node) is Text and (text := node.data.strip()):
-            lines.append(Line(node, text, within, link))
+        nodes, within, link = stack[-1]
+        for node in nodes:
+            if type(node) is Text:
+                if text := node.data.strip():
+                    lines.append(Line(node, text, within, link))
+            elif type(node) is Element and len(node):
+                stack.append((iter(node), [node, *within[:30]], node if node.tag in ("a", "button") else link))
+                break
+        else:
+            stack.pop()
     return lines
 
 

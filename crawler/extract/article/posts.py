@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -93,8 +94,13 @@ def day_in(line: str) -> str:
 
 def kind_of(element: Element) -> str:
     """Its tag and first class, less what tells one row from the next."""
-    name = next(iter((element.attr("class") or "").split(maxsplit=1)), "")
-    return f"{element.tag} {name.rstrip('0123456789').removesuffix('odd').removesuffix('even')}"
+    return _kind(element.tag, element.attr("class"))
+
+
+@lru_cache(maxsize=512)
+def _kind(tag: str, classes: str | None) -> str:
+    name = next(iter((classes or "").split(maxsplit=1)), "")
+    return f"{tag} {name.rstrip('0123456789').removesuffix('odd').removesuffix('even')}"
 
 
 def find_dates(nodes: Iterable[Node]) -> list[Dates]:
@@ -112,7 +118,7 @@ def find_dates(nodes: Iterable[Node]) -> list[Dates]:
     for holder, date in dates.items():
         if not holder.closest("pre, code, blockquote, nav"):
             by_tags[_tags_above(holder)][holder] = squeeze(date)
-    return likeliest_first(group for alike in by_tags.values() for group in _by_class(alike))
+    return likeliest_first([group for alike in by_tags.values() for group in _by_class(alike)])
 
 
 def _by_class(dates: Dates) -> list[Dates]:
@@ -124,8 +130,8 @@ def _by_class(dates: Dates) -> list[Dates]:
     return [dates] if is_a_row and len(set(map(kind_of, dates))) == 1 else list(groups.values())
 
 
-def likeliest_first(groups: Iterable[Dates]) -> list[Dates]:
-    return sorted(groups, key=_likelihood, reverse=True)
+def likeliest_first(groups: list[Dates]) -> list[Dates]:
+    return sorted(groups, key=_likelihood, reverse=True) if len(groups) > 1 else groups
 
 
 def all_in_place(dates: Dates, body: Element) -> Dates:
@@ -134,7 +140,8 @@ def all_in_place(dates: Dates, body: Element) -> Dates:
     tags = _tags_above(first)
     if not "".join(tags).replace("-", "").isalnum():  # Such a tag would spoil the selector.
         return dates
-    holders = (holder for holder in body.select(" > ".join(reversed(tags))) if kind_of(holder) == kind_of(first))
+    kind = kind_of(first)
+    holders = (holder for holder in body.select(" > ".join(reversed(tags))) if kind_of(holder) == kind)
     found = find_dates(node for holder in holders for node in (holder, *holder))
     return next((group for group in found if first in group), dates)
 

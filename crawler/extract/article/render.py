@@ -1,6 +1,7 @@
 """Write the content as plain text or Markdown. turbohtml does the writing; this shapes the tree for it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -11,9 +12,10 @@ from crawler.extract.article.content import TextFormat
 from crawler.extract.article.markdown import to_markdown
 from crawler.extract.article.normalize.endnotes import list_notes
 from crawler.extract.article.normalize.languages import LANGUAGE_NAME
-from crawler.extract.article.normalize.markup import CODE, HEADINGS
-from crawler.extract.article.tables import add_empty_header, simplify_tables
+from crawler.extract.article.normalize.markup import CODE, FORM, HEADINGS, by_tag
+from crawler.extract.article.tables import add_empty_header, simplify_table
 from crawler.extract.article.verbatim import Verbatim
+from crawler.extract.article.words import HEADINGS as HEADING_TAGS
 from crawler.extract.article.words import squeeze
 from crawler.extract.html import Element, PlainText, Text
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
@@ -24,32 +26,41 @@ _PLAIN = PlainText(layout="strict", bullet="")
 _KEEPS_LINES = (
     "[style*=white-space]:is([style*=pre-wrap], [style*=pre-line], [style*=break-spaces], table *, :not(div, p))"
 )
+_MARKED = f"[{FORM}], [style*=white-space]"
 _LATER_LINE = re.compile(r"\n(?=.)")
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _ENTITY = re.compile(r"(&#?\w+);")
 _PLAIN_FRAGMENT = re.compile(r"[\w.,:()%-]+", re.ASCII)
+
+_Parts = defaultdict[str, list[Element]]
+"""By tag."""
 
 
 def write(root: Element, base_url: str, text_format: TextFormat, *, is_selected: bool = False) -> tuple[str, str]:
     """The text in that format, and the plain text. Pictures with no text count only if the user selected them."""
     if root.tag in ("pre", "table", "math"):
         root = Element("div", children=[root])
-    endnotes = _append_notes(root)
-    _tidy(root)
+    marked = root.select(_MARKED)
+    if endnotes := _append_notes(root, marked):
+        marked = root.select(_MARKED)
+    parts = by_tag(root, ("button", "img", "math", "pre", "table", "tt"))
+    _tidy(parts, marked)
     if has_controls(root.text):
         for node in root.descendants:
             if isinstance(node, Text):
                 node.data = without_controls(node.data)
     plain = root.to_text(_PLAIN).rstrip().lstrip("\n")
     if (plain or is_selected) and text_format == "markdown":
-        return _to_markdown(root, endnotes, base_url, plain), plain
+        verbatim = Verbatim(root, plain, [*parts["math"], *marked])
+        _shape_for_markdown(root, parts, marked, base_url)
+        return verbatim.restore(_to_markdown(root, endnotes)), plain
     return "" if text_format == "none" else plain, plain
 
 
-def _append_notes(root: Element) -> list[tuple[Element, Text]]:
+def _append_notes(root: Element, marked: list[Element]) -> list[tuple[Element, Text]]:
     """Each note, with the label that opens it."""
     endnotes = []
-    for label, note in list_notes(root):
+    for label, note in list_notes(root, marked):
         remove_out_of_sight(note)
         opening = Text(f"[^{label}]: ")
         first = next((node for node in note.descendants if isinstance(node, Text) and node.data.strip()), None)
@@ -62,55 +73,55 @@ def _append_notes(root: Element) -> list[tuple[Element, Text]]:
     return endnotes
 
 
-def _tidy(root: Element) -> None:
+def _tidy(parts: _Parts, marked: list[Element]) -> None:
     """Changes that both formats need."""
-    for element in root.select("pre, math[display=block], button[role=tab], [data-supplied]"):
-        if element.tag == "pre":
-            language = element.attr("data-language") or ""
-            element.attrs["class"] = f"language-{language}" if LANGUAGE_NAME.fullmatch(language) else ""
-            element.text = element.text if element.text.strip() else ""
-            element.tag = "pre" if len(element) else "div"
-        elif element.tag == "math":
-            if not element.closest(f"{HEADINGS}, a, b, strong, i, em"):
-                element.wrap(Element("p"))
-        elif element.tag == "button":
-            element.tag = "div"
-        elif (callout := element.parent) and callout.text.strip() == element.text:  # Only its title is left.
-            element.decompose()
+    for title in marked:
+        if title.matches("[data-supplied]") and (callout := title.parent) and callout.text.strip() == title.text:
+            title.decompose()  # All else in its callout has gone.
             callout.unwrap()
-    simplify_tables(root)
+    for pre in parts["pre"]:
+        language, text = pre.attr("data-language") or "", pre.text
+        pre.attrs["class"] = f"language-{language}" if LANGUAGE_NAME.fullmatch(language) else ""
+        pre.tag, pre.text = ("pre", text) if text.strip() else ("div", "")
+    for math in parts["math"]:
+        if math.attr("display") == "block" and not math.closest(f"{HEADINGS}, a, b, strong, i, em"):
+            math.wrap(Element("p"))
+    for button in parts["button"]:
+        if button.attr("role") == "tab":
+            button.tag = "div"
+    for table in parts["table"]:
+        if table.parent:  # It has none if it stood in a listing.
+            simplify_table(table)
 
 
-def _to_markdown(root: Element, endnotes: list[tuple[Element, Text]], base_url: str, plain: str) -> str:
-    verbatim = Verbatim(root, plain)
-    _shape_for_markdown(root, base_url)
+def _to_markdown(root: Element, endnotes: list[tuple[Element, Text]]) -> str:
     notes = []
     for note, opening in endnotes:
         label = opening.data
         opening.decompose()
         notes.append(label + _LATER_LINE.sub("\n    ", to_markdown(note.extract())))
-    return verbatim.restore("\n\n".join([to_markdown(root), *notes]))
+    return "\n\n".join([to_markdown(root), *notes])
 
 
-def _shape_for_markdown(root: Element, base_url: str) -> None:
-    for element in root.select(f"tt, {_KEEPS_LINES}"):
+def _shape_for_markdown(root: Element, parts: _Parts, marked: list[Element], base_url: str) -> None:
+    for element in (*parts["tt"], *(element for element in marked if element.matches(_KEEPS_LINES))):
         element.attrs.pop("style", None)
         element.tag = "code" if element.tag == "tt" else element.tag
-    for table in root.select("table"):
-        add_empty_header(table)
-    _resolve_images(root, base_url)
-    # One pass finds the few links and headings that need more than a new target.
-    unusual = root.select(f'a[href]:is(code *, [href^="#"]:is(:is({HEADINGS}) *)), :is({HEADINGS}):is(a[href] *)')
-    for link in unusual:
-        if link.tag == "a" and link.closest(HEADINGS) and (link.attr("href") or "").startswith("#"):
-            link.tag = "span"  # a heading that is its own permalink
+    for table in parts["table"]:
+        if table.tag == "table":
+            add_empty_header(table)
+    _resolve_images(parts["img"], base_url)
+    headings = list(root.iter_elements(HEADING_TAGS))
+    for heading in headings:
+        for permalink in heading.select('a[href^="#"]'):
+            permalink.tag = "span"
     _resolve_links(root, base_url)
-    _lift_links_out_of_code([link for link in unusual if link.tag == "a"])
-    _push_links_into_headings([heading for heading in unusual if heading.matches(HEADINGS)])
+    _lift_links_out_of_code(root.select("code a[href]"))
+    _push_links_into_headings(headings)
 
 
-def _resolve_images(root: Element, base_url: str) -> None:
-    for image in root.select("img"):
+def _resolve_images(images: list[Element], base_url: str) -> None:
+    for image in images:
         urls = (resolve(source, base_url) for source in _sources(image) if source and not source.startswith("data:"))
         url = next(urls, None)
         if url and url.startswith(("http:", "https:")) and image.attr("width") not in ("0", "1"):

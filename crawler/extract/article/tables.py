@@ -22,13 +22,12 @@ def holds_data(table: Element) -> bool:
     return len(cells) > 1 and all(len(cell.text) <= _LONGEST_CELL for cell in cells)
 
 
-def simplify_tables(root: Element) -> None:
-    for table in root.select("table"):
-        if not (holds_data(table) and _make_grid(table)):
-            rows = table.select(_ROWS)
-            cells = [cell for row in rows for cell in row.select(_CELLS)]
-            for part in (*table.select(":scope > *"), *rows, *cells, table):
-                part.tag = "div"
+def simplify_table(table: Element) -> None:
+    if not (holds_data(table) and _make_grid(table)):
+        rows = table.select(_ROWS)
+        cells = [cell for row in rows for cell in row.select(_CELLS)]
+        for part in (*table.select(":scope > *"), *rows, *cells, table):
+            part.tag = "div"
 
 
 def add_empty_header(table: Element) -> None:

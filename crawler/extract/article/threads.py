@@ -65,7 +65,7 @@ def dates_of_posts(body: Element, headline: Element | None, *, is_forum: bool) -
         return find_dates(body.descendants)
     start = [*islice(headline.preceding, _NODES_BEFORE_HEADLINE)][::-1] if headline else []
     near = find_dates([*start, *islice(headline.following if headline else body.descendants, _NODES_TO_FIRST_DATE)])
-    return likeliest_first(all_in_place(dates, body) for dates in near[:_MOST_PLACES])
+    return likeliest_first([all_in_place(dates, body) for dates in near[:_MOST_PLACES]])
 
 
 def find_thread(body: Element, headline: Element | None, dates: list[Dates], *, is_forum: bool) -> Thread | None:

@@ -7,6 +7,7 @@ from crawler.extract.html import Element, Text
 
 # The tree has no control characters left, so no page can forge a placeholder.
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
+_KEPT_AS_WRITTEN = f"math, [{FORM}=reference], [{FORM}=task]"
 _SIGN = re.compile(r"\[[x ]\]|\[\^[A-Za-z0-9]+\]")
 # What a reader that knows no formulas would take for a tag, a link or a footnote. TeX ignores a space there.
 _MARKUP_IN_TEX = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(:\[])|\[(?=\^)")
@@ -17,12 +18,13 @@ _DOLLAR_PAIR = re.compile(r"\$(?:\$|[^\s$][^$\n]*+(?<!\s)\$(?!\d))")
 class Verbatim:
     """Puts placeholders in the tree, and their texts in the Markdown that was written from it."""
 
-    def __init__(self, root: Element, plain: str) -> None:
+    def __init__(self, root: Element, plain: str, marked: list[Element]) -> None:
+        """`marked` includes all the formulas, markers and check boxes in `root`."""
         self._texts: list[str] = []
         if "$" in plain and _DOLLAR_PAIR.search(plain):
             self._escape_dollars(root)
-        for element in root.select(f"math, [{FORM}=reference], [{FORM}=task]"):
-            if element.closest(CODE):
+        for element in marked:
+            if not element.matches(_KEPT_AS_WRITTEN) or element.closest(CODE) or element.parent is None:
                 continue
             if text := _formula(element) if element.tag == "math" else _sign(element):
                 element.replace_with(Text(self._hold(text)))

@@ -42,14 +42,9 @@ from crawler.extract.article.normalize.unseen import remove_icon_fonts, remove_i
 from crawler.extract.article.normalize.written_tex import read_written_tex
 from crawler.extract.html import Element
 
-_NOT_TEXT = (
-    "script", "style", "template", "svg", "iframe", "object", "embed", "canvas", "audio", "video", "area", "select",
-    "datalist", "textarea", "input", "title", "noembed", "noframes", "annotation", "annotation-xml", "rp", "rt",
-)  # fmt: skip
 
-
-def simplify(body: Element, classes: set[str]) -> None:
-    """Also removes the elements that hold no text, once what they say has been read."""
+def simplify(body: Element, classes: set[str]) -> int:
+    """Also removes the elements that hold no text, once what they say has been read. Returns the text's length."""
     markup = Markup(body, classes)
     place_segments(markup)
     unmask_addresses(markup)
@@ -58,8 +53,7 @@ def simplify(body: Element, classes: set[str]) -> None:
     empty_permalinks(markup)
     name_icons(markup)
     mark_tasks(markup)
-    for element in list(body.iter_elements(_NOT_TEXT)):
-        element.extract()
+    markup.remove_non_text()
     settle_noscripts(markup)
     open_panels(markup)
     text = body.text
@@ -74,3 +68,4 @@ def simplify(body: Element, classes: set[str]) -> None:
     markers = find_notes(markup)
     mark_raised_text(markup)
     copy_notes(markers)
+    return len(text)

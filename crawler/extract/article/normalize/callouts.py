@@ -13,6 +13,7 @@ _BOXES = frozenset({
 })  # fmt: skip
 # These name a callout with no other class beside them.
 _PLAIN_KINDS = frozenset({"note", "tip", "warning", "warn", "caution", "important", "danger", "attention"})
+_NAMES = _BOXES | _PLAIN_KINDS
 _KINDS = {
     **{kind: kind.title() for kind in (*_PLAIN_KINDS, "info", "hint", "success", "error", "example", "question")},
     "warn": "Warning",
@@ -34,7 +35,7 @@ _DEEPEST_TITLE = 5
 
 
 def quote_callouts(markup: Markup) -> None:
-    for box in (*markup.named(_BOXES | _PLAIN_KINDS), *markup.attributed("[role=note]:is(aside, [aria-label])")):
+    for box in (*markup.named(_NAMES), *markup.attributed("[role=note]:is(aside, [aria-label])")):
         if box.tag in _CONTAINERS and not box.attr(FORM) and not box.select_one("h1, form") and box.text.strip():
             _quote(box)
 

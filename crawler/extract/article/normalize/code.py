@@ -29,7 +29,7 @@ _IN_A_HIGHLIGHTER = "[class*=code i]:not(body, html, main, article), [class*=hig
 _LINES = "div, p, li, tr, .line, .code-line, .token-line, [data-line], [style*=flex], [style*=':block']"
 _ADDED = ".diff.add, .ec-line.ins, .line-added, .code-block-diff-add-line"
 _REMOVED = ".diff.remove, .ec-line.del, .line-removed, .code-block-diff-remove-line"
-_MORE_THAN_TEXT = f"{trim.EXTRAS}, {_LINES}, br, sup, sub"
+_MORE_THAN_TEXT = (*trim.EXTRAS, _LINES, "br, sup, sub")
 _BREAK_IN_SOURCE = re.compile(r"[ \t]*\n[ \t]*")
 
 
@@ -41,8 +41,11 @@ def flatten_code(markup: Markup) -> None:
     for listing in unmarked:
         listing.tag = "pre"
     listings = list(markup.select("pre") if unmarked else markup.tagged("pre"))
+    if not listings:
+        return
+    more_than_text = markup.possible(_MORE_THAN_TEXT)
     for pre in markup.attached(listings):
-        _flatten(pre)
+        _flatten(pre, more_than_text)
     for (first, earlier), (second, text) in pairwise((pre, pre.text.strip()) for pre in listings):
         if text == earlier and "\n" in text and _repeats(second, first):
             (second if first.attr("data-language") else first).clear()
@@ -92,7 +95,7 @@ def _has_lines(code: Element) -> bool:
     return True
 
 
-def _flatten(pre: Element) -> None:
+def _flatten(pre: Element, more_than_text: str) -> None:
     if next(pre.stripped_strings, "")[:1].isdecimal():
         trim.remove_counting_elements(pre)
     code = pre.select_one("code")
@@ -100,7 +103,7 @@ def _flatten(pre: Element) -> None:
         pre.attrs["data-language"] = language
     else:
         pre.attrs.pop("data-language", None)
-    if pre.select_one(_MORE_THAN_TEXT):
+    if pre.select_one(more_than_text):
         _restore_lines(pre)
     pre.text = pre.text.replace("\xa0", " ")
     if code:

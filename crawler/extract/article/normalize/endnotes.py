@@ -12,13 +12,16 @@ _MARKERS = f"[{FORM}=marker]"
 _USABLE_LABEL = re.compile(r"[A-Za-z0-9]{1,16}")
 
 
-def list_notes(root: Element) -> list[tuple[str, Element]]:
-    """Each note's label and text. Markers come to read `[^label]`, and the notes leave their places."""
-    markers = [marker for marker in root.select(_MARKERS) if marker.text.strip()]
+def list_notes(root: Element, marked: list[Element]) -> list[tuple[str, Element]]:
+    """Each note's label and text. Markers come to read `[^label]`, and the notes leave their places.
+
+    `marked` includes all the markers and notes in `root`.
+    """
+    markers = [marker for marker in marked if marker.attr(FORM) == "marker" and marker.text.strip()]
     copies = {marker.attr(KEY): copy for marker in markers if (copy := marker.attr(COPY))}
     if not copies:
         return []
-    _remove([note for note in root.select(f"[{FORM}=note]") if note.attr(KEY) in copies], root)
+    _remove([note for note in marked if note.attr(FORM) == "note" and note.attr(KEY) in copies], root)
     taken = {label_of(marker) for marker in markers}
     spare_labels = (str(number) for number in count(1) if str(number) not in taken)
     labels: dict[str | None, str] = {}

@@ -1,7 +1,6 @@
 """Find each footnote, and give its marker a copy, so that the note goes wherever the marker does."""
 
 import re
-from collections import Counter
 from itertools import takewhile
 
 from crawler.extract.article.normalize.markup import FORM, HEADINGS, Markup, neighbour
@@ -33,7 +32,7 @@ _MOST_COPIES = 8
 def find_notes(markup: Markup) -> dict[Element, Element]:
     """From each marker to its note."""
     markers = _linked_notes(markup) or numbered_notes(markup)
-    markers = _with_later_blocks(markers)
+    markers = markers and _with_later_blocks(markers)
     markers |= inline_notes(markup, markers)
     keys = {note: str(number) for number, note in enumerate(dict.fromkeys(markers.values()))}
     for marker, note in markers.items():
@@ -45,7 +44,7 @@ def find_notes(markup: Markup) -> dict[Element, Element]:
 
 def copy_notes(markers: dict[Element, Element]) -> None:
     copies = {note: note.inner_html for note in set(markers.values())}
-    made: Counter[Element] = Counter()
+    made = dict.fromkeys(copies, 0)
     for marker, note in markers.items():
         made[note] += 1
         if made[note] <= _MOST_COPIES:
@@ -53,7 +52,12 @@ def copy_notes(markers: dict[Element, Element]) -> None:
 
 
 def _linked_notes(markup: Markup) -> dict[Element, Element]:
-    likely = {link: _is_likely_marker(link, text) for link, text in markup.short_links.items() if _is_label(link, text)}
+    likely = {
+        link: _is_likely_marker(link, text)
+        for link, text in markup.short_links.items()
+        if LABEL.fullmatch(text) or (text[0] == "[" and link.matches("[role=doc-noteref], .footnote-reference"))
+        if not link.closest(f"pre, {BACKLINKS}")
+    }
     links = {link: fragment_of(link) for link, is_likely in likely.items() if is_likely or _is_set_close(link)}
     if not links:
         return {}
@@ -94,13 +98,8 @@ def _answers(note: Element, marker: Element) -> bool:
     return links_back or opening_label(note) == label_of(marker)
 
 
-def _is_label(link: Element, text: str) -> bool:
-    has_label = LABEL.fullmatch(text) or (text[0] == "[" and link.matches("[role=doc-noteref], .footnote-reference"))
-    return bool(has_label) and not link.closest(f"pre, {BACKLINKS}")
-
-
 def _is_likely_marker(link: Element, text: str) -> bool:
-    names = " ".join(link.attr(name) or "" for name in ("href", "class", "role", "rel"))
+    names = " ".join(filter(None, map(link.attr, ("href", "class", "role", "rel"))))
     is_set_apart = text[0] == "[" or link.closest("sup") or link.select_one("sup")
     return bool(_NOTE_NAME.search(names) or (is_set_apart and names.startswith("#")))
 

@@ -39,14 +39,14 @@ def name_icons(markup: Markup) -> None:
         shows_text = icon.tag != "svg" and icon.text.strip()
         if not shows_text and icon.closest("p, li, td, th, dd, dt") and not icon.closest(_DECORATIVE):
             _replace(icon, name)
-    if markup.has("table"):
-        _name_lone_icons(markup)
+    _name_lone_icons(markup)
 
 
 def _name_lone_icons(markup: Markup) -> None:
     """Whatever is alone in a cell is that cell's value."""
     seen = set()
-    for icon in markup.select(_IN_CELL):
+    tables = [table for table in markup.all("table") if not table.matches("table *")]
+    for icon in markup.attached([icon for table in tables for icon in table.select(_IN_CELL)]):
         cell = icon.closest("td")
         if cell and cell not in seen and (name := _name_in_cell(icon)) and not icon.closest("a, button"):
             seen.add(cell)

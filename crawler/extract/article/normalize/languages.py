@@ -15,6 +15,7 @@ COMMON_LANGUAGE = re.compile(
 )
 
 _ATTRIBUTES = ("data-language", "data-lang", "language", "data-code-language", "data-enlighter-language", "syntax")
+_STATES_IT = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
 _MARKED = re.compile(
     r"(?:^|\s)(?:language-|(?:[\w-]+-)?lang[-:]|highlight-(?:source-)?|brush: ?|sourceCode (?:numberSource )?|src src-)"
     r"([\w+#.-]+)"
@@ -42,9 +43,10 @@ def language_of(pre: Element, code: Element | None) -> str | None:
 
 
 def _named_by(element: Element) -> str | None:
-    if stated := next(filter(None, map(element.attr, _ATTRIBUTES)), None):
+    if element.matches(_STATES_IT) and (stated := next(filter(None, map(element.attr, _ATTRIBUTES)), None)):
         return stated
-    return _in_classes(element.attr("class") or "", is_code=element.tag in ("pre", "code"))
+    classes = element.attr("class")
+    return classes and _in_classes(classes, is_code=element.tag in ("pre", "code"))
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import cast
 
@@ -14,18 +14,18 @@ CODE = "pre, code, kbd, samp, tt"
 HIDDEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 MENUS = "nav, footer, dialog, [role=navigation], [role=banner], [role=dialog], [role=menu], [role=listbox]"
 
+_NOT_TEXT = (
+    "script", "style", "template", "svg", "iframe", "object", "embed", "canvas", "audio", "video", "area", "select",
+    "datalist", "textarea", "input", "title", "noembed", "noframes", "annotation", "annotation-xml", "rp", "rt",
+)  # fmt: skip
 _TAGS = (
-    "amp-img", "amp-anim", "button", "d-math", "input", "math", "mjx-container", "noscript", "pre", "script",
-    "sub", "summary", "sup", "table", "template",
+    "amp-img", "amp-anim", "button", "d-math", "math", "mjx-container", "noscript", "pre", "sub", "summary", "sup",
+    "table", *_NOT_TEXT,
 )  # fmt: skip
 _ATTRIBUTES = (
-    "[role], [aria-controls], [hidden], [data-cfemail], [style*=visibility], svg[aria-label], title, "
-    'img:is([alt*="\\\\"], [alt^="$"], [src*="%5C"]), a[href*="#"], code:is([style], :has(br, div, li))'
-)
-# The first selector is the quicker one to run over a whole tree; this one sorts out what that finds.
-_OF_INTEREST = (
-    "[role=tab], [role=tabpanel], [role=img], [role=note], [aria-controls], [hidden=until-found], [data-cfemail], "
-    "code, svg, title, img, [href*=email-protection], [style*=visibility]"
+    "[role]:is([role=tab], [role=tabpanel], [role=img], [role=note]), [aria-controls], [hidden=until-found], "
+    '[data-cfemail], [style*=visibility], a[href*="email-protection#"], svg[aria-label], title, '
+    'img:is([alt*="\\\\"], [alt^="$"], [src*="%5C"]), code:is([style], :has(br, div, li))'
 )
 LONGEST_SIGN = 16
 _DEEPEST_NESTING = 6
@@ -35,53 +35,53 @@ class Markup:
     def __init__(self, body: Element, classes: set[str]) -> None:
         self.body = body
         self.classes = classes
-        self._by_tag: defaultdict[str, list[Element]] = defaultdict(list)
-        for element in body.iter_elements(_TAGS):
-            self._by_tag[element.tag].append(element)
-        found = body.select(_ATTRIBUTES)
-        links = ((element, element.text.strip()) for element in found if element.tag == "a")
-        self.short_links = {link: text for link, text in links if 0 < len(text) <= LONGEST_SIGN}
+        self._by_tag = by_tag(body, _TAGS)
+        self._by_attribute = body.select(_ATTRIBUTES)
+        self.short_links = {
+            link: text for link in body.select('a[href*="#"]') if 0 < len(text := link.text.strip()) <= LONGEST_SIGN
+        }
         """Links to a fragment whose text could be a sign or a number, with that text."""
-        self._by_attribute = [element for element in found if element.matches(_OF_INTEREST)]
 
-    def has(self, tag: str) -> bool:
-        return tag in self._by_tag
+    def remove_non_text(self) -> None:
+        for tag in self._by_tag.keys() & _NOT_TEXT:
+            for element in self._by_tag[tag]:
+                element.extract()
 
-    def all(self, tag: str) -> list[Element]:
+    def all(self, tag: str) -> Sequence[Element]:
         """As `tagged`, but at no cost, and with those that have left the page."""
-        return self._by_tag.get(tag, [])
+        return self._by_tag.get(tag, ())
 
-    def tagged(self, tag: str, selector: str | None = None) -> Iterator[Element]:
+    def tagged(self, tag: str, selector: str | None = None) -> Iterable[Element]:
         """The tag must be one of `_TAGS`."""
-        elements = self.all(tag)
-        return self.attached([element for element in elements if element.matches(selector)] if selector else elements)
+        elements = self._by_tag.get(tag, ())
+        if elements and selector:
+            elements = [element for element in elements if element.matches(selector)]
+        return elements and self.attached(elements)
 
-    def attributed(self, selector: str) -> Iterator[Element]:
-        """The selector must narrow both `_ATTRIBUTES` and `_OF_INTEREST`."""
-        return self.attached([element for element in self._by_attribute if element.matches(selector)])
+    def attributed(self, selector: str) -> Iterable[Element]:
+        """The selector must narrow `_ATTRIBUTES`."""
+        elements = self._by_attribute and [element for element in self._by_attribute if element.matches(selector)]
+        return elements and self.attached(elements)
 
-    def possible(self, selectors: Iterable[str]) -> str:
+    def possible(self, selectors: tuple[str, ...]) -> str:
         """One selector, without those that start with a class that the page lacks. Each costs time."""
-        return ", ".join([s for s in selectors if s[0] != "." or _first_class(s) in self.classes])
+        return ", ".join([one for one, name in _with_first_class(selectors) if not name or name in self.classes])
 
-    def named(self, names: Iterable[str]) -> Iterator[Element]:
+    def named(self, names: Iterable[str]) -> Iterable[Element]:
         """The elements that have one of these classes."""
-        present = sorted(self.classes.intersection(names))
-        return self.select(", ".join(f".{name}" for name in present)) if present else iter(())
+        present = self.classes.intersection(names)
+        return self.select(f".{', .'.join(present)}") if present else ()
 
     def select(self, selector: str) -> Iterator[Element]:
         """This costs a pass over the tree."""
         return self.attached(self.body.select(selector))
 
-    def attached(self, elements: list[Element]) -> Iterator[Element]:
+    def attached(self, elements: Sequence[Element]) -> Iterator[Element]:
         """Those still in the page when their turn comes. A deep nest would have its text read at every level."""
-        if len(elements) < _DEEPEST_NESTING:
-            yield from (element for element in elements if element.closest("body") == self.body)
-            return
-        landmarks: set[Node] = {self.body, *elements}
+        nest: set[Node] = set(elements) if len(elements) >= _DEEPEST_NESTING else set()
         for element in elements:
-            above = landmarks.intersection(element.ancestors)
-            if self.body in above and len(above) <= _DEEPEST_NESTING:
+            is_attached = element.closest("body") == self.body
+            if is_attached and not (nest and len(nest.intersection(element.ancestors)) >= _DEEPEST_NESTING):
                 yield element
 
     @cached_property
@@ -91,8 +91,16 @@ class Markup:
 
 
 @cache
-def _first_class(selector: str) -> str:
-    return re.split("[ :]", selector[1:])[0]
+def _with_first_class(selectors: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(selector, re.split("[ :.]", selector)[1] if selector[0] == "." else "") for selector in selectors]
+
+
+def by_tag(root: Element, tags: Iterable[str]) -> defaultdict[str, list[Element]]:
+    """One pass finds the elements of many tags as quickly as those of one."""
+    found: defaultdict[str, list[Element]] = defaultdict(list)
+    for element in root.iter_elements(tags):
+        found[element.tag].append(element)
+    return found
 
 
 def label(children: Iterable[Node]) -> Element:

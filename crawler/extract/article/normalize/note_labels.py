@@ -7,13 +7,15 @@ from urllib.parse import unquote
 from crawler.extract.article.normalize.markup import LONGEST_SIGN
 from crawler.extract.html import Element, Text
 
-LABEL = re.compile(r"[\[(]?\s*((?:[^\W\d]{1,9} ?)?\d{1,4}(?:[:.]\d\d?)?|[a-z]{1,2}|[ivx]{3,5}|[*†‡]{1,3})\s*[\])]?")
+LABEL = re.compile(r"[\[(]?+\s*+((?:[^\W\d]{1,9}+ ?)?\d{1,4}+(?:[:.]\d\d?)?|[a-z]{1,2}|[ivx]{3,5}|[*†‡]{1,3})\s*[\])]?")
 BACKLINKS = (
     "[class*=backref i], [class*=backlink], [class*=footnote-back], .reversefootnote, .footnote-return, "
     ".easy-footnote-to-top"
 )
 _BACK_SIGNS = "↩↑^⤴↵⏎\ufe0e\ufe0f \xa0\n"
 _OPENING = re.compile(r"\s*[\[(]?(\d{1,3}|[*†‡]{1,3})(?![\d,%]|[.:]\d)")
+_END_OF_LABEL = re.compile(r"[\]).:]+(?!\d)")
+_LEFT_OF_LABEL = re.compile(r"[.:](?=\s)|\[\]")  # where its number was a link back, which has gone
 _ENDS_A_PHRASE = re.compile(r"(?:[^\W\d]{4}|\D[.,;:!?”\"’»] ?|[^\W\d]{3}\)|\d{3}[.,]|[\u3001-\u9fff\uff01-\uff1f])$")
 
 
@@ -54,9 +56,21 @@ def remove_label(note: Element, label: str, marker_ids: set[str | None], *, is_t
     note.normalize()
     texts = (node for node in note.descendants if isinstance(node, Text) and node.data.strip(" \n\t\xa0[("))
     if first := next(texts, None):
-        # A bare number is otherwise the label only in an element of its own, and else opens the sentence.
-        end = "" if is_there else r"\s*$" if first.parent != note else "(?!)"
-        number = rf"[\[(]?{re.escape(label)}(?:[\]).:]+(?!\d)|{end})|[.:](?=\s)|\[\]"
-        first.data = re.sub(rf"^\s*(?:{number})", "", first.data)
+        first.data = _without_label(first.data, label, is_there=is_there, is_apart=first.parent != note)
         if not first.data.strip() and (second := next(texts, None)):
             second.data = second.data.removeprefix("]")
+
+
+def _without_label(text: str, label: str, *, is_there: bool, is_apart: bool) -> str:
+    """A bare number is the label if it has an element to itself. Otherwise it may open the sentence."""
+    start = text.lstrip()
+    number = start[1:] if start.startswith(("[", "(")) else start
+    if number.startswith(label):
+        rest = number.removeprefix(label)
+        if end := _END_OF_LABEL.match(rest):
+            return rest[end.end() :]
+        if is_there:
+            return rest
+        if is_apart and not rest.strip():
+            return ""
+    return start[left.end() :] if (left := _LEFT_OF_LABEL.match(start)) else text

@@ -22,7 +22,7 @@ def open_panels(markup: Markup) -> None:
     for found in markup.attributed("[hidden=until-found]"):
         show(found)
     tabs, panels = markup.possible(_TABS), markup.possible(_PANELS)
-    if panels != _PANELS[0] or next(markup.attributed(f"{tabs}, {panels}"), None):
+    if panels != _PANELS[0] or any(markup.attributed(f"{tabs}, {panels}")):
         _open_tabs(markup, tabs, panels)
     opened = set()
     for button in markup.attributed("[aria-controls][aria-expanded]:not([role=tab], [aria-haspopup])"):

@@ -8,15 +8,19 @@ _NAMES = (
     "headerlink", "header-anchor", "hash-link", "anchorjs-link", "permalink", "heading-anchor", "anchor-link",
     "permalink-widget",
 )  # fmt: skip
+_NAMED = tuple(f".{name}:not(:empty)" for name in _NAMES)
 _WORDS = frozenset({"link", "permalink", "anchor", "permanent link", "link to heading", "link to this section"})
 
 
 def empty_permalinks(markup: Markup) -> None:
     """The links stay, since they show that a section is part of a manual."""
     for link, text in markup.short_links.items():
-        if link.matches(f'[href^="#"], :is({HEADINGS}, dt) *') if text in _SIGNS else _is_own_sign(link, text):
+        if text in _SIGNS:
+            if link.matches(f'[href^="#"], :is({HEADINGS}, dt) *'):
+                link.clear()
+        elif (len(text) <= 2 or text.lower() in _WORDS) and _is_own_sign(link, text):
             link.clear()
-    named = markup.possible(f".{name}:not(:empty)" for name in _NAMES)
+    named = markup.possible(_NAMED)
     for link in markup.select(named) if named else ():
         text = link.text.strip()
         is_sign = text.lower() in _WORDS or (0 < len(text) <= 2 and not text[0].isdecimal())
@@ -26,8 +30,8 @@ def empty_permalinks(markup: Markup) -> None:
 
 def _is_own_sign(link: Element, text: str) -> bool:
     """Any symbol or word for a link, where it leads to its own heading. An operator or a function `link` is a name."""
-    is_symbol = len(text) <= 2 and not text.isascii() and not text[0].isalnum()
-    heading = link.closest(HEADINGS) if is_symbol or text.lower() in _WORDS else None
+    is_name = len(text) <= 2 and (text.isascii() or text[0].isalnum())
+    heading = None if is_name else link.closest(HEADINGS)
     name = heading.attr("id") if heading else None
     return bool(name and link.attr("href") == f"#{name}" and text.lower() not in name.lower() and _has_company(link))
 

@@ -11,22 +11,22 @@ from crawler.extract.html import Element, Text
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _ONE_NUMBER = re.compile(r"\s*(\d{1,6})[.:|]?\s*")
 _NAMED_NUMBERS = (
-    ".linenos, .lineno, .gutter, .lnt, .ln, .hljs-ln-numbers, .linenumber, .line-number, .select-none, "
-    "[style*=user-select], [aria-hidden=true]"
-)
+    ".linenos", ".lineno", ".gutter", ".lnt", ".ln", ".hljs-ln-numbers", ".linenumber", ".line-number", ".select-none",
+    "[style*=user-select]", "[aria-hidden=true]",
+)  # fmt: skip
 _NOT_CODE = (
-    "button, .code__header, .sr-only, [role=tooltip], .twoslash-popup-container, .ttc, .boring, "
-    f"span:is({HIDDEN}, .hidden)"
-)
-EXTRAS = f"{_NOT_CODE}, {_NAMED_NUMBERS}"
+    "button", ".code__header", ".sr-only", "[role=tooltip]", ".twoslash-popup-container", ".ttc", ".boring",
+    ".hidden:is(span)", f"span:is({HIDDEN})",
+)  # fmt: skip
+EXTRAS = (*_NOT_CODE, *_NAMED_NUMBERS)
 _COPY = re.compile(r"cop(?:y|ied)(?: code| to clipboard)?!?", re.IGNORECASE)
 _OPENS_CODE = re.compile(r"[^\W\d]|[<#$]")
 _MOST_WRAPPERS, _MOST_SIBLINGS = 3, 12
 
 
 def remove_extras(listing: Element) -> None:
-    listing.remove(_NOT_CODE)
-    for number in listing.select(_NAMED_NUMBERS):
+    listing.remove(", ".join(_NOT_CODE))
+    for number in listing.select(", ".join(_NAMED_NUMBERS)):
         if _NUMBERS.fullmatch(number.text) and (number.text.strip() or number.tag != "span"):
             number.extract()
 

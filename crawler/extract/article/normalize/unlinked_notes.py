@@ -85,6 +85,8 @@ def _stands_as_a_note(block: Element) -> bool:
 def inline_notes(markup: Markup, others: dict[Element, Element]) -> dict[Element, Element]:
     """A note that stands in the sentence, for a style sheet to move aside or to show on a click."""
     names = [name for name in markup.classes if "ote" in name and _INLINE_NOTE.fullmatch(name)]
+    if not names:
+        return {}
     named = [span for span in markup.named(names) if span.matches("span, small") and _has_words(span)]
     wrappers = {above for span in named for above in span.ancestors}
     markers, listed = {}, set(others.values())
