@@ -2,13 +2,14 @@
 
 from importlib.util import find_spec
 from pathlib import PurePath
-from typing import Any
-
-from scrapy.settings import BaseSettings
+from typing import TYPE_CHECKING, Any
 
 from crawler.config.options import Options
 from crawler.core.errors import CrawlError
 from crawler.core.install import install_command
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
 
 OWN_FORMATS = ("chunks", "llms", "llms-full", "parquet", "sitemap")
 SINGLE_DOCUMENTS = frozenset({"llms", "parquet", "sitemap"})  # Two of them in one file are no valid one.
@@ -21,7 +22,7 @@ def format_named_by(uri: object) -> str | None:
     return "parquet" if path.suffix == ".parquet" else _BY_NAME.get(path.name)
 
 
-def prepare_feeds(settings: BaseSettings, options: Options) -> None:
+def prepare_feeds(settings: "BaseSettings", options: Options) -> None:
     """Give a format to each feed that has only its name, and refuse one that could not be written."""
     feeds: dict[Any, dict[str, Any]] = settings.getdict("FEEDS")
     for uri, feed in feeds.items():

@@ -5,15 +5,16 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, get_args, get_origin
-
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_origin
 
 from crawler.config.arguments import ARGUMENTS, HINTS, parse_argument, split_arguments
 from crawler.config.formats import format_named_by
 from crawler.config.seeds import read_text
 from crawler.config.values import suggestion
 from crawler.core.errors import CrawlError
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
 
 _KEYS = [*(name for name in ARGUMENTS if name != "config"), "output", "settings"]
 _SEEDS = {"seed", "seeds_file"}
@@ -32,8 +33,10 @@ class JobFile(NamedTuple):
         replaced = _SEEDS if has_seeds or _SEEDS & given.keys() else set()
         return {name: value for name, value in self.arguments.items() if name not in replaced} | dict(given)
 
-    def apply_to(self, settings: BaseSettings) -> None:
+    def apply_to(self, settings: "BaseSettings") -> None:
         """Those of the command line stay as they are, and their tables are not added to."""
+        from scrapy.settings import SETTINGS_PRIORITIES  # `crawler.api` imports this module before it needs Scrapy.
+
         given = {name for name in self.settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]}
         settings.setdict({name: value for name, value in self.settings.items() if name not in given}, "cmdline")
 

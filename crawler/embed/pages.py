@@ -2,36 +2,43 @@
 
 import asyncio
 import atexit
-from collections.abc import AsyncGenerator, Callable, Generator, Mapping
-from contextlib import suppress
+import threading
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from queue import SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from scrapy import Spider
-
-from crawler.embed.thread import CrawlThread, Delivery, Message
+from crawler.embed.messages import Delivery, Message
 from crawler.items import Page
+from crawler.workers.process import start_ahead, stop_unused
+
+if TYPE_CHECKING:
+    from scrapy import Spider
+
+    from crawler.embed.thread import CrawlThread
+
+_loading = threading.Lock()
+_loaded = threading.Event()
 
 
 @dataclass(frozen=True)
 class Pages:
     """Each loop over it is one crawl, which begins with the loop and ends when the loop is left."""
 
-    _spider: type[Spider] = field(repr=False)
+    _spider: "type[Spider] | str" = field(repr=False)
     _arguments: Mapping[str, Any] = field(repr=False)
     _settings: Mapping[str, Any] | None = field(repr=False)
 
     def __iter__(self) -> Generator[Page, None, None]:
         messages: SimpleQueue[Message] = SimpleQueue()
-        thread, end = self._start(messages.put)
-        try:
+        _load_engine()
+        with self._crawling(messages.put) as thread:
             while isinstance(message := messages.get(), Delivery):
                 yield thread.take(message)
             if message.error:
                 raise message.error
-        finally:
-            end()
 
     async def __aiter__(self) -> AsyncGenerator[Page, None]:
         loop = asyncio.get_running_loop()
@@ -41,28 +48,39 @@ class Pages:
             with suppress(RuntimeError):  # The reader's loop has closed.
                 loop.call_soon_threadsafe(messages.put_nowait, message)
 
-        thread, end = self._start(send)
-        message = None
-        try:
-            while isinstance(message := await messages.get(), Delivery):
-                yield thread.take(message)
-            if message.error:
-                raise message.error
-        finally:
-            thread.stop()
+        if not _loaded.is_set():
+            await asyncio.to_thread(_load_engine)
+        with self._crawling(send) as thread:  # Its end blocks only if the last wait below is cancelled.
+            message = None
             try:
+                while isinstance(message := await messages.get(), Delivery):
+                    yield thread.take(message)
+                if message.error:
+                    raise message.error
+            finally:
+                thread.stop()
                 while message is None or isinstance(message, Delivery):
                     message = await messages.get()
-            finally:
-                end()  # It blocks only if the wait above was cancelled.
 
-    def _start(self, send: Callable[[Message], object]) -> tuple[CrawlThread, Callable[[], None]]:
-        thread = CrawlThread(self._spider, self._arguments, self._settings, send)
+    @contextmanager
+    def _crawling(self, send: Callable[[Message], object]) -> Iterator["CrawlThread"]:
+        from crawler.embed.thread import CrawlThread
 
-        def end() -> None:
-            atexit.unregister(end)
-            thread.stop()
-            thread.join()
+        with ExitStack() as ending:
+            ending.callback(stop_unused)
+            thread = CrawlThread(self._spider, self._arguments, self._settings, send)
+            ending.callback(thread.join)
+            ending.callback(thread.stop)
+            atexit.register(ending.close)  # For an iterator that is still alive when the program ends.
+            ending.callback(atexit.unregister, ending.close)
+            yield thread
 
-        atexit.register(end)  # For an iterator that is still alive when the program ends.
-        return thread, end
+
+def _load_engine() -> None:
+    """A program's first crawl loads Scrapy, while its first worker loads on another core."""
+    with _loading:
+        if not _loaded.is_set():
+            with suppress(OSError):  # The crawl will try again, and name the cause.
+                start_ahead()
+            import_module("crawler.embed.thread")
+            _loaded.set()

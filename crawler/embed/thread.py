@@ -6,11 +6,12 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from scrapy import Spider, signals
+from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
 from scrapy.utils.reactor import is_reactor_installed
 
 from crawler import settings as defaults
@@ -19,13 +20,14 @@ from crawler.config.job_file import read_job_file
 from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built, crawl_of
 from crawler.core.tasks import stop_listing_generators
+from crawler.embed.handover import Handover, answer
+from crawler.embed.messages import Delivery, End, Message
 from crawler.fetch.transport.descriptors import affordable_crawls, has_run_out
 from crawler.items import Page
 from crawler.output.summary import change_lines, gap_lines
 
 logger = logging.getLogger(__name__)
 
-_MOST_UNREAD = 16
 _THREAD_NAME = "site-crawler"
 _OUT_OF_DESCRIPTORS = "too many open files: make fewer calls at once, or raise `ulimit -n`"
 _EMBEDDED = {
@@ -36,24 +38,12 @@ _EMBEDDED = {
 }
 
 
-class Delivery(NamedTuple):
-    page: Page
-    is_taken: asyncio.Future[bool]
-
-
-class End(NamedTuple):
-    error: BaseException | None
-
-
-Message = Delivery | End
-
-
 class CrawlThread:
-    """Gives `send` each page, and then the end. A page's URL is settled only once the reader has taken it."""
+    """Gives `send` each page, and then the end."""
 
     def __init__(
         self,
-        spider: type[Spider],
+        spider: type[Spider] | str,
         arguments: Mapping[str, Any],
         settings: Mapping[str, Any] | None,
         send: Callable[[Message], object],
@@ -71,11 +61,10 @@ class CrawlThread:
         if running >= affordable_crawls() or has_run_out():
             raise CrawlError(_OUT_OF_DESCRIPTORS)
         with _naming_shortage():
-            self._crawler = Crawler(spider, merged)
+            self._crawler = Crawler(load_object(spider), merged)
             self._loop = asyncio.new_event_loop()
         self._send = send
-        self._failed_seeds: list[Page] = []
-        self._unread: set[asyncio.Future[bool]] = set()
+        self._handover = Handover(self._crawler, send)
         self._stopping: asyncio.Task[None] | None = None
         self._thread = threading.Thread(target=self._run, name=_THREAD_NAME, daemon=True)
         self._thread.start()
@@ -85,8 +74,8 @@ class CrawlThread:
 
     def take(self, delivery: Delivery) -> Page:
         """From the reader's thread."""
-        self._call(lambda: _answer(delivery.is_taken, is_taken=True))
-        delivery.page.response = None  # A list of pages should not keep their bodies.
+        if awaited := delivery.is_taken:
+            self._call(lambda: answer(awaited, is_taken=True))
         return delivery.page
 
     def stop(self) -> None:
@@ -104,17 +93,16 @@ class CrawlThread:
 
     async def _crawl(self) -> None:
         stop_listing_generators()
-        self._crawler.signals.connect(self._deliver, signals.item_scraped)
         try:
             await self._crawler.crawl_async(**self._arguments)
         finally:
             if built := crawl_if_built(self._crawler):
+                if built.outcome.seed_fetched:
+                    self._handover.flush()
                 built.close()
         outcome = crawl_of(self._crawler).outcome
         if self._stopping:
             return
-        if outcome.seed_fetched:
-            await self._hand_over([])
         if advice := crawl_of(self._crawler).stats.get_value("advice/render"):  # No summary will show it.
             logger.warning("%s", advice)
         for line in change_lines(outcome.possible_changes):
@@ -124,33 +112,9 @@ class CrawlThread:
         for line in gap_lines(outcome.gaps):
             logger.warning("%s", line)
 
-    async def _deliver(self, item: Any) -> None:
-        crawl = crawl_of(self._crawler)
-        if not isinstance(item, Page):
-            return
-        if not crawl.outcome.seed_fetched:  # If none is, the error says why, and there are no pages.
-            self._failed_seeds.append(item)
-            return
-        with crawl.backlog.holding_one_of(_MOST_UNREAD):
-            if not await self._hand_over([item]):
-                crawl.deliveries.mark_failed()
-
-    async def _hand_over(self, pages: list[Page]) -> bool:
-        pages, self._failed_seeds = [*self._failed_seeds, *pages], []
-        for page in pages:
-            if self._stopping:
-                return False
-            self._unread.add(is_taken := self._loop.create_future())
-            self._send(Delivery(page, is_taken))
-            if not await is_taken:
-                return False
-            self._unread.remove(is_taken)
-        return True
-
     def _stop(self) -> None:
         self._stopping = self._stopping or self._loop.create_task(self._stop_crawl())
-        for unread in self._unread:
-            _answer(unread, is_taken=False)
+        self._handover.close()
 
     async def _stop_crawl(self) -> None:
         await asyncio.sleep(0)  # A crawl that has yet to begin would not hear of it.
@@ -172,8 +136,3 @@ def _naming_shortage() -> Iterator[None]:
         if getattr(error, "errno", None) in {errno.EMFILE, errno.ENFILE} or has_run_out():
             raise CrawlError(_OUT_OF_DESCRIPTORS) from error
         raise
-
-
-def _answer(delivery: asyncio.Future[bool], *, is_taken: bool) -> None:
-    if not delivery.done():
-        delivery.set_result(is_taken)

@@ -74,6 +74,7 @@ class Crawl:
         self.resources = ExitStack()
         # At the latest on exit: when a later component refuses to start, no signal says so.
         self.close = weakref.finalize(self, self.resources.close)
+        self.has_python_reader = False  # Whether the records go to a loop over `crawler.api.crawl`.
         self._background: list[asyncio.Task[None]] = []
         attach(crawler, self)
         self._build_input()
@@ -184,8 +185,9 @@ class Crawl:
             return True
         if has_own_pipelines(settings) or reads_requests(settings):
             return True
-        # A Python caller listens for the records. A job may be resumed with a feed, which gets those that waited.
-        has_reader = settings["FEEDS"] or has_listeners(self.signals, signals.item_scraped) or self.backend.is_durable
+        has_listener = self.has_python_reader or has_listeners(self.signals, signals.item_scraped)
+        # A job may be resumed with a feed, which gets the records that waited.
+        has_reader = settings["FEEDS"] or has_listener or self.backend.is_durable
         return self.spider.yields_records and bool(has_reader or self.spider.is_subclass or not options.keeps_files)
 
     async def _start(self) -> None:

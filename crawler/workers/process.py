@@ -23,13 +23,23 @@ _started_ahead: list[Started] = []
 
 
 def start_worker() -> Started:
-    return _started_ahead.pop() if _started_ahead else _spawn()
+    with suppress(IndexError):
+        return _started_ahead.pop()
+    return _spawn()
 
 
 def start_ahead() -> None:
     """Let the first worker load on another core while the engine does. If none is needed, it ends when we do."""
     if not _started_ahead:
         _started_ahead.append(_spawn())
+
+
+def stop_unused() -> None:
+    """For a program that lives on after a crawl that never took the worker from `start_ahead`."""
+    with suppress(IndexError):
+        connection, process = _started_ahead.pop()
+        with connection, process:
+            process.kill()
 
 
 def _spawn() -> Started:

@@ -1,0 +1,18 @@
+"""What a crawl's thread sends to the reader's."""
+
+import asyncio
+from typing import NamedTuple
+
+from crawler.items import Page
+
+
+class Delivery(NamedTuple):
+    page: Page
+    is_taken: asyncio.Future[bool] | None  # If the crawl waits for the answer.
+
+
+class End(NamedTuple):
+    error: BaseException | None
+
+
+Message = Delivery | End
