@@ -34,6 +34,22 @@ def test_only_a_page_that_can_be_no_stand_in_is_skimmed(words, links, footer, is
     assert parse_page(Source("https://site.test/x", body, text_format="none", may_skim=True)).is_skimmed == is_skimmed
 
 
+@pytest.mark.parametrize(
+    ("part", "count", "is_skimmed"),
+    [
+        ("<div>{}</div>", 20, False),
+        ("<div>{}</div>", 21, True),
+        ("<div>{:.40}</div>", 200, False),
+        ("<div>{:.40}..</div>", 200, True),
+        *((f"<{tag}>{{}}</{tag}>", 40, False) for tag in ("a", "aside", "script")),
+    ],
+)
+def test_prose_in_many_parts_is_skimmed_but_labels_and_links_are_none(part, count, is_skimmed):
+    body = html("Tides", MENU, main="".join(part.format(prose(number, 15)) for number in range(count))).encode()
+
+    assert parse_page(Source("https://site.test/x", body, text_format="none", may_skim=True)).is_skimmed == is_skimmed
+
+
 def test_a_mirror_with_no_feed_ends_traps_and_sees_past_long_small_print(site, crawl, tmp_path):
     def with_terms(title, links, text):
         page = html(title, [*MENU, *links], text=text)
