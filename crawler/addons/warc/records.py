@@ -1,17 +1,17 @@
 """Writes WARC 1.1 records, each as a gzip member of its own. It runs in the workers."""
 
-import gzip
 from collections.abc import Mapping
 from io import BytesIO
 from typing import Any
 
+from isal import igzip
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from crawler.addons.warc.exchange import Dom, Exchange, Message
 
-# warcio's own level, 9, takes twice the time for 1% less.
-_COMPRESSION = 6
+# zlib would make plain text a sixth smaller, in six times the time. But most bodies come packed already.
+_COMPRESSION = 2
 
 
 class _Head(StatusAndHeaders):  # type: ignore[misc]
@@ -76,7 +76,7 @@ def _record(kind: str, exchange: Exchange, message: Message, fields: dict[str, s
 def _member(record: Any) -> bytes:
     plain = BytesIO()
     _writer(plain).write_record(record)
-    return gzip.compress(plain.getbuffer(), _COMPRESSION, mtime=0)
+    return igzip.compress(plain.getbuffer(), _COMPRESSION, mtime=0)
 
 
 def _writer(output: BytesIO) -> WARCWriter:
