@@ -7,7 +7,6 @@ An owner leaves nothing out, so no text is lost. It is all worked out on disk, w
 
 from collections import Counter
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
 import msgspec
 
@@ -62,6 +61,7 @@ INSERT INTO ranks (page) SELECT page FROM texts JOIN pages ON id = page
 ORDER BY is_file, parts, texts.is_list, nearness DESC, has_other_canonical, distance, length(url), url;
 UPDATE shared SET owner = (SELECT min(rank) FROM passages JOIN ranks USING (page) WHERE key = shared.key);
 """
+_ADD_PASSAGES = "INSERT INTO passages SELECT key, ?, value FROM json_each(?)"  # It is quickest in the keys' order.
 _STANDING = "SELECT rank, is_file OR parts FROM texts JOIN ranks USING (page) WHERE page = ?"
 _OWNERS = "SELECT key, owner, is_common FROM passages JOIN shared USING (key) WHERE page = ? AND owner < ?"
 _HELD = "SELECT key FROM ranks JOIN passages USING (page) WHERE rank = ? AND key IN (SELECT value FROM json_each(?))"
@@ -71,16 +71,14 @@ _MOST_SOURCES = 3  # The earlier pages that a section is compared with: those th
 _decode_splits = msgspec.msgpack.Decoder(list[tuple[int, list[list[Passage]]]]).decode
 
 
-class _Split(NamedTuple):
+class _Split:
     """A section, with the passages of each of its blocks."""
 
-    section: Section
-    heading: int  # The key of its heading, or of the page's title.
-    blocks: list[list[Passage]]
-
-    @property
-    def passages(self) -> list[Passage]:
-        return [passage for block in self.blocks for passage in block]
+    def __init__(self, section: Section, heading: int, blocks: list[list[Passage]]) -> None:
+        self.section = section
+        self.heading = heading  # The key of its heading, or of the page's title.
+        self.blocks = blocks
+        self.passages = [passage for block in blocks for passage in block]
 
     @property
     def key(self) -> int:
@@ -127,7 +125,7 @@ class Corpus(Contents):
         self._run("INSERT INTO splits VALUES (?, ?)", (number, parts))
         sizes = {key: 0 for split in splits for key in (split.heading, split.key)}
         sizes |= {passage.key: passage.size for split in splits for passage in split.passages}
-        self._database.executemany("INSERT INTO passages VALUES (?, ?, ?)", ((k, number, n) for k, n in sizes.items()))
+        self._run(_ADD_PASSAGES, (number, _json({key: sizes[key] for key in sorted(sizes)})))
         host = "".join(page.url.split("/")[2:3])
         for site in (host, f"{host} {page.language} {page.content_type}"):  # A translation has a theme of its own.
             self._run("INSERT INTO members VALUES (?, ?)", (number, site))
@@ -234,5 +232,5 @@ def _size(text: list[Passage], among: Container[int] | None = None) -> int:
     return sum(passage.size for passage in text if among is None or passage.key in among)
 
 
-def _json(keys: list[int]) -> str:
+def _json(keys: list[int] | dict[int, int]) -> str:
     return msgspec.json.encode(keys).decode()
