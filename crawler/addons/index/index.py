@@ -23,8 +23,9 @@ from crawler.core.outcome import Outcome
 from crawler.frontier.backend import Backend
 from crawler.items import timestamp
 
-_BATCH_PAGES, _BATCH_CHARACTERS, _BATCH_SECONDS = 500, 3_000_000, 1.0
-_MOST_BATCHES_WAITING = 2
+# Larger batches save no work, and the crawl's end must wait for the last one.
+_BATCH_PAGES, _BATCH_CHARACTERS, _BATCH_SECONDS = 500, 1_000_000, 1.0
+_MOST_BATCHES_WAITING = 6
 
 
 class Index:

@@ -156,7 +156,7 @@ class Writer:
         database = connect(self._path, writable=True)
         database.executescript(
             f"PRAGMA journal_mode = WAL; PRAGMA synchronous = {'FULL' if self._durably else 'NORMAL'}; "
-            "PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 8192; PRAGMA temp_store = FILE"
+            "PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 2048; PRAGMA temp_store = FILE"
         )
         wanted = msgspec.json.decode(self._crawl["options"]).get("language")
         database.create_function("is_wanted_language", 1, lambda stated: is_wanted_language(stated, wanted))
