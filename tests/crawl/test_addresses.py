@@ -80,7 +80,7 @@ def test_no_proxy_is_honoured_and_nothing_else_is_requested(proxy, site, crawl):
     public = proxy.site("public.test")
     public.page("/", headers={"Set-Cookie": "visited=1; Domain=public.test"})
     site.page("/")
-    crawl.env |= {"no_proxy": site.address, "TLDEXTRACT_CACHE": str(crawl.folder / "empty-cache")}
+    crawl.env |= {"no_proxy": site.address}
 
     run = crawl(public, site, scope="domain")
 
