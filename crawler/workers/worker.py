@@ -19,6 +19,7 @@ PARSE_PAGE = "crawler.extract.page:parse_page"
 MAX_MEMORY = 2 * 2**30
 # The heap seldom shrinks, so after a task of this size the worker starts itself afresh.
 _RESTART_SIZE = 8 * 2**20
+_OBJECTS_BEFORE_COLLECTION = 50_000
 
 named_function = cache(resolve_name)
 
@@ -35,6 +36,8 @@ def serve(connection: socket.socket) -> None:
         connection.sendall(LENGTH.pack(len(reply)) + reply)
         if size + len(reply) > _RESTART_SIZE:
             os.execv(sys.executable, sys.orig_argv)
+        # One small cycle can hold a page's whole tree, and the collector counts objects, not bytes.
+        gc.collect(0)
 
 
 def _receive(connection: socket.socket, size: int) -> bytes:
@@ -49,6 +52,7 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
     named_function(PARSE_PAGE)  # Import while the first page downloads.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTION)  # A page's objects stay young until `serve` collects them.
     with suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # The engine is gone.
         serve(socket.socket(fileno=sys.stdin.fileno()))
 

@@ -22,6 +22,17 @@ def test_a_task_outlives_one_dead_worker_but_not_two(tmp_path):
     assert list(map(str, asyncio.run(work()))) == ["None", "parse worker died", "None"]
 
 
+def test_what_a_task_leaves_in_a_cycle_is_freed_before_the_next():
+    leave = "import sys, weakref\nclass Tree: pass\nt = Tree()\nt.own = t\nsys.left = weakref.ref(t)\ndel t"
+
+    async def work():
+        with open_pool(1, 60) as pool:
+            await pool.run("builtins:exec", leave, {})
+            return await pool.run("builtins:eval", "__import__('sys').left() is None", {})
+
+    assert asyncio.run(work())
+
+
 def test_crawls_at_once_share_workers():
     together = Barrier(10)
 
