@@ -41,6 +41,7 @@ from crawler.extract.stand_ins import (
     is_soft_404,
     layout_of,
 )
+from crawler.extract.template import PAGE_TEMPLATE
 from crawler.extract.title_parts import simplified, title_parts
 from crawler.extract.topic import topic_of
 from crawler.extract.variant_labels import find_variant_labels
@@ -114,7 +115,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.layout = layout_of(document) if source.keeps_text or source.extras else []
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     place_shadow_trees(document)
-    if source.may_skim and (prose := skim(document, parsed)):
+    if source.may_skim and (prose := skim(document, parsed, is_stored=PAGE_TEMPLATE in source.extras)):
         parsed.is_skimmed = True
         return parsed, prose
     parsed.next_part = find_next_part(document, base, source.url, parsed.links)

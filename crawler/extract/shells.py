@@ -35,7 +35,7 @@ from crawler.extract.parsed import Gap, Source
 from crawler.extract.scripts import Scripts, names_in, writes_content
 
 # With more words and more links than these, only an empty app root or a control that holds content back raises a doubt.
-_FEW_WORDS, FEW_LINKS = 150, 3
+FEW_WORDS, FEW_LINKS = 150, 3
 _MOST_TEASER_WORDS = 60
 # A heading and a copyright line, around an app.
 _MOST_FRAME_WORDS = 25
@@ -76,7 +76,7 @@ class Clues(NamedTuple):
 
 def find_gap(source: Source, base: str, content: MainContent, clues: Clues, *, links: int) -> Gap | None:
     """The place that scripts may fill, if the page has one."""
-    is_short = content.words <= _FEW_WORDS
+    is_short = content.words <= FEW_WORDS
     has_list = HeldBack.PARTS in clues.held_back or (HeldBack.MORE in clues.held_back and not source.logged_in)
     may_load_more = HeldBack.TABS in clues.held_back or (has_list and (is_short or content.kind == "listing"))
     is_thin = content.words <= _MOST_TEASER_WORDS or (
@@ -117,7 +117,7 @@ class _Page:
         self._words = content.words
         self._links = links
         self._has_query = has_query
-        self._is_plain = links <= _MOST_PLAIN_PAGE_LINKS and content.words <= _FEW_WORDS
+        self._is_plain = links <= _MOST_PLAIN_PAGE_LINKS and content.words <= FEW_WORDS
 
     def empty_app(self) -> Gap | None:
         if not (self._scripts.files or self._scripts.may_write()):
@@ -131,7 +131,7 @@ class _Page:
 
     def skeleton(self) -> Gap | None:
         """Frameworks send one below a headline. With text after it, it may stand for a mere picture."""
-        if self._words > _FEW_WORDS or not (self._scripts.files or self._writers):
+        if self._words > FEW_WORDS or not (self._scripts.files or self._writers):
             return None
         part = self._main or self._body
         if marked := next(marked_skeletons(part), None):
@@ -154,7 +154,7 @@ class _Page:
             return Gap(names[0], is_whole_page, files=self._scripts.files, names=list(dict.fromkeys(names)))
         if self._scripts.files and self._words <= _MOST_HEADING_WORDS and (root := self._body.select_one(_APP_ROOTS)):
             return self._gap(root, is_whole_page=False)  # Its few words may be a placeholder in another language.
-        if self._main and self._words <= _FEW_WORDS and (bars := next(rows_of_bars(self._main), None)):
+        if self._main and self._words <= FEW_WORDS and (bars := next(rows_of_bars(self._main), None)):
             return self._gap(bars, is_whole_page=False) if self._scripts.files or self._writers else None
         return None
 
@@ -197,7 +197,7 @@ class _Page:
         main = self._body.select_one(MAIN_PARTS)
         if main and not self._has_query and main.select_one("#search-results"):
             return  # A manual's search page, with nothing to search for.
-        if main and self._words <= _FEW_WORDS and is_empty(main):
+        if main and self._words <= FEW_WORDS and is_empty(main):
             yield main
         if self._links <= FEW_LINKS:
             yield from filter(is_empty, self._body.select(_MENUS))

@@ -1,54 +1,59 @@
 """Takes a page's long prose for its content, where no output wants the article."""
 
 from collections import defaultdict
+from functools import cache
 
 from crawler.extract.article import MainContent
 from crawler.extract.article.words import count_words, squeeze
 from crawler.extract.empty_places import MAIN_PARTS
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import LONGEST_NOTICE, Parsed
-from crawler.extract.shells import FEW_LINKS, Clues
+from crawler.extract.shells import FEW_LINKS, FEW_WORDS, Clues
 from crawler.extract.stand_ins import is_maintenance_notice, is_soft_404
-from crawler.extract.title_parts import title_parts
-from crawler.extract.walls import MOST_CONSENT_WORDS, has_accept_button, is_login_wall
+from crawler.extract.title_parts import simplified, title_parts
+from crawler.extract.walls import MOST_CONSENT_WORDS, is_login_wall, may_be_consent_wall
 
 _BESIDE_CONTENT = "nav, header, footer, aside, dialog, template, noscript, [hidden], [aria-hidden=true], [role=dialog]"
 _LONGEST_LABEL = 40  # Characters.
 
 
-def skim(document: Document, page: Parsed) -> MainContent | None:
-    """None if the page may be a notice, a wall or waiting for its scripts. Only its article can show that."""
+def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | None:
+    """None if the page may be a notice, a wall or waiting for its scripts. Only its article can show that.
+
+    A store compares a page of a notice's length with its own copy, which takes the article too.
+    """
+    if len(page.links) <= FEW_LINKS:
+        return None
     for find_prose in (_longest_run_of_paragraphs, _sentences_of_main):
         text = "\n".join(map(squeeze, find_prose(document)))
-        if (words := count_words(text)) > LONGEST_NOTICE:
+        if (words := count_words(text)) > (LONGEST_NOTICE if is_stored else FEW_WORDS):
             break
     else:
         return None
-    if len(page.links) <= FEW_LINKS or _has_marks_of_stand_in(document, page) or any(Clues.of(document)):
+    if _has_marks_of_stand_in(document, page) or any(Clues.of(document)):
         return None
-    if words <= MOST_CONSENT_WORDS and ("ookies" in text or has_accept_button(document)):
+    if words <= MOST_CONSENT_WORDS and may_be_consent_wall(simplified(text), words):
         return None
     return MainContent(None, None, None, "", text, words)
 
 
 def _longest_run_of_paragraphs(document: Document) -> list[str]:
-    runs: defaultdict[Element, list[str]] = defaultdict(list)
+    """Many themes wrap each in an element of its own, so wrappers of one class count as one."""
+    runs: defaultdict[object, list[str]] = defaultdict(list)
+    is_beside = cache(lambda holder: holder.closest(_BESIDE_CONTENT))
     for paragraph in document.select("p"):
-        if isinstance(holder := paragraph.parent, Element):
-            runs[holder].append(paragraph.text)
-    parent = max(runs, key=lambda each: sum(map(len, runs[each])), default=None)
-    return [] if parent is None or parent.closest(_BESIDE_CONTENT) else runs[parent]
+        if isinstance(holder := paragraph.parent, Element) and not is_beside(holder):
+            runs[holder.attr("class") or holder].append(paragraph.text)
+    return max(runs.values(), key=lambda run: sum(map(len, run)), default=[])
 
 
 def _sentences_of_main(document: Document) -> list[str]:
     """A reference page or a thread has its prose in many small parts."""
-    main = document.select_one(MAIN_PARTS)
-    texts = [text for text in main.stripped_strings if len(text) > _LONGEST_LABEL] if main else []
-    if main is None or count_words(" ".join(texts)) <= LONGEST_NOTICE:
+    if not (main := document.select_one(MAIN_PARTS) or document.select_one("article")) or main.closest(_BESIDE_CONTENT):
         return []
     others = main.select(f"{_BESIDE_CONTENT}, a, form, script, style")
     no_prose = {text for other in others for text in other.stripped_strings}
-    return [text for text in texts if text not in no_prose]
+    return [text for text in main.stripped_strings if len(text) > _LONGEST_LABEL and text not in no_prose]
 
 
 def _has_marks_of_stand_in(document: Document, page: Parsed) -> bool:

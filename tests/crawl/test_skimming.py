@@ -6,7 +6,8 @@ import pytest
 
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Source
-from tests.support.pages import html, prose
+from crawler.extract.template import PAGE_TEMPLATE
+from tests.support.pages import anchors, html, prose
 
 MENU = ["/", "/a", "/b", "/c"]
 ACCEPT = "<button>Accept all</button>"
@@ -15,18 +16,17 @@ ACCEPT = "<button>Accept all</button>"
 @pytest.mark.parametrize(
     ("words", "links", "footer", "is_skimmed"),
     [
-        (300, MENU, "", False),
-        (301, MENU, "", True),
+        (150, MENU, "", False),
+        (151, MENU, "", True),
         (301, MENU[:3], "", False),
-        (500, MENU, ACCEPT, False),
-        (501, MENU, ACCEPT, True),
+        (151, MENU, ACCEPT, True),
         (501, MENU, '<div id="root"></div>', False),
         (501, MENU, '<input type="password">', False),
         (501, MENU, "<h1>Page not found</h1>", False),
         (501, MENU, "<h1>Down for maintenance</h1>", False),
         (20, MENU, f"<p>{prose('terms', 600)}</p>", False),
     ],
-    ids=["notice", "prose", "few links", "consent", "banner", "app", "login", "missing", "down", "footer"],
+    ids=["notice", "prose", "few links", "banner", "app", "login", "missing", "down", "footer"],
 )
 def test_only_a_page_that_can_be_no_stand_in_is_skimmed(words, links, footer, is_skimmed):
     body = html("Tides", links, text=prose("tides", words), footer=footer).encode()
@@ -37,8 +37,8 @@ def test_only_a_page_that_can_be_no_stand_in_is_skimmed(words, links, footer, is
 @pytest.mark.parametrize(
     ("part", "count", "is_skimmed"),
     [
-        ("<div>{}</div>", 20, False),
-        ("<div>{}</div>", 21, True),
+        ("<div>{}</div>", 10, False),
+        ("<div>{}</div>", 11, True),
         ("<div>{:.40}</div>", 200, False),
         ("<div>{:.40}..</div>", 200, True),
         *((f"<{tag}>{{}}</{tag}>", 40, False) for tag in ("a", "aside", "script")),
@@ -48,6 +48,36 @@ def test_prose_in_many_parts_is_skimmed_but_labels_and_links_are_none(part, coun
     body = html("Tides", MENU, main="".join(part.format(prose(number, 15)) for number in range(count))).encode()
 
     assert parse_page(Source("https://site.test/x", body, text_format="none", may_skim=True)).is_skimmed == is_skimmed
+
+
+@pytest.mark.parametrize(("sentences", "is_skimmed"), [(50, False), (51, True)])
+def test_a_request_for_consent_is_not_skimmed(sentences, is_skimmed):
+    body = html("Tides", MENU, text="We and our partners keep cookies on your own device. " * sentences).encode()
+
+    assert parse_page(Source("https://a.test/x", body, may_skim=True)).is_skimmed == is_skimmed
+
+
+@pytest.mark.parametrize(("words", "is_skimmed"), [(300, False), (301, True)])
+def test_a_page_that_a_store_might_take_for_a_notice_is_not_skimmed(words, is_skimmed):
+    body = html("Tides", MENU, text=prose("tides", words)).encode()
+
+    assert parse_page(Source("https://a.test/x", body, extras=(PAGE_TEMPLATE,), may_skim=True)).is_skimmed == is_skimmed
+
+
+@pytest.mark.parametrize(
+    ("page", "line", "is_skimmed"),
+    [
+        ("{}", '<div class="block"><p>{}</p></div>', True),
+        ("{}", "<div><p>{}</p></div>", False),
+        ("<article>{}</article>", "<li>{}</li>", True),
+        ("{}", "<li>{}</li>", False),
+        ("<aside><article>{}</article></aside>", "<li>{}</li>", False),
+    ],
+)
+def test_prose_is_a_run_of_paragraphs_or_what_the_main_part_says(page, line, is_skimmed):
+    body = anchors(MENU) + page.format("".join(line.format(prose(number, 40)) for number in range(5)))
+
+    assert parse_page(Source("https://a.test/x", body.encode(), may_skim=True)).is_skimmed == is_skimmed
 
 
 def test_a_mirror_with_no_feed_ends_traps_and_sees_past_long_small_print(site, crawl, tmp_path):
