@@ -19,7 +19,7 @@ _META = (
     "dcterms.creator",
     "byl",
 )
-_MARKED = "[rel~=author], [itemprop~=author], .fn, a[href*='/author/'], a[href*='/autor']"
+_MARKED = "[rel~=author], [itemprop~=author], a[href*='/aut']:is([href*='/author/'], [href*='/autor'])"
 _MARKED_NAMES = ("author", "autor", "byline")
 _NAME_INSIDE = "[itemprop=name], [rel~=author], .fn, [class*=name i]"
 _WRITTEN = (
@@ -32,8 +32,8 @@ _LEADING_BY = re.compile(
     rf"^\W*(?:{_BY}|(?:autor(?:in)?|author|about|über|alle\w* (?:\w+ )?von|(?:more|all posts) (?:by|from|about))\b)\s*",
     re.IGNORECASE,
 )
-_BY_LINE = re.compile(rf"(?:^\W*|[\d|·•,–—-] )(?:{_BY})\s*(.*)", re.IGNORECASE)
-_OPENS_WITH_BY = re.compile(rf"\W*(?:{_BY})\s*(.+)", re.IGNORECASE)
+_OPENS_WITH_BY = re.compile(rf"\W*(?:{_BY})\s*(.*)", re.IGNORECASE)
+_LATER_BY = re.compile(rf"[\d|·•,–—-] (?i:{_BY})\s*(.*)")
 _AFTER_NAME = re.compile(
     r"\s[|·•–—/-]\s|[|(·•]|,? \d|, (?:[A-Z]{2,4}|Ph\.?D\.?)$"
     r"|\s(?:on|am|le|in|at|for|für|from|[Pp]ublished|[Uu]pdated|[Pp]osted)\b"
@@ -55,7 +55,7 @@ def find_author(declared: Declared, byline: Byline) -> str | None:
     """Several authors are joined with semicolons."""
     short: list[str] = []
     the_site: list[str] = []
-    for names in _candidates(declared, byline):
+    for names in filter(None, _candidates(declared, byline)):
         names = list(dict.fromkeys(name for name in map(_trimmed, names[:50]) if not _NOT_A_NAME.search(name)))
         people = [name for name in names if not names_site(name, declared.site_keys)]
         full = [name for name in people if " " in name and name[0].isalpha()]
@@ -70,10 +70,10 @@ def find_author(declared: Declared, byline: Byline) -> str | None:
 def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
     for work in declared.works:
         yield declared.names(work.get("author"))
-    for key in _META:
+    for key in filter(declared.tags.__contains__, _META):
         yield [_given_name_first(name) if key == "citation_author" else name for name in declared.meta(key)]
     yield from (_people(name, marked=False) for name in map(name_after_by, byline.beside()) if " " in name)
-    for element in byline.marked(_MARKED, _MARKED_NAMES, bool):
+    for element in byline.marked(f"{_MARKED}, .fn" if "fn" in byline.classes else _MARKED, _MARKED_NAMES, bool):
         named = element.select(_NAME_INSIDE)
         if not named and len(squeeze(element.text)) <= _LONGEST_BYLINE:
             yield _before_links(element)
@@ -82,7 +82,7 @@ def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
         yield _people(element.attr("content") or _parts(element), marked=True)
     for lines in ([*islice(byline.after(), 40)], [*islice(byline.before(), 8)][::-1]):
         for line, following in zip(lines, [*lines[1:], ""], strict=False):
-            if len(line) <= _LONGEST_BYLINE and (by := _BY_LINE.search(line)):
+            if len(line) <= _LONGEST_BYLINE and (by := _OPENS_WITH_BY.match(line) or _LATER_BY.search(line)):
                 yield _people(by[1] or following, marked=not by[1])
     if poster := byline.first_poster():
         yield [squeeze(poster.text)[:_LONGEST_BYLINE]]

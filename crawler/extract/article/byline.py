@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, takewhile, tee
+from itertools import count, islice, takewhile, tee
 
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element, Node, Text
 
 # How far to look: so many nodes, and so many lines of prose.
 _NEAR, _FAR = (48, 3), (600, 20)
-_ABOUT_OTHER_PAGES = re.compile(
-    r"(?=[ckprs])(?<!has-)(?<!with-)(?:comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent)"
-)
+_ABOUT_OTHER_PAGES = re.compile(r"comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent")
 _LONGEST_LABEL = 80
 _DATE_LIKE = re.compile(r"\d\d[\d./]\d")
 _MOST_MARKED = 60
@@ -24,16 +22,14 @@ class Byline:
         self._reach, self._most_prose = _NEAR if near else _FAR
         self._body = body
         self._heading = heading
-        self._classes = " ".join(classes).lower()
+        self.classes = classes
+        self._class_text: str | None = None
         self._beside: list[str] | None = None
         self._after = self._lines(islice(heading.following if heading else body.descendants, self._reach))
-        self._around_heading: dict[Node, int] = {
-            node: level for level, node in enumerate(heading.ancestors if heading else [body], 1)
-        }
-
-        # Most bylines are close to the heading, so the rest of the page need seldom be searched.
-        close = next(islice(self._around_heading, _CLOSE, None), body)
-        self._areas = [close, body] if isinstance(close, Element) and body in close.ancestors else [body]
+        self._before = self._lines(islice(heading.preceding, self._reach // 6) if heading else ())
+        self._around_heading: dict[Node, int] = dict(zip(heading.ancestors if heading else [body], count(1)))
+        # Whether an element is in a part about this page, for those that have been looked at.
+        self._own: dict[Node, bool] = dict.fromkeys(self._around_heading, True)
 
     def after(self) -> Iterator[str]:
         self._after, lines = tee(self._after)  # Several searches read them, and each is made once.
@@ -41,7 +37,8 @@ class Byline:
 
     def before(self) -> Iterator[str]:
         """Backwards from the heading."""
-        return self._lines(islice(self._heading.preceding, self._reach // 6) if self._heading else ())
+        self._before, lines = tee(self._before)
+        return lines
 
     def beside(self) -> list[str]:
         """The few lines on either side of the heading, short of the first paragraph."""
@@ -55,9 +52,11 @@ class Byline:
     def marked(self, selector: str, names: Iterable[str], fits: Callable[[Element], bool]) -> Iterator[Element]:
         """This page's own elements that match or have such a class, those nearest to the heading in the tree first."""
         # Each name in a selector slows the search, so only those that the page has are asked for.
-        selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if name in self._classes)])
+        selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if self._has_class_with(name))])
         seen: set[Element] = set()
-        for area in self._areas:
+        # Most bylines are close to the heading, so the rest of the page need seldom be searched.
+        close = next(islice(self._around_heading, _CLOSE, None), self._body)
+        for area in [close, self._body] if self._body in close.ancestors else [self._body]:
             found = (element for element in area.select(selector)[: 10 * _MOST_MARKED] if element not in seen)
             fitting = list(islice(filter(fits, found), _MOST_MARKED))
             seen.update(fitting)
@@ -65,27 +64,46 @@ class Byline:
 
     def first_poster(self) -> Element | None:
         """The name over a thread's first post. One in the page's header is the reader's own."""
-        found = self._body.select_one(".username") if self._heading and "username" in self._classes else None
+        found = self._body.select_one(".username") if self._heading and "username" in self.classes else None
         return (
             found
             if found and self._is_own(found) and not found.closest("body > header, #header, #page-header")
             else None
         )
 
+    def _has_class_with(self, word: str) -> bool:
+        if self._class_text is None:
+            self._class_text = " ".join(self.classes).lower()
+        return word in self._class_text
+
     def _distance(self, element: Element) -> int:
         return next(filter(None, map(self._around_heading.get, element.ancestors)))
 
-    def _is_own(self, element: Element | Text) -> bool:
-        if element in self._around_heading:
+    def _is_own(self, node: Node) -> bool:
+        """Whether it is about this page, and not in a menu, a comment or a teaser."""
+        if node in self._around_heading:
             return False
-        for node in chain([element] if isinstance(element, Element) else [], element.ancestors):
-            if node in self._around_heading or not isinstance(node, Element):
-                break
-            if node.tag == "nav" or _ABOUT_OTHER_PAGES.search(names_of(node).lower()):
-                return False
-            if node.tag in ("aside", "footer") and node.closest("article, main") not in self._around_heading:
-                return False
-        return True
+        unknown = []
+        element = node if type(node) is Element else node.parent
+        while type(element) is Element and element not in self._own:
+            unknown.append(element)
+            element = element.parent
+        is_own = element is None or self._own.get(element, True)
+        for element in reversed(unknown):
+            is_own = self._own[element] = is_own and not self._is_about_other_pages(element)
+        return is_own
+
+    def _is_about_other_pages(self, element: Element) -> bool:
+        tag = element.tag
+        if tag == "nav" or (
+            tag in ("aside", "footer") and element.closest("article, main") not in self._around_heading
+        ):
+            return True
+        names = names_of(element).lower()
+        for word in _ABOUT_OTHER_PAGES.finditer(names):
+            if not names.endswith(("has-", "with-"), 0, word.start()):
+                return True
+        return False
 
     def _lines(self, nodes: Iterable[Node]) -> Iterator[str]:
         """Up to where the article is well under way, less the dates that belong to something else."""

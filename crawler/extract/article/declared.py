@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from html import unescape
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from crawler.core.domains import own_labels
+from crawler.core.urls import origin_of
 from crawler.extract.article.words import key_of, squeeze
 from crawler.extract.html import Document, Element
 
@@ -35,25 +37,27 @@ class Declared:
         texts = [script.text for script in self._scripts if _is_json_ld(script)]
         self.json_ld = [(_json(text), len(text)) for text in texts]  # Each script's value, and its length.
         self.things = list(_things([value for value, _ in self.json_ld]))
+        self._types = [(kind, at) for at, thing in enumerate(self.things) for kind in types_of(thing)]
         self._by_id = {thing["@id"]: thing for thing in self.things if isinstance(thing.get("@id"), str)}
         # The things that may be this page, the likeliest first.
         self.works = self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
         self.language = ((document.root and document.root.attr("lang")) or "").lower()
-        self.site_keys = self._site_keys(url)
-        self.file_name = unquote(urlsplit(url).path.rpartition("/")[2].partition(".")[0])
-        self.is_home = _FRONT_PAGE.fullmatch(url) is not None
-
-    def _site_keys(self, url: str) -> set[str]:
-        names = list(self.meta("og:site_name", "application-name"))
+        names = self.meta("og:site_name", "application-name")
         names += self.names(self.of_type("WebSite") + [work.get("publisher") for work in self.works])
-        hostname = (urlsplit(url).hostname or "").removeprefix("www.")
-        labels = own_labels(hostname)
-        names = [*names[:20], hostname, hostname.split(".", max(len(labels) - 1, 0))[-1], *labels]
-        return set(map(key_of, names)) - {""}
+        self.site_keys = {*map(key_of, names[:20]), *_keys_of_host(origin_of(url))} - {""}
+        self._url = url
 
-    def meta(self, *keys: str) -> Iterator[str]:
+    @property
+    def file_name(self) -> str:
+        return unquote(urlsplit(self._url).path.rpartition("/")[2].partition(".")[0])
+
+    @property
+    def is_home(self) -> bool:
+        return _FRONT_PAGE.fullmatch(self._url) is not None
+
+    def meta(self, *keys: str) -> list[str]:
         """The values of these meta tags, in the order of the keys."""
-        return (tidy(value) for key in keys for value in self.tags.get(key, ()))
+        return [tidy(value) for key in filter(self.tags.__contains__, keys) for value in self.tags[key]]
 
     def meta_keys(self) -> set[str]:
         return set(self.tags)
@@ -63,7 +67,7 @@ class Declared:
         return [stamp for script in self._scripts for stamp in _DATE_IN_SCRIPT.findall(script.text)]
 
     def of_type(self, *endings: str) -> list[Thing]:
-        return [thing for thing in self.things if any(kind.endswith(endings) for kind in types_of(thing))]
+        return [self.things[at] for at in {at: None for kind, at in self._types if kind.endswith(endings)}]
 
     def names(self, value: Any) -> list[str]:
         """The names in a JSON-LD value: text, a thing, a reference to one, or a list of those."""
@@ -78,6 +82,13 @@ class Declared:
         return names
 
 
+@lru_cache(maxsize=256)
+def _keys_of_host(origin: str) -> tuple[str, ...]:
+    hostname = (urlsplit(origin).hostname or "").removeprefix("www.")
+    labels = own_labels(hostname)
+    return tuple(map(key_of, [hostname, hostname.split(".", max(len(labels) - 1, 0))[-1], *labels]))
+
+
 def names_site(text: str, site_keys: set[str]) -> bool:
     """Whether the text is the site's name, give or take a short word."""
     key = key_of(text)
@@ -86,7 +97,10 @@ def names_site(text: str, site_keys: set[str]) -> bool:
 
 def tidy(text: str) -> str:
     """Publishing systems often escape these values twice, and JSON can carry half a surrogate pair."""
-    return squeeze(unescape(text[:_LONGEST_VALUE].encode(errors="ignore").decode()).replace("\xad", ""))
+    text = text[:_LONGEST_VALUE]
+    if "&" in text or not text.isascii():
+        text = unescape(text.encode(errors="ignore").decode()).replace("\xad", "")
+    return squeeze(text)
 
 
 def types_of(thing: Thing) -> list[str]:

@@ -71,9 +71,8 @@ def class_names(body: Element) -> set[str]:
 
 def key_of(text: str) -> str:
     """What is left to compare when case, spacing and punctuation are set aside."""
-    if text.isascii():
-        return text.encode().translate(None, _ASCII_SIGNS).decode().lower()
-    return _NOT_ALPHANUMERIC.sub("", text.casefold())
+    key = text.encode(errors="ignore").translate(None, _ASCII_SIGNS).decode().casefold()
+    return key if key.isascii() or key.isalnum() else _NOT_ALPHANUMERIC.sub("", key)
 
 
 def names_of(element: Element) -> str:
