@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from crawler.extract.article.model import Layer
+from crawler.extract.article.model import Array, Layer
 from crawler.extract.article.spans import Floats
 
 _HIDDEN = 96
@@ -48,4 +48,4 @@ def fit_network(rows: Floats, target: Floats, weight: Floats, seed: int) -> list
 
 
 def _layer(weights: Floats, biases: Floats) -> Layer:
-    return Layer(weights.T.astype(float).round(4).tolist(), biases.astype(float).round(4).tolist())
+    return Layer(Array.of(weights.T.astype(float).round(4)), Array.of(biases.astype(float).round(4)))

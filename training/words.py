@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from crawler.extract.article.model import WordWeights, block_scale, block_slots
+from crawler.extract.article.model import Array, WordWeights, block_scale, block_slots
 from crawler.extract.article.spans import Floats
 from crawler.extract.article.vocabulary import SLOT_BITS
 from training.corpus import Example
@@ -30,17 +30,16 @@ class Rows(NamedTuple):
 def span_rows(example: Example) -> Rows:
     spans = example.outline.spans
     owners, places = spans.word_owners()
-    weight = spans.over_blocks(example.weight)
-    content = spans.over_blocks(example.weight * example.is_content)
-    words = _matrix(owners, spans.names.slots()[places], spans.name_counts**-0.5)
+    weight, content = spans.over_blocks(example.weight, example.weight * example.is_content)
+    words = _matrix(owners, spans.name_slots[places], spans.name_scale)
     return Rows(example.site, words, content / np.maximum(weight, 1e-6), np.sqrt(np.maximum(weight, 0)))
 
 
 def block_rows(example: Example) -> Rows:
     outline = example.outline
     slots = block_slots(outline)
-    owners = np.tile(np.arange(outline.count).repeat(outline.words.sizes), len(slots))
-    words = _matrix(owners, np.concatenate(slots), block_scale(outline))
+    owners = np.tile(np.arange(outline.count).repeat(outline.word_counts), len(slots))
+    words = _matrix(owners, slots.ravel(), block_scale(outline))
     return Rows(example.site, words, example.is_content, np.sqrt(example.weight))
 
 
@@ -71,4 +70,4 @@ def fit_words(pages: list[Rows]) -> WordWeights:
     best = optimize.minimize(loss, np.zeros(len(known) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 20}).x
     slopes = best[1:] * scale
     kept = abs(slopes) >= _LEAST_WEIGHT
-    return WordWeights(known[kept].tolist(), slopes[kept].round(2).tolist())
+    return WordWeights(Array.of(known[kept], "<u4"), Array.of(slopes[kept].round(2)))

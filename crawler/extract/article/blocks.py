@@ -1,7 +1,7 @@
 """Cut a page into blocks of text, and remove the unwanted ones again."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import msgspec
 
@@ -31,7 +31,8 @@ class Block(msgspec.Struct, gc=False):
     """A run of text with no box starting or ending inside it."""
 
     box: int
-    nodes: list[Text]
+    first_node: Node
+    node_count: int
     text: str
     link_length: int
     inlines: int
@@ -47,15 +48,17 @@ class Layout(msgspec.Struct):
 def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for each node
     boxes = [Box(root, root.tag, 0, 0)]
     blocks: list[Block] = []
-    nodes: list[Text] = []
-    texts: list[str] = []
+    first: Node = root
+    texts: list[str] = []  # one for each node of the block so far
     link_length = inlines = pictures = 0
 
     def end_block(box: int) -> None:
-        nonlocal nodes, texts, link_length, pictures
+        nonlocal link_length, inlines, pictures
         line = squeeze("".join(texts))
-        blocks.append(Block(box, nodes, line, min(link_length, len(line)), inlines, pictures))
-        nodes, texts, link_length, pictures = [], [], 0, 0
+        linked = link_length and min(link_length, len(line))
+        blocks.append(Block(box, first, len(texts), line, linked, inlines, pictures))
+        texts.clear()
+        link_length = inlines = pictures = 0
 
     # Each entry: the children still to visit, their box, whether they are in a link, whether they end the box.
     stack: list[tuple[Iterator[Node], int, bool, bool]] = [(iter(root), 0, False, True)]
@@ -64,15 +67,17 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
         for node in children:
             if type(node) is Text:
                 data = node.data
-                if nodes or data.strip():
-                    nodes.append(node)
-                    texts.append(data)
-                    if in_link:
-                        link_length += len(data.strip())
+                if not texts:
+                    if not data.strip():
+                        continue
+                    first = node
+                texts.append(data)
+                if in_link:
+                    link_length += len(data.strip())
             elif type(node) is Element:
                 tag = node.tag
-                if tag in BLOCK_TAGS or ("-" in tag and not nodes):
-                    if nodes:
+                if tag in BLOCK_TAGS or ("-" in tag and not texts):
+                    if texts:
                         end_block(box)
                     inlines = 0
                     stack.append((iter(node), len(boxes), in_link, True))
@@ -81,17 +86,18 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
                 if tag == "img":
                     pictures += 1
                 elif tag == "br":
-                    texts.append(" ")
+                    if texts and not texts[-1].endswith(" "):
+                        texts[-1] += " "
                 else:
                     inlines += 1
-                    stack.append((iter(node), box, in_link or tag in _CONTROLS, False))
-                    break
+                    if len(node):
+                        stack.append((iter(node), box, in_link or tag in _CONTROLS, False))
+                        break
         else:
             stack.pop()
             if ends_box:
-                if nodes:
+                if texts:
                     end_block(box)
-                    inlines = 0
                 boxes[box].end = len(blocks)
     return Layout(boxes, blocks)
 
@@ -111,5 +117,6 @@ def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
                 box.element.decompose()
     for block, kept in zip(layout.blocks, keep, strict=True):
         if not kept and not gone[block.box]:
-            for node in block.nodes:
+            later = (node for node in block.first_node.following if type(node) is Text)
+            for node in [block.first_node, *islice(later, block.node_count - 1)]:
                 node.decompose()

@@ -51,7 +51,7 @@ def _keep_wholes(layout: Layout, keep: list[bool]) -> bool:
     last_kept = len(keep) - 1 - keep[::-1].index(True)
     has_code = False
     for box in layout.boxes:
-        if box.tag in ("pre", "table", "blockquote") and box.start < box.end and _is_one_whole(box):
+        if box.tag in {"pre", "table", "blockquote"} and box.start < box.end and _is_one_whole(box):
             blocks = layout.blocks[box.start : box.end]
             size = sum(len(block.text) for block in blocks)
             kept = sum(len(block.text) for at, block in enumerate(blocks, box.start) if keep[at])

@@ -1,36 +1,52 @@
 """Score a page's blocks with learned word weights and a small neural network."""
 
-import gzip
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from crawler.extract.article import kinds
-from crawler.extract.article.features import Outline
+from crawler.extract.article.features import Outline, Rows
 from crawler.extract.article.spans import Floats
-from crawler.extract.article.vocabulary import SLOT_BITS, Codes
+from crawler.extract.article.vocabulary import SLOT_BITS, Indices, slots_of, with_pairs
 
-FORMAT = 3
-FILE_NAME = "model.json.gz"
+FORMAT = 4
+FILE_NAME = "model.msgpack"
+
+
+class Array(msgspec.Struct):
+    """Numbers as their bytes, which a worker loads ten times as fast as it would read them from JSON."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+    @classmethod
+    def of(cls, values: NDArray[Any], dtype: str = "<f4") -> "Array":
+        return cls(dtype, values.shape, values.astype(dtype).tobytes())
+
+    def values(self) -> NDArray[Any]:
+        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
 
 
 class WordWeights(msgspec.Struct):
     """How strongly words speak for content, each known by its slot."""
 
-    slots: list[int]
-    weights: list[float]
+    slots: Array
+    weights: Array
 
     def table(self) -> Floats:
         table = np.zeros(1 << SLOT_BITS, np.float32)
-        table[self.slots] = self.weights
+        table[self.slots.values()] = self.weights.values()
         return table
 
 
 class Layer(msgspec.Struct):
-    weights: list[list[float]]
-    biases: list[float]
+    weights: Array
+    biases: Array
 
 
 class Weights(msgspec.Struct):
@@ -55,26 +71,27 @@ class Lexicon:
         chances: Floats = odds / odds.sum()
         return chances
 
-    def rows(self, outline: Outline) -> Floats:
+    def rows(self, outline: Outline) -> Rows:
         spans = outline.spans
-        span_scores = spans.over_names(self._names.take(spans.names.slots())) * spans.name_counts**-0.5
-        sums = sum(np.add.reduceat(self._text.take(slots), outline.words.starts) for slots in block_slots(outline))
-        return outline.word_rows(span_scores, sums * block_scale(outline))
+        words, pairs = np.add.reduceat(self._text.take(block_slots(outline)), outline.word_starts, 1)
+        return outline.word_rows(
+            spans.over_names(self._names) * spans.name_scale, (words + pairs) * block_scale(outline)
+        )
 
 
-def block_slots(outline: Outline) -> tuple[Codes, Codes]:
-    """Of the blocks' words, and of their pairs of words."""
-    return outline.words.slots(), outline.words.pair_slots()
+def block_slots(outline: Outline) -> Indices:
+    """A row for the blocks' words, and one for their pairs of words."""
+    return slots_of(with_pairs(outline.words))
 
 
 def block_scale(outline: Outline) -> Floats:
-    scale: Floats = outline.words.sizes.astype(np.float32) ** -0.5
+    scale: Floats = outline.word_counts.astype(np.float32) ** -0.5
     return scale
 
 
 def inputs(outline: Outline, kind_chances: Floats, lexicon: Lexicon) -> Floats:
     """Counts and lengths range widely, so the network sees their logarithms."""
-    rows = np.vstack([outline.fixed, lexicon.rows(outline), outline.for_all(*kind_chances)])
+    rows = outline.table([outline.fixed, *lexicon.rows(outline), kind_chances.repeat(outline.count)])
     sizes: Floats = abs(rows)  # Changed in place, since fresh memory costs more than the arithmetic.
     sizes *= 3
     sizes += 1
@@ -84,15 +101,13 @@ def inputs(outline: Outline, kind_chances: Floats, lexicon: Lexicon) -> Floats:
 
 class Network:
     def __init__(self, layers: list[Layer]) -> None:
-        self._layers = [
-            (np.array(layer.weights, np.float32), np.array(layer.biases, np.float32)[:, None]) for layer in layers
-        ]
+        self._layers = [(layer.weights.values(), layer.biases.values()[:, None]) for layer in layers]
 
     def chances(self, values: Floats) -> Floats:
         for weights, biases in self._layers:
-            scores = weights @ values
+            scores = weights.dot(values)
             scores += biases
-            values = np.maximum(scores, 0)
+            values = np.maximum(scores, np.zeros_like(scores))  # Far quicker than against a plain 0.
         chances: Floats = 0.5 + 0.5 * np.tanh(scores[0] / 2)
         return chances
 
@@ -112,4 +127,4 @@ class Model:
 @cache
 def packaged_model() -> Model:
     packed = files(__package__).joinpath(FILE_NAME).read_bytes()
-    return Model(msgspec.json.decode(gzip.decompress(packed), type=Weights))
+    return Model(msgspec.msgpack.decode(packed, type=Weights))

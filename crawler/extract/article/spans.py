@@ -1,17 +1,19 @@
 """A page's boxes as arrays. Nested boxes that hold the same blocks are one span: wrappers say nothing about shape."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.extract.article.blocks import Layout
+from crawler.extract.article.blocks import Box, Layout
 from crawler.extract.article.normalize.markup import HIDDEN
-from crawler.extract.article.vocabulary import SLOT_BITS, Bags
+from crawler.extract.article.vocabulary import SLOT_BITS, Bags, Indices, slots_of
 from crawler.extract.html import Element
 
 Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
 
 # Each group of tags or names gives a mark to all that is inside an element that has one of them.
 _TAG_GROUPS = (
@@ -45,7 +47,7 @@ _UNSEEN = f"{HIDDEN}, [aria-hidden=true]"
 
 def _mark_table() -> NDArray[np.uint32]:
     groups = Bags([*_TAG_GROUPS, *_NAME_GROUPS], are_names=True)
-    slots = groups.slots()
+    slots = slots_of(groups.codes)
     table = np.zeros(1 << SLOT_BITS, np.uint32)
     table[slots] = (1 << np.arange(MARK_COUNT)).repeat(groups.sizes)
     table[slots[0]] = 0
@@ -55,83 +57,99 @@ def _mark_table() -> NDArray[np.uint32]:
 _MARKS = _mark_table()
 
 
+def array_of(numbers: Sequence[int]) -> Indices:
+    """Quicker than `np.array`, which reads a list twice."""
+    return np.fromiter(numbers, np.intp, len(numbers))
+
+
 class Spans:
     """In document order. The first is the whole page, and is its own parent."""
 
     def __init__(self, layout: Layout) -> None:
         boxes = layout.boxes
-        used = [index for index, box in enumerate(boxes) if box.start < box.end]
-        start, end, parent, kind = self._read(layout, used)
-        # A wrapper comes just before what it wraps.
-        is_new = np.concatenate([[True], (start[1:] != start[:-1]) | (end[1:] != end[:-1])])
-        self._first_box, self._box_kind = np.flatnonzero(is_new), kind
-        span_of = np.zeros(len(boxes), np.intp)
-        span_of[used] = is_new.cumsum() - 1
-        self.start: Indices = start[is_new]
-        self.end: Indices = end[is_new]
-        self.parent: Indices = span_of[parent[is_new]]
-        self.of_block: Indices = span_of[[block.box for block in layout.blocks]]
-        self._jumps = [self.parent]
-        while self._jumps[-1].any():
-            self._jumps.append(self._jumps[-1][self._jumps[-1]])
-        self.name_counts = self.over_names(np.ones(len(self.names.codes), np.float32))
+        start, end = array_of([box.start for box in boxes]), array_of([box.end for box in boxes])
+        used = (start < end).nonzero()[0]
+        start, end = start[used], end[used]
+        # A wrapper comes just before what it wraps. Further on, a box starts later, or else ends sooner.
+        order = start * len(layout.blocks) - end
+        self._first_box = np.concatenate((used[:1], (order[1:] != order[:-1]).nonzero()[0] + 1))
+        self.start: Indices = start[self._first_box]
+        self.end: Indices = end[self._first_box]
+        outermost = used[self._first_box]
+        self.of_block: Indices = outermost.searchsorted(array_of([block.box for block in layout.blocks]), "right") - 1
+        self.parent: Indices = outermost.searchsorted(array_of([box.parent for box in boxes])[outermost], "right") - 1
+        self._jumps = []
+        jump = self.parent
+        while jump[jump.argmax()]:
+            self._jumps.append(jump)
+            jump = jump[jump]
+        self._names, self._box_kind = _read_names([box for box in boxes if box.start < box.end])
+        self.name_slots = slots_of(self._names.codes)
+        self.name_scale: Floats = self._over_boxes(self._names.sizes).astype(np.float32) ** -0.5
 
-    def _read(self, layout: Layout, used: list[int]) -> Indices:
-        """Rows of each box's start, end, parent and kind. Boxes of one kind have the same names."""
-        extra = _extra_names(layout.boxes[0].element)
-        kinds: dict[tuple[str, str | None, str | None, str | None], int] = {("body", None, None, None): 0}
-        numbers = [0, len(layout.blocks), 0, 0]
-        for box in map(layout.boxes.__getitem__, used[1:]):
-            element = box.element
-            kind = (box.tag, element.attr("class"), element.attr("id"), extra.get(element))
-            numbers += (box.start, box.end, box.parent, kinds.setdefault(kind, len(kinds)))
-        names = [
-            f"{tag} {more or ''} {(classes or '')[:_LONGEST_NAMES]} {(id_ or '')[:40]}"
-            for tag, classes, id_, more in kinds
-        ]
-        self.names = Bags([name.replace("\n", " ") for name in names], are_names=True)
-        return np.array(numbers).reshape(-1, 4).T
+    def _over_boxes(self, of_kind: NDArray[Any], combine: np.ufunc = np.add) -> NDArray[Any]:
+        return combine.reduceat(of_kind[self._box_kind], self._first_box)
 
-    def over_names(self, values: Floats) -> Floats:
-        """For each span, the sum of a value for each word in its boxes' names."""
-        sums: Floats = np.add.reduceat(np.add.reduceat(values, self.names.starts)[self._box_kind], self._first_box)
+    def over_names(self, table: NDArray[Any], combine: np.ufunc = np.add) -> NDArray[Any]:
+        """For each span, what the table has for the words in its boxes' names, combined."""
+        return self._over_boxes(combine.reduceat(table[self.name_slots], self._names.starts), combine)
+
+    def over_blocks(self, *rows: NDArray[Any]) -> Floats:
+        """For each row of a value for each block, a row of each span's sum."""
+        before = np.zeros((len(rows), len(self.of_block) + 1))
+        before[:, 1:] = rows
+        np.add.accumulate(before, 1, out=before)
+        sums: Floats = (before.take(self.end, 1) - before.take(self.start, 1)).astype(np.float32)
         return sums
 
-    def over_blocks(self, values: Floats) -> Floats:
-        before = np.concatenate([[0], values.cumsum(dtype=np.float64)])
-        sums: Floats = (before[self.end] - before[self.start]).astype(np.float32)
-        return sums
-
-    def inherited(self, values: NDArray[Any], combine: np.ufunc) -> NDArray[Any]:
-        """Each span's value combined with those of all around it but the page. Each jump doubles the reach."""
-        values = values.copy()
-        values[0] = 0
-        for jump in self._jumps[:-1]:
-            values = combine(values, values[jump])
+    def inherit(self, values: NDArray[Any], combine: np.ufunc) -> NDArray[Any]:
+        """In place, combine each span's value with those around it but the page's. Each jump doubles the reach."""
+        values[..., 0] = 0
+        for jump in self._jumps:
+            combine(values, values.take(jump, -1), out=values)
         return values
 
-    def marks(self, headline: int) -> NDArray[np.uint32]:
-        of_kind = np.bitwise_or.reduceat(_MARKS.take(self.names.slots()), self.names.starts)
-        own = np.bitwise_or.reduceat(of_kind[self._box_kind], self._first_box)
-        # A name such as `has-sidebar` on a wrapper of the whole page describes none of its parts.
-        own[(self.end - self.start >= 0.6 * self.end[0]) & (self.start <= headline) & (headline < self.end)] &= (
-            _TAG_MARKS
-        )
-        return self.inherited(own, np.bitwise_or)
+    def around(self, block: int) -> Indices:
+        """The spans that hold it, from the outermost."""
+        return ((self.start <= block) & (block < self.end)).nonzero()[0]
 
-    def paths(self) -> Indices:
-        """The same number for spans that are reached through the same tags and first names, as a thread's posts are."""
-        codes, starts = self.names.codes, self.names.starts
-        of_kind = codes[starts + 1] + 3 * codes.take(starts + 2, mode="clip")
-        paths = self.inherited(np.add.reduceat(of_kind[self._box_kind], self._first_box), np.add)
-        return np.unique(paths, return_inverse=True)[1]
+    def marks(self, around_headline: Indices) -> NDArray[np.uint32]:
+        own = self.over_names(_MARKS, np.bitwise_or)
+        # A name such as `has-sidebar` on a wrapper of the whole page describes none of its parts.
+        sizes = (self.end - self.start)[around_headline]
+        own[around_headline[sizes >= 0.6 * len(self.of_block)]] &= _TAG_MARKS
+        return self.inherit(own, np.bitwise_or)
+
+    def paths_and_depths(self) -> tuple[Indices, Indices]:
+        """Spans that are reached through the same tags and first names share a path, as a thread's posts do."""
+        codes, starts = self._names.codes, self._names.starts
+        steps = np.empty((2, len(self.start)), np.intp)
+        steps[0], steps[1] = self._over_boxes(codes[1:][starts] + 3 * codes[1:].take(starts + 1, mode="clip")), 1
+        paths, depths = self.inherit(steps, np.add)
+        in_order = paths.copy()
+        in_order.sort()
+        return in_order.searchsorted(paths), depths
 
     def word_owners(self) -> tuple[Indices, Indices]:
-        """For training: each pair of a span and the place of one of its words in `names`."""
-        sizes = self.names.sizes[self._box_kind]
+        """For training: each pair of a span and the place of one of its words in `name_slots`."""
+        sizes = self._names.sizes[self._box_kind]
         spans = np.arange(len(self.start)).repeat(np.diff(self._first_box, append=len(sizes)))
-        offsets = self.names.starts[self._box_kind] - (sizes.cumsum() - sizes)
+        offsets = self._names.starts[self._box_kind] - (sizes.cumsum() - sizes)
         return spans.repeat(sizes), offsets.repeat(sizes) + np.arange(sizes.sum())
+
+
+def _read_names(boxes: list[Box]) -> tuple[Bags, Indices]:
+    """The names of each kind of box, and each box's kind. Boxes of one kind have the same names."""
+    extra = _extra_names(boxes[0].element).get
+    keys = [(box.tag, (element := box.element).attr("class"), element.attr("id"), extra(element)) for box in boxes]
+    keys[0] = ("body", None, None, None)
+    kinds: defaultdict[tuple[str, str | None, str | None, str | None], int] = defaultdict(count().__next__)
+    of_box = np.fromiter(map(kinds.__getitem__, keys), np.intp, len(keys))
+    names = [
+        f"{tag} {more or ''} {classes[:_LONGEST_NAMES] if classes else ''} {id_[:40] if id_ else ''}".replace("\n", " ")
+        for tag, classes, id_, more in kinds
+    ]
+    return Bags(names, are_names=True), of_box
 
 
 def _extra_names(root: Element) -> dict[Element, str]:

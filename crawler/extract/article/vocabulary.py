@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 Codes = NDArray[np.uint32]
+Indices = NDArray[np.intp]
 
 SLOT_BITS = 20
-_APART, _LOWER, _UPPER, _ALONE, _NEW_LINE = range(5)
+# A word starts where a character's kind exceeds the `_CASE` bits of the one before it: `mainNav` is two words.
+_APART, _LOWER, _UPPER, _ALONE, _NEW_LINE = 0, 1, 2, 4, 8
+_CASE = _LOWER | _UPPER
 _CHARACTERS = 0x10000
 _LAST_CASED = 0x530  # Latin, Greek and Cyrillic
 # A word is known by its first letters, so most of its inflections are one word.
@@ -35,41 +38,39 @@ def _character_tables() -> tuple[NDArray[np.uint8], Codes]:
 _KINDS, _FOLDED = _character_tables()
 _NAME_KINDS = np.where((_KINDS == _ALONE) | (ord("0") == _FOLDED), _APART, _KINDS)
 _LETTERS, _NAME_LETTERS = _FOLDED * (_KINDS != _APART), _FOLDED * (_NAME_KINDS != _APART)
-# Whether a word starts at a character, by the kind of the one before it and its own: `mainNav` is two words.
-_STARTS = np.array(
-    [
-        own >= _ALONE or (own != _APART and (before not in (_LOWER, _UPPER) or own > before))
-        for before in range(5)
-        for own in range(5)
-    ]
-)
 
 
 class Bags:
     """The words of some one-line texts. Each text's bag opens with a word that all have, so none is empty."""
 
     def __init__(self, texts: Sequence[str], *, are_names: bool = False) -> None:
-        # The last line break only ends the last word.
-        characters = np.frombuffer("\n".join(["", *texts, ""]).encode("utf-32-le", "replace"), np.uint32)
-        characters = characters.astype(np.intp)
+        # The first space gives the first line break a character before it. The last only ends the last word.
+        characters = code_points("\n".join([" ", *texts, ""]))
         kinds = (_NAME_KINDS if are_names else _KINDS).take(characters, mode="clip")
-        edges = np.concatenate([[True], _STARTS.take(kinds[:-1] * 5 + kinds[1:])]).nonzero()[0]
+        own = kinds[1:]
+        edges = (own > (kinds[:-1] & _CASE)).nonzero()[0]
         starts = edges[:-1]
-        place = np.arange(len(kinds) - 1) - starts.repeat(edges[1:] - starts)
-        letters = (_NAME_LETTERS if are_names else _LETTERS).take(characters[:-1], mode="clip")
-        self.codes: Codes = np.add.reduceat(letters * _PLACE_FACTORS.take(place, mode="clip"), starts, dtype=np.uint32)
-        breaks = (kinds[edges] == _NEW_LINE).nonzero()[0]
+        place = np.arange(edges[-1])
+        place -= starts.repeat(edges[1:] - starts)
+        letters = (_NAME_LETTERS if are_names else _LETTERS).take(characters[1:-1], mode="clip")
+        letters *= _PLACE_FACTORS.take(place, mode="clip")
+        self.codes: Codes = np.add.reduceat(letters, starts, dtype=np.uint32)
+        breaks = (own[edges] == _NEW_LINE).nonzero()[0]
         self.starts = breaks[:-1]
         self.sizes = breaks[1:] - self.starts
 
-    def slots(self) -> Codes:
-        """Where each word's weight is in a table."""
-        return _slots(self.codes)
 
-    def pair_slots(self) -> Codes:
-        """The same for each word together with the next, which tells a text's first and last words too."""
-        return _slots(self.codes * _MIXER + np.append(self.codes[1:], self.codes[0]))
+def code_points(text: str) -> Indices:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.intp)
 
 
-def _slots(codes: Codes) -> Codes:
-    return (((codes ^ (codes >> 15)) * _MIXER) >> (32 - SLOT_BITS)).astype(np.uint32, copy=False)
+def slots_of(codes: Codes) -> Indices:
+    """Where each word's weight is in a table."""
+    return (((codes ^ (codes >> 15)) * _MIXER) >> (32 - SLOT_BITS)).astype(np.intp)
+
+
+def with_pairs(codes: Codes) -> Codes:
+    """A second row has each word together with the next, which tells a text's first and last words too."""
+    rows = np.concatenate((codes, codes[1:], codes[:1])).reshape(2, -1)
+    rows[1] += codes * _MIXER
+    return rows
