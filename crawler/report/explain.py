@@ -38,7 +38,7 @@ def explain(path: Path, spelling: str) -> list[str]:
         raise CrawlError(f"{without_passwords(spelling)!r} is not a whole http(s) URL") from None
     with open_index(path) as index, decoding(path), without_collection():
         crawl = last_crawl(index, path)
-        explainer = _Explainer(index, crawl, Graph(survey_of(index, path, crawl)))
+        explainer = _Explainer(index, crawl, Graph(survey_of(index, path, crawl, reads_articles=False)))
         return [url, *(f"  {line}" for line in explainer.answer(url))]
 
 
@@ -73,7 +73,9 @@ class _Explainer:
             yield f"Listed in {sitemap}"
 
     def _crawled(self, page: sqlite3.Row) -> Iterator[str]:
-        record = self._graph.page_at(page["url"]) or self._earlier_record(page)
+        whole = self._whole_record(page)
+        record = self._graph.page_at(page["url"]) or whole
+        record.article = whole.article
         when, outcome = moment(record.fetched_at), _outcome(page["status"], page["error"])
         if page["crawl"] == self._crawl["id"]:
             change = page["change"] if self._crawl["id"] > 1 else None
@@ -97,7 +99,7 @@ class _Explainer:
             yield from _told(fact, fact.of(record, self._graph))
         yield from self._difference(page["identity"])
 
-    def _earlier_record(self, page: sqlite3.Row) -> Record:
+    def _whole_record(self, page: sqlite3.Row) -> Record:
         survey = Survey([], [])
         read_records(self._index, survey, "id", page["id"])
         return survey.records[0]

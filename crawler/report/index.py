@@ -31,7 +31,8 @@ from crawler.report.survey import Excerpt, LinkResults, Record, Survey
 _RECORDS = """
 SELECT url, depth, fetched_at, referrer, redirects, failed_status, failed_error, status, error, elapsed_ms,
     content_type, size, pages.title, description, language, canonical, noindex, duplicate_of, similar_to, change,
-    rendered, CAST(links AS BLOB), CAST(iif(duplicate_of ISNULL, article, NULL) AS BLOB), CAST(more AS BLOB), flaws
+    rendered, CAST(links AS BLOB), CAST(more AS BLOB), flaws,
+    CAST(iif(duplicate_of ISNULL AND typeof(article) != 'null', iif(:reads_articles, article, '{}'), NULL) AS BLOB)
 FROM pages JOIN contents ON page = id
 """
 _LAST_CHANGES = """
@@ -94,14 +95,14 @@ def interruption(crawl: sqlite3.Row) -> str | None:
     return None
 
 
-def survey_of(index: sqlite3.Connection, path: Path, crawl: sqlite3.Row) -> Survey:
-    """All but the list of changes."""
+def survey_of(index: sqlite3.Connection, path: Path, crawl: sqlite3.Row, *, reads_articles: bool = True) -> Survey:
+    """All but the list of changes. Without `reads_articles`, each article is there but empty."""
     number = crawl["id"]
     stops = [*filter(None, [interruption(crawl)]), *_limits_met(index, crawl)]
     survey = Survey([], stops, is_index=True, knows_googlebot=has_search_flaws(index), is_cut_short=bool(stops))
     survey.started_at = datetime.fromisoformat(crawl["started_at"])
     survey.seeds, survey.options = json.loads(crawl["seeds"]), json.loads(crawl["options"])
-    read_records(index, survey, "crawl", number)
+    read_records(index, survey, "crawl", number, reads_articles=reads_articles)
     _add_hreflang_of_sitemaps(index, number, survey.records)
     survey.last_changes = dict(index.execute(_LAST_CHANGES))
     survey.locations = dict(index.execute("SELECT url, location FROM redirects"))
@@ -142,13 +143,15 @@ def _limits_met(index: sqlite3.Connection, crawl: sqlite3.Row) -> Iterator[str]:
             yield f"The crawl is incomplete: {left} ({wording_of(reason)[0]})"
 
 
-def read_records(index: sqlite3.Connection, survey: Survey, column: str, value: object) -> None:
+def read_records(
+    index: sqlite3.Connection, survey: Survey, column: str, value: object, *, reads_articles: bool = True
+) -> None:
     """Adds the pages that have that value. Columns go by position, since a dict for each row is slow."""
     rows = index.cursor()
     rows.row_factory = None
-    for row in rows.execute(f"{_RECORDS} WHERE {column} = ?", [value]):
+    for row in rows.execute(f"{_RECORDS} WHERE {column} = :value", {"value": value, "reads_articles": reads_articles}):
         url, depth, fetched_at, referrer, redirects, failed_status, failed_error = row[:7]
-        links, article, more, flaws = row[-4:]
+        links, more, flaws, article = row[-4:]
         stated = _decode_more(more or b"{}")
         record = Record(
             url=url,

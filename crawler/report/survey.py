@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import MAXYEAR, MINYEAR, datetime
+from operator import itemgetter
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -20,8 +21,8 @@ THIN_WORDS = 50
 _OPENING = 200  # Characters.
 _LINE_WITH_LINK = re.compile(r"\n[-\d. #]*\[")
 _CODE_OR_TABLE = re.compile(r"`|^\|", re.MULTILINE)
-_PICTURE = re.compile(r"!\[(?:\\.|[^\[\]])*+\]\([^)]*+\)?")
-_LINK = re.compile(r"\[((?:\\.|[^\[\]])*+)\]\([^)]*+\)?")
+_PICTURE = re.compile(r"!\[(?:[^\[\]\\]++|\\.?)*+\]\([^)]*+\)?")
+_LINK = re.compile(r"\[((?:[^\[\]\\]++|\\.?)*+)\]\([^)]*+\)?")
 _NO_OUTLINE = msgspec.Raw(b"[]")
 
 
@@ -39,7 +40,7 @@ class Excerpt(msgspec.Struct, gc=False):
             self.is_short_by_nature = bool(len(_LINE_WITH_LINK.findall(text)) > 1 or _CODE_OR_TABLE.search(text))
         start = text.find("\n") + 1 if text.startswith("# ") else 0  # The headline is a fact of its own.
         opening = text[start : start + 5 * _OPENING]
-        opening = (_LINK.sub(r"\1", _PICTURE.sub("", opening)) if "[" in opening else opening).lstrip()
+        opening = (_LINK.sub(itemgetter(1), _PICTURE.sub("", opening)) if "[" in opening else opening).lstrip()
         self.text = f"{opening[:_OPENING]}…" if len(opening) > _OPENING else opening
 
 

@@ -1,6 +1,5 @@
 """A page as one crawl saw it: the part of its record in which a change counts."""
 
-import json
 import sqlite3
 import zlib
 
@@ -25,8 +24,8 @@ class Version(msgspec.Struct, omit_defaults=True):
     def of_row(cls, row: sqlite3.Row) -> "Version":
         """`row` has the columns of `pages` and of `contents`."""
         values = dict(zip(row.keys()[::-1], row[::-1], strict=True))  # Both have a `title`; the first is the page's.
-        text = json.loads(values["article"] or "{}").get("text") or to_readable(values["text"])
-        more = json.loads(values["more"] or "{}")
+        text = msgspec.json.decode(values["article"] or "{}").get("text") or to_readable(values["text"])
+        more = msgspec.json.decode(values["more"] or "{}")
         head = values["title"], values["description"], values["canonical"], bool(values["noindex"])
         return cls(*head, more.get("fields"), text, more.get("kind"))
 
