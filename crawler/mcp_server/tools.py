@@ -201,14 +201,10 @@ def _in_parts(record: Page, anchor: str) -> _Article:
 def _on_site(site: str) -> UrlFilter:
     """The scheme, `www.` and a file's name don't matter, nor the port if none is given."""
     wanted = urlsplit(_seed(site if "://" in site else f"https://{site}"))
-    folder = re.sub(r"[^/]*\.[a-z]\w*$", "", wanted.path).rstrip("/") + "/"
-
-    def is_on_site(url: str) -> bool:
-        parts = urlsplit(url)
-        hosts = {(each.hostname or "").removeprefix("www.") for each in (parts, wanted)}
-        return len(hosts) == 1 and wanted.port in (None, parts.port) and f"{parts.path}/".startswith(folder)
-
-    return is_on_site
+    folder = re.sub(r"[^/]*\.[a-z]\w*$", "", wanted.path).rstrip("/")
+    host = re.escape((wanted.hostname or "").removeprefix("www."))
+    port = f":{wanted.port}" if wanted.port else r"(?::\d+)?"
+    return re.compile(rf"https?://(?:www\.)?\[?{host}]?{port}{re.escape(folder)}(?![^/?#])").match
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawler.addons.index.queries import Query
 
-UrlFilter = Callable[[str], bool]
+UrlFilter = Callable[[str], object]  # True for a URL that is wanted.
 
 FEW_PAGES = 5_000  # Scoring costs over a microsecond a page.
 COPY_WORTH = 0.9  # A near copy must match clearly better than its original to stand for it.

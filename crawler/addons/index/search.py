@@ -46,6 +46,8 @@ def search(
     index: sqlite3.Connection, text: str, limit: int, model: "Model | None" = None, keeps: UrlFilter | None = None
 ) -> list[Hit]:
     """The best pages, with one of each set of near copies. With a model, their passages are ordered by meaning."""
+    if keeps and not any(keeps(url) for [url] in index.execute("SELECT url FROM pages")):
+        return []  # Or every match would be scored in the search for one that is kept.
     query, limit = parse_query(text), min(limit, _MOST_HITS)
     ranked = rank(index, query, limit, keeps) if query.words else []
     if model and not query.name:  # A name from code is matched by its spelling alone.
