@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from tests.benchmarks import nginx
-from tests.benchmarks.contestants import crawl, in_flight
+from tests.benchmarks.contestants import crawl, in_flight, only_host_of
 from tests.benchmarks.measure import CommandError, median_run, scratch
 from tests.benchmarks.report import print_table
 
@@ -16,6 +16,11 @@ FEATURES = {
     "xml": {"output": "{}/out.xml"},
     "pickle": {"output": "{}/out.pickle"},
     "marshal": {"output": "{}/out.marshal"},
+    "parquet": {"output": "{}/out.parquet"},
+    "chunks": {"output": "{}/out.jsonl:chunks"},
+    "llms": {"output": "{}/llms.txt"},
+    "llms-full": {"output": "{}/llms-full.txt"},
+    "language": {"language": "en"},
     "plain-text": {"text_format": "plain"},
     "no-text": {"text_format": "none"},
     "articles-folder": {"articles": "{}/articles"},
@@ -26,21 +31,22 @@ FEATURES = {
 
 
 def run(server, feature):
-    with scratch() as folder:
+    with scratch() as folder, only_host_of(server.seed) as env:
         options = {"output": "{}/out.jsonl", **FEATURES[feature]}
         options = {name: value.format(folder) for name, value in options.items()}
-        return crawl(seed=server.seed, **in_flight(), **options), len(server.take_pages())
+        return crawl(seed=server.seed, env=env, **in_flight(), **options), len(server.take_pages())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--features", nargs="+", choices=FEATURES, default=FEATURES)
-    parser.add_argument("--site", choices=nginx.SITES, default="postgresql")
+    parser.add_argument("--site", choices=nginx.LIVE_SITES, default="postgresql")
+    parser.add_argument("--cap", type=int, default=0, help="pages in a sample of the site; 0 is no cap")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
 
     costs, pages, failures = {feature: [] for feature in ["plain", *options.features]}, {}, {}
-    with nginx.serve(options.site) as server:
+    with nginx.serve_live(options.site, options.cap) as server:
         for feature in [*costs] * options.runs:  # in turns, so that a busy spell costs all alike
             try:
                 cost, pages[feature] = run(server, feature)
@@ -58,7 +64,7 @@ def main():
             }
             for feature, cost in medians.items()
         ]
-        print_table(f"{__doc__} {nginx.package(options.site)}, the median of {options.runs} runs.", rows)
+        print_table(f"{__doc__} {nginx.title(options.site)}, the median of {options.runs} runs.", rows)
     sys.exit("\n".join(failures.values()) or None)
 
 

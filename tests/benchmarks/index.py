@@ -1,17 +1,19 @@
-"""What a recrawl downloads, and how long a search of a large index takes."""
+"""What a recrawl downloads and costs, and how long a search of a large index takes."""
 
 import argparse
 import itertools
 import json
 import random
+import sqlite3
 import time
+from contextlib import closing
 
 from crawler.addons.index.schema import open_index
 from crawler.addons.index.search import search
 from crawler.addons.index.writer import Batch, Writer
 from crawler.extract.parsed import Parsed
 from tests.benchmarks import nginx
-from tests.benchmarks.contestants import crawl, in_flight
+from tests.benchmarks.contestants import crawl, in_flight, only_host_of
 from tests.benchmarks.measure import scratch
 from tests.benchmarks.report import print_table
 from tests.support.crawl import read_records
@@ -30,17 +32,27 @@ QUERIES = {
 }
 
 
+def forget_validators(path):
+    """As if the server had sent none, so that it sends each page again."""
+    with closing(sqlite3.connect(path)) as index, index:
+        index.execute("UPDATE pages SET etag = NULL, last_modified = NULL")
+
+
 def recrawl(site):
     rows = []
-    with nginx.serve(site) as server, scratch() as folder:
-        for name in ("first crawl", "recrawl"):
-            server.take_bytes()
-            cost = crawl(folder / "out.jsonl", seed=server.seed, index=folder / "site.db", **in_flight())
+    with nginx.serve_live(site) as server, scratch() as folder, only_host_of(server.seed) as env:
+        for name in ("no index", "first crawl", "recrawl", "recrawl without validators"):
+            if name == "recrawl without validators":
+                forget_validators(folder / "site.db")
+            index = {} if name == "no index" else {"index": folder / "site.db"}
+            cost = crawl(folder / "out.jsonl", seed=server.seed, env=env, **index, **in_flight())
             changes = [record["change"] for record in read_records(folder / "out.jsonl")]
-            sent = server.take_bytes()
-            rows.append({"crawl": name, **cost.columns(len(changes)), "unchanged": changes.count("unchanged")})
-            rows[-1] |= {"bytes": sent, "share of bytes": f"{sent / rows[0].get('bytes', sent):.1%}"}
-    print_table(f"{nginx.package(site)}. The bytes are the server's count, with headers.", rows)
+            row = {"crawl": name, **cost.columns(len(changes)), "unchanged": changes.count("unchanged")}
+            rows.append(row | {"bytes": server.take_bytes()})
+    for row in rows:
+        row["share of bytes"] = f"{row['bytes'] / rows[0]['bytes']:.1%}"
+        row["share of CPU"] = f"{row['CPU, s'] / rows[0]['CPU, s']:.0%}"
+    print_table(f"{nginx.title(site)}. The bytes are the server's count, with headers.", rows)
 
 
 def build(path, pages):
@@ -91,7 +103,7 @@ def searches(pages):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--site", choices=nginx.SITES, default="postgresql")
+    parser.add_argument("--site", choices=nginx.LIVE_SITES, default="postgresql")
     parser.add_argument("--pages", type=int, default=100_000)
     options = parser.parse_args()
     recrawl(options.site)

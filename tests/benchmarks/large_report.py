@@ -1,4 +1,4 @@
-"""A report on a large made-up site: the time to build it, to open it in Chromium, and to use its table."""
+"""A report on a large made-up site: the time to build it, open it in Chromium, use its table and explain a page."""
 
 import argparse
 import random
@@ -116,6 +116,8 @@ def main():
             sizes = {"source, MB": source.stat().st_size / 1e6, "report, MB": report.stat().st_size / 1e6}
             build = {"build, s": cost.wall, "CPU, s": cost.cpu, "peak MB": round(cost.memory)}
             rows.append({"source": name, **sizes, **build, **use(report)})
+        cost = measure([SCRAPY, "explain", index, next(pages(count)).url], ROOT)
+        rows.append({"source": "index, for `explain`", "CPU, s": cost.cpu, "peak MB": round(cost.memory)})
     print_table(f"{count:,} pages of {MENU_LINKS + OWN_LINKS} links and {WORDS} words, one run each.", rows)
 
 
