@@ -111,6 +111,7 @@ def test_a_url_is_explained(shop, target, lines):
         ("/b", "Links to /deep"),
         ("/old", "It is a seed"),
         ("/", "Crawled: HTTP 200 (changed: article)"),
+        ("/", "+ We have moved things around, and there is a fresh page to see."),
         ("/a#!top", "The index knows it as /a"),
         ("/sold", "Crawled: HTTP 404 (gone)"),
         ("/sold", "Linked from /"),

@@ -31,6 +31,16 @@ def test_a_long_table_shows_just_the_changed_cells():
     assert marked == ["yes"] * 1_500
 
 
+def test_changed_words_are_marked_with_the_spaces_between_them():
+    _, old, *new = marked_lines("Tea costs 3 euros a cup.", "Green tea now costs 3 euros\nper big cup.")
+
+    assert old.pieces == [("Tea", True), (" costs 3 euros ", False), ("a", True), (" cup.", False)]
+    assert [line.pieces for line in new] == [
+        [("Green tea now", True), (" costs 3 euros", False)],
+        [("per big", True), (" cup.", False)],
+    ]
+
+
 def test_lines_that_repeat_are_matched_too():
     old = ["a", "b", "c"] * 500
     new = ["first", *old[:700], "added", *old[700:], "last"]
