@@ -19,17 +19,15 @@ _CLOSE = 1  # levels above the heading's parent
 class Byline:
     def __init__(self, body: Element, heading: Element | None, classes: set[str], *, near: bool) -> None:
         """`near` is for plain pages, which have no share buttons or pictures between headline and byline."""
-        self._reach, self._most_prose = _NEAR if near else _FAR
         self._body = body
         self._heading = heading
         self.classes = classes
         self._class_text: str | None = None
         self._beside: list[str] | None = None
-        self._after = self._lines(islice(heading.following if heading else body.descendants, self._reach))
-        self._before = self._lines(islice(heading.preceding, self._reach // 6) if heading else ())
-        self._around_heading: dict[Node, int] = dict(zip(heading.ancestors if heading else [body], count(1)))
-        # Whether an element is in a part about this page, for those that have been looked at.
-        self._own: dict[Node, bool] = dict.fromkeys(self._around_heading, True)
+        self._place = _Place(heading.ancestors if heading else [body])
+        reach, most_prose = _NEAR if near else _FAR
+        self._after = self._place.lines(islice(heading.following if heading else body.descendants, reach), most_prose)
+        self._before = self._place.lines(islice(heading.preceding if heading else (), reach // 6), most_prose)
 
     def after(self) -> Iterator[str]:
         self._after, lines = tee(self._after)  # Several searches read them, and each is made once.
@@ -55,33 +53,39 @@ class Byline:
         selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if self._has_class_with(name))])
         seen: set[Element] = set()
         # Most bylines are close to the heading, so the rest of the page need seldom be searched.
-        close = next(islice(self._around_heading, _CLOSE, None), self._body)
+        close = next(islice(self._place.around_heading, _CLOSE, None), self._body)
         for area in [close, self._body] if self._body in close.ancestors else [self._body]:
             found = (element for element in area.select(selector)[: 10 * _MOST_MARKED] if element not in seen)
             fitting = list(islice(filter(fits, found), _MOST_MARKED))
             seen.update(fitting)
-            yield from filter(self._is_own, sorted(fitting, key=self._distance))
+            yield from filter(self._place.is_own, sorted(fitting, key=self._place.distance))
 
     def first_poster(self) -> Element | None:
         """The name over a thread's first post. One in the page's header is the reader's own."""
         found = self._body.select_one(".username") if self._heading and "username" in self.classes else None
-        return (
-            found
-            if found and self._is_own(found) and not found.closest("body > header, #header, #page-header")
-            else None
-        )
+        is_poster = found and self._place.is_own(found) and not found.closest("body > header, #header, #page-header")
+        return found if is_poster else None
 
     def _has_class_with(self, word: str) -> bool:
         if self._class_text is None:
             self._class_text = " ".join(self.classes).lower()
         return word in self._class_text
 
-    def _distance(self, element: Element) -> int:
-        return next(filter(None, map(self._around_heading.get, element.ancestors)))
 
-    def _is_own(self, node: Node) -> bool:
+class _Place:
+    """Where the heading is. It is apart from `Byline`, as a cycle with its generators would keep the tree in memory."""
+
+    def __init__(self, around_heading: Iterable[Node]) -> None:
+        self.around_heading: dict[Node, int] = dict(zip(around_heading, count(1)))
+        # Whether an element is in a part about this page, for those that have been looked at.
+        self._own: dict[Node, bool] = dict.fromkeys(self.around_heading, True)
+
+    def distance(self, element: Element) -> int:
+        return next(filter(None, map(self.around_heading.get, element.ancestors)))
+
+    def is_own(self, node: Node) -> bool:
         """Whether it is about this page, and not in a menu, a comment or a teaser."""
-        if node in self._around_heading:
+        if node in self.around_heading:
             return False
         unknown = []
         element = node if type(node) is Element else node.parent
@@ -95,9 +99,7 @@ class Byline:
 
     def _is_about_other_pages(self, element: Element) -> bool:
         tag = element.tag
-        if tag == "nav" or (
-            tag in ("aside", "footer") and element.closest("article, main") not in self._around_heading
-        ):
+        if tag == "nav" or (tag in ("aside", "footer") and element.closest("article, main") not in self.around_heading):
             return True
         names = names_of(element).lower()
         for word in _ABOUT_OTHER_PAGES.finditer(names):
@@ -105,17 +107,17 @@ class Byline:
                 return True
         return False
 
-    def _lines(self, nodes: Iterable[Node]) -> Iterator[str]:
+    def lines(self, nodes: Iterable[Node], most_prose: int) -> Iterator[str]:
         """Up to where the article is well under way, less the dates that belong to something else."""
         prose = 0
         for node in nodes:
             if type(node) is Text and (text := node.data.strip()):
                 prose += len(text) > _LONGEST_LABEL
-                if prose > self._most_prose:
+                if prose > most_prose:
                     return
                 if not (_DATE_LIKE.search(text, 0, _LONGEST_LABEL) and self._is_data(node)):
                     yield squeeze(text[: 2 * _LONGEST_LABEL])
 
     def _is_data(self, text: Text) -> bool:
         holder = text.closest("pre, code, td:not(:only-child)")
-        return (holder is not None and holder not in self._around_heading) or not self._is_own(text)
+        return (holder is not None and holder not in self.around_heading) or not self.is_own(text)
