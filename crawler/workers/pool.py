@@ -9,6 +9,7 @@ import os
 import pickle
 from collections import deque
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 from crawler.core.errors import FetchError
@@ -27,9 +28,20 @@ _FULL_AT_TASKS, _FULL_AT_BYTES = 256, 16 * 2**20
 
 @dataclass(eq=False, slots=True)
 class _Task:
-    message: bytes
+    message: list[bytes]
     result: asyncio.Future[Any]
     has_lost_a_worker: bool = False
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.message))
+
+
+def _message(value: Any) -> list[bytes]:
+    """In parts. Pickle writes a large body to a file as the object that it is, so a waiting task holds no copy."""
+    parts: list[bytes] = []
+    pickle.dump(value, SimpleNamespace(write=parts.append))
+    return [LENGTH.pack(sum(map(len, parts))) + parts[0], *parts[1:]]
 
 
 class _Worker(asyncio.Protocol):
@@ -56,8 +68,7 @@ class _Worker(asyncio.Protocol):
             self._last_progress = self._loop.time()
         self.tasks.append(task)
         self._watchdog = self._watchdog or self._loop.call_later(self._timeout, self._watch)
-        if self._transport and not self._transport.is_closing():
-            self._transport.write(task.message)
+        self._write(task)
 
     def stop(self) -> None:
         self.process.kill()
@@ -70,7 +81,7 @@ class _Worker(asyncio.Protocol):
     def connection_made(self, transport: Any) -> None:
         self._transport = transport
         for task in self.tasks:
-            transport.write(task.message)
+            self._write(task)
 
     def data_received(self, data: bytes) -> None:
         self._received += data
@@ -86,6 +97,11 @@ class _Worker(asyncio.Protocol):
     def connection_lost(self, error: Exception | None) -> None:
         self.stop()
         self._pool.replace(self, is_hung=self._is_hung)
+
+    def _write(self, task: _Task) -> None:
+        for part in task.message:
+            if self._transport and not self._transport.is_closing():
+                self._transport.write(part)
 
     def _watch(self) -> None:
         left = self._last_progress + self._timeout - self._loop.time()
@@ -121,9 +137,8 @@ class LocalPool:
         return len(self._backlog) > _FULL_AT_TASKS or self._bytes > _FULL_AT_BYTES
 
     def run(self, function: str, *arguments: Any) -> asyncio.Future[Any]:
-        payload = pickle.dumps((function, arguments))
-        task = _Task(LENGTH.pack(len(payload)) + payload, asyncio.get_running_loop().create_future())
-        self._bytes += len(task.message)
+        task = _Task(_message((function, arguments)), asyncio.get_running_loop().create_future())
+        self._bytes += task.size
         self._backlog.append(task)
         self._dispatch()
         return task.result
@@ -151,7 +166,7 @@ class LocalPool:
             worker.stop()
 
     def _settle(self, task: _Task, value: Any, error: str | None) -> None:
-        self._bytes -= len(task.message)
+        self._bytes -= task.size
         if not task.result.cancelled():
             if error:
                 task.result.set_exception(FetchError(error))
