@@ -75,7 +75,7 @@ def find_action_links(document: Document, links: Links, *, logged_in: bool) -> l
 
 def _with_telling_markup(document: Document) -> list[Element]:
     """The links that `_has_action_markup` must be asked about. Most pages have none."""
-    names = set().union(*[anchor.attrs for anchor in document.select("a")]) - {"class"}
+    names = {name for anchor in document.select("a") for name in anchor.attrs} - {"class"}
     marks = [
         *(f".{name}" for name in _ACTION_CLASSES),
         *(f"[{escape_identifier(name)}]" for name in filter(_may_tell, names)),

@@ -48,7 +48,7 @@ def fingerprint(
     if pictures_hash and len(flat) <= _LONGEST_CAPTION:
         own += f"\n{pictures_hash} {page_title if is_short else ''}"
     title = article_title or page_title or ""
-    ends = _ends(f"{title}\n{text}")
+    ends = ends_of(f"{title}\n{text}")
     numbers = figures(ends, f"{url[len(origin_of(url)) :]} {title}")
     return Fingerprints(
         content_hash=xxh3_128_hexdigest(f"{page_title or ''}\n{flat}".encode()),
@@ -96,7 +96,8 @@ def _minhash(shingles: list[str]) -> bytes | None:
     return SIGNATURE.pack(*[value & 0xFFFF for value in minhash.digest()])
 
 
-def _ends(text: str) -> str:
+def ends_of(text: str) -> str:
+    """As much of a text as its gist is taken from."""
     if len(text) <= 2 * _GIST_CHARACTERS:
         return text
     # Without the words at the cuts, which a longer number would shift.

@@ -49,7 +49,7 @@ def _kind_of(control: Element) -> HeldBack | None:
     if label == "2":
         return HeldBack.PARTS if _is_in_pager(control) else None
     # A bare "show more" mostly unfolds text that is in the page already.
-    loads_more = len(label) <= _LONGEST_LABEL and _LOAD_MORE.search(label) and not _UNFOLDS.fullmatch(label)
+    loads_more = len(label) <= _LONGEST_LABEL and _LOAD_MORE.match(label) and not _UNFOLDS.fullmatch(label)
     return HeldBack.MORE if loads_more else None
 
 

@@ -14,7 +14,9 @@ from crawler.extract.html import Document, Element
 
 MAX_LINKS = 100_000
 
-_LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object", "link", "meta")
+_LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object", "link")
+_REFRESH = "meta[http-equiv=refresh i]"
+_NO_WEB_LINKS = ("javascript:", "mailto:", "tel:")  # The commonest, which are spared the parser.
 _ROUTE = re.compile("#[/!]")
 _THIS_PAGE = frozenset({"", "#"})
 
@@ -33,7 +35,7 @@ class Links:
         self._resolve = resolver(base, document.encoding or "utf-8")
         self.of_controls = control_links(document)
         self._anchors, self._hrefs = _hrefs(document, self.of_controls)
-        self._addresses = list(map(without_fragment, self._hrefs))
+        self._addresses = [without_fragment(href) if "#" in href else href for href in self._hrefs]
         self._urls = _resolve_each(self._addresses, self._resolve)
 
     def urls(self, *, keeps_routes: bool, rendered: bool) -> list[str]:
@@ -96,6 +98,8 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
     def resolved(href: str) -> str | None:
         if url := plain_url(href, folder):
             return url.partition("#")[0] if "#" in url else url
+        if href.startswith(_NO_WEB_LINKS):
+            return None
         spelled = href if href.isascii() else _with_encoded_query(href, encoding)
         # Like `?page=2` and `#top`, a scheme with no host may name the page itself.
         names_a_path = spelled[:1] > "#" and spelled[0] != "?" and spelled.find(":") == spelled.find("://")
@@ -108,7 +112,8 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
 def _hrefs(document: Document, of_controls: ControlLinks) -> tuple[list[Element | None], list[str]]:
     """Each href in page order, and beside it the `<a>` whose own it is, if any."""
     anchors, hrefs = [], []
-    for element in document.iter_elements({*_LINK_TAGS, *(control.tag for control in of_controls)}):
+    tags = {*_LINK_TAGS, *(element.tag for element in [*of_controls, *document.select(_REFRESH)])}
+    for element in document.iter_elements(tags):
         anchor = element if element.tag == "a" else None
         href = (anchor and anchor.attr("href")) or _other_target(element)
         if href is not None:
@@ -123,9 +128,6 @@ def _hrefs(document: Document, of_controls: ControlLinks) -> tuple[list[Element 
 
 def _other_target(element: Element) -> str | None:
     match element.tag:
-        case "meta":
-            refreshes = (element.attr("http-equiv") or "").lower() == "refresh" and not element.closest("noscript")
-            return refresh_target(element.attr("content") or "") if refreshes else None
         case "link":
             relations = (element.attr("rel") or "").lower().split()
             is_page = names_a_page(relations, has_language=bool(element.attr("hreflang")))
@@ -136,6 +138,8 @@ def _other_target(element: Element) -> str | None:
             return element.attr("src")
         case "embed" | "object":
             return _if_document(element, element.attr("src") or element.attr("data"))
+        case "meta" if element.matches(_REFRESH) and not element.closest("noscript"):
+            return refresh_target(element.attr("content") or "")
     return None
 
 

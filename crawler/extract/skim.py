@@ -6,6 +6,7 @@ from functools import cache
 from crawler.extract.article import MainContent
 from crawler.extract.article.words import count_words, squeeze
 from crawler.extract.empty_places import MAIN_PARTS
+from crawler.extract.fingerprints import ends_of
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import LONGEST_NOTICE, Parsed
 from crawler.extract.shells import FEW_LINKS, FEW_WORDS, Clues
@@ -20,7 +21,8 @@ _LONGEST_LABEL = 40  # Characters.
 def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | None:
     """None if the page may be a notice, a wall or waiting for its scripts. Only its article can show that.
 
-    A store compares a page of a notice's length with its own copy, which takes the article too.
+    A store compares the whole text with its own copy, and the article if the page is as short as a notice.
+    Any other crawl has a use only for the gist.
     """
     if len(page.links) <= FEW_LINKS:
         return None
@@ -34,7 +36,7 @@ def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | 
         return None
     if words <= MOST_CONSENT_WORDS and may_be_consent_wall(simplified(text), words):
         return None
-    return MainContent(None, None, None, "", text, words)
+    return MainContent(None, None, None, "", text if is_stored else ends_of(text), words)
 
 
 def _longest_run_of_paragraphs(document: Document) -> list[str]:

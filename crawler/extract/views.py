@@ -1,7 +1,6 @@
 """Views: lists that link to themselves sorted, filtered or exported in other ways. Their rows tell them apart."""
 
 import re
-from itertools import islice
 
 from xxhash import xxh3_64_intdigest
 
@@ -50,12 +49,14 @@ def rows_of_view(url: str, text: str, parsed: Parsed) -> list[int]:
     """A sample of the rows, as hashes. Empty unless the page may be one view among several."""
     address = url.partition("?")[0].rstrip("/")
     section = "/".join(address.split("/")[:4])
-    views = (link for link in parsed.links if link.startswith(section) and link != url)
+    views = [link for link in parsed.links if link.startswith(section) and link != url]
     # At a deeper path, a list or a table may keep its choices in the path, in any form.
-    if not (address != section and (parsed.kind == "listing" or 2 * len(_TABLE_ROW.findall(text)) > text.count("\n"))):
-        views = (link for link in views if _changes_a_choice(link, address))
+    has_any_form = len(views) >= _SEVERAL_VIEWS and address != section and (parsed.kind == "listing" or _is_table(text))
+    if not has_any_form:
+        name = address[address.rfind("/") :]
+        views = [link for link in views if name in link and _changes_a_choice(link, address, name)]
     may_be_export = "?" in url and not parsed.is_html
-    if not may_be_export and len(list(islice(views, _SEVERAL_VIEWS))) < _SEVERAL_VIEWS:
+    if not may_be_export and len(views) < _SEVERAL_VIEWS:
         return []
     lines = [" ".join(_own_text(line).split()) for line in _ROW.findall(text) if not line.isspace()]
     # Labels and the counts beside filters are shorter than the rows.
@@ -63,14 +64,18 @@ def rows_of_view(url: str, text: str, parsed: Parsed) -> list[int]:
     return sorted({xxh3_64_intdigest(line.encode()) for line in lines if len(line) >= shortest})[:_MOST_ROWS]
 
 
+def _is_table(text: str) -> bool:
+    return 2 * len(_TABLE_ROW.findall(text)) > text.count("\n")
+
+
 def _own_text(row: str) -> str:
     number = _ROW_NUMBER.match(row)
     return _URL.sub("", row[number.end() :] if number else row)
 
 
-def _changes_a_choice(link: str, address: str) -> bool:
+def _changes_a_choice(link: str, address: str, name: str) -> bool:
     """Whether it has another query, or adds or drops a segment in the middle, as only a filter does."""
     path, _, query = link.partition("?")
     if (path := path.rstrip("/")) == address:
         return bool(query)
-    return path.endswith(address[address.rfind("/") :]) and path.count("/") != address.count("/")
+    return path.endswith(name) and path.count("/") != address.count("/")
