@@ -2,12 +2,17 @@
 
 import os
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 from crawler import __version__
-from crawler.console.collector import collector_paused
+from crawler.core.collector import collector_paused
 from crawler.workers.process import start_ahead
 
 _PARSING_COMMANDS = ("crawl", "get", "map", "extract", "linkcheck")
+_SETTINGS = "crawler.settings"
+# Most pages of the web need it, and a lone page would wait while numpy loads.
+_MODEL = "crawler.extract.article.learned"
 _HELP = """\
 usage: site-crawler COMMAND [options]
 
@@ -41,9 +46,18 @@ def main() -> None:
     elif "://" in first:
         sys.exit(f"error: name a command first, as in: site-crawler crawl {first}")
     else:
-        if first in _PARSING_COMMANDS and not {"-h", "--help"}.intersection(sys.argv):
-            start_ahead()
-        os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
-        with collector_paused():
-            from scrapy.cmdline import execute
-        execute()
+        _run(first)
+
+
+def _run(name: str) -> None:
+    if name in _PARSING_COMMANDS and not {"-h", "--help"}.intersection(sys.argv):
+        start_ahead(also_loads=_MODEL if name == "get" else None)
+    is_our_project = os.environ.setdefault("SCRAPY_SETTINGS_MODULE", _SETTINGS) == _SETTINGS
+    with collector_paused():
+        from scrapy.cmdline import execute
+
+        from crawler.core.compat import offer_only_command
+
+        if is_our_project and name.isalpha() and find_spec(module := f"crawler.commands.{name}"):
+            offer_only_command(name, import_module(module).Command())
+    execute()

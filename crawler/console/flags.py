@@ -15,8 +15,8 @@ from crawler.config.arguments import ARGUMENTS, split_arguments
 from crawler.config.formats import OWN_FORMATS, format_named_by
 from crawler.config.job_file import JobFile, read_job_file
 from crawler.config.seeds import escape_spaces
-from crawler.console.collector import collect_seldom
 from crawler.console.exits import exit_with
+from crawler.core.collector import collect_seldom
 from crawler.core.errors import CrawlError
 from crawler.workers.process import start_ahead
 

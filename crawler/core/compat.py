@@ -75,6 +75,13 @@ class RuleSpider(CrawlSpider):
         return self.follow_links(response)
 
 
+def offer_only_command(name: str, command: object) -> None:
+    """`scrapy.cmdline.execute` would import every command, with Twisted's web client and unittest, to run one."""
+    from scrapy import cmdline
+
+    vars(cmdline)["_get_commands_dict"] = lambda settings, inproject: {name: command}
+
+
 class RunsSpider(ABC):
     """For a subclass of the command `runspider`."""
 

@@ -1,5 +1,6 @@
 """Starts a worker's process. It imports little, so that a command can start one before it loads Scrapy."""
 
+import atexit
 import os
 import signal
 import socket
@@ -12,6 +13,7 @@ from typing import NamedTuple
 _SEND_BUFFER = 2 * 2**20
 # Otherwise glibc gives each page's memory back to the system, and takes it again for the next page.
 _KEEPS_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would start one for each core.
 
 
 class Started(NamedTuple):
@@ -28,27 +30,29 @@ def start_worker() -> Started:
     return _spawn()
 
 
-def start_ahead() -> None:
-    """Let the first worker load on another core while the engine does. If none is needed, it ends when we do."""
+def start_ahead(*, also_loads: str | None = None) -> None:
+    """Let the first worker load on another core while the engine does."""
     if not _started_ahead:
-        _started_ahead.append(_spawn())
+        _started_ahead.append(_spawn(also_loads))
 
 
+@atexit.register
 def stop_unused() -> None:
-    """For a program that lives on after a crawl that never took the worker from `start_ahead`."""
+    """A crawl that is refused never takes the worker that was started for it."""
     with suppress(IndexError):
         connection, process = _started_ahead.pop()
         with connection, process:
             process.kill()
 
 
-def _spawn() -> Started:
+def _spawn(also_loads: str | None = None) -> Started:
     ours, theirs = socket.socketpair()
     with suppress(OSError):  # macOS refuses more than its limit, where Linux grants what it can.
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
     # Our own path, which under scrapyd leads into the egg.
-    environment = {**_KEEPS_FREED_MEMORY, **os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    command = [sys.executable, "-P", "-m", "crawler.workers.worker"]
+    path = os.pathsep.join(filter(None, sys.path))
+    environment = {**_KEEPS_FREED_MEMORY, **_ONE_THREAD, **os.environ, "PYTHONPATH": path}
+    command = [sys.executable, "-P", "-m", "crawler.workers.worker", *filter(None, [also_loads])]
     # A worker inherits the mask, so Ctrl-C reaches only the engine, which finishes what is in flight.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     try:

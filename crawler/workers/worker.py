@@ -14,6 +14,8 @@ from contextlib import suppress
 from functools import cache
 from pkgutil import resolve_name
 
+from crawler.core.collector import collector_paused
+
 LENGTH = struct.Struct("<I")
 PARSE_PAGE = "crawler.extract.page:parse_page"
 MAX_MEMORY = 2 * 2**30
@@ -50,8 +52,9 @@ def _receive(connection: socket.socket, size: int) -> bytes:
 def main() -> None:
     with suppress(ValueError):  # The limit may be lower already.
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    named_function(PARSE_PAGE)  # Import while the first page downloads.
-    gc.freeze()
+    with collector_paused():
+        for name in (PARSE_PAGE, *sys.argv[1:]):  # Import while the first page downloads.
+            named_function(name)
     gc.set_threshold(_OBJECTS_BEFORE_COLLECTION)  # A page's objects stay young until `serve` collects them.
     with suppress(ConnectionError, EOFError, pickle.UnpicklingError):  # The engine is gone.
         serve(socket.socket(fileno=sys.stdin.fileno()))

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from protego import Protego
 from pydispatch import dispatcher
-from scrapy import Request
+from scrapy import Request, cmdline
 from scrapy.commands import runspider
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import _Slot
@@ -49,6 +49,10 @@ def test_the_feed_exporter_calls_our_hooks():
     assert "self._load_components(" in inspect.getsource(FeedExporter.__init__)
     assert "self._skip(slot)" in inspect.getsource(FeedExporter._export_item)
     assert "in self.slots" in inspect.getsource(FeedExporter.close_spider)
+
+
+def test_the_command_line_finds_its_commands_by_one_function():
+    assert "cmds = _get_commands_dict(settings, inproject)" in inspect.getsource(cmdline.execute)
 
 
 def test_a_crawl_spider_calls_our_hooks():

@@ -1,4 +1,4 @@
-"""Spares a command the garbage collector's searches. Only a command may, since the process is its own."""
+"""Spares the garbage collector's searches. Only for a process of our own: a command or a worker."""
 
 import atexit
 import gc
