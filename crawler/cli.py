@@ -6,13 +6,10 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from crawler import __version__
+from crawler.console.head_start import start_worker_if_needed
 from crawler.core.collector import collector_paused
-from crawler.workers.process import start_ahead
 
-_PARSING_COMMANDS = ("crawl", "get", "map", "extract", "linkcheck")
 _SETTINGS = "crawler.settings"
-# Most pages of the web need it, and a lone page would wait while numpy loads.
-_MODEL = "crawler.extract.article.learned"
 _HELP = """\
 usage: site-crawler COMMAND [options]
 
@@ -50,8 +47,7 @@ def main() -> None:
 
 
 def _run(name: str) -> None:
-    if name in _PARSING_COMMANDS and not {"-h", "--help"}.intersection(sys.argv):
-        start_ahead(also_loads=_MODEL if name == "get" else None)
+    start_worker_if_needed()
     is_our_project = os.environ.setdefault("SCRAPY_SETTINGS_MODULE", _SETTINGS) == _SETTINGS
     with collector_paused():
         from scrapy.cmdline import execute

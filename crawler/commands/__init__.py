@@ -1,1 +1,5 @@
 """Commands for `scrapy` and `site-crawler`. All are imported on every run, so they import little."""
+
+from crawler.console.head_start import start_worker_if_needed
+
+start_worker_if_needed()  # Under `scrapy`, only the settings come before this.

@@ -18,7 +18,6 @@ from crawler.config.seeds import escape_spaces
 from crawler.console.exits import exit_with
 from crawler.core.collector import collect_seldom
 from crawler.core.errors import CrawlError
-from crawler.workers.process import start_ahead
 
 _SCRAPYS_OPTIONS = [
     ("-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"),
@@ -88,8 +87,6 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
         if self.default_feed and not self.settings.getdict("FEEDS"):
             self.print_records(self.default_feed)
         collect_seldom()
-        if not self.runs_own_spider(args):  # The user's may be plain Scrapy, which has no workers.
-            start_ahead()
 
     def has_output(self, opts: argparse.Namespace) -> bool:
         assert self.settings is not None

@@ -8,7 +8,6 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
-from scrapy.utils.response import response_status_message
 
 from crawler.config.settings import is_enabled
 from crawler.core.errors import FetchError, TransientError, UnreachableError
@@ -63,10 +62,10 @@ class RetryMiddleware:
                 turn.host.health.answered()
                 turn.host.pace.answered(time.monotonic(), request.meta["download_latency"])
             return response
-        return (
-            await self._retry(request, response_status_message(response.status), status=response.status, wait=wait)
-            or response
-        )
+        from scrapy.utils.response import response_status_message  # It loads Twisted's web server.
+
+        reason = response_status_message(response.status)
+        return await self._retry(request, reason, status=response.status, wait=wait) or response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if not isinstance(exception, TransientError) or context_of(request).download_time is None:
