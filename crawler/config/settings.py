@@ -53,7 +53,7 @@ def quieten(settings: BaseSettings) -> None:
         chosen = settings.getdict("LOG_LEVELS")
         settings.set("LOG_LEVELS", {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **chosen}, "cmdline")
         if "scrapy" not in chosen:
-            settings.set("LOG_VERSIONS", [], "default")  # They are slow to look up, and would not be shown.
+            settings.set("LOG_VERSIONS", [], "addon")  # They are slow to look up, and would not be shown.
 
 
 def check_settings(settings: BaseSettings) -> None:
