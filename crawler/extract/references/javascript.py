@@ -21,8 +21,8 @@ _URL_STARTS = ("/", "./", "../", "http://", "https://")
 _JSON_VALUE = re.compile(r':\s*+"([^"]*+)"')
 _ENDS_SCRIPT = re.compile(r"<(?=!--|/script)", re.IGNORECASE)
 _STRINGS = "(string_fragment) @found"
-_IMAGE = rb"\.(?:avif|gif|jpe?g|png|svg|webp)"
-_IMAGE_PATH = re.compile(rb"(?:\.\.?/)*+(?:[\w@-]++/)*+\w[\w@.-]*" + _IMAGE)
+_IMAGE_PATH = re.compile(rb"(?:\.\.?/)*+(?:[\w@-]++/)*+\w[\w@.-]*\.(?:avif|gif|jpe?g|png|svg|webp)")
+_MAY_NAME_IMAGE = re.compile(rb"""["'`}]%b["'`$]""" % _IMAGE_PATH.pattern)  # Parsing costs a hundred times more.
 _MOST_GUESSES = 20
 
 
@@ -47,7 +47,7 @@ def mark_inline_module(code: str, slots: Slots) -> str:
 
 def guess_images(code: bytes, slots: Slots) -> None:
     """A script builds its URLs as it runs, so they cannot be rewritten. Relative ones still work in the mirror."""
-    if re.search(_IMAGE, code):
+    if _MAY_NAME_IMAGE.search(code):
         strings = dict.fromkeys(code[node.start_byte : node.end_byte] for node in _find(_STRINGS, code))
         for path in list(filter(_IMAGE_PATH.fullmatch, strings))[:_MOST_GUESSES]:
             slots.need(path.decode(), Role.GUESS)
