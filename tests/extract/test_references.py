@@ -97,6 +97,7 @@ def test_a_page_becomes_utf8_and_its_scripts_keep_their_charset():
         ("@supports (a:b;) /*;*/ f(url(no)){c:url(a)}", '@supports (a:b;) /*;*/ f(url(no)){c:url("[a]")}'),
         ("a{b:url(/*);c:';url(no)';\nd:u\\72l(e)}", 'a{b:url("[*]");c:\';url(no)\';\nd:url("[e]")}'),
         ("a{b:f(f(f(f(;))));c:'\n;d:url(a)}", 'a{b:f(f(f(f(;))));c:\'\n;d:url("[a]")}'),
+        (f"b:{'f(' * 9};{')' * 9};d:url(a)", f"""b:{"f(" * 9};{")" * 9};d:url("[a]")"""),
         (
             r"a{b:'\f101';c:url(data:,x),URL(a);d:\url(b);e:\000075rl(c)}",
             r"""a{b:'\f101';c:url(data:,x),url("[a]");d:url("[b]");e:url("[c]")}""",

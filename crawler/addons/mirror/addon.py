@@ -175,7 +175,8 @@ class Mirror(Sink[None]):
     async def _save(self, response: Response, content: Content, lease: Lease) -> str | None:
         url, is_unchanged = identity(response.url), NOT_MODIFIED in response.flags
         is_rewritten = bool(content.template) or content.body != response.body
-        origin = origin_of(response, is_rewritten=is_rewritten, is_logged_in=self._options.has_credentials)
+        earlier = self._folder.manifest.origin(url) if is_unchanged else None
+        origin = origin_of(response, earlier, is_rewritten=is_rewritten, is_logged_in=self._options.has_credentials)
         if is_unchanged or not await self._overwrites.holds_back(url, content, origin, context_of(response).parsed):
             return await self._folder.save(url, content, origin, is_unchanged=is_unchanged)
         file = self._folder.manifest.file(url)

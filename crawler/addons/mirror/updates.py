@@ -37,7 +37,7 @@ class Origin(msgspec.Struct):
     body: bytes | None = None  # Compressed. None where the file is the body itself.
 
 
-def origin_of(response: Response, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
+def origin_of(response: Response, earlier: Origin | None, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
     parsed = context_of(response).parsed
     origin = Origin(parsed.fingerprints.content_hash if parsed and parsed.fingerprints else None, is_logged_in)
     validators = validators_of(response)
@@ -46,7 +46,9 @@ def origin_of(response: Response, *, is_rewritten: bool, is_logged_in: bool) -> 
         origin.etag, origin.last_modified = validators
         origin.headers = kept_headers(response)
         origin.digest = xxh3_64_intdigest(response.body)
-        origin.body = isal_zlib.compress(response.body, 1) if is_rewritten else None
+        if is_rewritten:
+            kept = earlier.body if earlier and earlier.digest == origin.digest else None
+            origin.body = kept or isal_zlib.compress(response.body, 1)
     return origin
 
 

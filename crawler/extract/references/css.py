@@ -36,10 +36,10 @@ _BARE_URL = r"""(?<=(?<![\w#@-])[uU][rR][lL])\((?![ \t\n]*+["'])(?:[^)\\]++|\\.)
 def _statement_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """For a run of statements, and for one. A statement is a declaration, or a rule up to its brace.
 
-    One that is broken, or has brackets more than three deep, takes the rest of the sheet with it.
+    One that is broken, or has brackets more than eight deep, takes the rest of the sheet with it.
     """
     part = _TEXT
-    for _ in range(3):
+    for _ in range(8):
         part = rf"{_TEXT}|{_BARE_URL}|\((?:{part}|;)*+\)|\[(?:{_TEXT})*+\]"
     statement = rf"(?:{part})*+[{{}};]"
     return re.compile(rf"(?:{statement})*+", re.DOTALL), re.compile(rf"{statement}|.*", re.DOTALL)
