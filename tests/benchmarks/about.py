@@ -50,7 +50,7 @@ TOPICS = {
 
 def fetched(server, limit, **arguments):
     proxy = Proxy(new_site=None)  # It refuses the outside hosts that the pages name.
-    env = {"http_proxy": proxy.url, "https_proxy": proxy.url, "no_proxy": "127.0.0.1"}
+    env = {"http_proxy": proxy.url, "https_proxy": proxy.url, "no_proxy": nginx.ADDRESS}
     flags = as_flags({"seed": server.seed, "CLOSESPIDER_PAGECOUNT": limit, "render": "never", **arguments})
     try:
         with scratch() as folder:

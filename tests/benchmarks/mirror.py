@@ -77,7 +77,7 @@ def serve(site, options):
     elif site == SLOW:
         with nginx.serve_live("postgresql", options.slow_pages) as server:
             own_port = urlsplit(server.seed).port
-            with relay(own_port, ANSWER_TIME) as port:
+            with relay(own_port, ANSWER_TIME, nginx.ADDRESS) as port:
                 caption = f"A sample of {nginx.title('postgresql')}, each answer after {1000 * ANSWER_TIME:.0f} ms"
                 yield server, server.seed.replace(f":{own_port}/", f":{port}/"), caption
     else:

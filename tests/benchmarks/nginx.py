@@ -29,6 +29,8 @@ SITES = {
 REAL = "real"
 REAL_PAGES = 900
 LIVE_SITES = (REAL, *SITES)
+# Manuals link to ports of 127.0.0.1, which must count as another host.
+ADDRESS = "127.0.0.2"
 CONFIG = """
 daemon off;
 master_process off;
@@ -45,8 +47,8 @@ http {{
     scgi_temp_path temp; uwsgi_temp_path temp;
     sendfile on;
     keepalive_requests 1000000;
-    server {{ listen 127.0.0.1:{port} backlog=1024; return 403; }}
-    server {{ listen 127.0.0.1:{port}; server_name 127.0.0.1; root {root}; location /utf-8/ {{ charset utf-8; }} }}
+    server {{ listen {address}:{port} backlog=1024; return 403; }}
+    server {{ listen {address}:{port}; server_name {address}; root {root}; location /utf-8/ {{ charset utf-8; }} }}
 }}
 """
 
@@ -115,15 +117,15 @@ def serve_folder(root):
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
         sys.exit("This benchmark needs: apt-get install nginx-light")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server((ADDRESS, 0)) as probe:
         port = probe.getsockname()[1]
     with scratch() as home:
         for page in installed(root).rglob("*.html"):
             page.read_bytes()  # so that the first contestant does not pay for the disk
-        (home / "nginx.conf").write_text(CONFIG.format(port=port, root=root))
+        (home / "nginx.conf").write_text(CONFIG.format(address=ADDRESS, port=port, root=root))
         with subprocess.Popen([program, "-p", home, "-c", "nginx.conf", "-e", "error.log"]) as server:
             try:
                 wait_until((home / "nginx.pid").exists, timeout=10)  # written once it listens
-                yield Nginx(f"http://127.0.0.1:{port}/index.html", home / "access.log")
+                yield Nginx(f"http://{ADDRESS}:{port}/index.html", home / "access.log")
             finally:
                 server.terminate()
