@@ -37,7 +37,6 @@ class Declared:
         texts = [script.text for script in self._scripts if _is_json_ld(script)]
         self.json_ld = [(_json(text), len(text)) for text in texts]  # Each script's value, and its length.
         self.things = list(_things([value for value, _ in self.json_ld]))
-        self._types = [(kind, at) for at, thing in enumerate(self.things) for kind in types_of(thing)]
         self._by_id = {thing["@id"]: thing for thing in self.things if isinstance(thing.get("@id"), str)}
         # The things that may be this page, the likeliest first.
         self.works = self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
@@ -67,7 +66,7 @@ class Declared:
         return [stamp for script in self._scripts for stamp in _DATE_IN_SCRIPT.findall(script.text)]
 
     def of_type(self, *endings: str) -> list[Thing]:
-        return [self.things[at] for at in {at: None for kind, at in self._types if kind.endswith(endings)}]
+        return [thing for thing in self.things if any(kind.endswith(endings) for kind in types_of(thing))]
 
     def names(self, value: Any) -> list[str]:
         """The names in a JSON-LD value: text, a thing, a reference to one, or a list of those."""

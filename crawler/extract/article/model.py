@@ -18,7 +18,7 @@ FILE_NAME = "model.msgpack"
 
 
 class Array(msgspec.Struct):
-    """Numbers as their bytes, which a worker loads ten times as fast as it would read them from JSON."""
+    """Numbers as their bytes, so that a worker loads them without making an object of each."""
 
     dtype: str
     shape: tuple[int, ...]

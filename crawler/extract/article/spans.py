@@ -70,17 +70,17 @@ class Spans:
         start, end = array_of([box.start for box in boxes]), array_of([box.end for box in boxes])
         used = (start < end).nonzero()[0]
         start, end = start[used], end[used]
-        # A wrapper comes just before what it wraps. Further on, a box starts later, or else ends sooner.
-        order = start * len(layout.blocks) - end
-        self._first_box = np.concatenate((used[:1], (order[1:] != order[:-1]).nonzero()[0] + 1))
+        # A wrapper comes just before what it wraps, so a box is in the last span that began at or before it.
+        differs = (start[1:] != start[:-1]) | (end[1:] != end[:-1])
+        self._first_box = np.concatenate(([True], differs)).nonzero()[0]
         self.start: Indices = start[self._first_box]
         self.end: Indices = end[self._first_box]
         outermost = used[self._first_box]
         self.of_block: Indices = outermost.searchsorted(array_of([block.box for block in layout.blocks]), "right") - 1
         self.parent: Indices = outermost.searchsorted(array_of([box.parent for box in boxes])[outermost], "right") - 1
-        self._jumps = []
+        self._jumps = []  # Each span's ancestors 1, 2, 4... levels up, until all of them are the page.
         jump = self.parent
-        while jump[jump.argmax()]:
+        while np.count_nonzero(jump):
             self._jumps.append(jump)
             jump = jump[jump]
         self._names, self._box_kind = _read_names([box for box in boxes if box.start < box.end])
@@ -123,12 +123,10 @@ class Spans:
     def paths_and_depths(self) -> tuple[Indices, Indices]:
         """Spans that are reached through the same tags and first names share a path, as a thread's posts do."""
         codes, starts = self._names.codes, self._names.starts
-        steps = np.empty((2, len(self.start)), np.intp)
-        steps[0], steps[1] = self._over_boxes(codes[1:][starts] + 3 * codes[1:].take(starts + 1, mode="clip")), 1
+        steps = np.ones((2, len(self.start)), np.intp)
+        steps[0] = self._over_boxes(codes[starts + 1] + 3 * codes.take(starts + 2, mode="clip"))
         paths, depths = self.inherit(steps, np.add)
-        in_order = paths.copy()
-        in_order.sort()
-        return in_order.searchsorted(paths), depths
+        return np.sort(paths).searchsorted(paths), depths
 
     def word_owners(self) -> tuple[Indices, Indices]:
         """For training: each pair of a span and the place of one of its words in `name_slots`."""
