@@ -20,6 +20,8 @@ _ACTION_ATTRIBUTE = re.compile(
 _HANDLERS = frozenset({"onclick", "@click", "x-on:click", "onchange"})
 _ACTION_SCRIPT = re.compile(r"confirm\w*\s*\(|\.(?:request)?submit\s*\(|\$\.post\s*\(|__doPostBack", re.IGNORECASE)
 _ACTION_CLASSES = frozenset({"submitdelete", "confirm", "js-confirm", "ajax_add_to_cart", "link-action"})
+_BY_CLASS = ", ".join(f".{name}" for name in _ACTION_CLASSES)
+_MOST_SELECTORS = 20  # With more, it is quicker to ask every link.
 
 _LOGOUT = (
     r"(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen|afmelden"
@@ -75,12 +77,10 @@ def find_action_links(document: Document, links: Links, *, logged_in: bool) -> l
 
 def _with_telling_markup(document: Document) -> list[Element]:
     """The links that `_has_action_markup` must be asked about. Most pages have none."""
-    names = {name for anchor in document.select("a") for name in anchor.attrs} - {"class"}
-    marks = [
-        *(f".{name}" for name in _ACTION_CLASSES),
-        *(f"[{escape_identifier(name)}]" for name in filter(_may_tell, names)),
-    ]
-    return document.select(f"a:is({', '.join(marks)})")
+    anchors = document.select("a")
+    names = {name for anchor in anchors for name in anchor.attrs} - {"class"}
+    marks = [f"[{escape_identifier(name)}]" for name in names if _may_tell(name)]
+    return document.select(f"a:is({', '.join([_BY_CLASS, *marks])})") if len(marks) <= _MOST_SELECTORS else anchors
 
 
 def find_notices(document: Document) -> list[int]:

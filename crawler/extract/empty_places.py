@@ -1,9 +1,11 @@
 """What an element with no content may be there for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import dropwhile, takewhile
 
-from crawler.extract.html import Element, Text
+from crawler.extract.html import Element, Node, Text
 
 _LONGEST_PLACEHOLDER = 100
 _FEWEST_SKELETON_BARS = 3
@@ -13,6 +15,7 @@ MARGINS = "header, footer, aside, form"
 FRAME = f"{MARGINS}, #footer, .footer, .modal"
 _NOT_CONTENT = "dialog, [hidden], [aria-hidden=true], [role=dialog], [role=alert]"
 _BESIDE_CONTENT = f"{_NOT_CONTENT}, nav, header, footer, aside"
+_SERVED = f"{MAIN_PARTS}, pre, dl, table:has(th):has(td)"
 _MENU_NAME = re.compile(r"\b(?:nav|navigation|menu|toc)\b")
 _CONTENT_NAME = re.compile(
     r"(?:^|[-_])(?:content|main|app|root|list(?:ing)?|results?|products?|posts?|articles?|items|feed|view|mount|grid"
@@ -79,27 +82,44 @@ def rows_of_bars(part: Element) -> Iterator[Element]:
             yield element
 
 
-def is_above_content(hole: Element, body: Element) -> bool:
-    """Whether the server has sent the content below it, so that it is a place for messages or controls."""
-    if _MESSAGE_BOX.search(_spelled_out(" ".join(names_of(hole)))):
-        return has_text_after(hole, body)
-    served = f"{MAIN_PARTS}, pre, dl, table:has(th):has(td)"
-    later = (node for node in _nodes_after(hole, body) if isinstance(node, Element) and not is_empty(node))
-    return any(element.matches(served) or not all(map(is_empty, element.select(served))) for element in later)
+class Order:
+    """What follows an element in a part of the page, less the page's frame. Each row of siblings is read once."""
+
+    def __init__(self, part: Element) -> None:
+        self._part = part
+        self._children_before = cache(_children_before)
+
+    def is_above_content(self, hole: Element) -> bool:
+        """Whether the server has sent the content below it, so that it is a place for messages or controls."""
+        is_for_messages = _MESSAGE_BOX.search(_spelled_out(" ".join(names_of(hole))))
+        return self._comes_before(hole, _has_text if is_for_messages else _holds_content)
+
+    def has_text_after(self, element: Element) -> bool:
+        return self._comes_before(element, _has_text)
+
+    def _comes_before(self, element: Element, is_wanted: Callable[[Node], bool]) -> bool:
+        steps = takewhile(lambda step: step != self._part, [element, *element.ancestors])
+        return any(step in self._children_before(step.parent, is_wanted) for step in steps)
 
 
-def has_text_after(element: Element, part: Element) -> bool:
-    return not all(is_placeholder(node.text) for node in _nodes_after(element, part))
+def _children_before(parent: Node, is_wanted: Callable[[Node], bool]) -> set[Node]:
+    """Those before the last one that is wanted."""
+    backwards = dropwhile(lambda node: not (_may_be_content(node) and is_wanted(node)), reversed(parent.children))
+    return set(list(backwards)[1:])
 
 
-def _nodes_after(element: Element, part: Element) -> Iterator[Element | Text]:
-    """The largest nodes that follow the element in `part`, less the page's frame."""
-    for step in [element, *element.ancestors]:
-        if step == part:
-            return
-        for node in step.next_siblings:
-            if isinstance(node, Text) or (isinstance(node, Element) and not node.matches(_BESIDE_CONTENT)):
-                yield node
+def _may_be_content(node: Node) -> bool:
+    return isinstance(node, Text) or (isinstance(node, Element) and not node.matches(_BESIDE_CONTENT))
+
+
+def _has_text(node: Node) -> bool:
+    return not is_placeholder(node.text)
+
+
+def _holds_content(node: Node) -> bool:
+    if not isinstance(node, Element) or is_empty(node):
+        return False
+    return node.matches(_SERVED) or not all(map(is_empty, node.select(_SERVED)))
 
 
 def is_menu(element: Element) -> bool:

@@ -18,8 +18,7 @@ from crawler.extract.empty_places import (
     MEDIA,
     SHOWN,
     SKELETON_MARKS,
-    has_text_after,
-    is_above_content,
+    Order,
     is_empty,
     is_menu,
     is_named_as_content,
@@ -110,6 +109,7 @@ class _Page:
 
     def __init__(self, body: Element, scripts: Scripts, content: MainContent, links: int, *, has_query: bool) -> None:
         self._body = body
+        self._order = Order(body)
         self._main = body.select_one(MAIN_PARTS) or body.select_one("article")
         self._scripts = scripts
         self._writers = scripts.writers()
@@ -135,7 +135,7 @@ class _Page:
             return None
         part = self._main or self._body
         if marked := next(marked_skeletons(part), None):
-            is_last = not has_text_after(marked, part)
+            is_last = not Order(part).has_text_after(marked)
             files = [] if self._is_filled_inline(marked) else self._scripts.files
             return Gap(names_of(marked)[0], is_last and self._words <= _MOST_TEASER_WORDS, files=files)
         return None
@@ -190,7 +190,7 @@ class _Page:
         says_loading = not hole.select_one("*") and any(map(str.isalpha, hole.text))
         if says_loading or hole.tag == "main" or is_named_as_content(hole) or is_menu(hole):
             return True
-        return bool("-" in hole.tag or hole.attr("id")) and not is_above_content(hole, self._body)
+        return bool("-" in hole.tag or hole.attr("id")) and not self._order.is_above_content(hole)
 
     def _holes(self) -> Iterator[Element]:
         """The empty elements that may be meant for content, or for the menu of a page that has hardly a link."""

@@ -25,6 +25,9 @@ def action_links(markup, logged_in):
         "onclick=\"return confirm('Sure?')\"",
         "onclick=\"event.preventDefault(); document.getElementById('f').submit()\"",
         'class="button submitdelete"',
+        '@click="confirm()"',
+        'wire:confirm="Sure?"',
+        " ".join(f"data-{number}-confirm" for number in range(21)),
     ],
 )
 def test_markup_that_acts(attribute):
