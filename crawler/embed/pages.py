@@ -80,7 +80,6 @@ def _load_engine() -> None:
     """A program's first crawl loads Scrapy, while its first worker loads on another core."""
     with _loading:
         if not _loaded.is_set():
-            with suppress(OSError):  # The crawl will try again, and name the cause.
-                start_ahead()
+            start_ahead()
             import_module("crawler.embed.thread")
             _loaded.set()

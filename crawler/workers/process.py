@@ -33,7 +33,8 @@ def start_worker() -> Started:
 def start_ahead(*, also_loads: str | None = None) -> None:
     """Let the first worker load on another core while the engine does."""
     if not _started_ahead:
-        _started_ahead.append(_spawn(also_loads))
+        with suppress(OSError):  # The crawl will try again, and name the cause.
+            _started_ahead.append(_spawn(also_loads))
 
 
 @atexit.register

@@ -52,10 +52,17 @@ unfinished = iter(crawl(url))
 next(unfinished)
 """
 
+FIRST_PAGE = """
+import sys
+from crawler.api import crawl
+next(iter(crawl(sys.argv[1], delay=1)))
+"""
+
+JOB = '{"JOBDIR": "job"}'
 SLOW_READER = """
 import json, os, sys, time
 from crawler.api import crawl
-url, job = sys.argv[1], {"JOBDIR": "job"}
+url, job = sys.argv[1], json.loads(sys.argv[2])
 urls = []
 for page in crawl(url, settings=job):
     urls.append(page.url)
@@ -67,7 +74,7 @@ try:
     sys.exit("a worker is left")
 except ChildProcessError:
     pass
-if sys.argv[2:]:
+if sys.argv[3:]:
     urls += [page.url for page in crawl(url, settings=job)]
 print(json.dumps(urls))
 """
@@ -91,17 +98,28 @@ def test_every_way_of_calling_leaves_the_caller_alone(site, script):
     }
 
 
-def test_a_slow_reader_holds_the_crawl_back_and_leaving_stops_it(site, script):
+@pytest.mark.parametrize("settings", [JOB, "{}"])
+def test_a_slow_reader_holds_the_crawl_back_and_leaving_stops_it(site, script, settings):
     site.hub(400)
 
-    assert len(json.loads(script(SLOW_READER, site.url()).stdout)) == 5
+    assert len(json.loads(script(SLOW_READER, site.url(), settings).stdout)) == 5
     assert len(site.fetched) < 100
 
 
 def test_a_job_gives_the_next_loop_what_the_last_did_not_get(site, script):
     everything = site.hub(60)
 
-    assert sorted(json.loads(script(SLOW_READER, site.url(), "resume").stdout)) == sorted(map(site.url, everything))
+    urls = json.loads(script(SLOW_READER, site.url(), JOB, "resume").stdout)
+
+    assert sorted(urls) == sorted(map(site.url, everything))
+
+
+def test_a_page_does_not_wait_for_later_ones(site, script):
+    site.hub(20)
+
+    script(FIRST_PAGE, site.url())
+
+    assert len(site.fetched) < 5
 
 
 def test_both_forms_work_in_a_jupyter_kernel(site, crawl):

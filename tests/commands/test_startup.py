@@ -15,6 +15,20 @@ atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 main()
 """
 
+REFUSED_CALL = """
+import os, sys
+from crawler.api import CrawlError, crawl
+print("scrapy" in sys.modules)
+try:
+    list(crawl("http://a.test/", limit=0))
+except CrawlError:
+    print("refused", "scrapy" in sys.modules)
+try:
+    os.waitpid(-1, os.WNOHANG)
+except ChildProcessError:
+    print("childless")
+"""
+
 
 @pytest.mark.parametrize(
     ("line", "starts"),
@@ -51,7 +65,7 @@ def test_get_loads_nothing_slow_that_it_has_no_use_for(site, crawl):
     assert not loaded & {"crawler.addons.index", "crawler.addons.linkcheck", "crawler.output.formats"}
 
 
-def test_the_python_calls_load_scrapy_only_to_crawl():
-    command = [sys.executable, "-c", "import sys, crawler.api; sys.exit('scrapy' in sys.modules)"]
+def test_only_a_crawl_loads_scrapy_and_a_refused_one_leaves_no_worker():
+    done = subprocess.run([sys.executable, "-c", REFUSED_CALL], capture_output=True, text=True, timeout=TIMEOUT)
 
-    assert subprocess.run(command, timeout=TIMEOUT).returncode == 0
+    assert done.stdout.split() == ["False", "refused", "True", "childless"], done.stderr
