@@ -126,7 +126,8 @@ class Spans:
         steps = np.ones((2, len(self.start)), np.intp)
         steps[0] = self._over_boxes(codes[starts + 1] + 3 * codes.take(starts + 2, mode="clip"))
         paths, depths = self.inherit(steps, np.add)
-        return np.sort(paths).searchsorted(paths), depths
+        numbers: Indices = np.sort(paths).searchsorted(np.asarray(paths))
+        return numbers, depths
 
     def word_owners(self) -> tuple[Indices, Indices]:
         """For training: each pair of a span and the place of one of its words in `name_slots`."""
