@@ -1,7 +1,7 @@
 """Short stand-ins for a page's content, to tell copies, near copies and mere variants."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from string import digits, punctuation
 from urllib.parse import unquote, unquote_plus
 
@@ -26,7 +26,8 @@ _GIST_CHARACTERS = 1_000
 _SIMPLER = bytes.maketrans((digits + punctuation).encode(), b"0" * len(digits) + b" " * len(punctuation))
 _PATH = re.compile(r"/[!-~]+")
 # Thai, Lao, Burmese, Khmer, Chinese and Japanese put no spaces around a number or a foreign word.
-_UNSPACED = re.compile(r"([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]+)")
+_UNSPACED_LETTER = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]"
+_UNSPACED = re.compile(f"({_UNSPACED_LETTER}{_UNSPACED_LETTER}*)")  # `re` skips ahead to a set, but not to a repeat.
 _UNSPACED_NOISE = re.compile(r"(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜日|[“”\u3000-\u303f\uff01-\uff20๐-๙]")
 _DIGIT = ord("0")
 _DATE_NAMES = (
@@ -80,16 +81,17 @@ def _quotes_path(text: str, url: str) -> bool:
 def _signature(words: list[str], flat: str) -> bytes | None:
     written_without_spaces = len(flat) > 20 * len(words)
     units = flat if written_without_spaces else words
-    return _minhash(list(map(" ".join, zip(units, units[1:], units[2:], strict=False))))
+    return _minhash(map(" ".join, zip(units, units[1:], units[2:], strict=False)), len(units) - 2)
 
 
 def _long_signature(text: str) -> bytes | None:
     """So long a text has sentences enough to serve as shingles, at a tenth of the cost."""
-    return _minhash(text.replace(". ", "\n").splitlines())
+    sentences = text.replace(". ", "\n").splitlines()
+    return _minhash(sentences, len(sentences))
 
 
-def _minhash(shingles: list[str]) -> bytes | None:
-    if len(shingles) < _FEWEST_SHINGLES:
+def _minhash(shingles: Iterable[str], count: int) -> bytes | None:
+    if count < _FEWEST_SHINGLES:
         return None
     minhash = RMinHash(SIGNATURE_LENGTH, 0)
     minhash.update(shingles)

@@ -1,15 +1,16 @@
 """Controls in a page's markup behind which its scripts hold content back. A browser can press them."""
 
 import re
-from collections.abc import Iterable
 from enum import Flag, auto
+from itertools import chain
 
 from crawler.extract.button_links import page_of_fragment
 from crawler.extract.empty_places import MARGINS, MEDIA, is_widget
-from crawler.extract.html import Element
+from crawler.extract.html import Document, Element
 from crawler.extract.parsed import LOAD_MORE
 
-CONTROLS = "button, a[href='#'], [role=link], [role=tablist], [hx-get], [data-hx-get], turbo-frame[src]"
+# Apart, since the document finds a single tag in an index.
+_CONTROLS = ("button", "a[href='#']", "[role=link], [role=tablist], [hx-get], [data-hx-get], turbo-frame[src]")
 _LINK = "a[href]:not([href^='#'])"
 _LONGEST_LABEL = 40
 _LOAD_MORE = re.compile(LOAD_MORE, re.IGNORECASE)
@@ -24,10 +25,9 @@ class HeldBack(Flag):
     TABS = auto()  # Whose panels are not there.
 
 
-def find_held_back(controls: Iterable[Element]) -> HeldBack:
-    """`controls` are the page's `CONTROLS`."""
+def find_held_back(document: Document) -> HeldBack:
     found = HeldBack(0)
-    for control in controls:
+    for control in chain.from_iterable(map(document.select, _CONTROLS)):
         kind = _kind_of(control)
         if kind and not (is_widget(control) or control.closest(f"{MARGINS}, [role=dialog]")):
             found |= kind

@@ -28,7 +28,7 @@ from crawler.extract.empty_places import (
     names_of,
     rows_of_bars,
 )
-from crawler.extract.held_back import CONTROLS, HeldBack, find_held_back
+from crawler.extract.held_back import HeldBack, find_held_back
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import Gap, Source
 from crawler.extract.scripts import Scripts, names_in, writes_content
@@ -46,7 +46,7 @@ _APP_ROOTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #swagger-ui, "
     "app-root, [ng-view], [ui-view], [data-reactroot]"
 )
-_ROOTS_AND_MAIN = "#root, #app, #__next, main"
+_COMMON_ROOTS = "#root, #app, #__next"
 _CONTENT_PARTS = f"{MAIN_PARTS}, #content, .content"
 _MENUS = "nav[id], #nav, #menu, #toc, #navigation"
 _CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre", "section", "table", "tbody", "ul"})
@@ -62,15 +62,9 @@ class Clues(NamedTuple):
     @classmethod
     def of(cls, document: Document) -> "Clues":
         """Call it before the article is extracted, which changes the tree."""
-        has_empty_root = has_empty_main = False
-        found = document.select(f"{_ROOTS_AND_MAIN}, {CONTROLS}")
-        for element in found:
-            if element.matches(_ROOTS_AND_MAIN) and not element.select_one("a, p, h1, h2") and is_empty(element):
-                has_empty_main = True
-                has_empty_root |= element.tag != "main"
-        return cls(
-            has_empty_root, has_empty_main, find_held_back(element for element in found if element.matches(CONTROLS))
-        )
+        parts = [*document.select(_COMMON_ROOTS), *document.select("main")]
+        empty = [part for part in parts if not part.select_one("a, p, h1, h2") and is_empty(part)]
+        return cls(any(part.tag != "main" for part in empty), bool(empty), find_held_back(document))
 
 
 def find_gap(source: Source, base: str, content: MainContent, clues: Clues, *, links: int) -> Gap | None:
