@@ -1,7 +1,9 @@
 """A page's main content, with its title, author, date and kind."""
 
 import os
+from collections.abc import Callable
 from copy import deepcopy
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawler.extract.article import generators, kinds, marks, post_lists, render, rules
@@ -11,7 +13,7 @@ from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.fallback import length_to_beat, wider_content
+from crawler.extract.article.fallback import holds_enough, wider_content
 from crawler.extract.article.headings import find_anchors, list_headings, list_kept_headings
 from crawler.extract.article.headlines import find_headlines
 from crawler.extract.article.selection import Selection, apply
@@ -85,8 +87,9 @@ def extract_article(
         root = marked or _by_model(body, declared.title, clues, models.blocks)
         structure.complete(root)
         outline = list_kept_headings(root, headings, uncut)
-        least = length_to_beat(root, page_length, is_by_shape=bool(marked and not generator))
-        if least and (wider := wider_content(uncut, classes, declared.title, least)):
+        is_by_shape = bool(marked and not generator)
+        is_in_doubt = not holds_enough(root, page_length, is_by_shape=is_by_shape)
+        if is_in_doubt and (wider := wider_content(root, uncut, classes, declared.title, is_by_shape=is_by_shape)):
             root, marked, outline = wider, wider, list_headings(wider, find_anchors(wider))
     else:
         outline = list_headings(root, find_anchors(root) if is_selected else {})
@@ -111,9 +114,14 @@ def _source_of(picture: Element) -> str | None:
 
 
 def _by_model(body: Element, title: str, clues: kinds.Clues, model: "Model | None") -> Element:
-    # Only a worker that meets such a page pays for numpy, whose BLAS would start a thread for each core.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _import_prune()(body, title, clues, model)
+    return body
+
+
+@cache
+def _import_prune() -> "Callable[[Element, str, kinds.Clues, Model | None], None]":
+    """Only a worker that meets a page for the model pays for numpy."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or it would start a thread for each core
     from crawler.extract.article.learned import prune
 
-    prune(body, title, clues, model)
-    return body
+    return prune

@@ -15,28 +15,26 @@ _MOST_TIMES, _MOST_TIMES_BY_SHAPE = 50, 4
 _LEAST_PROSE = 60  # in characters: less is no better than a bare headline
 
 
-def length_to_beat(content: Element, page_length: int, *, is_by_shape: bool) -> int | None:
-    """How much prose a wider answer must have to replace `content`. None if the page cannot have that much."""
-    times = _MOST_TIMES_BY_SHAPE if is_by_shape else _MOST_TIMES
-    headline_length = _headline_length(content)
-    # As a rule the first few lines are enough to tell.
-    enough = headline_length + page_length / times
-    if any(length > enough for length in accumulate(map(len, map(squeeze, content.stripped_strings)))):
+def holds_enough(content: Element, page_length: int, *, is_by_shape: bool) -> bool:
+    """True if the page's text is too short to call `content` into doubt. As a rule the first few lines tell."""
+    enough = _headline_length(content) + page_length / (_MOST_TIMES_BY_SHAPE if is_by_shape else _MOST_TIMES)
+    return any(length > enough for length in accumulate(map(len, map(squeeze, content.stripped_strings))))
+
+
+def wider_content(
+    content: Element, uncut: Element, classes: set[str], title: str, *, is_by_shape: bool
+) -> Element | None:
+    """The whole page less its furniture, if `content` holds too little of that. `uncut` is a copy of the body."""
+    length = length_of(content) - _headline_length(content)
+    is_bare = not length and content.select_one("img") is None
+    if not is_bare and content.matches(POST_BODY):  # A post is whole, however many readers answer it.
         return None
-    length = length_of(content) - headline_length
-    if not length and content.select_one("img") is None:
-        return _LEAST_PROSE
-    # A post is whole, however many readers answer it.
-    return None if content.matches(POST_BODY) else max(LONG_TEXT, length * times)
-
-
-def wider_content(uncut: Element, classes: set[str], title: str, least: int) -> Element | None:
-    """The whole page less its furniture, if that has more prose than `least`. `uncut` is a copy of the body."""
+    least = _LEAST_PROSE if is_bare else max(LONG_TEXT, length * (_MOST_TIMES_BY_SHAPE if is_by_shape else _MOST_TIMES))
     if prose_length(uncut) <= least:
         return None
     headline = find_headlines(uncut, title).own
     remove_landmarks(uncut, classes)
-    remove_furniture(uncut, headline, is_all_text=least == _LEAST_PROSE)
+    remove_furniture(uncut, headline, is_all_text=is_bare)
     return uncut if prose_length(uncut) - _headline_length(uncut) > least else None
 
 

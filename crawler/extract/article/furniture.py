@@ -127,9 +127,9 @@ def _short_id(id_: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _name_of(tag: str, classes: str | None, id_: str | None) -> Name | None:
+def _name_of(tag: str, classes: str | None, id_words: str | None) -> Name | None:
     names = [name_words(name) for name in (classes or "")[:200].split() if "[" not in name and ":" not in name]
-    names.append((id_ or "").split())
+    names.append((id_words or "").split())
     words = [word for name in names if _STATES.isdisjoint(name[:1]) for word in name]
     if not _CONTENT.isdisjoint(words):
         return None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from urllib.parse import unquote
 
 from crawler.extract.article.words import HEADINGS, shows_text, squeeze
@@ -10,6 +9,7 @@ from crawler.extract.html import Element, Node
 from crawler.items import Heading
 
 _MOST_WRAPPERS, _MOST_SIBLINGS, _LONGEST_TEXT = 4, 8, 500
+_NAMED = "[id], a[name]"
 _LAYOUT_ID = re.compile(r"(?:[\W_]*(?:app|body|container|content|docs?|main|page|root|wrap(?:per)?))+", re.IGNORECASE)
 
 
@@ -64,17 +64,19 @@ def _anchor(heading: Element) -> str | None:
 def _places(heading: Element) -> Iterator[Element]:
     """The elements that a browser shows at the same spot as the heading, the nearest first."""
     yield heading
-    yield from heading.iter_elements()
+    yield from heading.select(_NAMED)
     node = heading
     for _ in range(_MOST_WRAPPERS):
         before, is_first = _empty_run(node.previous_siblings)
-        parent = node.parent if is_first and isinstance(node.parent, Element) else None
-        if parent and parent.tag == "section":
+        parent = node.parent if is_first else None
+        if type(parent) is Element and parent.tag == "section":
             yield parent
         yield from before
         if node is heading:  # An empty anchor further on belongs to the next heading; a permalink does not.
-            yield from (link for link in _empty_run(node.next_siblings)[0] if link.matches('a[href^="#"]'))
-        if not parent or parent.tag in {"body", "main"} or _LAYOUT_ID.fullmatch(parent.attr("id") or ""):
+            yield from [link for link in _empty_run(node.next_siblings)[0] if link.matches('a[href^="#"]')]
+        if type(parent) is not Element or parent.tag in ("body", "main"):
+            return
+        if (id_ := parent.attr("id")) and _LAYOUT_ID.fullmatch(id_):
             return
         yield parent
         node = parent
@@ -83,7 +85,7 @@ def _places(heading: Element) -> Iterator[Element]:
 def _empty_run(siblings: Iterable[Node]) -> tuple[list[Element], bool]:
     """The elements before the first text, and whether there is no text at all."""
     empty: list[Element] = []
-    for number, node in enumerate(islice(siblings, _MOST_SIBLINGS), 1):
+    for number, node in enumerate(siblings, 1):
         if number == _MOST_SIBLINGS or shows_text(node):
             return empty, False
         if type(node) is Element:

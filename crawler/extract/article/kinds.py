@@ -152,8 +152,5 @@ def _scorer(weights: Weights | None) -> Scorer:
 
 @cache
 def _packaged_scorer() -> Scorer:
-    return Scorer(packaged_weights())
-
-
-def packaged_weights() -> Weights:
-    return msgspec.json.decode(gzip.decompress(files(__package__).joinpath(FILE_NAME).read_bytes()), type=Weights)
+    packed = files(__package__).joinpath(FILE_NAME).read_bytes()
+    return Scorer(msgspec.json.decode(gzip.decompress(packed), type=Weights))

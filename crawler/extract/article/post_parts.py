@@ -13,12 +13,14 @@ from crawler.extract.article.words import HEADINGS, length_of, names_of, prose_l
 from crawler.extract.html import Element, Node, Text
 
 SIGNATURE = re.compile(r"signat|(?<![a-z])sign?(?![a-z-])", re.IGNORECASE)
+MAY_BE_SIGNATURE = "[class*=sig i], [id*=sig i]"
 _PERSON = re.compile(r"user|author|autor|member|poster|profil|creator|nick|name|people|/u/|[?&]u=|uid", re.IGNORECASE)
 _RANK = re.compile(r"title|rank|group|badge|banner", re.IGNORECASE)
 _REPLY = re.compile(r"\w{2,3}: ")
 _COUNT = re.compile(r"(?<!\S)\d+[a-z]?(?!\S)")
 _LETTERS = re.compile(r"[^\W\d_]")
 _WRITTEN = frozenset({"p", "pre", "blockquote", "ul", "ol", "li", "figure", *HEADINGS})
+_SUBHEADINGS = ", ".join(HEADINGS[1:])
 _LONGEST_LABEL = 40
 _LEAST_LIKENESS = 1.2
 _LONGEST_BYLINE = 200
@@ -34,6 +36,12 @@ class Line(msgspec.Struct, gc=False):
     within: list[Element]
     """The elements around it, from the innermost up to the post's box."""
     link: Element | None
+
+    def is_in_signature(self, depth: int) -> bool:
+        """Whether one of the innermost elements is named so."""
+        if not self.node.closest(MAY_BE_SIGNATURE):
+            return False
+        return any(SIGNATURE.search(names_of(box)) for box in self.within[:depth])
 
 
 def lines_of(post: Post) -> list[Line]:
@@ -121,7 +129,7 @@ def _weight(line: Line, copies: int, post: Post) -> float:
     """Labels and signatures come again, and counts are short."""
     if line.link or copies > 1 or line.node.parent == post.dated:
         return 0
-    if len(line.text) > _LONGEST_LABEL / 2 and any(SIGNATURE.search(names_of(box)) for box in line.within[:4]):
+    if len(line.text) > _LONGEST_LABEL / 2 and line.is_in_signature(depth=4):
         return 0
     return len(line.text) if len(line.text) > _LONGEST_LABEL else len(_LETTERS.findall(line.text)) / 2
 
@@ -192,7 +200,7 @@ def find_authors(lines: list[list[Line]]) -> list[str]:
 def have_titles(posts: list[Post], lines: list[list[Line]]) -> bool:
     """The entries of a listing each have a title of their own. Posts share their subject."""
     titles = [
-        {line.text for line in own if post.dated not in line.within[:2] and _may_be_title(line)}
+        {line.text for line in own if _may_be_title(line) and post.dated not in line.within[:2]}
         for post, own in zip(posts, lines, strict=True)
     ]
     copies = Counter(title for own in titles for title in own)
@@ -200,9 +208,10 @@ def have_titles(posts: list[Post], lines: list[list[Line]]) -> bool:
 
 
 def _may_be_title(line: Line) -> bool:
-    stands_out = any(box.tag in HEADINGS[1:] for box in line.within[:3]) or (line.link and line.text.count(" ") > 3)
+    if line.node.closest(_SUBHEADINGS) not in line.within[:3] and not (line.link and line.text.count(" ") > 3):
+        return False
     is_reply = _REPLY.match(line.text) or "#" in line.text
-    return bool(stands_out and not is_reply and not _signs_of_person(line) and not is_date(line.text))
+    return not (is_reply or _signs_of_person(line) or is_date(line.text))
 
 
 def _place(line: Line) -> tuple[str, ...]:

@@ -148,8 +148,11 @@ def all_in_place(dates: Dates, body: Element) -> Dates:
 
 def is_date(text: str) -> bool:
     """Forums also give a time alone, an age, or a day of this year."""
-    if len(text) > _LONGEST_DATE_LINE:
-        return False
+    return len(text) <= _LONGEST_DATE_LINE and _is_date(text)
+
+
+@lru_cache(maxsize=1024)  # Labels come again in each post, and menus on each page.
+def _is_date(text: str) -> bool:
     if _MAY_BE_DATE.search(text):
         return bool(_TIME.search(text) or _DAY.search(squeeze(text)))
     words = text.lower().replace(".", " ").split()

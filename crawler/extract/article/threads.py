@@ -9,7 +9,15 @@ from typing import NamedTuple
 from crawler.extract.article.authors import name_after_by
 from crawler.extract.article.marks import POST_BODY
 from crawler.extract.article.normalize.markup import HIDDEN
-from crawler.extract.article.post_parts import SIGNATURE, Line, find_authors, find_texts, have_titles, lines_of
+from crawler.extract.article.post_parts import (
+    MAY_BE_SIGNATURE,
+    SIGNATURE,
+    Line,
+    find_authors,
+    find_texts,
+    have_titles,
+    lines_of,
+)
 from crawler.extract.article.posts import (
     Dates,
     Post,
@@ -129,7 +137,7 @@ def _frame(post: Post, lines: list[Line], text: set[Node]) -> list[Line]:
 
 def _is_signature(line: Line) -> bool:
     """Some forums give that name to the box with the author's name, which is then one word or a link."""
-    return " " in line.text and not line.link and any(SIGNATURE.search(names_of(box)) for box in line.within[:1])
+    return " " in line.text and not line.link and line.is_in_signature(depth=1)
 
 
 def _follow_a_text(posts: list[Post], body: Element, headline: Element | None) -> bool:
@@ -168,15 +176,19 @@ def _sentences(nodes: Iterable[Node], shortest_paragraph: int = _SHORTEST_SENTEN
 
 
 def _without_furniture(text: list[Node]) -> Element:
-    is_one_box = len(text) == 1 and isinstance(text[0], Element) and text[0].tag not in ("p", "pre", "ul", "ol")
-    copy = Element("div", children=map(deepcopy, text[0] if is_one_box else text))
+    if len(text) == 1 and isinstance(box := text[0], Element) and box.tag not in ("p", "pre", "ul", "ol"):
+        copy = deepcopy(box)
+        copy.tag = "div"
+        copy.attrs.clear()
+    else:
+        copy = Element("div", children=map(deepcopy, text))
     remove_signatures(copy)
     copy.remove(f"button, nav, [role=tooltip], [role=button], span:is({HIDDEN})")
     return copy
 
 
 def remove_signatures(root: Element) -> None:
-    for box in root.select(":is(div, p, aside, td, span):is([class*=sig i], [id*=sig i])"):
+    for box in root.select(f":is(div, p, aside, td, span):is({MAY_BE_SIGNATURE})"):
         if SIGNATURE.search(names_of(box)) and not box.closest("pre, code"):
             box.extract()
 
@@ -204,9 +216,12 @@ def _ending(text: Element) -> list[Node]:
 
 def _shorten_quotes(texts: list[Element]) -> None:
     """Of a long quote from an earlier post, the opening words are enough to show what is answered."""
+    quotes = [text.select("blockquote:not(blockquote *)") for text in texts]
+    if not any(quotes):
+        return
     said: set[str] = set()
-    for text in texts:
-        for quote in text.select("blockquote:not(blockquote *)"):
+    for text, own in zip(texts, quotes, strict=True):
+        for quote in own:
             lines = list(map(squeeze, quote.stripped_strings))
             if sum(len(line) for line in lines if line not in said) < _LONGEST_QUOTE < sum(map(len, lines)) / 2:
                 quote.text = " ".join(lines)[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + " …"

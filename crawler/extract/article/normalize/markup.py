@@ -27,6 +27,7 @@ _ATTRIBUTES = (
     '[data-cfemail], [style*=visibility], a[href*="email-protection#"], svg[aria-label], title, '
     'img:is([alt*="\\\\"], [alt^="$"], [src*="%5C"]), code:is([style], :has(br, div, li))'
 )
+_TO_A_FRAGMENT = 'a[href*="#"]:not(:has(> code))'  # Code is a name, never a sign.
 LONGEST_SIGN = 16
 _DEEPEST_NESTING = 6
 
@@ -38,7 +39,7 @@ class Markup:
         self._by_tag = by_tag(body, _TAGS)
         self._by_attribute = body.select(_ATTRIBUTES)
         self.short_links = {
-            link: text for link in body.select('a[href*="#"]') if 0 < len(text := link.text.strip()) <= LONGEST_SIGN
+            link: text for link in body.select(_TO_A_FRAGMENT) if 0 < len(text := link.text.strip()) <= LONGEST_SIGN
         }
         """Links to a fragment whose text could be a sign or a number, with that text."""
 

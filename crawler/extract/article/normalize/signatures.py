@@ -19,5 +19,5 @@ def _quote(signature: Element) -> None:
     for part in signature.iter_elements(("br", "div", "dd", "td")):
         part.insert_before(Text(" "))
     if text := " ".join(signature.text.replace("\u200b", "").split()):
-        signature.clear()
-        signature.append(Element("code", children=[Text(text)]))
+        signature.text = text
+        signature.wrap_children(Element("code"))
