@@ -175,3 +175,23 @@ def test_a_hidden_paragraph_and_a_glyph_of_a_higher_plane_stay_out_of_a_story():
 
 def test_an_image_map_with_no_end_tag_does_not_swallow_the_page():
     assert text_of(f"<h1>Pier</h1><map name=m><area href=/ alt=Home>{PROSE}") == f"Pier {ALL}"
+
+
+def test_a_headline_with_no_end_tag_does_not_cost_the_page():
+    assert STORY[0] in extract(f"<title>Mooring</title><h1>Mooring<main>{PROSE}</main>").plain
+
+
+def test_a_name_that_a_dropped_heading_has_first_is_no_anchor_of_a_kept_one():
+    menu, footer = "<nav><h2 id=tides>Menu</h2></nav>", "<footer><h2 id=ropes>Legal</h2></footer>"
+    html = f"{menu}<main><h2 id=tides>Tides</h2>{PROSE}<h2 id=ropes>Ropes</h2>{PROSE}</main>{footer}"
+
+    assert [(found["text"], found["anchor"]) for found in extract(html).outline] == [
+        ("Tides", None),
+        ("Ropes", "ropes"),
+    ]
+
+
+def test_a_named_anchor_may_wrap_its_heading():
+    [heading] = extract(f"<main>{PROSE}<a name=tides><h2>Tides</h2></a>{PROSE}</main>").outline
+
+    assert heading["anchor"] == "tides"

@@ -97,13 +97,13 @@ def headline_outside(root: Element, body: Element, headlines: Headlines) -> Elem
     inner = next(root.iter_elements("h1"), None)
     if own and (root in own.ancestors or (inner and key_of(inner.text) == key_of(own.text))):
         return None
-    if own and own.tag == "h1" and is_attached(own):
+    holders = {root, *root.ancestors}  # A heading that lacks its end tag holds the rest of the page.
+    if own and own.tag == "h1" and is_attached(own) and own not in holders:
         return own
     if inner:
         return None
-    others = [
-        heading for heading in islice(body.iter_elements("h1"), _MOST_HEADINGS) if not headlines.names_site(heading)
-    ]
+    first_level = islice(body.iter_elements("h1"), _MOST_HEADINGS)
+    others = [heading for heading in first_level if heading not in holders and not headlines.names_site(heading)]
     return max(others, key=lambda heading: len(_around(heading, root)), default=None)
 
 
