@@ -21,7 +21,7 @@ class Change(StrEnum):
     GONE = "gone"
 
 
-class Known(msgspec.Struct, kw_only=True):
+class Known(msgspec.Struct, kw_only=True, frozen=True):
     """What a recrawl needs of a row of `pages`."""
 
     id: int

@@ -143,6 +143,7 @@ class Index:
     def _check(self) -> None:
         while self._writes and self._writes[0].done():
             self._writes.popleft().result()
+            self.reader.forget()
         if self._failure:
             cause = getattr(self._failure, "strerror", None) or self._failure
             raise self._outcome.abort(f"cannot write {self.path}: {cause}")

@@ -80,7 +80,7 @@ class Precedents:
             self.mark_checked(page.url)
 
     async def _note_replacement(self, url: str, parsed: Parsed, known: Known) -> bool:
-        stored = self._reader.contents(known).parsed
+        stored = self._reader.parsed(known)
         if marks := await self._replacements.note(url, stored.fingerprints if stored else None, parsed):
             self._doubts.put(identity(url), json.dumps(marks))
         return bool(marks)
@@ -98,7 +98,7 @@ class Precedents:
         known = self._reader.known(url)
         if known is None or known.duplicate_of or known.error or await self._intake.refusal(url):
             return
-        parsed = self._reader.contents(known).parsed
+        parsed = self._reader.parsed(known)
         if parsed and parsed.fingerprints:
             await self._originals.keep_stored(known.url, parsed.fingerprints, noindex=parsed.noindex)
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +18,11 @@ from crawler.extract.parsed import Parsed
 from crawler.items import Article
 
 _BATCH = 1_000
+_PAGES_REMEMBERED = 1_024  # Several parts ask about each page while it is in hand.
 
 
 class Contents(NamedTuple):
-    parsed: Parsed | None  # The page as it was last parsed, but for its plain text.
+    parsed: Parsed | None
     links: list[str]
     article: Article | None
     text: str  # As it is searched.
@@ -35,12 +37,25 @@ def parse_of(stored: bytes) -> Parsed | None:
         return None
 
 
+def _decoded(row: sqlite3.Row) -> tuple[Parsed | None, list[str], Article | None]:
+    links = msgspec.json.decode(row["links"])
+    article = msgspec.json.decode(row["article"], type=Article) if row["article"] else None
+    if parsed := parse_of(row["parse"]):
+        parsed.links, parsed.article = links, article
+    return parsed, links, article
+
+
 class Reader:
     def __init__(self, path: Path | None, on_failure: Callable[[str], CrawlError]) -> None:
         """A new index has no file yet: with no path, every look-up finds nothing."""
         self._path = path
         self._on_failure = on_failure
         self._connection = connect(path) if path else None
+        self.known = lru_cache(_PAGES_REMEMBERED)(self._known)
+
+    def forget(self) -> None:
+        """Call it once a write has ended."""
+        self.known.cache_clear()
 
     def crawl_number(self, token: str) -> int | None:
         number: int | None = self._value("SELECT id FROM crawls WHERE token = ?", token)
@@ -54,22 +69,23 @@ class Reader:
         select = f"SELECT 1 FROM skipped WHERE reason IN ({', '.join('?' * len(TRAP_REASONS))}) LIMIT 1"
         return bool(self._value(select, *map(str, TRAP_REASONS)))
 
-    def known(self, url: str) -> Known | None:
+    def _known(self, url: str) -> Known | None:
         rows = self._rows("SELECT * FROM pages WHERE identity = ?", identity(url)) if self._connection else None
         return msgspec.convert(dict(rows[0]), Known) if rows else None
 
     def has_content(self, url: str) -> bool:
         """Whether the URL was last seen to give a page of its own, which may be indexed."""
-        select = "SELECT error ISNULL AND duplicate_of ISNULL AND noindex IS NOT 1 FROM pages WHERE identity = ?"
-        return bool(self._value(select, identity(url)))
+        known = self.known(url)
+        return bool(known and known.is_listed and not known.duplicate_of)
+
+    def parsed(self, known: Known) -> Parsed | None:
+        """The page as it was last parsed, but for its plain text."""
+        rows = self._rows("SELECT parse, links, article FROM contents WHERE page = ?", known.id)
+        return _decoded(rows[0])[0] if rows else None
 
     def contents(self, known: Known) -> Contents:
         for row in self._rows("SELECT * FROM contents WHERE page = ?", known.id):
-            links = msgspec.json.decode(row["links"])
-            article = msgspec.json.decode(row["article"], type=Article) if row["article"] else None
-            if parsed := parse_of(row["parse"]):
-                parsed.links, parsed.article = links, article
-            return Contents(parsed, links, article, row["text"], msgspec.json.decode(row["more"] or "{}"))
+            return Contents(*_decoded(row), row["text"], msgspec.json.decode(row["more"] or "{}"))
         return Contents(None, [], None, "", {})
 
     def earlier_versions(self, url: str) -> list[tuple[int, Version]]:

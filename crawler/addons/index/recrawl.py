@@ -48,7 +48,7 @@ class Recrawl:
         ):
             return self._replay(request, *redirect)
         known = self._usable(request.url)
-        parsed = known and self._reader.contents(known).parsed
+        parsed = known and self._reader.parsed(known)
         if not (known and parsed):
             return None
         if parsed.is_html and not known.rendered and (self._always_renders or "#" in request.url):
@@ -76,7 +76,7 @@ class Recrawl:
         if not known or known.error or known.content_hash == content_hash:
             return None
         age = datetime.now(UTC) - datetime.fromisoformat(known.fetched_at)
-        return None if known.failed_error == STAND_IN and age > _LONGEST_DOUBT else self._reader.contents(known).parsed
+        return None if known.failed_error == STAND_IN and age > _LONGEST_DOUBT else self._reader.parsed(known)
 
     def _usable(self, url: str) -> Known | None:
         known = self._reader.known(url)

@@ -76,7 +76,7 @@ class Unrecorded:
         from crawler.extract.walls import is_login_url  # It loads the parser.
 
         page = self._index.reader.known(url)
-        parsed = page and self._index.reader.contents(page).parsed
+        parsed = page and self._index.reader.parsed(page)
         return parsed.asks_password if parsed else is_login_url(url)  # It may lie outside the crawl.
 
     def note_record(self, page: Page) -> None:
