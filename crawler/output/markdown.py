@@ -1,7 +1,6 @@
 """What the outputs know of Markdown's syntax: how to find blocks and links, and how to escape a text.
 
 A full parser would cost more than the rest of the crawl. So this knows only what the extractor writes.
-A pattern that runs over whole texts opens each choice with one literal character, to which `re` can then skip.
 """
 
 import re

@@ -25,7 +25,7 @@ _OPTIONAL = "\u00ad\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u0670"
 # Unicode has no decomposition for a stroke, so it is written as two accents that no language combines.
 _STROKE = "\u0311\u0330"
 _STROKED = dict(zip("łŁøØđĐħĦı", (letter + _STROKE for letter in "lLoOdDhHi"), strict=True))
-_UNSPACED_RUN = re.compile(rf"[{_UNSPACED}{_BREAK}]+|[^\W{_UNSPACED}]+")
+_UNSPACED_RUN = rf"[{_UNSPACED}{_BREAK}]+|[^\W{_UNSPACED}]+"  # Slow to compile, and seldom needed.
 # One set of characters leads, which `re` finds several times as fast as a choice of three.
 _SPECIAL = re.compile(
     f"[{_UNSPACED}{_GREEK_AND_YO}{_OPTIONAL}{''.join(_STROKED)}]"
@@ -57,7 +57,7 @@ def headings_of(searchable: str, headings: Iterable[str]) -> str:
 def word_parts(term: str) -> list[str]:
     """In a script without spaces, a whole question is one term. Its likely words are its short runs of letters."""
     parts: list[str] = []
-    for run in _UNSPACED_RUN.findall(term) if _BREAK in term else ():
+    for run in re.findall(_UNSPACED_RUN, term) if _BREAK in term else ():
         letters = [letter for letter in run if letter.isalnum()] if _BREAK in run else [run]
         length = 3 if letters and letters[0] < "\u1800" else 2  # Thai and its neighbours spell with more letters.
         parts += [_BREAK.join(letters[start : start + length]) for start in range(max(len(letters) - length, 0) + 1)]

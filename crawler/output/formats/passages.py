@@ -19,10 +19,12 @@ _ITEM = re.compile(BULLET)
 _CODE_OR_TABLE = re.compile(rf"\n{_MARKS}(?:```|~~~|\|)")
 _WRAP = re.compile(rf"\n(?<!  \n)(?<![\\\n>]\n)[ >]*+(?!{BULLET}|\n)")
 _LINE = re.compile(r"[^\n]+")
-_NEVER_COUNTED = "*_`\\[]()|#;'\"‘’“”…–—"
+_MARKUP = "*_`\\[(|#;'\"‘’“”…–—"
+_FOOTNOTE = rf"\[(?<![\s{re.escape(_MARKUP)}]\[)\^\w+\]"  # After a space or markup it may be a regular expression.
 # What differs between two renderings of one text: links' targets, footnotes' marks, markup and typography.
+# Each choice opens with a literal character, since `re` can then skip to the next.
 _FORM = re.compile(
-    rf"{LINK_TARGET}|\[(?<![\s`\\\[(]\[)\^\w+\]|</?(?:em|strong|del)>|{'|'.join(map(re.escape, _NEVER_COUNTED))}"
+    rf"{LINK_TARGET}|{_FOOTNOTE}|</?(?:em|strong|del)>|{'|'.join(map(re.escape, _MARKUP))}|\]|\)"
     r"|!(?!=)|\.(?!\d)|,(?!\d)|:(?!(?<=\d:)\d)|-(?<=[\w-]-)(?!\d)|-(?!\w)"
 )
 _ONLY_FORM = re.compile(r"\w+: <?https?://\S+\s*$|```|~~~")  # A label with an address, or a fence.

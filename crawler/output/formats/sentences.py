@@ -19,7 +19,7 @@ _SENTENCE_ENDS = re.compile(
 _FULL_STOP = re.compile(rf"[.!?{_OTHER_STOPS}]{_CLOSERS}\Z")
 _BREAKS = (_SENTENCE_ENDS, re.compile(r"[.!?] "), re.compile(r"[,;:] |[，、；：،؛]"), re.compile(r"[\s\u200b]"))
 _BRACKETS = rf"\[(?:[^\[\]\\]++|\\.|\[[^\[\]]*+\])*+(?:{LINK_TARGET}|\])"
-# An escape, a link, a picture, a code span, a formula or emphasis.
+# An escape, a link, a picture, a code span, a formula or emphasis. Each choice opens with a literal, for speed.
 _INLINE = re.compile(
     rf"\\.|&#?\w+;|{_BRACKETS}|!{_BRACKETS}|`(`*+)[^`]++`\1"
     r"|\$(\$?)(?! )[^$\n]++(?<! )\$\2|\*(\*?)(?! )[^*\n]++\*\3"
