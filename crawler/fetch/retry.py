@@ -84,12 +84,13 @@ class RetryMiddleware:
         meta = request.meta
         if not self._is_enabled or meta.get("dont_retry") or self._outcome.is_stopping:
             return None
-        if turn := _turn_of(request):
-            await self._outages.note_failure(turn.host, request, status, unreachable=unreachable)
-        tries = meta.get("retry_times", 0)
         allowed = meta.get("max_retry_times", self._retries)
         if allowed and status == 429:
             allowed += _MORE_TRIES_AFTER_429
+        if turn := _turn_of(request):
+            is_last = meta.get("retry_times", 0) == allowed - 1 > 0
+            await self._outages.note_failure(turn.host, request, status, unreachable=unreachable, has_one_try=is_last)
+        tries = meta.get("retry_times", 0)  # An outage that has ended since may have reset it.
         delay = max(self._delay_after(tries), wait)
         is_spent = tries >= allowed and not self._deserves_patience(request, status, tries)
         if is_spent or time.monotonic() + delay > context_of(request).give_up_at:

@@ -46,10 +46,14 @@ class Outages:
         self._held: defaultdict[str, list[Doubt]] = defaultdict(list)  # By host, the oldest first.
         self._unresolved: dict[str, str] = {}  # For each host of which hardly any page works, where its URLs lead.
 
-    async def note_failure(self, host: Host, request: Request, status: int | None = None, *, unreachable: bool) -> bool:
+    async def note_failure(
+        self, host: Host, request: Request, status: int | None = None, *, unreachable: bool, has_one_try: bool = False
+    ) -> bool:
         """For a failure that is retried anyway. True if the host is paused until it is known whose failure it is."""
         doubt = await self._doubt(host, request, Sign.FAILED, mark_of_status(status))
-        if host.health.needs_check(doubt, at_once=unreachable):
+        # A canary that came only after the last try would miss an outage that ends in between.
+        is_due = has_one_try and host.health.witnesses.up_at <= doubt.since
+        if host.health.needs_check(doubt, at_once=unreachable or is_due):
             self._recovery.check(host, request, doubt)
         return host.health.is_paused
 
