@@ -24,7 +24,7 @@ _CONTENT_NAME = re.compile(
 _WIDGET = re.compile(
     r"search(?!.results)|comment|modal|dialog|popup|cookie|consent|privacy|toast|sidebar|overlay|banner|captcha|share"
     r"|social|\brating|related|recommend|\bcart\b|notice|alert|error|announcer|player\b|fb-root|placement|advert"
-    r"|billboard|leaderboard|skyscraper|\b(?:gpt|dfp)\b|snackbar|back-top|footnotes|(?:\b|_)ads?(?:\b|_)"
+    r"|billboard|leaderboard|skyscraper|\b(?:gpt|dfp)\b|snackbar|back-top|(?:\b|_)ads?(?:\b|_)"
 )
 _MESSAGE_BOX = re.compile(r"message|flash|notif|status|toolbar")
 _SKELETONS = "[aria-busy=true], [class*=skeleton i], [class*=shimmer i], .animate-pulse, .placeholder-glow"

@@ -6,7 +6,6 @@ from crawler.extract.parsed import NOT_RENDERED, SOFT_404, Source
 from crawler.offline.records import record_now
 from tests.support.pages import html, prose
 
-FILLS_NOTES = 'document.getElementById("footnotes").innerHTML = notes.join("")'
 BUNDLE = "<script src='/assets/main.4f2a.js'></script>"
 TRACKER = "<script async src='https://www.googletagmanager.com/gtag/js'></script>"
 LINKS = ["/a", "/b", "/c", "/d", "/e"]
@@ -86,12 +85,6 @@ def test_a_page_with_a_gap_is_in_doubt(markup):
         f"<title>Just a moment...</title><div id=app></div>{BUNDLE}",
         html("Short", text=prose(6, 10), head=BUNDLE),
         html("Post", LINKS, text=prose(7, 60), footer=f"<div id=comments></div>{BUNDLE}"),
-        html(
-            "Stage",
-            LINKS,
-            text=prose(8, 40) + "</p><div id=footnotes></div><p>",
-            head=f"<script>{FILLS_NOTES}</script>",
-        ),
         html("Photo", MENU, text=prose(15, 20), footer=f"<div id=slot-4></div><ad-frame></ad-frame>{BUNDLE}"),
         html("Note", MENU, text=prose(16, 20), footer="<script>document.write('<b>' + visits + '</b>')</script>"),
         html("Toggle", LINKS, text=prose(17, 20), footer="<script>function hide(b) { b.innerHTML = 'show' }</script>"),
