@@ -1,4 +1,3 @@
-import itertools
 import shutil
 from importlib.util import find_spec
 
@@ -6,41 +5,56 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support.crawl import Crawl  # noqa: E402
+from tests.support.crawl import Crawl, crawl_environment  # noqa: E402
 from tests.support.daemons import Redis  # noqa: E402
 from tests.support.needs import require  # noqa: E402
 from tests.support.proxy import Proxy  # noqa: E402
-from tests.support.site import Site  # noqa: E402
-from tests.support.tls import self_signed  # noqa: E402
+from tests.support.site import Sites  # noqa: E402
+
+BROWSER_FIXTURES = {"chromium", "splash", "renderer", "browser", "tab", "display"}
+PROCESS_FIXTURES = {"crawl", "module_crawl", "redis", "released_code", "wordpress", "mediawiki", "cgit"}
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if BROWSER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("browser")
+        if PROCESS_FIXTURES.intersection(item.fixturenames) and not item.get_closest_marker("smoke"):
+            item.add_marker("slow")
 
 
 @pytest.fixture
-def crawl(tmp_path):
-    runner = Crawl(tmp_path)
-    yield runner
-    runner.close()
+def env():
+    """The environment of this test's crawls."""
+    return crawl_environment()
 
 
 @pytest.fixture
-def new_site(crawl, tmp_path_factory):
+def crawl(tmp_path, env):
+    with Crawl(tmp_path, env) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def module_crawl(tmp_path_factory):
+    """Like `crawl`, for a fixture that crawls once for several tests."""
+    with Crawl(tmp_path_factory.mktemp("crawl")) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def module_site(module_crawl):
+    """Like `new_site`, for `module_crawl`."""
+    with Sites(module_crawl.folder, module_crawl.env) as sites:
+        yield sites.new
+
+
+@pytest.fixture
+def new_site(tmp_path, env):
     """Makes sites, each on a loopback address of its own unless one is given."""
-    sites = []
-    addresses = (f"127.0.0.{number}" for number in itertools.count(2))
-
-    def make(address=None, *, name=None, tls=False, trusted=True):
-        address, context = address or next(addresses), None
-        if tls:
-            context, certificate = self_signed(name or address, tmp_path_factory.mktemp("tls"))
-        if tls and trusted:
-            with (crawl.folder / "trusted.pem").open("ab") as bundle:
-                bundle.write(certificate)
-            crawl.env["SSL_CERT_FILE"] = bundle.name
-        sites.append(Site(address, tls=context, name=name))
-        return sites[-1]
-
-    yield make
-    for site in sites:
-        site.stop()
+    with Sites(tmp_path, env) as sites:
+        yield sites.new
 
 
 @pytest.fixture
@@ -49,10 +63,10 @@ def site(new_site):
 
 
 @pytest.fixture
-def proxy(crawl, new_site):
+def proxy(env, new_site):
     """A proxy that this test's crawls go through; `proxy.site("shop.test")` puts a site behind it."""
     proxy = Proxy(new_site)
-    crawl.env |= {"http_proxy": proxy.url, "https_proxy": proxy.url}
+    env |= {"http_proxy": proxy.url, "https_proxy": proxy.url}
     yield proxy
     proxy.server.stop()
 

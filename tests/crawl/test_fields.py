@@ -111,6 +111,7 @@ def test_metadata_is_as_the_page_gives_it_within_what_any_output_can_hold():
     assert json.dumps(deep).count("{") == 32
 
 
+@pytest.mark.smoke
 def test_fields_and_metadata_reach_every_output_and_outlive_a_304(site, crawl, tmp_path):
     headers = {"ETag": '"1"', "Link": '</fr/>; rel="alternate"; hreflang="fr", </a.css>; rel=preload'}
     site.add("/kettle", lambda r: Reply("", 304) if r.headers["If-None-Match"] else Reply(PRODUCT, headers=headers))

@@ -1,9 +1,12 @@
 """Links resolve as in a browser."""
 
+import pytest
+
 from tests.support.pages import html
 from tests.support.server import Reply
 
 
+@pytest.mark.smoke
 def test_links_resolve_as_in_a_browser(site, crawl):
     site.page("/", ["/base", "/padded", "/moved", "/frames", "/embeds", "/refresh", "/broken", "/spelling"])
     site.page("/base", ["from-base"], head='<base href="/elsewhere/"><base href="/ignored/">')

@@ -129,6 +129,7 @@ def test_glyphs_drawn_from_the_left_are_put_in_reading_order(as_drawn, as_read):
     assert " ".join(word.text for word in words) == as_read
 
 
+@pytest.mark.browser
 def test_a_page_that_a_browser_printed_keeps_its_structure_and_its_reading_order(tmp_path):
     require(shutil.which("chromium"), "chromium")
     (tmp_path / "in.html").write_text(

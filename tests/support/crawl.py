@@ -30,6 +30,12 @@ def without_proxies():
     return {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
 
 
+def crawl_environment():
+    env = without_proxies()
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each crawl would compile the whole package again.
+    return env
+
+
 def group_members(leader):
     """The ids of the processes in a process group."""
     members = []
@@ -164,11 +170,16 @@ class Run:
 class Crawl:
     """Starts crawls, as in `crawl(site, scope="path", DEPTH_LIMIT=2)`, with their files in one folder."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, env=None):
         self.folder = folder
-        self.env = without_proxies()
-        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each crawl would compile the whole package again.
+        self.env = env or crawl_environment()
         self._runs = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.close()
 
     def __call__(self, *seeds, **options):
         """Crawl to the end, which must be a good one."""

@@ -16,5 +16,8 @@ def require(present, what):
 
 
 def shared(path):
+    """A file in the folder of public data and real sites that may lie beside the clone. CI cannot install that."""
+    if not SHARED.is_dir():
+        pytest.skip(f"needs ../shared/{path}, and there is no ../shared beside this clone")
     require((SHARED / path).exists(), f"../shared/{path}")
     return SHARED / path

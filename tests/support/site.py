@@ -1,14 +1,18 @@
 """A website that a test builds page by page, and that remembers what it was asked."""
 
+import itertools
 import re
+import tempfile
 import threading
 import time
 from dataclasses import dataclass
 from email.message import Message
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.pages import html
 from tests.support.server import Raw, Reply, Server, redirect
+from tests.support.tls import self_signed
 
 NOT_FOUND = Reply("<title>Not found</title><h1>Not found</h1>", 404)
 
@@ -149,3 +153,31 @@ class Site:
         while callable(answer):
             answer = answer(request)
         return answer if isinstance(answer, Reply | Raw) else Reply(answer)
+
+
+class Sites:
+    """Makes sites and stops them. Crawls that run with `env` trust their certificates."""
+
+    def __init__(self, folder, env):
+        self._folder, self._env = folder, env
+        self._addresses = (f"127.0.0.{number}" for number in itertools.count(2))
+        self._sites = []
+
+    def new(self, address=None, *, name=None, tls=False, trusted=True):
+        address, context = address or next(self._addresses), None
+        if tls:
+            with tempfile.TemporaryDirectory() as keys:
+                context, certificate = self_signed(name or address, Path(keys))
+        if tls and trusted:
+            with (self._folder / "trusted.pem").open("ab") as bundle:
+                bundle.write(certificate)
+            self._env["SSL_CERT_FILE"] = bundle.name
+        self._sites.append(Site(address, tls=context, name=name))
+        return self._sites[-1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for site in self._sites:
+            site.stop()
