@@ -1,33 +1,28 @@
+import os
 import shutil
+import sys
 from importlib.util import find_spec
 
 import pytest
 
+# Or each run would compile all the tests again, and each crawl the whole package.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support.crawl import Crawl, crawl_environment  # noqa: E402
+from tests.support.crawl import Crawl, without_proxies  # noqa: E402
 from tests.support.daemons import Redis  # noqa: E402
 from tests.support.needs import require  # noqa: E402
 from tests.support.proxy import Proxy  # noqa: E402
 from tests.support.site import Sites  # noqa: E402
 
-BROWSER_FIXTURES = {"chromium", "splash", "renderer", "browser", "tab", "display"}
-PROCESS_FIXTURES = {"crawl", "module_crawl", "redis", "released_code", "wordpress", "mediawiki", "cgit"}
-
-
-@pytest.hookimpl(tryfirst=True)  # Before `-m` chooses.
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if BROWSER_FIXTURES.intersection(item.fixturenames):
-            item.add_marker("browser")
-        if PROCESS_FIXTURES.intersection(item.fixturenames) and not item.get_closest_marker("smoke"):
-            item.add_marker("slow")
+pytest_plugins = ["tests.support.plugin"]
 
 
 @pytest.fixture
 def env():
     """The environment of this test's crawls."""
-    return crawl_environment()
+    return without_proxies()
 
 
 @pytest.fixture

@@ -30,12 +30,6 @@ def without_proxies():
     return {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
 
 
-def crawl_environment():
-    env = without_proxies()
-    env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each crawl would compile the whole package again.
-    return env
-
-
 def group_members(leader):
     """The ids of the processes in a process group."""
     members = []
@@ -172,7 +166,7 @@ class Crawl:
 
     def __init__(self, folder, env=None):
         self.folder = folder
-        self.env = env or crawl_environment()
+        self.env = env or without_proxies()
         self._runs = []
 
     def __enter__(self):
