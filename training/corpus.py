@@ -11,11 +11,12 @@ from typing import Any
 from tldextract import TLDExtract
 
 from crawler.extract.article.blocks import cut
-from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
+from crawler.extract.article.cleanup import remove_landmarks
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.features import Outline
+from crawler.extract.article.features import BlockFeatures
 from crawler.extract.article.headlines import find_headlines
 from crawler.extract.article.kinds import Clues, markup_clues
+from crawler.extract.article.normalize import simplify
 from crawler.extract.article.spans import Floats
 from crawler.extract.article.structure import read_structure
 from crawler.extract.article.words import class_names
@@ -36,7 +37,7 @@ class Example:
     site: str
     source: str
     kind: str
-    outline: Outline
+    features: BlockFeatures
     clues: Clues
     is_content: Floats
     weight: Floats
@@ -87,7 +88,7 @@ def cleaned(case: Case) -> tuple[Declared, Element, set[str], Clues]:
     document = document_of(case)
     declared, body = Declared(document, url_of(case)), document.select_one("body") or Element("body")
     classes = class_names(body)
-    remove_unseen(body, classes)
+    simplify(body, classes)
     clues = markup_clues(body, classes)
     # With no weights, since those of the packaged model have seen this page.
     clues["structure"] = read_structure(
@@ -105,6 +106,6 @@ def examples_of(cases: list[Case]) -> list[Example]:
         if layout.blocks:
             labels = label(layout, case["text"], case["with"], case["without"])
             if labels[0].any():
-                outline = Outline(layout, declared.title)
-                examples.append(Example(site_of(case), case["set"], kind_of(case), outline, clues, *labels))
+                features = BlockFeatures(layout, declared.title)
+                examples.append(Example(site_of(case), case["set"], kind_of(case), features, clues, *labels))
     return examples

@@ -32,13 +32,13 @@ def fit(examples: list[Example]) -> Weights:
     ]
     rows = np.vstack(
         [
-            inputs(example.outline, lexicons[own].kind_chances(example.clues), lexicons[own]).T
+            inputs(example.features, lexicons[own].kind_chances(example.clues), lexicons[own]).T
             for example, own in zip(examples, folds, strict=True)
         ]
     )
     target = np.concatenate([example.is_content for example in examples])
     weight = np.concatenate([example.weight * _SET_WEIGHTS.get(example.source, 1) for example in examples])
-    sizes = [example.outline.count for example in examples]
+    sizes = [example.features.count for example in examples]
     weights = fit_lexicon(list(range(len(examples))))
     weights.layers = fit_network(rows, target, weight * _trust(rows, target, weight, sizes, folds), SEED)
     return weights

@@ -28,7 +28,7 @@ class Rows(NamedTuple):
 
 
 def span_rows(example: Example) -> Rows:
-    spans = example.outline.spans
+    spans = example.features.spans
     owners, places = spans.word_owners()
     weight, content = spans.over_blocks(example.weight, example.weight * example.is_content)
     words = _matrix(owners, spans.name_slots[places], spans.name_scale)
@@ -36,10 +36,10 @@ def span_rows(example: Example) -> Rows:
 
 
 def block_rows(example: Example) -> Rows:
-    outline = example.outline
-    slots = block_slots(outline)
-    owners = np.tile(np.arange(outline.count).repeat(outline.word_counts), len(slots))
-    words = _matrix(owners, slots.ravel(), block_scale(outline))
+    features = example.features
+    slots = block_slots(features)
+    owners = np.tile(np.arange(features.count).repeat(features.word_counts), len(slots))
+    words = _matrix(owners, slots.ravel(), block_scale(features))
     return Rows(example.site, words, example.is_content, np.sqrt(example.weight))
 
 

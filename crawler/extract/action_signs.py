@@ -10,6 +10,7 @@ from crawler.core.words import DELETE_TRANSLATED, HARMFUL_VERBS, PLAIN_VERBS
 from crawler.extract.button_links import submits_its_form
 from crawler.extract.html import Document, Element, escape_identifier
 from crawler.extract.links import Links
+from crawler.extract.title_parts import SIGNS_AT_THE_ENDS
 
 _METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-ajax-method", "data-http-method", "up-method")
 _WRITING_METHODS = frozenset({"post", "put", "patch", "delete"})
@@ -48,7 +49,6 @@ _ACTION_TEXT = re.compile(
     r"|в корзину|\w{0,5}(?:削除|删除|刪除|移除)\w{0,3}|取消(?:订阅|关注)|加入购物车|カートに入れる"
 )
 _LONGEST_LABEL = 50
-_SIGNS_AT_THE_ENDS = re.compile(r"^\W+|\W+$")
 _DOCUMENT_NAME = re.compile(r"[^\d?][^?]*\.html?")
 _RECORD_NUMBER = re.compile(r"[/=]\d+(?:[/&]|$)")
 _NOTICE_NAMES = "flash alert notice notif message msg toast snackbar success meldung hinweis aviso mensaje mensagem"
@@ -133,7 +133,7 @@ def label_of(anchor: Element) -> str:
         icon = anchor.select_one("[alt], [title]")
         icon_name = icon and (icon.attr("alt") or icon.attr("title"))
         text = anchor.attr("aria-label") or anchor.attr("title") or icon_name or text
-    return _SIGNS_AT_THE_ENDS.sub("", " ".join(text.split())[: _LONGEST_LABEL + 1]).lower()
+    return SIGNS_AT_THE_ENDS.sub("", " ".join(text.split())[: _LONGEST_LABEL + 1]).lower()
 
 
 def _has_action_text(anchor: Element) -> bool:

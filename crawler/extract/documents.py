@@ -2,22 +2,24 @@
 
 import re
 
+from w3lib.encoding import html_to_unicode
+
 from crawler.core.control_characters import without_controls
 from crawler.core.media import OFFICE_TYPES
 from crawler.core.urls import path_of
 from crawler.extract.article import MainContent, TextFormat, render
-from crawler.extract.article.cleanup import remove_unseen
 from crawler.extract.article.dates import parse_date
 from crawler.extract.article.headings import find_anchors, list_headings
 from crawler.extract.article.markdown import to_markdown
-from crawler.extract.article.words import count_words, squeeze
+from crawler.extract.article.normalize import simplify
+from crawler.extract.article.words import class_names, count_words, squeeze
 from crawler.extract.converted import Converted
 from crawler.extract.html import Element, Text, parse
 from crawler.extract.links import resolve_links
 
 # The Markdown parser is pure Python; a longer file is read as plain text.
 _LONGEST_MARKDOWN = 1_000_000
-_LONGEST_WHOLE_SITE = 10_000_000
+_LONGEST_LLMS_FULL = 10_000_000
 _FRONT_MATTER = re.compile(r"---\n(\w+:.*\n(?:.*\n){0,100}?)---\n")
 _FIELD = re.compile(r"^(title|author|date):(.*)", re.MULTILINE)
 _BARE_URL = re.compile(r"""https?://(?:[^\s<>"()\[\]`]++|\([^\s<>"()]*+\))++""")
@@ -30,39 +32,41 @@ def read_document(
     body: bytes, media_type: str, charset: str | None, url: str, text_format: TextFormat
 ) -> tuple[MainContent, list[str]]:
     """The file's content, and its distinct http(s) links: absolute, with no fragment."""
-    # Each reader is imported by the first file that needs it.
-    if media_type == "application/pdf":
-        from crawler.extract import pdf
-        from crawler.extract.placeholders import without_placeholders
-
-        content, links = _written(without_placeholders(pdf.convert(body)), url, text_format)
-    elif media_type in OFFICE_TYPES:
-        from crawler.extract import office
-        from crawler.extract.placeholders import without_placeholders
-
-        file = without_placeholders(office.convert(body, OFFICE_TYPES[media_type]))
-        content, links = _written(file, url, text_format, has_anchors=False)
+    if media_type == "application/pdf" or media_type in OFFICE_TYPES:
+        file = _convert_binary(body, media_type)
+        content, links = _content_of(file, url, text_format, has_anchors=media_type not in OFFICE_TYPES)
     else:
-        from w3lib.encoding import html_to_unicode
-
         _, text = html_to_unicode(f"charset={charset or ''}", body)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         name = path_of(url).lower().rpartition("/")[2]  # Servers often send Markdown as plain text.
-        is_whole_site = name == "llms-full.txt"
-        is_markdown = media_type == "text/markdown" or name.endswith(".md") or is_whole_site
-        if is_markdown and len(text) <= (_LONGEST_WHOLE_SITE if is_whole_site else _LONGEST_MARKDOWN):
-            content, links = _written(_convert_markdown(text), url, text_format)
+        is_llms_full = name == "llms-full.txt"
+        is_markdown = media_type == "text/markdown" or name.endswith(".md") or is_llms_full
+        if is_markdown and len(text) <= (_LONGEST_LLMS_FULL if is_llms_full else _LONGEST_MARKDOWN):
+            content, links = _content_of(_convert_markdown(text), url, text_format)
         else:
             content, links = _read_text(text, text_format)
     return content, resolve_links(links, url)
 
 
-def _written(
+def _convert_binary(body: bytes, media_type: str) -> Converted:
+    """Each reader is slow to import, so it waits for the first file that needs it."""
+    from crawler.extract.placeholders import without_placeholders
+
+    if media_type in OFFICE_TYPES:
+        from crawler.extract import office
+
+        return without_placeholders(office.convert(body, OFFICE_TYPES[media_type]))
+    from crawler.extract import pdf
+
+    return without_placeholders(pdf.convert(body))
+
+
+def _content_of(
     file: Converted, url: str, text_format: TextFormat, *, has_anchors: bool = True
 ) -> tuple[MainContent, list[str]]:
     """`has_anchors` says whether a fragment of the URL can lead to a place in the file."""
     root = file.body
-    remove_unseen(root)
+    simplify(root, class_names(root))
     for link in () if has_anchors else root.select('a[href^="#"]'):
         link.tag = "span"
     for cell in root.select("tr:first-child:not(thead + tbody > *) > td"):

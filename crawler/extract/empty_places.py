@@ -6,16 +6,16 @@ from functools import cache
 from itertools import dropwhile, takewhile
 
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import MAIN
 
 _LONGEST_PLACEHOLDER = 100
 _FEWEST_SKELETON_BARS = 3
 
-MAIN_PARTS = "main, [role=main]"
 MARGINS = "header, footer, aside, form"
 FRAME = f"{MARGINS}, #footer, .footer, .modal"
 _NOT_CONTENT = "dialog, [hidden], [aria-hidden=true], [role=dialog], [role=alert]"
 _BESIDE_CONTENT = f"{_NOT_CONTENT}, nav, header, footer, aside"
-_SERVED = f"{MAIN_PARTS}, pre, dl, table:has(th):has(td)"
+_SERVED = f"{MAIN}, pre, dl, table:has(th):has(td)"
 _MENU_NAME = re.compile(r"\b(?:nav|navigation|menu|toc)\b")
 _CONTENT_NAME = re.compile(
     r"(?:^|[-_])(?:content|main|app|root|list(?:ing)?|results?|products?|posts?|articles?|items|feed|view|mount|grid"
@@ -40,7 +40,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def names_of(element: Element) -> list[str]:
+def names_for_scripts(element: Element) -> list[str]:
     """What code may call it by."""
     names = [element.attr("id") or "", *(element.attr("class") or "").split(), element.tag]
     return [name for name in names if name and name != "div"] or ["div"]
@@ -57,7 +57,7 @@ def is_named_as_content(element: Element) -> bool:
 
 
 def is_widget(element: Element) -> bool:
-    return bool(_WIDGET.search(_spelled_out(" ".join(names_of(element)))) or element.closest(_NOT_CONTENT))
+    return bool(_WIDGET.search(_spelled_out(" ".join(names_for_scripts(element)))) or element.closest(_NOT_CONTENT))
 
 
 def is_empty(element: Element) -> bool:
@@ -82,7 +82,7 @@ def rows_of_bars(part: Element) -> Iterator[Element]:
             yield element
 
 
-class Order:
+class ContentOrder:
     """What follows an element in a part of the page, less the page's frame. Each row of siblings is read once."""
 
     def __init__(self, part: Element) -> None:
@@ -91,7 +91,7 @@ class Order:
 
     def is_above_content(self, hole: Element) -> bool:
         """Whether the server has sent the content below it, so that it is a place for messages or controls."""
-        is_for_messages = _MESSAGE_BOX.search(_spelled_out(" ".join(names_of(hole))))
+        is_for_messages = _MESSAGE_BOX.search(_spelled_out(" ".join(names_for_scripts(hole))))
         return self._comes_before(hole, _has_text if is_for_messages else _holds_content)
 
     def has_text_after(self, element: Element) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from crawler.extract.converted import UnreadableError
-from crawler.extract.html import Document, Element, PlainText, Text
+from crawler.extract.html import Document, Element, Text
 from crawler.extract.parsed import Field
+from crawler.extract.tree import PLAIN_TEXT
 
 MAX_CHARACTERS = 5_000_000
 _COST_OF_A_VALUE = 10
-_PLAIN = PlainText(layout="strict", bullet="")
 
 
 def read_fields(document: Document, fields: Sequence[Field]) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def read_fields(document: Document, fields: Sequence[Field]) -> dict[str, Any]:
 def text_of(element: Element) -> str:
     """On one line, with a space where blocks meet. A script's or a style's text counts only where it is asked for."""
     has_markup = element.select_one("*") is not None
-    return " ".join((element.to_text(_PLAIN) if has_markup else element.text).split())
+    return " ".join((element.to_text(PLAIN_TEXT) if has_markup else element.text).split())
 
 
 class _Reader:

@@ -11,11 +11,11 @@ from crawler.core.link_header import is_page_link, names_a_page
 from crawler.core.urls import plain_url, refresh_target, resolve, route_of, web_url
 from crawler.extract.button_links import ControlLinks, control_links
 from crawler.extract.html import Document, Element
+from crawler.extract.tree import REFRESH
 
 MAX_LINKS = 100_000
 
 _LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object", "link")
-_REFRESH = "meta[http-equiv=refresh i]"
 _NO_WEB_LINKS = ("javascript:", "mailto:", "tel:")  # The commonest, which are spared the parser.
 _ROUTE = re.compile("#[/!]")
 _THIS_PAGE = frozenset({"", "#"})
@@ -112,7 +112,7 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
 def _hrefs(document: Document, of_controls: ControlLinks) -> tuple[list[Element | None], list[str]]:
     """Each href in page order, and beside it the `<a>` whose own it is, if any."""
     anchors, hrefs = [], []
-    tags = {*_LINK_TAGS, *(element.tag for element in [*of_controls, *document.select(_REFRESH)])}
+    tags = {*_LINK_TAGS, *(element.tag for element in [*of_controls, *document.select(REFRESH)])}
     for element in document.iter_elements(tags):
         anchor = element if element.tag == "a" else None
         href = (anchor and anchor.attr("href")) or _other_target(element)
@@ -138,7 +138,7 @@ def _other_target(element: Element) -> str | None:
             return element.attr("src")
         case "embed" | "object":
             return _if_document(element, element.attr("src") or element.attr("data"))
-        case "meta" if element.matches(_REFRESH) and not element.closest("noscript"):
+        case "meta" if element.matches(REFRESH) and not element.closest("noscript"):
             return refresh_target(element.attr("content") or "")
     return None
 

@@ -8,8 +8,8 @@ from crawler.core.urls import web_url
 from crawler.extract.decoding import parse_document
 from crawler.extract.html import Element
 from crawler.extract.links import base_url
+from crawler.extract.tree import PASSWORD_FIELD
 
-_PASSWORD = "input[type=password i]"
 _NAME_TYPES = frozenset({"", "text", "email", "tel", "number"})
 _SUBMIT = "button:not([type=button i], [type=reset i]), input[type=submit i]"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -47,11 +47,11 @@ def read_login_page(url: str, body: bytes, charset: str | None) -> LoginPage:
 
 
 def _asks_known_password(form: Element) -> bool:
-    return sum(not _is_decoy(field) for field in form.select(_PASSWORD)) == 1
+    return sum(not _is_decoy(field) for field in form.select(PASSWORD_FIELD)) == 1
 
 
 def _read(form: Element, url: str, base: str, encoding: str) -> LoginForm:
-    password = next(field for field in form.select(_PASSWORD) if not _is_decoy(field)).attr("name")
+    password = next(field for field in form.select(PASSWORD_FIELD) if not _is_decoy(field)).attr("name")
     names = _name_fields(form)
     stated = (field for field in names if "username" in (field.attr("autocomplete") or ""))
     user = next(stated, next((field for field in names if not field.attr("value")), names[0] if names else None))

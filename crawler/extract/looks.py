@@ -12,6 +12,7 @@ from crawler.extract.action_signs import href_of, label_of, says_log_out
 from crawler.extract.html import Document, Element
 from crawler.extract.links import Links
 from crawler.extract.parsed import Look
+from crawler.extract.tree import HEADINGS, elements_in, first_element
 
 
 def _class_pattern(pattern: str) -> re.Pattern[str]:
@@ -37,7 +38,6 @@ _PAGER = re.compile(
 )
 _NAVIGATION = "nav, header, [role=navigation], [role=banner], [role=menubar], .navbar, .nav, #nav, #header, #menu"
 _ROW = "tr, li, article"
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
 _FOR_SCREEN_READERS = (
     ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, svg, mat-icon,"
     " :is(i, span):is([class*=icon], [class*=material-symbols])"
@@ -162,13 +162,13 @@ class _Page:
         return paragraph is not None and self._is_sentence(paragraph)
 
     def _is_a_heading(self, element: Element) -> bool:
-        heading = element.closest(_HEADINGS) or element.select_one(_HEADINGS)
+        heading = element.closest(HEADINGS) or element.select_one(HEADINGS)
         return heading is not None and self._text(heading).strip() in element.text
 
     def _is_named_by_its_card(self, link: str, wrappers: list[Element]) -> bool:
         """A teaser's only link, whatever it says, to a URL that spells the teaser's heading."""
         for card in wrappers[1:]:
-            if headings := self._select(card, _HEADINGS):
+            if headings := self._select(card, HEADINGS):
                 return len(self._select(card, "a")) == 1 and _spells(headings[0].text.lower(), link, 1)
         return False
 
@@ -196,7 +196,7 @@ class _Page:
 
 def _opener_of(wrapper: Element) -> Element | None:
     """The button with which it begins, if that opens a menu."""
-    first = next((child for child in wrapper if isinstance(child, Element)), None)
+    first = first_element(wrapper)
     return first if first is not None and first.matches(_OPENER) else None
 
 
@@ -222,7 +222,7 @@ def _numbers_in(link: str) -> list[str]:
 
 def _wrappers(element: Element) -> list[Element]:
     """The element, and those just around it."""
-    around = (each for each in islice(element.ancestors, _WRAPPERS) if isinstance(each, Element))
+    around = elements_in(islice(element.ancestors, _WRAPPERS))
     return [element, *(each for each in around if each.tag not in {"html", "body", "main"})]
 
 

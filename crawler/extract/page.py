@@ -32,7 +32,7 @@ from crawler.extract.parsed import (
 )
 from crawler.extract.priorities import match_links, priorities_of
 from crawler.extract.routes import heading_remover
-from crawler.extract.shells import Clues, find_gap, is_blank
+from crawler.extract.shells import ScriptSigns, find_gap, is_blank
 from crawler.extract.skim import skim
 from crawler.extract.stand_ins import (
     MOST_STAND_IN_WORDS,
@@ -44,6 +44,7 @@ from crawler.extract.stand_ins import (
 from crawler.extract.template import PAGE_TEMPLATE
 from crawler.extract.title_parts import simplified, title_parts
 from crawler.extract.topic import topic_of
+from crawler.extract.tree import PASSWORD_FIELD, REFRESH
 from crawler.extract.variant_labels import find_variant_labels
 from crawler.extract.views import rows_of_view
 from crawler.extract.walls import (
@@ -124,10 +125,10 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.flaws = find_flaws(document, base, source.url) if source.keeps_text else None
     parsed.fields = read_fields(document, source.fields) if source.fields else None
     matches = match_links(document, base, topic_of(source.about)) if source.about else {}
-    clues = Clues.of(document)
+    signs = ScriptSigns.of(document)
     forwards = parsed.canonical not in {None, source.url} and _refreshes_to_canonical(document, base, parsed, source)
     # Extracting the article takes forms out of the tree.
-    has_password = document.select_one("input[type=password i]") is not None
+    has_password = document.select_one(PASSWORD_FIELD) is not None
     asks_consent = has_accept_button(document)
     selection = Selection(source.select, source.drop)
     content = extract_article(document, source.url, base, source.text_format, selection=selection, declared=declared)
@@ -140,14 +141,14 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     if source.rendered:
         parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) and not content.pictures else None
     else:
-        parsed.gap = find_gap(source, base, content, clues, links=len(parsed.links))
+        parsed.gap = find_gap(source, base, content, signs, links=len(parsed.links))
     parsed.error = _stand_in_error(source, parsed, content, has_password=has_password, asks_consent=asks_consent)
     return parsed, content
 
 
 def _refreshes_to_canonical(document: Document, base: str, parsed: Parsed, source: Source) -> bool:
     """A refresh alone may lead to a login or an apology. The canonical says that the page itself is there now."""
-    refresh = document.select_one("meta[http-equiv=refresh i]")
+    refresh = document.select_one(REFRESH)
     href = refresh and refresh_target(refresh.attr("content") or "")
     target = href and web_url(href, base)
     return bool(target and target == parsed.canonical and identity(target) != identity(source.url))

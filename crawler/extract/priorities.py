@@ -1,12 +1,13 @@
 """For `about`: how likely each of a page's links is to lead to the topic."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from crawler.core.urls import identity
 from crawler.extract.article import MainContent
-from crawler.extract.html import Document, Element, Node
+from crawler.extract.html import Document, Element
 from crawler.extract.links import resolver, without_fragment
 from crawler.extract.topic import FULL_MATCH, Topic, words_of_url
+from crawler.extract.tree import first_element
 
 _BLOCKS = "p, li, dt, dd, tr, article, div, h2, h3, h4"
 _LONGEST_TEXT = 300
@@ -66,20 +67,16 @@ def _entry_above(block: Element) -> str:
     inner_list = block.closest("ul, ol, dl")
     outer = inner_list and inner_list.closest("li, dd")
     if outer and outer.tag == "dd":
-        outer = _first_element(outer.previous_siblings)
+        outer = first_element(outer.previous_siblings)
     return _short_text(outer and outer.select_one("a, span, summary, button"))
 
 
 def _description(block: Element) -> str:
     """What follows a term, a teaser's heading or a grid's cell, unless that is the next link."""
-    after = None if block.matches("p, li, tr") else _first_element(block.next_siblings)
+    after = None if block.matches("p, li, tr") else first_element(block.next_siblings)
     return "" if after is None or after.select_one("a") else _short_text(after)
 
 
 def _short_text(element: Element | None) -> str:
     text = element.text if element is not None and element.select_one("li, tr, article") is None else ""
     return text if len(text) <= _LONGEST_TEXT else ""
-
-
-def _first_element(nodes: Iterable[Node]) -> Element | None:
-    return next((node for node in nodes if isinstance(node, Element)), None)

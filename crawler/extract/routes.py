@@ -6,17 +6,17 @@ from urllib.parse import unquote
 
 from crawler.core.urls import page_url
 from crawler.extract.html import Document
+from crawler.extract.tree import HEADINGS
 
 _WITH_ID = re.compile(r"([^#]*#[^?]*)\?id=([^&]*)")
 _DOCSIFY_ARTICLE = "article.markdown-section"  # The mirror's copy of a page has no scripts to tell by.
-_HEADINGS = ":is(h1, h2, h3, h4, h5, h6)"
 
 
 def heading_remover(document: Document, url: str) -> Callable[[str], str]:
     """For the rendered page at `url`: turns a link to a heading into one to its page, and leaves others alone."""
     scripts = (script.attr("src") or script.text for script in document.select("script"))
     is_docsify = document.select_one(_DOCSIFY_ARTICLE) or any("docsify" in script for script in scripts)
-    headings = {element.attr("id") for element in document.select(f"{_HEADINGS}[id], {_HEADINGS} > [id]")}
+    headings = {element.attr("id") for element in document.select(f":is({HEADINGS})[id], :is({HEADINGS}) > [id]")}
     own_page = page_url(own[1]) if (own := _WITH_ID.fullmatch(url)) else url
 
     def page_of(link: str) -> str:

@@ -13,25 +13,25 @@ from crawler.extract.article.words import count_words
 from crawler.extract.decoding import parse_document
 from crawler.extract.empty_places import (
     FRAME,
-    MAIN_PARTS,
     MARGINS,
     MEDIA,
     SHOWN,
     SKELETON_MARKS,
-    Order,
+    ContentOrder,
     is_empty,
     is_menu,
     is_named_as_content,
     is_placeholder,
     is_widget,
     marked_skeletons,
-    names_of,
+    names_for_scripts,
     rows_of_bars,
 )
 from crawler.extract.held_back import HeldBack, find_held_back
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import Gap, Source
 from crawler.extract.scripts import Scripts, names_in, writes_content
+from crawler.extract.tree import MAIN
 
 # With more words and more links than these, only an empty app root or a control that holds content back raises a doubt.
 FEW_WORDS, FEW_LINKS = 150, 3
@@ -47,12 +47,12 @@ _APP_ROOTS = (
     "app-root, [ng-view], [ui-view], [data-reactroot]"
 )
 _COMMON_ROOTS = "#root, #app, #__next"
-_CONTENT_PARTS = f"{MAIN_PARTS}, #content, .content"
+_CONTENT_PARTS = f"{MAIN}, #content, .content"
 _MENUS = "nav[id], #nav, #menu, #toc, #navigation"
 _CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre", "section", "table", "tbody", "ul"})
 
 
-class Clues(NamedTuple):
+class ScriptSigns(NamedTuple):
     """What may raise a doubt on a page that has much else. Quick enough to look for on every page."""
 
     has_empty_root: bool
@@ -60,27 +60,27 @@ class Clues(NamedTuple):
     held_back: HeldBack
 
     @classmethod
-    def of(cls, document: Document) -> "Clues":
+    def of(cls, document: Document) -> "ScriptSigns":
         """Call it before the article is extracted, which changes the tree."""
         parts = [*document.select(_COMMON_ROOTS), *document.select("main")]
         empty = [part for part in parts if not part.select_one("a, p, h1, h2") and is_empty(part)]
         return cls(any(part.tag != "main" for part in empty), bool(empty), find_held_back(document))
 
 
-def find_gap(source: Source, base: str, content: MainContent, clues: Clues, *, links: int) -> Gap | None:
+def find_gap(source: Source, base: str, content: MainContent, signs: ScriptSigns, *, links: int) -> Gap | None:
     """The place that scripts may fill, if the page has one."""
     is_short = content.words <= FEW_WORDS
-    has_list = HeldBack.PARTS in clues.held_back or (HeldBack.MORE in clues.held_back and not source.logged_in)
-    may_load_more = HeldBack.TABS in clues.held_back or (has_list and (is_short or content.kind == "listing"))
+    has_list = HeldBack.PARTS in signs.held_back or (HeldBack.MORE in signs.held_back and not source.logged_in)
+    may_load_more = HeldBack.TABS in signs.held_back or (has_list and (is_short or content.kind == "listing"))
     is_thin = content.words <= _MOST_TEASER_WORDS or (
         is_short
         and (
             links <= _MOST_PLAIN_PAGE_LINKS
-            or clues.has_empty_main
+            or signs.has_empty_main
             or any(map(source.body.__contains__, SKELETON_MARKS))
         )
     )
-    if not (is_thin or links <= FEW_LINKS or clues.has_empty_root or may_load_more):
+    if not (is_thin or links <= FEW_LINKS or signs.has_empty_root or may_load_more):
         return None
     if b"<script" not in source.body and b"<SCRIPT" not in source.body:
         return None
@@ -103,8 +103,8 @@ class _Page:
 
     def __init__(self, body: Element, scripts: Scripts, content: MainContent, links: int, *, has_query: bool) -> None:
         self._body = body
-        self._order = Order(body)
-        self._main = body.select_one(MAIN_PARTS) or body.select_one("article")
+        self._order = ContentOrder(body)
+        self._main = body.select_one(MAIN) or body.select_one("article")
         self._scripts = scripts
         self._writers = scripts.writers()
         self._content = content
@@ -129,9 +129,9 @@ class _Page:
             return None
         part = self._main or self._body
         if marked := next(marked_skeletons(part), None):
-            is_last = not Order(part).has_text_after(marked)
+            is_last = not ContentOrder(part).has_text_after(marked)
             files = [] if self._is_filled_inline(marked) else self._scripts.files
-            return Gap(names_of(marked)[0], is_last and self._words <= _MOST_TEASER_WORDS, files=files)
+            return Gap(names_for_scripts(marked)[0], is_last and self._words <= _MOST_TEASER_WORDS, files=files)
         return None
 
     def hole(self) -> Gap | None:
@@ -144,7 +144,7 @@ class _Page:
                 return self._gap(hole, is_whole_page=is_whole_page)
         holes = [hole for hole in holes if self._may_be_filled_by_files(hole)]
         if holes:
-            names = [name for hole in holes for name in names_of(hole)]
+            names = [name for hole in holes for name in names_for_scripts(hole)]
             return Gap(names[0], is_whole_page, files=self._scripts.files, names=list(dict.fromkeys(names)))
         if self._scripts.files and self._words <= _MOST_HEADING_WORDS and (root := self._body.select_one(_APP_ROOTS)):
             return self._gap(root, is_whole_page=False)  # Its few words may be a placeholder in another language.
@@ -164,14 +164,14 @@ class _Page:
         return Gap("load more", files=[] if is_inline else self._scripts.files)
 
     def _gap(self, element: Element, *, is_whole_page: bool) -> Gap:
-        names = names_of(element)
+        names = names_for_scripts(element)
         writes_body = element.tag == "body" and any(map(writes_content, self._writers))
         if writes_body or self._is_filled_inline(element) or (self._is_plain and self._scripts.import_more()):
             return Gap(names[0], is_whole_page)
         return Gap(names[0], is_whole_page, files=self._scripts.files, names=names)
 
     def _is_filled_inline(self, element: Element) -> bool:
-        return not self._inline_names.isdisjoint(names_of(element))
+        return not self._inline_names.isdisjoint(names_for_scripts(element))
 
     @cached_property
     def _inline_names(self) -> set[str]:
@@ -188,7 +188,7 @@ class _Page:
 
     def _holes(self) -> Iterator[Element]:
         """The empty elements that may be meant for content, or for the menu of a page that has hardly a link."""
-        main = self._body.select_one(MAIN_PARTS)
+        main = self._body.select_one(MAIN)
         if main and not self._has_query and main.select_one("#search-results"):
             return  # A manual's search page, with nothing to search for.
         if main and self._words <= FEW_WORDS and is_empty(main):

@@ -5,13 +5,13 @@ from functools import cache
 
 from crawler.extract.article import MainContent
 from crawler.extract.article.words import count_words, squeeze
-from crawler.extract.empty_places import MAIN_PARTS
 from crawler.extract.fingerprints import ends_of
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import LONGEST_NOTICE, Parsed
-from crawler.extract.shells import FEW_LINKS, FEW_WORDS, Clues
+from crawler.extract.shells import FEW_LINKS, FEW_WORDS, ScriptSigns
 from crawler.extract.stand_ins import is_maintenance_notice, is_soft_404
 from crawler.extract.title_parts import simplified, title_parts
+from crawler.extract.tree import MAIN, PASSWORD_FIELD
 from crawler.extract.walls import MOST_CONSENT_WORDS, is_login_wall, may_be_consent_wall
 
 _BESIDE_CONTENT = "nav, header, footer, aside, dialog, template, noscript, [hidden], [aria-hidden=true], [role=dialog]"
@@ -32,7 +32,7 @@ def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | 
             break
     else:
         return None
-    if _has_marks_of_stand_in(document, page) or any(Clues.of(document)):
+    if _has_marks_of_stand_in(document, page) or any(ScriptSigns.of(document)):
         return None
     if words <= MOST_CONSENT_WORDS and may_be_consent_wall(simplified(text), words):
         return None
@@ -51,7 +51,7 @@ def _longest_run_of_paragraphs(document: Document) -> list[str]:
 
 def _sentences_of_main(document: Document) -> list[str]:
     """A reference page or a thread has its prose in many small parts."""
-    if not (main := document.select_one(MAIN_PARTS) or document.select_one("article")) or main.closest(_BESIDE_CONTENT):
+    if not (main := document.select_one(MAIN) or document.select_one("article")) or main.closest(_BESIDE_CONTENT):
         return []
     others = main.select(f"{_BESIDE_CONTENT}, a, form, script, style")
     no_prose = {text for other in others for text in other.stripped_strings}
@@ -65,5 +65,5 @@ def _has_marks_of_stand_in(document: Document, page: Parsed) -> bool:
         is_soft_404(titles, "", 0)
         or is_maintenance_notice(titles, "", 0, 0)
         or is_login_wall(titles, "", 0, has_password=False)
-        or document.select_one("input[type=password i]") is not None
+        or document.select_one(PASSWORD_FIELD) is not None
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 _TITLE_SEPARATOR = re.compile(r" [-–—·•»/~]+ |\s?(?:[|｜]|::)\s?")
-_SIGNS_AT_THE_ENDS = re.compile(r"^\W+|\W+$")
+SIGNS_AT_THE_ENDS = re.compile(r"^\W+|\W+$")
 _LONGEST_TITLE = 200
 
 
@@ -16,4 +16,4 @@ def title_parts(titles: Iterable[str | None]) -> list[str]:
     """Each title, whole and in the parts that set it off from the site's name."""
     wholes = [simplified(title) for title in titles if title and len(title) <= _LONGEST_TITLE]
     parts = (part for whole in wholes for part in dict.fromkeys([whole, *_TITLE_SEPARATOR.split(whole)]))
-    return [_SIGNS_AT_THE_ENDS.sub("", part) for part in parts]
+    return [SIGNS_AT_THE_ENDS.sub("", part) for part in parts]

@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from crawler.extract.article import generators, kinds, marks, post_lists, render, rules
 from crawler.extract.article.authors import find_author
 from crawler.extract.article.byline import Byline
-from crawler.extract.article.cleanup import remove_landmarks, remove_unseen
+from crawler.extract.article.cleanup import remove_landmarks
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
 from crawler.extract.article.fallback import holds_enough, wider_content
 from crawler.extract.article.headings import find_anchors, list_headings, list_kept_headings
 from crawler.extract.article.headlines import find_headlines
-from crawler.extract.article.selection import Selection, apply
+from crawler.extract.article.normalize import simplify
+from crawler.extract.article.selection import Selection, apply_selection
 from crawler.extract.article.structure import Structure, read_structure
 from crawler.extract.article.titles import find_title
-from crawler.extract.article.words import HEADINGS, class_names, count_words
+from crawler.extract.article.words import class_names, count_words
 from crawler.extract.html import Document, Element
 from crawler.extract.images import LAZY_SOURCES
+from crawler.extract.tree import HEADING_TAGS
 
 if TYPE_CHECKING:
     from crawler.extract.article.model import Model
@@ -52,9 +54,9 @@ def extract_article(
     classes = class_names(body)
     # The title, author and date are the whole page's, whatever the user cuts from the text.
     whole = deepcopy(body) if any(selection) else body
-    is_selected = apply(selection, document, body)
+    is_selected = apply_selection(selection, document, body)
     for tree in dict.fromkeys((whole, body)):
-        page_length = remove_unseen(tree, classes)
+        page_length = simplify(tree, classes)
         if tree is whole or not is_selected:
             generators.tidy_generated(tree, classes)
 
@@ -81,15 +83,15 @@ def extract_article(
     kind = structure.kind or kind
     root = marked = body if is_selected else structure.content
     if root is None:
-        uncut, headings = deepcopy(body), list(body.iter_elements(HEADINGS))
+        uncut, headings = deepcopy(body), list(body.iter_elements(HEADING_TAGS))
         remove_landmarks(body, classes)
         marked = rules.find_content(body, classes, generator, posts, headlines)
         root = marked or _by_model(body, declared.title, clues, models.blocks)
         structure.complete(root)
         outline = list_kept_headings(root, headings, uncut)
-        is_by_shape = bool(marked and not generator)
-        is_in_doubt = not holds_enough(root, page_length, is_by_shape=is_by_shape)
-        if is_in_doubt and (wider := wider_content(root, uncut, classes, declared.title, is_by_shape=is_by_shape)):
+        is_guess = bool(marked and not generator)
+        is_in_doubt = not holds_enough(root, page_length, is_guess=is_guess)
+        if is_in_doubt and (wider := wider_content(root, uncut, classes, declared.title, is_guess=is_guess)):
             root, marked, outline = wider, wider, list_headings(wider, find_anchors(wider))
     else:
         outline = list_headings(root, find_anchors(root) if is_selected else {})
@@ -99,8 +101,10 @@ def extract_article(
     text, plain = render.write(root, base_url, text_format, is_selected=is_selected)
     if not kind:
         clues |= kinds.page_clues(url, declared, root, plain)
-        is_signed = bool(marked and author and published and marked.matches(marks.POST_BODY))
-        kind = kinds.find_kind(clues, models.kind, is_whole=marked is not None and not is_selected, is_signed=is_signed)
+        has_byline = bool(marked and author and published and marked.matches(marks.POST_BODY))
+        kind = kinds.find_kind(
+            clues, models.kind, is_whole=marked is not None and not is_selected, has_byline=has_byline
+        )
     select_missed = bool(selection.select) and not is_selected
     words = count_words(plain)
     return MainContent(title, author, published, text, plain, words, kind, select_missed, pictures, links, outline)

@@ -14,6 +14,7 @@ BLOCK_TAGS = frozenset({
     "hgroup", "hr", "legend", "li", "main", "menu", "nav", "noscript", "ol", "p", "pre", "section", "summary",
     "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul",
 })  # fmt: skip
+BLOCKS = ", ".join(sorted(BLOCK_TAGS))
 _CONTROLS = frozenset({"a", "button", "label"})
 
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Container
 
-from crawler.extract.article.normalize import simplify
 from crawler.extract.article.normalize.markup import HIDDEN
-from crawler.extract.article.words import class_names
 from crawler.extract.html import Element
-
-MAIN = "main, [role=main]"
+from crawler.extract.tree import MAIN
 
 _FOR_SCREEN_READERS = (
     "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "show-for-sr",
@@ -15,14 +12,6 @@ _FOR_SCREEN_READERS = (
 )  # fmt: skip
 _LANDMARKS = "nav, footer, dialog, [role]"
 _LANDMARK_ROLES = frozenset({"navigation", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"})
-
-
-def remove_unseen(body: Element, classes: set[str] | None = None) -> int:
-    """The first pass. It leaves formulas, footnotes, tabs and the like in the plain forms that `normalize` describes.
-
-    `classes` is `class_names(body)`, for a caller that has it already. Returns the length of the page's text.
-    """
-    return simplify(body, class_names(body) if classes is None else classes)
 
 
 def remove_landmarks(body: Element, classes: set[str]) -> None:

@@ -113,7 +113,7 @@ def _shown_dates(declared: Declared, byline: Byline, url: str, read: Reader) -> 
     if in_url := _IN_URL.search(url):
         yield read("-".join(in_url.groups()))
     yield from _line_dates(byline.beside(), read)
-    yield from map(read, declared.meta(*sorted(filter(_OTHER_META.search, declared.meta_keys())), *_VAGUE_META))
+    yield from map(read, declared.meta(*sorted(filter(_OTHER_META.search, declared.tags)), *_VAGUE_META))
     after = byline.after()
     yield from _line_dates(chain(islice(after, 15), byline.before(), after), read)
     # A script may describe other pages too, so its date counts only if it is the only one.

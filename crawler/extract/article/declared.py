@@ -58,9 +58,6 @@ class Declared:
         """The values of these meta tags, in the order of the keys."""
         return [tidy(value) for key in filter(self.tags.__contains__, keys) for value in self.tags[key]]
 
-    def meta_keys(self) -> set[str]:
-        return set(self.tags)
-
     def dates_in_scripts(self) -> list[str]:
         """Publication dates in an application's state, or in JSON-LD too broken to parse."""
         return [stamp for script in self._scripts for stamp in _DATE_IN_SCRIPT.findall(script.text)]

@@ -6,8 +6,9 @@ from crawler.extract.article.cleanup import remove_landmarks
 from crawler.extract.article.furniture import LONG_TEXT, remove_furniture
 from crawler.extract.article.headlines import find_headlines
 from crawler.extract.article.marks import POST_BODY
-from crawler.extract.article.words import HEADINGS, length_of, prose_length, squeeze
+from crawler.extract.article.words import length_of, prose_length, squeeze
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS
 
 # How many times as long as the article a page's prose may be. The model and a generator's mark can tell an article
 # from long comments and teasers. A rule that goes by the page's shape can't.
@@ -15,21 +16,19 @@ _MOST_TIMES, _MOST_TIMES_BY_SHAPE = 50, 4
 _LEAST_PROSE = 60  # in characters: less is no better than a bare headline
 
 
-def holds_enough(content: Element, page_length: int, *, is_by_shape: bool) -> bool:
+def holds_enough(content: Element, page_length: int, *, is_guess: bool) -> bool:
     """True if the page's text is too short to call `content` into doubt. As a rule the first few lines tell."""
-    enough = _headline_length(content) + page_length / (_MOST_TIMES_BY_SHAPE if is_by_shape else _MOST_TIMES)
+    enough = _headline_length(content) + page_length / (_MOST_TIMES_BY_SHAPE if is_guess else _MOST_TIMES)
     return any(length > enough for length in accumulate(map(len, map(squeeze, content.stripped_strings))))
 
 
-def wider_content(
-    content: Element, uncut: Element, classes: set[str], title: str, *, is_by_shape: bool
-) -> Element | None:
+def wider_content(content: Element, uncut: Element, classes: set[str], title: str, *, is_guess: bool) -> Element | None:
     """The whole page less its furniture, if `content` holds too little of that. `uncut` is a copy of the body."""
     length = length_of(content) - _headline_length(content)
     is_bare = not length and content.select_one("img") is None
     if not is_bare and content.matches(POST_BODY):  # A post is whole, however many readers answer it.
         return None
-    least = _LEAST_PROSE if is_bare else max(LONG_TEXT, length * (_MOST_TIMES_BY_SHAPE if is_by_shape else _MOST_TIMES))
+    least = _LEAST_PROSE if is_bare else max(LONG_TEXT, length * (_MOST_TIMES_BY_SHAPE if is_guess else _MOST_TIMES))
     if prose_length(uncut) <= least:
         return None
     headline = find_headlines(uncut, title).own
@@ -39,5 +38,5 @@ def wider_content(
 
 
 def _headline_length(content: Element) -> int:
-    first = next(content.iter_elements(HEADINGS), None)
+    first = next(content.iter_elements(HEADING_TAGS), None)
     return length_of(first) if first else 0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.extract.article.blocks import Layout
-from crawler.extract.article.spans import FIRST_NAME_MARK, IN_ARTICLE, IN_COMMENTS, MARK_COUNT, Floats, Spans, array_of
+from crawler.extract.article.spans import IN_ARTICLE, IN_COMMENTS, MARK_COUNT, PAGE_MARKS, Floats, Spans, array_of
 from crawler.extract.article.vocabulary import Bags, Indices, code_points
 
 # Single rows, and tables of several.
@@ -24,7 +24,6 @@ _HEADLINE_RANK = np.array([0, 0, 1, 0.3, 0.2, 0, 0, 0])
 _TAG_NUMBERS = np.arange(len(_OWN_TAGS))[:, None]
 _SHARES = np.array([0.1, 0.33, 0.66])[:, None, None]
 _PROSE_WEIGHTS = np.array([1, 0.1], np.float32)  # outside comments, and in them
-_PAGE_MARKS = FIRST_NAME_MARK + np.array([0, 7, 11, 13])  # comments, bylines, posts and cards
 _LONG_WORD = re.compile(r"\w{4,}|[\u3040-\u9fff]")
 
 _COMMA, _STOP, _DIGIT, _CAPITAL, _SPACE, _HAN, _CURRENCY = range(1, 8)
@@ -39,7 +38,7 @@ for _kind, _characters in enumerate((",;，、،", ".!?。！？।؟", "0123456
 _HAN_LENGTH = 3
 
 
-class Outline:
+class BlockFeatures:
     """A page's blocks as arrays. Rows are features and columns are blocks throughout.
 
     Most pages are so short that a call of numpy costs more than its arithmetic, so like rows are made together.
@@ -177,7 +176,7 @@ class Outline:
         is_cut = in_article[2:-2] != in_article[1:-3]
         passed = self._since_headline(self._prose, self._links, self._has_tag[_H1], self._marks[IN_COMMENTS], is_cut)
         beside = _padded(np.array(own[:4], np.float32))
-        name_shares = self._marks[_PAGE_MARKS] @ self.length / total
+        name_shares = self._marks[PAGE_MARKS] @ self.length / total
         return [
             place / self.count,
             np.add.accumulate(self._prose) / self._all_prose,

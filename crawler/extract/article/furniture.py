@@ -6,23 +6,24 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from crawler.extract.article.cleanup import MAIN, is_attached
+from crawler.extract.article.cleanup import is_attached
 from crawler.extract.article.headlines import is_logo
-from crawler.extract.article.normalize.markup import FORM, HIDDEN
-from crawler.extract.article.words import HEADINGS, is_mostly_links, length_of, name_words, names_of, prose_length
+from crawler.extract.article.normalize.markup import HIDDEN, PLAIN_FORM
+from crawler.extract.article.words import is_mostly_links, length_of, name_words, names_of, prose_length
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS, HEADINGS, MAIN
 
 CONTAINERS = ("div", "section", "aside", "header", "ul", "ol", "p", "table", "td", "form", "time")
 LONG_TEXT = 300
 
 _BUTTONS = "button:not([role=tab], [aria-expanded])"
-_PLACES = frozenset({
+_FRAME_PARTS = frozenset({
     "nav", "navbar", "navigation", "navheader", "navfooter", "topnav", "sidenav", "docnav", "menu", "menubar",
     "mainmenu", "submenu", "breadcrumb", "breadcrumbs", "pagination", "pager", "nextpost", "prevpost", "sidebar",
     "footer", "foot", "related", "relatedposts", "yarpp", "comments", "skip", "clock", "csrf", "token", "feedback",
     "helpful", "tags", "prevnext",
 })  # fmt: skip
-_PLEAS = frozenset({
+_PROMOTIONS = frozenset({
     "cookie", "cookies", "consent", "share", "sharing", "shareblock", "sharedaddy", "shariff", "addtoany", "social",
     "newsletter", "subscribe", "ad", "ads", "advert", "advertisement", "adsbygoogle", "anzeige", "promo", "popup",
     "modal",
@@ -35,7 +36,7 @@ _MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "mast
 _CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition", "highlight", "language"})
 _PARTS_OF_A_TEXT = frozenset({"chapter", "section", "subsection", "subsubsection", "sect"})
 _ASKS_READERS = frozenset({"comments", "respond", "cookie", "cookies", "consent"})
-_STATES = frozenset({"has", "with", "no", "is", "tag", "category"})
+_MODIFIERS = frozenset({"has", "with", "no", "is", "tag", "category"})
 _CONTENTS_TABLE = re.compile(r"(?:^| )(?:toc|table of contents|on this page)(?: |$)")
 _SENTENCE_END = re.compile(r"[.!?:](?:\s|$)|[。！？।]")
 _ASKS_FOR_A_VOTE = re.compile(
@@ -45,14 +46,14 @@ _ASKS_FOR_A_VOTE = re.compile(
 _LONGEST_VOTE = 200
 _SHORTEST_TEXT, _LONGEST_MOTTO = 50, 80
 _NEIGHBOURS = 30
-_TEXT_BLOCKS = frozenset({"p", "pre", *HEADINGS})
+_TEXT_BLOCKS = frozenset({"p", "pre", *HEADING_TAGS})
 
 
-class Name(Enum):
+class Role(Enum):
     """What an element's names suggest."""
 
-    PLACE = auto()  # a part of the page's frame, such as a sidebar
-    PLEA = auto()  # an advert, or a box that wants a click
+    FRAME_PART = auto()  # a part of the page's frame, such as a sidebar
+    PROMOTION = auto()  # an advert, or a box that wants a click
     POST_PART = auto()  # what a blog sets around a post, such as the author's portrait
     MASTHEAD = auto()
     CONTENTS_TABLE = auto()
@@ -63,18 +64,22 @@ def remove_furniture(root: Element, headline: Element | None = None, *, is_all_t
     suspects = [
         (element, name)
         for element in root.iter_elements(CONTAINERS)
-        if (name := _name_of(element.tag, element.attr("class"), (id_ := element.attr("id")) and _short_id(id_)))
+        if (name := _role_of(element.tag, element.attr("class"), (id_ := element.attr("id")) and _short_id(id_)))
     ]
     if suspects:
-        core = _Core(root, headline, [element for element, _ in suspects])
+        main_text = _MainText(root, headline, [element for element, _ in suspects])
         # Only the first header can be the site's; later ones head the page's own parts.
-        masthead = next((element for element, name in suspects if name is Name.MASTHEAD), None)
+        masthead = next((element for element, name in suspects if name is Role.MASTHEAD), None)
         is_the_sites = masthead and root.tag == "body" and not masthead.closest(f"{MAIN}, article, section")
-        if masthead and is_the_sites and (not is_all_text or _acts_as_furniture(masthead, Name.MASTHEAD)):
-            _remove_masthead(masthead, core)
+        if masthead and is_the_sites and (not is_all_text or _acts_as_furniture(masthead, Role.MASTHEAD)):
+            _remove_masthead(masthead, main_text)
         for element, name in suspects:
-            is_exempt = name is Name.MASTHEAD or (is_all_text and name is Name.POST_PART)
-            if not is_exempt and is_attached(element) and _is_furniture(element, name, core, is_all_text=is_all_text):
+            is_exempt = name is Role.MASTHEAD or (is_all_text and name is Role.POST_PART)
+            if (
+                not is_exempt
+                and is_attached(element)
+                and _is_furniture(element, name, main_text, is_all_text=is_all_text)
+            ):
                 element.decompose()
     _remove_vote(root)
     root.remove(f"{HIDDEN}, {_BUTTONS}")
@@ -82,11 +87,11 @@ def remove_furniture(root: Element, headline: Element | None = None, *, is_all_t
 
 def is_plain_text(element: Element) -> bool:
     """Neither named as furniture nor mostly links."""
-    name = _name_of(element.tag, element.attr("class"), _short_id(element.attr("id") or ""))
-    return name in (None, Name.MASTHEAD) and not is_mostly_links(element)
+    name = _role_of(element.tag, element.attr("class"), _short_id(element.attr("id") or ""))
+    return name in (None, Role.MASTHEAD) and not is_mostly_links(element)
 
 
-class _Core:
+class _MainText:
     """The headline and the bulk of the text. A name on what holds either tells the layout or the subject."""
 
     def __init__(self, root: Element, headline: Element | None, suspects: list[Element]) -> None:
@@ -127,28 +132,33 @@ def _short_id(id_: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _name_of(tag: str, classes: str | None, id_words: str | None) -> Name | None:
+def _role_of(tag: str, classes: str | None, id_words: str | None) -> Role | None:
     names = [name_words(name) for name in (classes or "")[:200].split() if "[" not in name and ":" not in name]
     names.append((id_words or "").split())
-    words = [word for name in names if _STATES.isdisjoint(name[:1]) for word in name]
+    words = [word for name in names if _MODIFIERS.isdisjoint(name[:1]) for word in name]
     if not _CONTENT.isdisjoint(words):
         return None
-    if not _PLEAS.isdisjoint(words):
-        return Name.PLEA
-    if tag == "aside" or not _PLACES.isdisjoint(words):
-        return Name.PLACE
+    if not _PROMOTIONS.isdisjoint(words):
+        return Role.PROMOTION
+    if tag == "aside" or not _FRAME_PARTS.isdisjoint(words):
+        return Role.FRAME_PART
     if not _POST_PARTS.isdisjoint(words) or not _POST_NOTICES.isdisjoint(map("".join, names)):
-        return Name.POST_PART
+        return Role.POST_PART
     if _CONTENTS_TABLE.search(" ".join(words)):
-        return Name.CONTENTS_TABLE
-    return Name.MASTHEAD if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
+        return Role.CONTENTS_TABLE
+    return Role.MASTHEAD if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
 
 
-def _is_furniture(element: Element, name: Name, core: _Core, *, is_all_text: bool) -> bool:
-    if core.has_headline(element) or core.has_most_text(element) or element.closest("pre") or element.attr(FORM):
+def _is_furniture(element: Element, name: Role, main_text: _MainText, *, is_all_text: bool) -> bool:
+    if (
+        main_text.has_headline(element)
+        or main_text.has_most_text(element)
+        or element.closest("pre")
+        or element.attr(PLAIN_FORM)
+    ):
         return False
-    if name is Name.CONTENTS_TABLE:
-        return _repeats_the_headings(element, core.root)
+    if name is Role.CONTENTS_TABLE:
+        return _repeats_the_headings(element, main_text.root)
     if _is_a_section(element):
         return False
     return not (is_all_text or _is_amid_text(element)) or _acts_as_furniture(element, name)
@@ -172,12 +182,12 @@ def _repeats_the_headings(table: Element, root: Element) -> bool:
 def _is_a_section(element: Element) -> bool:
     """A manual's section has its subject for an id, though that be cookies or comments."""
     id_ = element.attr("id")
-    heading = element.select_one(", ".join(HEADINGS)) if id_ else None
+    heading = element.select_one(HEADINGS) if id_ else None
     if heading is None:
         return False
     if any(link.attr("href") == f"#{id_}" for link in heading.iter_elements("a")):
         return True
-    if _name_of(element.tag, element.attr("class"), None) or element.select_one("form, time, [class*=comment]"):
+    if _role_of(element.tag, element.attr("class"), None) or element.select_one("form, time, [class*=comment]"):
         return False
     is_part = element.tag == "section" or not _PARTS_OF_A_TEXT.isdisjoint(name_words(element.attr("class") or ""))
     return is_part and set(name_words(id_ or "")) <= set(name_words(heading.text)) and not is_mostly_links(element)
@@ -199,7 +209,7 @@ def _is_text(node: object) -> bool:
     return isinstance(node, Element) and (node.tag in _TEXT_BLOCKS or node.attr("class") in ("para", "paragraph"))
 
 
-def _acts_as_furniture(element: Element, name: Name) -> bool:
+def _acts_as_furniture(element: Element, name: Role) -> bool:
     """Amid the text a name is not enough: books call their boxes `sidebar`."""
     if element.tag == "form" or element.select_one("form, .comment, [class*=related-post]"):
         return True
@@ -211,19 +221,19 @@ def _acts_as_furniture(element: Element, name: Name) -> bool:
         return False
     is_picture = element.select_one("figure, img:not(a img)") is not None
     return (
-        name is Name.PLEA
+        name is Role.PROMOTION
         or "©" in element.text
         or not (is_picture or element.tag == "td" or _SENTENCE_END.search(element.text))
     )
 
 
-def _remove_masthead(masthead: Element, core: _Core) -> None:
+def _remove_masthead(masthead: Element, main_text: _MainText) -> None:
     """Its heading stays if the page has no other of that rank, unless it is a link, as a site's name is."""
-    heading = core.headline if core.has_headline(masthead) else None
-    if core.has_most_text(masthead) or (heading and _opens_the_text(masthead, heading)):
+    heading = main_text.headline if main_text.has_headline(masthead) else None
+    if main_text.has_most_text(masthead) or (heading and _opens_the_text(masthead, heading)):
         return
-    if heading is None and (first := masthead.select_one("h1, h2")) and not core.headline:
-        heading = first if len(core.root.find_all(first.tag, limit=2)) == 1 else None
+    if heading is None and (first := masthead.select_one("h1, h2")) and not main_text.headline:
+        heading = first if len(main_text.root.find_all(first.tag, limit=2)) == 1 else None
     if heading and not heading.select_one("a:not([href^='#'])"):
         masthead.insert_before(heading)
     masthead.decompose()
@@ -239,7 +249,7 @@ def _remove_vote(root: Element) -> None:
     ending = root.text[-10 * _LONGEST_VOTE :]
     if "?" not in ending or ("help" not in ending and "useful" not in ending):
         return
-    for element in root.iter_elements((*CONTAINERS, *HEADINGS)):
+    for element in root.iter_elements((*CONTAINERS, *HEADING_TAGS)):
         text = element.text
         if _ASKS_FOR_A_VOTE.match(text) and length_of(element) <= _LONGEST_VOTE and text in ending:
             element.decompose()

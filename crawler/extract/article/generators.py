@@ -13,11 +13,11 @@ class Generator(NamedTuple):
     signs: str
     """Class names, any of which shows that it made the page."""
     content: str = ""
-    """Empty where it marks none. Its extras are then sought in the whole page."""
+    """A selector of the content, like the fields below. If it is empty, `extras` are removed from the whole page."""
     extras: str = ""
     """What it adds to the content that the author did not write."""
     opening: str = ""
-    """The part of the content that it sets apart, at the top."""
+    """A title or an introduction that stands outside `content`, and is moved to its start."""
     misnamed: str = ""
     """Content whose tag or class is that of furniture."""
     lines: str = ""
@@ -25,9 +25,13 @@ class Generator(NamedTuple):
     line_starts: str = ""
     """Inline elements before which only its style sheet breaks the line."""
     canvas: str = ""
-    """A page builder's: the part that the author fills with boxes. The theme's own parts may be built so too."""
+    """In a page builder, the area that the author fills. A theme's header or footer may match it too."""
     signatures: tuple[str, ...] = ()
-    """Of an API's functions and types. Each is sought under any theme, if the page has the last class that it names."""
+    """Selectors of API signatures. Each applies under any theme, if the page has the last class that it names."""
+    listing_signs: str = ""
+    """Class names that only its indexes, histories and other lists have. They too apply under any theme."""
+    archive: str = ""
+    """A blog engine's list of posts, which may hold a single one."""
 
 
 _DOCBOOK = (
@@ -46,13 +50,26 @@ _GENERATORS = {
         "#filetoc, .mw-htmlform-ooui-wrapper, .mw-usertoollinks, .mw-history-histlinks, .mw-history-undo, "
         ".mw-history-legend, .mw-changeslist-time:has(+ .mw-changeslist-date)",
         misnamed=".mw-pager-body",
+        listing_signs="mw-category-generated ns-special action-history",
     ),
-    "DokuWiki": Generator("dokuwiki", ".dokuwiki div.page", "#dw__toc, .secedit, .docInfo"),
+    "DokuWiki": Generator(
+        "dokuwiki",
+        ".dokuwiki div.page",
+        "#dw__toc, .secedit, .docInfo",
+        listing_signs="mode_index mode_search mode_recent mode_revisions mode_backlink",
+    ),
     "Fossil": Generator(
-        "mainmenu", "body[class*=rpage-] > div.content", ".title > h1", "body > :is(header, .header) > .title"
+        "mainmenu",
+        "body[class*=rpage-] > div.content",
+        ".title > h1",
+        "body > :is(header, .header) > .title",
+        listing_signs="cpage-timeline cpage-brlist cpage-taglist cpage-dir cpage-tree cpage-wcontent",
     ),
     "Material for MkDocs": Generator(
-        "md-content__inner", ".md-content__inner", ".md-content__button, .md-source-file, .md-feedback, .md-tags"
+        "md-content__inner",
+        ".md-content__inner",
+        ".md-content__button, .md-source-file, .md-feedback, .md-tags",
+        listing_signs="md-post--excerpt",
     ),
     "Docusaurus": Generator("theme-doc-markdown", ".theme-doc-markdown"),
     "VitePress": Generator("vp-doc", "main .vp-doc"),
@@ -113,6 +130,15 @@ _GENERATORS = {
         "div.body[role=main], .bodywrapper > div.body, article.bd-article, .article-container > article[role=main]",
         ".viewcode-link",
         signatures=("dt.sig", ".sig-object", "dt:has(.descname)"),
+        listing_signs="indextable",
+    ),
+    "Nikola": Generator(
+        "postlist postindex",
+        archive="article:is(.tagpage, .tagindex, .authorpage, .authorindex, .listpage) > .postlist, "
+        ".postindex > article.h-entry",
+    ),
+    "Hexo": Generator(
+        "archives-wrap posts-collapse", archive="#main > section.archives-wrap, .main-inner.posts-collapse"
     ),
     "Elementor": Generator(
         "elementor", canvas=".elementor:is([data-elementor-type=wp-page], [data-elementor-type=wp-post])"
@@ -122,6 +148,7 @@ _GENERATORS = {
     "Beaver Builder": Generator("fl-builder-content-primary", canvas=".fl-builder-content-primary"),
 }
 _SIGNS = {sign: row for row in _GENERATORS.values() for sign in row.signs.split()}
+_LISTING_SIGNS = frozenset(sign for row in _GENERATORS.values() for sign in row.listing_signs.split())
 _SIGNATURES = {
     re.findall(r"\.([\w-]+)", selector)[-1]: selector for row in _GENERATORS.values() for selector in row.signatures
 }
@@ -137,8 +164,14 @@ def _suspected(classes: set[str]) -> Iterable[Generator]:
     return dict.fromkeys([row for sign, row in _SIGNS.items() if sign in classes])
 
 
+def is_listing(body: Element, classes: set[str], generator: Generator | None) -> bool:
+    if generator:
+        return not _LISTING_SIGNS.isdisjoint(classes)
+    return any(row.archive and body.select_one(row.archive) for row in _suspected(classes))
+
+
 def tidy_generated(body: Element, classes: set[str]) -> None:
-    """Apply the rows that mark no content."""
+    """Apply the rows that have no `content` to the whole page."""
     for generator in _suspected(classes):
         if not generator.content:
             if generator.extras:
@@ -176,7 +209,7 @@ def generated_content(body: Element, generator: Generator) -> Element | None:
 
 
 def generated_title(body: Element, generator: Generator) -> str | None:
-    """Where the opening is a bare line, not a heading."""
+    """The text of `opening`, for generators that do not make their title a heading."""
     opening = body.select_one(generator.opening) if generator.opening else None
     parts = (part for part in opening or () if type(part) is Text or (type(part) is Element and part.tag == "a"))
     return squeeze("".join(part.text for part in parts)) or None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from crawler.extract.article.words import HEADINGS, shows_text, squeeze
+from crawler.extract.article.words import shows_text, squeeze
 from crawler.extract.html import Element, Node
+from crawler.extract.tree import HEADING_TAGS
 from crawler.items import Heading
 
 _MOST_WRAPPERS, _MOST_SIBLINGS, _LONGEST_TEXT = 4, 8, 500
@@ -14,11 +15,11 @@ _LAYOUT_ID = re.compile(r"(?:[\W_]*(?:app|body|container|content|docs?|main|page
 
 
 def find_anchors(body: Element) -> dict[Element, str]:
-    return _anchors((heading, heading) for heading in body.iter_elements(HEADINGS))
+    return _anchors((heading, heading) for heading in body.iter_elements(HEADING_TAGS))
 
 
 def list_headings(root: Element, anchors: dict[Element, str]) -> list[Heading]:
-    return _outline(root.iter_elements(HEADINGS), anchors)
+    return _outline(root.iter_elements(HEADING_TAGS), anchors)
 
 
 def list_kept_headings(content: Element, headings: list[Element], uncut: Element) -> list[Heading]:
@@ -26,9 +27,9 @@ def list_kept_headings(content: Element, headings: list[Element], uncut: Element
 
     `headings` are all that the body had when `uncut` was copied from it.
     """
-    kept = dict.fromkeys(content.iter_elements(HEADINGS))
+    kept = dict.fromkeys(content.iter_elements(HEADING_TAGS))
     count = max((number for number, heading in enumerate(headings, 1) if heading in kept), default=0)
-    return _outline(kept, _anchors(zip(headings[:count], uncut.iter_elements(HEADINGS), strict=False)))
+    return _outline(kept, _anchors(zip(headings[:count], uncut.iter_elements(HEADING_TAGS), strict=False)))
 
 
 def _outline(headings: Iterable[Element], anchors: dict[Element, str]) -> list[Heading]:

@@ -5,9 +5,9 @@ from itertools import islice
 from string import digits
 from typing import NamedTuple
 
-from crawler.extract.article.cleanup import MAIN
-from crawler.extract.article.words import HEADINGS, is_mostly_links, key_of, length_of, names_of, prose_length
+from crawler.extract.article.words import is_mostly_links, key_of, length_of, names_of, prose_length
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS, MAIN, first_element
 
 SEPARATOR = re.compile(r"( (?:[-–—·•»«›‹>/~:⋆*←→]|::|--|//|>>) |\s*[|｜]+\s*|: |(?<=[\u3000-\uffef])[_-])")
 SECTION_NUMBER = re.compile(r"\s*\d\d?\.(?:\d\d?\.?)*\s+")
@@ -54,7 +54,7 @@ def find_headlines(body: Element, title: str) -> Headlines:
     parts = list(filter(None, map(key_of, pieces)))
     own: _Heading | None = None
     sites: set[str] = set()
-    for element in islice(body.iter_elements(HEADINGS), _MOST_HEADINGS if parts else 0):
+    for element in islice(body.iter_elements(HEADING_TAGS), _MOST_HEADINGS if parts else 0):
         key = key_of(element.text[:_LONGEST_HEADING])
         heading = _Heading(element, key, _parts_shown(key, element.tag, parts))
         if heading.parts and _shows_site(heading, parts, body, is_first=not own):
@@ -140,7 +140,7 @@ def between(first: Element, last: Element) -> list[Element]:
     while node is not None and node != last:
         if node in holders:
             node = next(child for child in node if isinstance(child, Element))
-        elif later := next((peer for peer in node.next_siblings if isinstance(peer, Element)), None):
+        elif later := first_element(node.next_siblings):
             node = later
         else:
             node = node.parent if isinstance(node.parent, Element) and node.parent not in holders else None

@@ -13,8 +13,8 @@ import msgspec
 
 from crawler.extract.article.declared import Declared, types_of
 from crawler.extract.article.normalize.markup import by_tag
-from crawler.extract.article.words import HEADINGS
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS
 
 KINDS = ("article", "listing", "product", "forum")
 FILE_NAME = "kinds.json.gz"
@@ -54,13 +54,13 @@ class Scorer:
         return scores
 
 
-def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool, is_signed: bool = False) -> str:
+def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool, has_byline: bool = False) -> str:
     """`is_whole` says that the page marked its content, so that all of its links and prices are still there.
 
-    `is_signed` says that the content is one post's text, with an author and a date.
+    `has_byline` says that the content is one post's text, with an author and a date.
     """
     kinds, shape = list(KINDS), clues["shape"]
-    if is_signed or _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
+    if has_byline or _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
         kinds.remove("listing")
     if is_whole and "price" not in clues["structure"] and "Product" not in clues["declared"]:
         kinds.remove("product")
@@ -100,7 +100,7 @@ def page_clues(url: str, declared: Declared, root: Element, plain: str) -> Clues
     place |= {f"depth {len(parts)}", f"host {address.netloc.partition('.')[0]}"}
     place |= {f"slug {_size(''.join(parts[-1:]).count('-'))}", *(f"?{word}" for word in _WORD.findall(address.query))}
     said = {kind for thing in declared.things for kind in types_of(thing)}
-    said |= {f"og {kind.lower()}" for kind in declared.meta("og:type")} | declared.meta_keys()
+    said |= {f"og {kind.lower()}" for kind in declared.meta("og:type")} | set(declared.tags)
     return {
         "url": place,
         "declared": said,
@@ -113,8 +113,8 @@ def _shape(root: Element, plain: str) -> set[str]:
     """Each measure gives a clue for every size that it reaches, so that near sizes have most clues in common."""
     length = len(plain) + 1
     lines = list(map(len, filter(None, plain.split("\n")))) or [0]
-    parts = by_tag(root, (*HEADINGS, "a", "img", "article"))
-    headings = [heading for tag in HEADINGS for heading in parts[tag]]
+    parts = by_tag(root, (*HEADING_TAGS, "a", "img", "article"))
+    headings = [heading for tag in HEADING_TAGS for heading in parts[tag]]
     prices = sum(map(plain.count, _CURRENCY_SIGNS))
     measures = {
         "length": length / 200,

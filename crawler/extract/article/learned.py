@@ -1,15 +1,15 @@
 """Find the content of a cluttered page with the model. Importing this loads numpy."""
 
 from crawler.extract.article.blocks import Box, Layout, cut, keep_only
-from crawler.extract.article.features import Outline
+from crawler.extract.article.features import BlockFeatures
 from crawler.extract.article.kinds import KINDS, Clues
 from crawler.extract.article.lists import keep_lists
 from crawler.extract.article.model import Model, packaged_model
-from crawler.extract.article.normalize.markup import FORM
+from crawler.extract.article.normalize.markup import PLAIN_FORM
 from crawler.extract.article.spans import Floats
 from crawler.extract.article.tables import holds_data
-from crawler.extract.article.words import HEADINGS
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS
 
 # The chance that a block needs on a page of which the model is sure, and how fast that falls with doubt.
 _STRICT, _LAX, _LENIENCE = 0.78, 0.6, 3.5
@@ -19,14 +19,14 @@ _LEAST_FOR_HEADING = 0.15
 def prune(body: Element, title: str, clues: Clues, model: Model | None) -> None:
     layout = cut(body)
     if layout.blocks:
-        outline = Outline(layout, title)
-        chances, of_kinds = (model or packaged_model()).chances(outline, clues)
-        keep: list[bool] = (chances >= _least_chance(chances, outline.length, of_kinds)).tolist()
+        features = BlockFeatures(layout, title)
+        chances, of_kinds = (model or packaged_model()).chances(features, clues)
+        keep: list[bool] = (chances >= _least_chance(chances, features.length, of_kinds)).tolist()
         has_code = _keep_wholes(layout, keep)
         keep_lists(layout, keep)
         _keep_headings(layout, keep, chances.tolist(), has_code=has_code)
-        if layout.boxes[layout.blocks[outline.headline].box].tag == "h1":
-            keep[outline.headline] |= has_code
+        if layout.boxes[layout.blocks[features.headline].box].tag == "h1":
+            keep[features.headline] |= has_code
         keep_only(layout, keep)
 
 
@@ -63,7 +63,9 @@ def _keep_wholes(layout: Layout, keep: list[bool]) -> bool:
 
 
 def _is_one_whole(box: Box) -> bool:
-    return holds_data(box.element) if box.tag == "table" else box.tag == "pre" or box.element.attr(FORM) == "callout"
+    return (
+        holds_data(box.element) if box.tag == "table" else box.tag == "pre" or box.element.attr(PLAIN_FORM) == "callout"
+    )
 
 
 def _keep_headings(layout: Layout, keep: list[bool], chances: list[float], *, has_code: bool) -> None:
@@ -72,5 +74,5 @@ def _keep_headings(layout: Layout, keep: list[bool], chances: list[float], *, ha
         if keep[at + 1] and not keep[at]:
             block = layout.blocks[at]
             box = layout.boxes[block.box]
-            heads = box.tag in HEADINGS[1:] and (has_code or chances[at] > _LEAST_FOR_HEADING)
-            keep[at] = heads or box.element.attr(FORM) == "label"
+            heads = box.tag in HEADING_TAGS[1:] and (has_code or chances[at] > _LEAST_FOR_HEADING)
+            keep[at] = heads or box.element.attr(PLAIN_FORM) == "label"

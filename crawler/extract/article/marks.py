@@ -2,42 +2,29 @@
 
 from itertools import islice
 
-from crawler.extract.article.cleanup import MAIN, is_attached
-from crawler.extract.article.generators import Generator, outermost
+from crawler.extract.article.cleanup import is_attached
+from crawler.extract.article.generators import Generator, is_listing, outermost
 from crawler.extract.article.headlines import SECTION_NUMBER, Headlines
-from crawler.extract.article.words import HEADINGS, key_of, length_of, link_length, prose_length, shows_text
+from crawler.extract.article.words import key_of, length_of, link_length, prose_length, shows_text
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS, MAIN, classes_of, common_ancestors
 
 _POST_BODIES = ("entry-content", "wp-block-post-content", "gh-content")
 POST_BODY = ", ".join(f".{name}" for name in _POST_BODIES)
+# WordPress and Ghost give the body of a list of posts all the classes in one of these groups.
 _ARCHIVES = (
     ("archive", "tag"), ("archive", "category"), ("archive", "date"), ("archive", "author"), ("home", "blog"),
     ("blog", "paged"), ("blog", "hfeed"), ("blog", "wp-embed-responsive"), ("search", "search-results"),
     ("tag-template",), ("author-template",),
 )  # fmt: skip
-_GENERATED_LISTINGS = frozenset({
-    "mw-category-generated", "ns-special", "action-history", "md-post--excerpt", "indextable", "mode_index",
-    "mode_search", "mode_recent", "mode_revisions", "mode_backlink", "cpage-timeline", "cpage-brlist", "cpage-taglist",
-    "cpage-dir", "cpage-tree", "cpage-wcontent",
-})  # fmt: skip
-_STATIC_ARCHIVES = frozenset({"postlist", "postindex", "archives-wrap", "posts-collapse"})
-_STATIC_ARCHIVE = (
-    "article:is(.tagpage, .tagindex, .authorpage, .authorindex, .listpage) > .postlist, .postindex > article.h-entry, "
-    "#main > section.archives-wrap, .main-inner.posts-collapse"
-)
 _MOST_HEADINGS, _MOST_MAINS = 40, 5
 
 
 def stated_kind(body: Element, classes: set[str], generator: Generator | None) -> str | None:
     """The page's kind, where the software that made it says."""
-    if generator:
-        return "article" if _GENERATED_LISTINGS.isdisjoint(classes) else "listing"
-    return "listing" if _is_archive(body) or _is_static_archive(body, classes) else None
-
-
-def _is_static_archive(body: Element, classes: set[str]) -> bool:
-    """Nikola and Hexo name their lists of posts, though one may hold a single post."""
-    return not _STATIC_ARCHIVES.isdisjoint(classes) and body.select_one(_STATIC_ARCHIVE) is not None
+    if is_listing(body, classes, generator) or (not generator and _is_archive(body)):
+        return "listing"
+    return "article" if generator else None
 
 
 def has_post_body(body: Element, classes: set[str]) -> bool:
@@ -51,8 +38,7 @@ def post_body(body: Element, classes: set[str]) -> Element | None:
 
 
 def _is_archive(body: Element) -> bool:
-    """WordPress and Ghost say so of their lists of posts: by tag, category, author, date or search."""
-    names = set((body.attr("class") or "").split())
+    names = set(classes_of(body))
     return any(names.issuperset(signs) for signs in _ARCHIVES) or any(
         name.startswith(("tax-", "post-type-archive")) and "archive" in names for name in names
     )
@@ -76,17 +62,17 @@ def _has_most_text(part: Element, whole: Element) -> bool:
 
 def anchored_sections(area: Element, headlines: Headlines) -> Element | None:
     """The element around the headings that link to themselves, as a manual's do whatever made it."""
-    headings = list(area.iter_elements(HEADINGS))
+    headings = list(area.iter_elements(HEADING_TAGS))
     first = next(filter(_is_anchored, headings[:_MOST_HEADINGS]), None)
     if first is None:
         return None
     last, half = next(filter(_is_anchored, reversed(headings))), prose_length(area) / 2
-    sections = next((element for element in _around(first, last) if length_of(element) > half), None)
+    sections = next((element for element in common_ancestors(first, last) if length_of(element) > half), None)
     headline = sections and headline_outside(sections, area, headlines)
     if not (sections and headline and area in headline.ancestors):
         return sections
     # What stands beside the sections, under the same headline, is content too unless it is mostly menus.
-    wider = _around(headline, sections)[0]
+    wider = common_ancestors(headline, sections)[0]
     adds_prose = 2 * (link_length(wider) - link_length(sections)) < length_of(wider) - length_of(sections)
     return wider if adds_prose or area.tag != "body" else sections
 
@@ -104,13 +90,7 @@ def headline_outside(root: Element, body: Element, headlines: Headlines) -> Elem
         return None
     first_level = islice(body.iter_elements("h1"), _MOST_HEADINGS)
     others = [heading for heading in first_level if heading not in holders and not headlines.names_site(heading)]
-    return max(others, key=lambda heading: len(_around(heading, root)), default=None)
-
-
-def _around(one: Element, other: Element) -> list[Element]:
-    """The elements that hold both, from the innermost to the body."""
-    shared = set(other.ancestors)
-    return [node for node in one.ancestors if node in shared and isinstance(node, Element) and node.tag != "html"]
+    return max(others, key=lambda heading: len(common_ancestors(heading, root)), default=None)
 
 
 def _is_anchored(heading: Element) -> bool:
@@ -120,10 +100,6 @@ def _is_anchored(heading: Element) -> bool:
         href = link.attr("href") or ""
         if href.startswith("#") and href != "#" and link.attr("aria-expanded") is None:
             section = heading.parent.attr("id") if isinstance(heading.parent, Element) else None
-            return href[1:] in (heading.attr("id"), section, link.attr("id")) or link.text.strip() in (
-                "",
-                "¶",
-                "#",
-                "§",
-            )
+            is_sign = link.text.strip() in ("", "¶", "#", "§")
+            return is_sign or href[1:] in (heading.attr("id"), section, link.attr("id"))
     return False

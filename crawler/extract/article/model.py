@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.extract.article import kinds
-from crawler.extract.article.features import Outline, Rows
+from crawler.extract.article.features import BlockFeatures, Rows
 from crawler.extract.article.spans import Floats
 from crawler.extract.article.vocabulary import SLOT_BITS, Indices, slots_of, with_pairs
 
@@ -71,27 +71,27 @@ class Lexicon:
         chances: Floats = odds / odds.sum()
         return chances
 
-    def rows(self, outline: Outline) -> Rows:
-        spans = outline.spans
-        words, pairs = np.add.reduceat(self._text.take(block_slots(outline)), outline.word_starts, 1)
-        return outline.word_rows(
-            spans.over_names(self._names) * spans.name_scale, (words + pairs) * block_scale(outline)
+    def rows(self, features: BlockFeatures) -> Rows:
+        spans = features.spans
+        words, pairs = np.add.reduceat(self._text.take(block_slots(features)), features.word_starts, 1)
+        return features.word_rows(
+            spans.over_names(self._names) * spans.name_scale, (words + pairs) * block_scale(features)
         )
 
 
-def block_slots(outline: Outline) -> Indices:
+def block_slots(features: BlockFeatures) -> Indices:
     """A row for the blocks' words, and one for their pairs of words."""
-    return slots_of(with_pairs(outline.words))
+    return slots_of(with_pairs(features.words))
 
 
-def block_scale(outline: Outline) -> Floats:
-    scale: Floats = outline.word_counts.astype(np.float32) ** -0.5
+def block_scale(features: BlockFeatures) -> Floats:
+    scale: Floats = features.word_counts.astype(np.float32) ** -0.5
     return scale
 
 
-def inputs(outline: Outline, kind_chances: Floats, lexicon: Lexicon) -> Floats:
+def inputs(features: BlockFeatures, kind_chances: Floats, lexicon: Lexicon) -> Floats:
     """Counts and lengths range widely, so the network sees their logarithms."""
-    rows = outline.table([outline.fixed, *lexicon.rows(outline), kind_chances.repeat(outline.count)])
+    rows = features.table([features.fixed, *lexicon.rows(features), kind_chances.repeat(features.count)])
     sizes: Floats = abs(rows)  # Changed in place, since fresh memory costs more than the arithmetic.
     sizes *= 3
     sizes += 1
@@ -118,10 +118,10 @@ class Model:
             raise ValueError(f"the article model has format {weights.format}, not {FORMAT}: train it again")
         self._lexicon, self._network = Lexicon(weights), Network(weights.layers)
 
-    def chances(self, outline: Outline, clues: kinds.Clues) -> tuple[Floats, Floats]:
+    def chances(self, features: BlockFeatures, clues: kinds.Clues) -> tuple[Floats, Floats]:
         """Each block's chance of being content, and the page's of being of each kind."""
         of_kinds = self._lexicon.kind_chances(clues)
-        return self._network.chances(inputs(outline, of_kinds, self._lexicon)), of_kinds
+        return self._network.chances(inputs(features, of_kinds, self._lexicon)), of_kinds
 
 
 @cache

@@ -5,21 +5,20 @@ from collections.abc import Iterable
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from crawler.extract.article.blocks import BLOCK_TAGS
-from crawler.extract.article.posts import kind_of
-from crawler.extract.article.words import HEADINGS, length_of, names_of, squeeze
+from crawler.extract.article.blocks import BLOCKS
+from crawler.extract.article.posts import tag_and_class
+from crawler.extract.article.words import length_of, names_of, squeeze
 from crawler.extract.currencies import CURRENCY, PRICE
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import HEADINGS
 
 LONGEST_LINE = 100
 NAMED_STOCK = (
     "[class*=stock i], [class*=availab i], [class*=sold i], [id*=stock i], [id*=availab i], [itemprop=availability]"
 )
 
-_BLOCKS = ", ".join(sorted(BLOCK_TAGS))
-_HEADINGS = ", ".join(HEADINGS)
-_TEASER = f":is({_HEADINGS}) a[href], a[href] :is({_HEADINGS})"
-_OWN_NAME = f"a[href], img, {_HEADINGS}"
+_TEASER = f":is({HEADINGS}) a[href], a[href] :is({HEADINGS})"
+_OWN_NAME = f"a[href], img, {HEADINGS}"
 _NODES_AFTER, _NODES_BEFORE = 500, 30
 _MOST_SENTENCES_BEFORE = 3
 _MOST_WORDS_BY_PRICE = 4
@@ -103,7 +102,7 @@ def _price_line(node: Text, text: str, around_headline: set[Node]) -> Element | 
     is_named = text[0].isdigit() and _is_named_price(holder)
     if not (is_named or CURRENCY.search(text) or text.endswith("-")) or holder.closest("nav, pre, code, h1"):
         return None
-    line = holder.closest(_BLOCKS) or holder
+    line = holder.closest(BLOCKS) or holder
     if line in around_headline or length_of(line) > LONGEST_LINE:
         line = holder
     shown = squeeze(line.text)
@@ -130,9 +129,11 @@ def _is_card(box: Node, price: Element) -> bool:
     ):
         return True
     peers = (node for side in (box.next_siblings, box.previous_siblings) for node in islice(side, 4))
-    twins = (peer for peer in peers if isinstance(peer, Element) and kind_of(peer) == kind_of(box))
+    twins = (peer for peer in peers if isinstance(peer, Element) and tag_and_class(peer) == tag_and_class(box))
     return bool(box.select_one(_OWN_NAME)) and any(
-        kind_of(line) == kind_of(price) and PRICE.search(squeeze(line.text)) and _depth(line) == _depth(price)
+        tag_and_class(line) == tag_and_class(price)
+        and PRICE.search(squeeze(line.text))
+        and _depth(line) == _depth(price)
         for twin in twins
         if twin.select_one(_OWN_NAME)
         for line in twin.iter_elements(price.tag, include_self=True)

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 
-from crawler.extract.article.words import HEADINGS, prose_length
+from crawler.extract.article.words import prose_length
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import HEADINGS, common_ancestors
 
 _LISTS = ("post-list", "postlist", "posts-list")
 _DATE = "time, .published, .post-meta, .post-date, .date"
-_TITLE_LINK = f":is({', '.join(HEADINGS)}, .post-title) > a[href], a.listtitle"
+_TITLE_LINK = f":is({HEADINGS}, .post-title) > a[href], a.listtitle"
 # A place in this page, or the profile of whoever wrote a post in a thread.
 _NO_POSTS_PAGE = re.compile(r"#|(?:^|/)(?:u|users?|members?|profiles?|people)[/.]")
 _FRAME = ("nav", "footer", "aside", "dialog")
@@ -56,5 +57,4 @@ def around(posts: list[Element]) -> Element | None:
     """The element that holds them all."""
     if box := posts[0].closest("aside"):  # Some themes set the newest post apart so.
         box.tag = "div"
-    shared = set(posts[-1].ancestors)
-    return next((node for node in posts[0].ancestors if node in shared and isinstance(node, Element)), None)
+    return next(iter(common_ancestors(posts[0], posts[-1])), None)

@@ -8,9 +8,10 @@ from itertools import dropwhile
 import msgspec
 
 from crawler.extract.article.blocks import BLOCK_TAGS
-from crawler.extract.article.posts import Post, is_date, kind_of
-from crawler.extract.article.words import HEADINGS, length_of, names_of, prose_length, squeeze
+from crawler.extract.article.posts import Post, is_date, tag_and_class
+from crawler.extract.article.words import length_of, names_of, prose_length, squeeze
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import HEADING_TAGS, elements_in
 
 SIGNATURE = re.compile(r"signat|(?<![a-z])sign?(?![a-z-])", re.IGNORECASE)
 MAY_BE_SIGNATURE = "[class*=sig i], [id*=sig i]"
@@ -19,8 +20,8 @@ _RANK = re.compile(r"title|rank|group|badge|banner", re.IGNORECASE)
 _REPLY = re.compile(r"\w{2,3}: ")
 _COUNT = re.compile(r"(?<!\S)\d+[a-z]?(?!\S)")
 _LETTERS = re.compile(r"[^\W\d_]")
-_WRITTEN = frozenset({"p", "pre", "blockquote", "ul", "ol", "li", "figure", *HEADINGS})
-_SUBHEADINGS = ", ".join(HEADINGS[1:])
+_WRITTEN = frozenset({"p", "pre", "blockquote", "ul", "ol", "li", "figure", *HEADING_TAGS})
+_SUBHEADINGS = ", ".join(HEADING_TAGS[1:])
 _LONGEST_LABEL = 40
 _LEAST_LIKENESS = 1.2
 _LONGEST_BYLINE = 200
@@ -75,7 +76,7 @@ def find_texts(posts: list[Post], lines: list[list[Line]]) -> list[list[Node]]:
             in_sentences += weight if weight > _LONGEST_LABEL else 0
             for element in line.within:
                 weights[element] += weight
-        around_date = {post.dated, *post.dated.ancestors}
+        around_date = post.around_date
         for element, weight in weights.items():
             kind = element not in around_date and _box_kind(element)
             if kind and (number not in by_kind[kind] or weight > by_kind[kind][number][0]):
@@ -100,7 +101,7 @@ def find_texts(posts: list[Post], lines: list[list[Line]]) -> list[list[Node]]:
 
 def _beside_date(post: Post) -> list[Node]:
     """A plain post has no box for its text: its paragraphs follow the line with the date, or else precede it."""
-    around_date = {post.dated, *post.dated.ancestors}
+    around_date = post.around_date
     nodes = post.nodes
     while dated := next((node for node in nodes if node in around_date), None):
         at = nodes.index(dated)
@@ -120,7 +121,7 @@ def _unusual_text(post: Post, kind: str | None) -> list[Node]:
     """A post may be a picture alone, or have its text in a box of another kind, as a moderator's may."""
     parts = [part for node in post.nodes for part in node.iter_elements(include_self=True)]
     pictures: list[Node] = [part for part in parts if _box_kind(part) == kind and part.select_one("img")]
-    around_date = {post.dated, *post.dated.ancestors}
+    around_date = post.around_date
     boxes = [part for part in parts if part.tag in BLOCK_TAGS and part not in around_date and prose_length(part)]
     return pictures[:1] or [*sorted(boxes, key=prose_length, reverse=True)[:1]]
 
@@ -140,10 +141,10 @@ def _total_weight(boxes: Boxes) -> float:
 
 def _box_kind(element: Element) -> str | None:
     if element.attr("class"):
-        return kind_of(element)
+        return tag_and_class(element)
     parent = element.parent
     is_box = element.tag in BLOCK_TAGS and element.tag not in _WRITTEN
-    return f"{kind_of(parent)} > {element.tag}" if is_box and isinstance(parent, Element) else None
+    return f"{tag_and_class(parent)} > {element.tag}" if is_box and isinstance(parent, Element) else None
 
 
 def _narrows(inner: Boxes, outer: Boxes) -> bool:
@@ -156,7 +157,7 @@ def _narrows(inner: Boxes, outer: Boxes) -> bool:
             return False
         part: Node = box
         while part != around and isinstance(part, Element) and part.parent:
-            kind = kind_of(part)
+            kind = tag_and_class(part)
             if any(_is_written(node, kind) for node in (*part.previous_siblings, *part.next_siblings)):
                 return False
             part = part.parent
@@ -167,8 +168,8 @@ def _precedes(boxes: Boxes, later: Boxes, posts: list[Post]) -> bool:
     """A signature may be longer than the posts, but they come first: between the date and it."""
     for number, (_, box) in later.items():
         weight, earlier = boxes.get(number, (0, box))
-        beside = [node for node in box.previous_siblings if isinstance(node, Element)]
-        is_after_date = beside[1:] and beside[1] in (posts[number].dated, *posts[number].dated.ancestors)
+        beside = list(elements_in(box.previous_siblings))
+        is_after_date = beside[1:] and beside[1] in posts[number].around_date
         if not (weight and is_after_date and beside[0] == earlier and not earlier.select_one("a")):
             return False
     return True
@@ -179,9 +180,9 @@ def _is_written(node: Node, kind_of_text: str) -> bool:
         return isinstance(node, Text) and bool(node.data.strip())
     if not node.text.strip() or SIGNATURE.search(names_of(node)):
         return False
-    if kind_of(node) == kind_of_text or node.matches("pre, blockquote") or node.select_one("pre, blockquote"):
+    if tag_and_class(node) == kind_of_text or node.matches("pre, blockquote") or node.select_one("pre, blockquote"):
         return True
-    return not node.attr("class") and node.tag not in ("div", *HEADINGS)
+    return not node.attr("class") and node.tag not in ("div", *HEADING_TAGS)
 
 
 def find_authors(lines: list[list[Line]]) -> list[str]:
@@ -218,7 +219,7 @@ def _place(line: Line) -> tuple[str, ...]:
     """Members of different ranks have their links styled differently."""
     within = line.within[line.within.index(line.link) :] if line.link in line.within else line.within
     named = next((box for box in within if box.attr("class") and box != line.link), within[-1])
-    return kind_of(named), *(box.tag for box in within[:2])
+    return tag_and_class(named), *(box.tag for box in within[:2])
 
 
 def _may_be_name(text: str) -> bool:

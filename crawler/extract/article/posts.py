@@ -10,6 +10,7 @@ from typing import NamedTuple
 from crawler.extract.article.dates import MONTHS
 from crawler.extract.article.words import prose_length, squeeze
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import elements_in
 
 _LONGEST_DATE_LINE = 100
 _MAY_BE_DATE = re.compile(r"\d(?:\d\d\d|[-/.:]\d)")
@@ -49,6 +50,10 @@ class Post(NamedTuple):
     def nodes(self) -> list[Node]:
         return [self.box, *self.later]
 
+    @property
+    def around_date(self) -> set[Node]:
+        return {self.dated, *self.dated.ancestors}
+
 
 def series_of_posts(dates: list[Dates]) -> list[list[Post]]:
     series = map(_posts_around, islice((group for group in dates if len(group) > 1), _MOST_SERIES))
@@ -71,13 +76,9 @@ def lone_post(dates: list[Dates], body: Element) -> Post | None:
     if box is None or box.select_one(_DIALOGS):
         return None
     # The author may have a column of their own.
-    columns = [part for part in box.previous_siblings if isinstance(part, Element)]
-    if (
-        len(columns) == 1
-        and columns[0].tag == box.tag
-        and isinstance(box.parent, Element)
-        and not columns[0].select_one("h1")
-    ):
+    columns = list(elements_in(box.previous_siblings))
+    has_column = len(columns) == 1 and columns[0].tag == box.tag and not columns[0].select_one("h1")
+    if has_column and isinstance(box.parent, Element):
         box = box.parent
     return Post(box, [], holder, date)
 
@@ -92,13 +93,13 @@ def day_in(line: str) -> str:
     return found[0] if found else line
 
 
-def kind_of(element: Element) -> str:
+def tag_and_class(element: Element) -> str:
     """Its tag and first class, less what tells one row from the next."""
-    return _kind(element.tag, element.attr("class"))
+    return _tag_and_class(element.tag, element.attr("class"))
 
 
 @lru_cache(maxsize=512)
-def _kind(tag: str, classes: str | None) -> str:
+def _tag_and_class(tag: str, classes: str | None) -> str:
     name = next(iter((classes or "").split(maxsplit=1)), "")
     return f"{tag} {name.rstrip('0123456789').removesuffix('odd').removesuffix('even')}"
 
@@ -125,9 +126,9 @@ def _by_class(dates: Dates) -> list[Dates]:
     """Classes tell a post's date from its author's. But posts that stand in a row may each have another class."""
     groups: defaultdict[str, Dates] = defaultdict(dict)
     for holder, date in dates.items():
-        groups[kind_of(holder.closest("[class]") or holder)][holder] = date
+        groups[tag_and_class(holder.closest("[class]") or holder)][holder] = date
     is_a_row = len(groups) > 1 and len({post.box.parent for post in _posts_around(dates)}) == 1
-    return [dates] if is_a_row and len(set(map(kind_of, dates))) == 1 else list(groups.values())
+    return [dates] if is_a_row and len(set(map(tag_and_class, dates))) == 1 else list(groups.values())
 
 
 def likeliest_first(groups: list[Dates]) -> list[Dates]:
@@ -140,8 +141,8 @@ def all_in_place(dates: Dates, body: Element) -> Dates:
     tags = _tags_above(first)
     if not "".join(tags).replace("-", "").isalnum():  # Such a tag would spoil the selector.
         return dates
-    kind = kind_of(first)
-    holders = (holder for holder in body.select(" > ".join(reversed(tags))) if kind_of(holder) == kind)
+    kind = tag_and_class(first)
+    holders = (holder for holder in body.select(" > ".join(reversed(tags))) if tag_and_class(holder) == kind)
     found = find_dates(node for holder in holders for node in (holder, *holder))
     return next((group for group in found if first in group), dates)
 
@@ -178,7 +179,7 @@ def _posts_around(dates: Dates) -> list[Post]:
     posts = []
     for holder, date in dates.items():
         around = takewhile(lambda node: dates_within[node] == 1, holder.ancestors)
-        box = [holder, *(node for node in around if isinstance(node, Element))][-1]
+        box = [holder, *elements_in(around)][-1]
         posts.append(Post(box, [*takewhile(lambda node: node not in dates_within, box.next_siblings)], holder, date))
     if not any(node.text.strip() for post in posts[:-1] for node in post.later):
         posts[-1].later.clear()

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from itertools import islice, takewhile
 
-from crawler.extract.article.blocks import BLOCK_TAGS
+from crawler.extract.article.blocks import BLOCK_TAGS, BLOCKS
 from crawler.extract.article.normalize.markup import HIDDEN
 from crawler.extract.article.offers import LONGEST_LINE, NAMED_STOCK, Offer
 from crawler.extract.article.tables import holds_data
 from crawler.extract.article.words import length_of, link_length, squeeze
 from crawler.extract.currencies import PRICE
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import MAIN
 
-_BLOCKS = ", ".join(sorted(BLOCK_TAGS))
 _NOT_FACTS = f"a, button, label, nav, footer, dialog, {HIDDEN}"
 _NAMED_SPECIFICATIONS = ":is(ul, div, section):is([class*=specs i], [class*=specif i], [class*=attributes i])"
 _SECTION_STARTS = "h1, h2, h3, table, dl"
@@ -92,7 +92,7 @@ def _lines(nodes: Iterable[Node], offer: Offer) -> list[Element]:
                 or len(node.data.strip()) > LONGEST_LINE
             ):
                 break
-            block = node.closest(_BLOCKS)
+            block = node.closest(BLOCKS)
             line = block if block and block not in around and _is_line(block) else node.parent
             is_hint = node.closest("form") != offer.price.closest("form") and node.data.strip().isalpha()  # "required"
             if isinstance(line, Element) and not is_hint and line not in around and _is_line(line):
@@ -112,7 +112,7 @@ def _stock(offer: Offer) -> Iterator[Element]:
 
 def _specifications(offer: Offer) -> list[Element]:
     """Pairs of a name and a value, anywhere in the page's main part."""
-    area = offer.box.closest("main, [role=main]") or offer.box.closest("body") or offer.box
+    area = offer.box.closest(MAIN) or offer.box.closest("body") or offer.box
     rows = dict.fromkeys(filter(_is_row, area.iter_elements(("div", "li"))))
     parts = [
         *filter(_holds_pairs, area.select(f"table, dl, ul, {_NAMED_SPECIFICATIONS}")),

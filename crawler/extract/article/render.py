@@ -12,21 +12,19 @@ from crawler.extract.article.content import TextFormat
 from crawler.extract.article.markdown import to_markdown
 from crawler.extract.article.normalize.endnotes import list_notes
 from crawler.extract.article.normalize.languages import LANGUAGE_NAME
-from crawler.extract.article.normalize.markup import CODE, FORM, HEADINGS, by_tag
+from crawler.extract.article.normalize.markup import CODE, PLAIN_FORM, by_tag
 from crawler.extract.article.tables import add_empty_header, simplify_table
 from crawler.extract.article.verbatim import Verbatim
-from crawler.extract.article.words import HEADINGS as HEADING_TAGS
 from crawler.extract.article.words import squeeze
-from crawler.extract.html import Element, PlainText, Text
+from crawler.extract.html import Element, Text
 from crawler.extract.images import LAZY_SOURCES, srcset_candidates
-
-_PLAIN = PlainText(layout="strict", bullet="")
+from crawler.extract.tree import HEADING_TAGS, HEADINGS, PLAIN_TEXT, texts_in
 
 # turbohtml writes whatever keeps its white space as a code block. Only a block that never wraps is likely to be one.
 _KEEPS_LINES = (
     "[style*=white-space]:is([style*=pre-wrap], [style*=pre-line], [style*=break-spaces], table *, :not(div, p))"
 )
-_MARKED = f"[{FORM}], [style*=white-space]"
+_MARKED = f"[{PLAIN_FORM}], [style*=white-space]"
 _LATER_LINE = re.compile(r"\n(?=.)")
 _LINK_SCHEMES = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _ENTITY = re.compile(r"(&#?\w+);")
@@ -49,7 +47,7 @@ def write(root: Element, base_url: str, text_format: TextFormat, *, is_selected:
         for node in root.descendants:
             if isinstance(node, Text):
                 node.data = without_controls(node.data)
-    plain = root.to_text(_PLAIN).rstrip().lstrip("\n")
+    plain = root.to_text(PLAIN_TEXT).rstrip().lstrip("\n")
     if (plain or is_selected) and text_format == "markdown":
         verbatim = Verbatim(root, plain, [*parts["math"], *marked])
         _shape_for_markdown(root, parts, marked, base_url)
@@ -63,7 +61,7 @@ def _append_notes(root: Element, marked: list[Element]) -> list[tuple[Element, T
     for label, note in list_notes(root, marked):
         remove_out_of_sight(note)
         opening = Text(f"[^{label}]: ")
-        first = next((node for node in note.descendants if isinstance(node, Text) and node.data.strip()), None)
+        first = next(texts_in(note.descendants), None)
         if first and not first.closest(f"{CODE}, math"):
             first.insert_before(opening)
         else:
@@ -179,7 +177,7 @@ def _lift_links_out_of_code(links: list[Element]) -> None:
             code.strip_tags("code, span")
             code.normalize()
             code.tag = "span"
-            for text in [node for node in code.descendants if isinstance(node, Text) and node.data.strip()]:
+            for text in list(texts_in(code.descendants)):
                 words = text.data.strip()
                 before, text.data, after = text.data.partition(words)
                 if before:

@@ -10,10 +10,11 @@ from crawler.extract.article.cleanup import is_attached
 from crawler.extract.article.furniture import CONTAINERS, LONG_TEXT, is_plain_text, remove_furniture
 from crawler.extract.article.generators import Generator, canvases, generated_content, outermost
 from crawler.extract.article.headlines import NO_HEADLINES, Headlines, between
-from crawler.extract.article.normalize.markup import FORM
-from crawler.extract.article.words import HEADINGS, length_of, link_length, prose_length
+from crawler.extract.article.normalize.markup import PLAIN_FORM
+from crawler.extract.article.words import length_of, link_length, prose_length
 from crawler.extract.currencies import PRICE
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADING_TAGS, elements_in
 
 # How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
 _BOXES_IN_A_PLAIN_PAGE, _BOXES_IN_A_TEXT, _BOXES_IN_A_MANUAL = 8, 4, 40
@@ -104,7 +105,7 @@ def _has_few_boxes(root: Element, most: int) -> bool:
 
 
 def _is_authors_box(element: Element, classes: str) -> bool:
-    return bool(_AUTHORS_BOX.search(classes) or element.attr(FORM))
+    return bool(_AUTHORS_BOX.search(classes) or element.attr(PLAIN_FORM))
 
 
 def _is_manual(root: Element) -> bool:
@@ -139,7 +140,7 @@ def _takes_its_opening(post: Element, headline: Element | None) -> bool:
 
 def _remove_last_heading(post: Element) -> None:
     """With nothing under it, it headed furniture that has gone, or that a script would add."""
-    headings = list(post.iter_elements(HEADINGS[1:]))
+    headings = list(post.iter_elements(HEADING_TAGS[1:]))
     last = headings[-1] if headings else None
     if last and post.text.rstrip().endswith(last.text.strip()) and post.select(f"img, {last.tag}")[-1] == last:
         last.decompose()
@@ -160,7 +161,7 @@ def _remove_unnamed_menus(root: Element) -> None:
     """Remove runs of links before the first heading, and those after a container that holds the text."""
     node = root.select_one("h1") or root.select_one("h2, h3")
     while node is not None and node != root and isinstance(parent := node.parent, Element):
-        siblings = [peer for peer in node.previous_siblings if isinstance(peer, Element)]
+        siblings = list(elements_in(node.previous_siblings))
         if node.tag in ("div", "td", "tr", "table") and node.select_one("p"):
             later = [peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)]
             if later and (length := length_of(node)) > LONG_TEXT:

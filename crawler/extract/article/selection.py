@@ -24,7 +24,7 @@ def check_selector(selector: str) -> str:
     return selector
 
 
-def apply(selection: Selection, document: Document, body: Element) -> bool:
+def apply_selection(selection: Selection, document: Document, body: Element) -> bool:
     """Cut the body down to the user's choice. True if `select` matched."""
     # Both are matched before anything goes, so that each sees the page that the user saw.
     dropped = document.select(selection.drop) if selection.drop else []

@@ -40,7 +40,7 @@ _NAME_GROUPS = (
 MARK_COUNT = len(_TAG_GROUPS) + len(_NAME_GROUPS)
 _TAG_MARKS = (1 << len(_TAG_GROUPS)) - 1
 IN_ARTICLE, IN_COMMENTS = 0, len(_TAG_GROUPS)
-FIRST_NAME_MARK = len(_TAG_GROUPS)
+PAGE_MARKS = len(_TAG_GROUPS) + np.array([0, 7, 11, 13])  # The name groups of comments, bylines, posts and cards.
 _LONGEST_NAMES = 120
 _UNSEEN = f"{HIDDEN}, [aria-hidden=true]"
 

@@ -129,7 +129,7 @@ def _fills(text: Element, box: Element) -> bool:
 
 def _frame(post: Post, lines: list[Line], text: set[Node]) -> list[Line]:
     """The lines outside the post's text, those nearest to its date first: another name may be an editor's."""
-    around_date = {post.dated, *post.dated.ancestors}
+    around_date = post.around_date
     outside = [line for line in lines if line.node not in text and text.isdisjoint(line.within)]
     outside = [line for line in outside if not _is_signature(line)]
     return sorted(outside, key=lambda line: -len(around_date.intersection(line.within)))

@@ -1,6 +1,5 @@
 """The article's title, without the site's name."""
 
-import re
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -15,15 +14,15 @@ from crawler.extract.article.headlines import (
     is_logo,
     is_short,
 )
-from crawler.extract.article.words import HEADINGS, key_of
+from crawler.extract.article.words import NOT_ALPHANUMERIC, key_of
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADINGS
 
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _MOST_HEADINGS = 10
 _STEM = 5  # letters that the forms of a word share
 
 
-class Heading(NamedTuple):
+class _Heading(NamedTuple):
     text: str
     key: str
     element: Element
@@ -50,7 +49,7 @@ def find_title(
     if not heading and own and (key := key_of(own.text)) not in sites:
         is_certain = own.tag == "h1" or headlines.site_keys
         if is_certain or (key == key_of(declared.title) and not _reworded(first_level, claims, 0.4)):
-            heading = Heading(_text_of(own), key, own)
+            heading = _Heading(_text_of(own), key, own)
     heading = heading or _reworded(first_level, claims, 0.25)
     if not heading:
         lower = [heading for tag in ("h2", "h3") for heading in _headings(body, tag, posts) if heading.key not in sites]
@@ -70,7 +69,7 @@ def find_title(
     return title, first_level[0].element if first_level else None
 
 
-def _may_name_the_site(heading: Heading, declared: Declared, sites: set[str]) -> bool:
+def _may_name_the_site(heading: _Heading, declared: Declared, sites: set[str]) -> bool:
     """It shows only the start of `<title>`, and the rest may be what tells the page from its neighbours."""
     whole = key_of(declared.title)
     rest = whole.removeprefix(heading.key)
@@ -82,7 +81,7 @@ def _may_name_the_site(heading: Heading, declared: Declared, sites: set[str]) ->
         return heading.element.tag == "h1" and "(" not in declared.title
     if ": " in declared.title and heading.element.select_one(LINK_AWAY):
         return True
-    stems = [word[:_STEM] for word in _NOT_ALPHANUMERIC.split(declared.file_name.casefold()) if len(word) > 2]
+    stems = [word[:_STEM] for word in NOT_ALPHANUMERIC.split(declared.file_name.casefold()) if len(word) > 2]
     return bool(stems) and rest.startswith(stems[-1]) and not any(stem in heading.key for stem in stems)
 
 
@@ -91,7 +90,7 @@ def _links_home(body: Element, name: str) -> bool:
     return any(key_of(link.text) == key_of(name) and HOME_PAGE.fullmatch(link.attr("href") or "") for link in links)
 
 
-def _extended(headings: list[Heading], claims: list[str], sites: set[str]) -> Heading | None:
+def _extended(headings: list[_Heading], claims: list[str], sites: set[str]) -> _Heading | None:
     """As "Lesson 4 - Colours" extends the title "Lesson 4"."""
     keys = set(map(key_of, claims)) - sites
     return next(
@@ -108,11 +107,11 @@ def _is_cut_in_doubt(body: Element, title: str, claims: list[str], sites: set[st
     return key_of(last) in key_of(text.lstrip()[: 2 * len(last)]) and claims[0] not in text
 
 
-def _headings(body: Element, tag: str, posts: set[Element]) -> list[Heading]:
+def _headings(body: Element, tag: str, posts: set[Element]) -> list[_Heading]:
     found = islice(body.iter_elements(tag), _MOST_HEADINGS)
     own = takewhile(lambda element: posts.isdisjoint(element.ancestors), found) if posts else found
     texts = ((_text_of(element), element) for element in own)
-    return [Heading(text, key, element) for text, element in texts if (key := key_of(text))]
+    return [_Heading(text, key, element) for text, element in texts if (key := key_of(text))]
 
 
 def _text_of(heading: Element) -> str:
@@ -121,18 +120,18 @@ def _text_of(heading: Element) -> str:
     return text.removesuffix(tidy(button.text)).strip() or text if button else text
 
 
-def _is_headline(heading: Heading) -> bool:
+def _is_headline(heading: _Heading) -> bool:
     """One word may be the name of the site or of a section, unless it opens the content."""
     return " " in heading.text or heading.element.closest(CONTENT) is not None
 
 
-def _only_one(headings: list[Heading]) -> Heading | None:
+def _only_one(headings: list[_Heading]) -> _Heading | None:
     """The highest heading of the text, unless it is one of several."""
     own = [heading for heading in headings if not heading.element.closest("nav, aside, footer")]
     return own[0] if own and all(other.element.tag != own[0].element.tag for other in own[1:]) else None
 
 
-def _agreed(headings: list[Heading], claims: list[str], least_share: float) -> Heading | None:
+def _agreed(headings: list[_Heading], claims: list[str], least_share: float) -> _Heading | None:
     keys = [key_of(claim) for claim in claims]
     agreed = [
         heading
@@ -142,27 +141,27 @@ def _agreed(headings: list[Heading], claims: list[str], least_share: float) -> H
     return max(agreed, key=lambda heading: (heading.key in keys, len(heading.key)), default=None)
 
 
-def _reworded(headings: list[Heading], claims: list[str], least_share: float) -> Heading | None:
+def _reworded(headings: list[_Heading], claims: list[str], least_share: float) -> _Heading | None:
     """A title that was rewritten for search engines still shares words with the headline."""
-    claimed = set(_NOT_ALPHANUMERIC.split(" ".join(claims).casefold()))
+    claimed = set(NOT_ALPHANUMERIC.split(" ".join(claims).casefold()))
 
-    def shared(heading: Heading) -> float:
-        words = set(_NOT_ALPHANUMERIC.split(heading.text.casefold())) - {""}
+    def shared(heading: _Heading) -> float:
+        words = set(NOT_ALPHANUMERIC.split(heading.text.casefold())) - {""}
         return len(words & claimed) / (len(words) + 1)
 
     best = max(headings, key=shared, default=None)
     return best if best and shared(best) >= least_share else None
 
 
-def _before_brackets(body: Element, title: str) -> Heading | None:
+def _before_brackets(body: Element, title: str) -> _Heading | None:
     """Under a title that reads "Section (Manual)", the heading may have any level and a number."""
     name, bracket, _ = title.partition(" (")
-    first = body.select_one(", ".join(HEADINGS)) if bracket and title.endswith(")") else None
+    first = body.select_one(HEADINGS) if bracket and title.endswith(")") else None
     text = _text_of(first) if first else ""
-    return Heading(text, key_of(text), first) if first and text.partition(" ")[2] == name else None
+    return _Heading(text, key_of(text), first) if first and text.partition(" ")[2] == name else None
 
 
-def _without_kicker(heading: Heading, claims: list[str]) -> str:
+def _without_kicker(heading: _Heading, claims: list[str]) -> str:
     """A heading may also hold a section's name or a subtitle, in an element of its own."""
     lines = [tidy(line) for line in islice(heading.element.stripped_strings, 6)]
     longest = max(lines, key=len, default="")

@@ -2,12 +2,13 @@
 
 import re
 
-from crawler.extract.article.normalize.markup import CODE, FORM, HEADINGS, holders_of, neighbour
+from crawler.extract.article.normalize.markup import CODE, PLAIN_FORM, holders_of, neighbour
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADINGS
 
 # The tree has no control characters left, so no page can forge a placeholder.
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
-_KEPT_AS_WRITTEN = f"math, [{FORM}=reference], [{FORM}=task]"
+_KEPT_AS_WRITTEN = f"math, [{PLAIN_FORM}=reference], [{PLAIN_FORM}=task]"
 _SIGN = re.compile(r"\[[x ]\]|\[\^[A-Za-z0-9]+\]")
 # What a reader that knows no formulas would take for a tag, a link or a footnote. TeX ignores a space there.
 _MARKUP_IN_TEX = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(:\[])|\[(?=\^)")

@@ -5,8 +5,6 @@ from typing import cast
 
 from crawler.extract.html import Element, Node, Text
 
-HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-
 # Han and kana are counted by the character, as word processors do.
 _IDEOGRAPHS = "\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao, Myanmar and Khmer: a word has about five characters.
@@ -16,7 +14,7 @@ _UNSPACED_OR_ITS_PUNCTUATION = re.compile(f"[{_IDEOGRAPHS}{_UNSPACED}\u3000-\u30
 # In UTF-8 each of those characters starts with one of these bytes, and a byte search is far quicker.
 _LEAD_BYTES = b"\xe0\xe1\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xef\xf0"
 _SPACE_OR_NOT = bytes(32 if byte <= 32 else 120 for byte in range(256))
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _QUICKER_IN_XPATH = 2000  # characters
@@ -72,7 +70,7 @@ def class_names(body: Element) -> set[str]:
 def key_of(text: str) -> str:
     """What is left to compare when case, spacing and punctuation are set aside."""
     key = text.encode(errors="ignore").translate(None, _ASCII_SIGNS).decode().casefold()
-    return key if key.isascii() or key.isalnum() else _NOT_ALPHANUMERIC.sub("", key)
+    return key if key.isascii() or key.isalnum() else NOT_ALPHANUMERIC.sub("", key)
 
 
 def names_of(element: Element) -> str:

@@ -7,10 +7,10 @@ _MASKED_LINK = "/cdn-cgi/l/email-protection#"
 
 
 def unmask_addresses(markup: Markup) -> None:
-    for link in markup.attributed("a[href*=email-protection]"):
+    for link in markup.with_attribute("a[href*=email-protection]"):
         if address := _unmask((link.attr("href") or "").partition(_MASKED_LINK)[2]):
             link.attrs["href"] = f"mailto:{address}"
-    for masked in markup.attributed("[data-cfemail]"):
+    for masked in markup.with_attribute("[data-cfemail]"):
         if address := _unmask(masked.attr("data-cfemail") or ""):
             masked.replace_with(Text(address))
 

@@ -8,7 +8,7 @@ from crawler.extract.html import Element, Text
 
 
 def wrap_text_after_tables(markup: Markup) -> None:
-    for table in markup.all("table"):
+    for table in markup.ever_with_tag("table"):
         line = list(
             takewhile(lambda node: not (isinstance(node, Element) and node.tag in BLOCK_TAGS), table.next_siblings)
         )

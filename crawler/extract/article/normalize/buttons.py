@@ -2,9 +2,10 @@
 
 import re
 
-from crawler.extract.article.normalize.markup import HEADINGS, MENUS, Markup, neighbour
+from crawler.extract.article.normalize.markup import MENUS, Markup, neighbour
 from crawler.extract.article.words import count_words
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADINGS
 
 _SPOKEN_OR_HIDDEN = "[hidden], [class*=sr-only], [class*=hidden], [style*=none], [role=tooltip]"
 _PATH = re.compile(r"/(?:[^\s\d]\S*)?")
@@ -15,7 +16,7 @@ _FEWEST_WORDS = 3
 
 
 def open_buttons(markup: Markup) -> None:
-    for button in markup.attached([button for button in markup.all("button") if _is_content(button)]):
+    for button in markup.attached([button for button in markup.ever_with_tag("button") if _is_content(button)]):
         button.tag = "span" if button.closest(f"{HEADINGS}, p, td, th") or _is_in_a_sentence(button) else "div"
         for part in button.select("div, p, :scope > *"):  # A style sheet sets them apart, on one line.
             part.insert_before(Text(" "))

@@ -2,9 +2,10 @@
 
 import re
 
-from crawler.extract.article.normalize.markup import CODE, FORM, HEADINGS, Markup, classes_of, label, neighbour, show
+from crawler.extract.article.normalize.markup import CODE, PLAIN_FORM, Markup, label, neighbour, show
 from crawler.extract.article.words import shows_text
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADINGS, classes_of, texts_in
 
 _BOXES = frozenset({
     "admonition", "theme-admonition", "admonitionblock", "markdown-alert", "custom-block", "custom-container",
@@ -35,8 +36,8 @@ _DEEPEST_TITLE = 5
 
 
 def quote_callouts(markup: Markup) -> None:
-    for box in (*markup.named(_NAMES), *markup.attributed("[role=note]:is(aside, [aria-label])")):
-        if box.tag in _CONTAINERS and not box.attr(FORM) and not box.select_one("h1, form") and box.text.strip():
+    for box in (*markup.with_class(_NAMES), *markup.with_attribute("[role=note]:is(aside, [aria-label])")):
+        if box.tag in _CONTAINERS and not box.attr(PLAIN_FORM) and not box.select_one("h1, form") and box.text.strip():
             _quote(box)
 
 
@@ -70,7 +71,7 @@ def _quote(box: Element) -> None:
     for folded in box.select(":scope > [class*=content]:is([hidden], [style*=none])"):
         show(folded)
     box.tag = "blockquote"
-    box.attrs[FORM] = "callout"
+    box.attrs[PLAIN_FORM] = "callout"
 
 
 def _remove_layout_table(box: Element) -> None:
@@ -113,7 +114,7 @@ def _first_with_text(element: Element) -> Element | Text | None:
 
 def _take_opening_word(box: Element) -> str | None:
     """In "Note: take care", the first word is the title."""
-    first = next((node for node in box.descendants if isinstance(node, Text) and node.data.strip()), None)
+    first = next(texts_in(box.descendants), None)
     if first and (word := _OPENING_WORD.match(first.data)) and word[1].lower() in _KINDS and not first.closest(CODE):
         rest, bold = first.data[word.end() :], first.closest("b, strong")
         if word[2] or (bold and not rest):

@@ -6,8 +6,9 @@ from textwrap import dedent
 
 from crawler.extract.article.normalize import raised, trim
 from crawler.extract.article.normalize.languages import language_of
-from crawler.extract.article.normalize.markup import HEADINGS, HIDDEN, Markup, neighbour
+from crawler.extract.article.normalize.markup import HIDDEN, Markup, neighbour
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADINGS, texts_in
 
 _DIAGRAMS = ("mermaid", "plantuml", "graphviz", "wavedrom")
 _DIAGRAM_SOURCE = re.compile(r"\S+\s+\S")
@@ -34,16 +35,16 @@ _BREAK_IN_SOURCE = re.compile(r"[ \t]*\n[ \t]*")
 
 
 def flatten_code(markup: Markup) -> None:
-    for cell in dict.fromkeys(pre.closest("td") for pre in markup.all("pre")):
+    for cell in dict.fromkeys(pre.closest("td") for pre in markup.ever_with_tag("pre")):
         if cell and cell.matches("td:first-child + td"):
             trim.remove_gutter(cell)
     unmarked = [*_named_listings(markup), *_listings_by_shape(markup)]
     for listing in unmarked:
         listing.tag = "pre"
-    listings = list(markup.select("pre") if unmarked else markup.tagged("pre"))
+    listings = list(markup.select("pre") if unmarked else markup.with_tag("pre"))
     if not listings:
         return
-    more_than_text = markup.possible(_MORE_THAN_TEXT)
+    more_than_text = markup.selector_for(_MORE_THAN_TEXT)
     for pre in markup.attached(listings):
         _flatten(pre, more_than_text)
     for (first, earlier), (second, text) in pairwise((pre, pre.text.strip()) for pre in listings):
@@ -53,18 +54,18 @@ def flatten_code(markup: Markup) -> None:
 
 def _named_listings(markup: Markup) -> list[Element]:
     found = []
-    for diagram in markup.named(_DIAGRAMS):
+    for diagram in markup.with_class(_DIAGRAMS):
         if not diagram.select_one("img, p, figcaption") and _DIAGRAM_SOURCE.match(diagram.text.strip()):
             diagram.attrs["data-language"] = next(name for name in _DIAGRAMS if diagram.has_class(name))
             diagram.text = dedent(diagram.text).strip()
             found.append(diagram)
-    for listing in markup.named(_WITHOUT_PRE):
+    for listing in markup.with_class(_WITHOUT_PRE):
         selector = next(lines for name, lines in _WITHOUT_PRE.items() if listing.has_class(name))
         if lines := listing.select(selector):
             trim.remove_extras(listing)
             listing.text = "\n".join(line.text.strip("\n\u200b").rstrip() for line in lines)
             found.append(listing)
-    for code in markup.named(("code-block", "hl")):
+    for code in markup.with_class(("code-block", "hl")):
         if code.matches("div.code-block:is([data-lang], [data-language]):not(:has(*)), code.block:not(pre *)"):
             code.text = dedent(code.text).strip("\n")
             found.append(code)
@@ -73,10 +74,10 @@ def _named_listings(markup: Markup) -> list[Element]:
 
 def _listings_by_shape(markup: Markup) -> list[Element]:
     """A highlighter's box of lines, and a `<code>` of several lines that stands by itself."""
-    boxes = dict.fromkeys(line.parent for line in markup.named(_LINE_NAMES) if line.matches("div:not(pre *)"))
+    boxes = dict.fromkeys(line.parent for line in markup.with_class(_LINE_NAMES) if line.matches("div:not(pre *)"))
     found = [box for box in boxes if isinstance(box, Element) and box.closest(_IN_A_HIGHLIGHTER)]
     found = [box for box in found if box.tag in ("div", "code") and box.text.strip() and not box.select_one("p")]
-    found += filter(_has_lines, markup.attributed("code:not(pre *)"))
+    found += filter(_has_lines, markup.with_attribute("code:not(pre *)"))
     return [listing for listing in found if not listing.select_one("pre")]
 
 
@@ -131,5 +132,5 @@ def _repeats(second: Element, first: Element) -> bool:
     """A page may hold a listing twice, for a light and a dark theme, or as highlighted and as written."""
     if any(pre.closest(HIDDEN) for pre in (first, second)):
         return False
-    before = next((node for node in second.preceding if isinstance(node, Text) and node.data.strip()), None)
+    before = next(texts_in(second.preceding), None)
     return before is not None and before.closest("pre") == first

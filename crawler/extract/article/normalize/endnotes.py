@@ -4,11 +4,11 @@ import re
 from itertools import count
 
 from crawler.extract.article.normalize.footnotes import COPY, KEY
-from crawler.extract.article.normalize.markup import FORM, neighbour
+from crawler.extract.article.normalize.markup import PLAIN_FORM, neighbour
 from crawler.extract.article.normalize.note_labels import first_number, label_of
 from crawler.extract.html import Element, Text
 
-_MARKERS = f"[{FORM}=marker]"
+_MARKERS = f"[{PLAIN_FORM}=marker]"
 _USABLE_LABEL = re.compile(r"[A-Za-z0-9]{1,16}")
 
 
@@ -17,11 +17,11 @@ def list_notes(root: Element, marked: list[Element]) -> list[tuple[str, Element]
 
     `marked` includes all the markers and notes in `root`.
     """
-    markers = [marker for marker in marked if marker.attr(FORM) == "marker" and marker.text.strip()]
+    markers = [marker for marker in marked if marker.attr(PLAIN_FORM) == "marker" and marker.text.strip()]
     copies = {marker.attr(KEY): copy for marker in markers if (copy := marker.attr(COPY))}
     if not copies:
         return []
-    _remove([note for note in marked if note.attr(FORM) == "note" and note.attr(KEY) in copies], root)
+    _remove([note for note in marked if note.attr(PLAIN_FORM) == "note" and note.attr(KEY) in copies], root)
     taken = {label_of(marker) for marker in markers}
     spare_labels = (str(number) for number in count(1) if str(number) not in taken)
     labels: dict[str | None, str] = {}
@@ -46,7 +46,7 @@ def _make_reference(marker: Element, label: str) -> None:
     if isinstance(before, Text) and isinstance(after, Text) and before.data[-1:] + after.data[:1] == "[]":
         before.data, after.data = before.data[:-1], after.data[1:]
     marker.tag, marker.text = "span", f"[^{label}]"
-    marker.attrs[FORM] = "reference"
+    marker.attrs[PLAIN_FORM] = "reference"
 
 
 def _remove(notes: list[Element], root: Element) -> None:

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from crawler.extract.article.normalize.markup import FORM, HEADINGS, Markup, neighbour
+from crawler.extract.article.normalize.markup import PLAIN_FORM, Markup, neighbour
 from crawler.extract.article.normalize.note_labels import (
     BACKLINKS,
     LABEL,
@@ -16,6 +16,7 @@ from crawler.extract.article.normalize.note_labels import (
 )
 from crawler.extract.article.normalize.unlinked_notes import inline_notes, numbered_notes
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import HEADINGS, elements_in
 
 KEY = "data-plain-note"
 COPY = "data-plain-copy"
@@ -36,9 +37,9 @@ def find_notes(markup: Markup) -> dict[Element, Element]:
     markers |= inline_notes(markup, markers)
     keys = {note: str(number) for number, note in enumerate(dict.fromkeys(markers.values()))}
     for marker, note in markers.items():
-        marker.attrs[FORM], marker.attrs[KEY] = "marker", keys[note]
+        marker.attrs[PLAIN_FORM], marker.attrs[KEY] = "marker", keys[note]
     for note, key in keys.items():
-        note.attrs[FORM], note.attrs[KEY] = "note", key
+        note.attrs[PLAIN_FORM], note.attrs[KEY] = "note", key
     return markers
 
 
@@ -152,7 +153,7 @@ def _with_later_blocks(markers: dict[Element, Element]) -> dict[Element, Element
     citing = {above for marker in markers for above in marker.ancestors} if len(notes) > 1 else set()
     wholes: dict[Element, Element] = {}
     for note in notes if citing else ():
-        blocks = (node for node in note.next_siblings if isinstance(node, Element))
+        blocks = elements_in(note.next_siblings)
         later = list(
             takewhile(lambda block: _may_continue(block) and block not in notes and block not in citing, blocks)
         )

@@ -44,17 +44,17 @@ def formula(tex: str, *, displayed: bool) -> Element:
 
 
 def read_formulas(markup: Markup) -> None:
-    for script in markup.tagged("script", '[type^="math/tex"]'):
+    for script in markup.with_tag("script", '[type^="math/tex"]'):
         while isinstance(typeset := script.previous_sibling, Element) and typeset.matches(_MATHJAX_2_OUTPUT):
             typeset.decompose()
         tex = script.text.replace("% <![CDATA[", "").replace("%]]>", "")
         script.replace_with(formula(tex, displayed=script.matches(_DISPLAYED)))
     for found in (
-        markup.named(_WRAPPERS),
-        markup.tagged("mjx-container"),
-        markup.tagged("d-math"),
-        markup.tagged("math"),
-        markup.attributed("img"),
+        markup.with_class(_WRAPPERS),
+        markup.with_tag("mjx-container"),
+        markup.with_tag("d-math"),
+        markup.with_tag("math"),
+        markup.with_attribute("img"),
     ):
         for element in found:
             _replace(element)

@@ -28,12 +28,12 @@ _WIDEST_ICON = 32
 
 
 def name_icons(markup: Markup) -> None:
-    for emoji in markup.named(_EMOJI):
+    for emoji in markup.with_class(_EMOJI):
         if emoji.tag == "img" and (sign := emoji.attr("alt")):
             emoji.replace_with(Text(sign))
         elif (outline := emoji.select_one("svg > path")) and not emoji.closest(_DECORATIVE):
             _replace(emoji, _DRAWN_SIGNS.get(" ".join(_NUMBER.findall(outline.attr("d") or "", 0, 40)[:4])))
-    for found in markup.attributed(_NAMED):
+    for found in markup.with_attribute(_NAMED):
         icon = found.closest("svg") or found
         name = icon.attr("aria-label") or (found.text if found.tag == "title" else icon.attr("title"))
         shows_text = icon.tag != "svg" and icon.text.strip()
@@ -45,7 +45,7 @@ def name_icons(markup: Markup) -> None:
 def _name_lone_icons(markup: Markup) -> None:
     """Whatever is alone in a cell is that cell's value."""
     seen = set()
-    tables = [table for table in markup.all("table") if not table.matches("table *")]
+    tables = [table for table in markup.ever_with_tag("table") if not table.matches("table *")]
     for icon in markup.attached([icon for table in tables for icon in table.select(_IN_CELL)]):
         cell = icon.closest("td")
         if cell and cell not in seen and (name := _name_in_cell(icon)) and not icon.closest("a, button"):

@@ -8,8 +8,7 @@ from typing import cast
 
 from crawler.extract.html import Element, Node, Text
 
-FORM = "data-plain"
-HEADINGS = "h1, h2, h3, h4, h5, h6"
+PLAIN_FORM = "data-plain"
 CODE = "pre, code, kbd, samp, tt"
 HIDDEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 MENUS = "nav, footer, dialog, [role=navigation], [role=banner], [role=dialog], [role=menu], [role=listbox]"
@@ -48,27 +47,27 @@ class Markup:
             for element in self._by_tag[tag]:
                 element.extract()
 
-    def all(self, tag: str) -> Sequence[Element]:
-        """As `tagged`, but at no cost, and with those that have left the page."""
+    def ever_with_tag(self, tag: str) -> Sequence[Element]:
+        """As `with_tag`, but at no cost, and with those that have left the page."""
         return self._by_tag.get(tag, ())
 
-    def tagged(self, tag: str, selector: str | None = None) -> Iterable[Element]:
+    def with_tag(self, tag: str, selector: str | None = None) -> Iterable[Element]:
         """The tag must be one of `_TAGS`."""
         elements = self._by_tag.get(tag, ())
         if elements and selector:
             elements = [element for element in elements if element.matches(selector)]
         return elements and self.attached(elements)
 
-    def attributed(self, selector: str) -> Iterable[Element]:
+    def with_attribute(self, selector: str) -> Iterable[Element]:
         """The selector must narrow `_ATTRIBUTES`."""
         elements = self._by_attribute and [element for element in self._by_attribute if element.matches(selector)]
         return elements and self.attached(elements)
 
-    def possible(self, selectors: tuple[str, ...]) -> str:
+    def selector_for(self, selectors: tuple[str, ...]) -> str:
         """One selector, without those that start with a class that the page lacks. Each costs time."""
         return ", ".join([one for one, name in _with_first_class(selectors) if not name or name in self.classes])
 
-    def named(self, names: Iterable[str]) -> Iterable[Element]:
+    def with_class(self, names: Iterable[str]) -> Iterable[Element]:
         """The elements that have one of these classes."""
         present = self.classes.intersection(names)
         return self.select(f".{', .'.join(present)}") if present else ()
@@ -105,7 +104,7 @@ def by_tag(root: Element, tags: Iterable[str]) -> defaultdict[str, list[Element]
 
 
 def label(children: Iterable[Node]) -> Element:
-    return Element("p", {FORM: "label"}, [Element("strong", children=children)])
+    return Element("p", {PLAIN_FORM: "label"}, [Element("strong", children=children)])
 
 
 def show(panel: Element) -> None:
@@ -113,7 +112,7 @@ def show(panel: Element) -> None:
         panel.attrs.pop(name, None)
     if panel.has_class("hidden"):
         panel.remove_class("hidden")
-    panel.attrs[FORM] = "panel"
+    panel.attrs[PLAIN_FORM] = "panel"
 
 
 def holders_of(root: Element, *signs: str) -> list[Element]:
@@ -121,10 +120,6 @@ def holders_of(root: Element, *signs: str) -> list[Element]:
     has_sign = " or ".join(f'contains(., "{sign}")' for sign in signs)
     holders = cast("list[Element]", root.xpath(f"descendant-or-self::*[text()[{has_sign}]]"))
     return [holder for holder in holders if not holder.closest(f"{CODE}, math")]
-
-
-def classes_of(element: Element) -> list[str]:
-    return (element.attr("class") or "").split()
 
 
 def neighbour(siblings: Iterable[Node]) -> Element | Text | None:

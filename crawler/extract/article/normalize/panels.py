@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from crawler.extract.article.normalize.markup import FORM, HEADINGS, MENUS, Markup, label, show
+from crawler.extract.article.normalize.markup import MENUS, PLAIN_FORM, Markup, label, show
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADINGS, elements_in
 
 _TABS = (
     "[role=tab]", ".tabbed-labels > label", ".tabbed-set > label", ".sd-tab-label", ".tab-set > label",
@@ -19,20 +20,20 @@ _LONGEST_LABEL = 200
 
 
 def open_panels(markup: Markup) -> None:
-    for found in markup.attributed("[hidden=until-found]"):
+    for found in markup.with_attribute("[hidden=until-found]"):
         show(found)
-    tabs, panels = markup.possible(_TABS), markup.possible(_PANELS)
-    if panels != _PANELS[0] or any(markup.attributed(f"{tabs}, {panels}")):
+    tabs, panels = markup.selector_for(_TABS), markup.selector_for(_PANELS)
+    if panels != _PANELS[0] or any(markup.with_attribute(f"{tabs}, {panels}")):
         _open_tabs(markup, tabs, panels)
     opened = set()
-    for button in markup.attributed("[aria-controls][aria-expanded]:not([role=tab], [aria-haspopup])"):
+    for button in markup.with_attribute("[aria-controls][aria-expanded]:not([role=tab], [aria-haspopup])"):
         panel = None if button.closest(MENUS) else markup.ids.get(button.attr("aria-controls") or "")
         if panel and panel not in opened:
             opened.add(panel)
             if button.text.strip() and _is_prose(panel):
                 show(panel)
                 _make_label(button)
-    for summary in markup.tagged("summary"):
+    for summary in markup.with_tag("summary"):
         _make_label(summary)
 
 
@@ -42,7 +43,7 @@ def _open_tabs(markup: Markup, tab_selector: str, panel_selector: str) -> None:
     panels = {part for part in parts if part.matches(panel_selector)}
     rows = set()
     for tab, panel in list(_pairs(markup, parts, panels)):
-        if panel.attr(FORM) or panel in tab.ancestors or len(tab.text) > _LONGEST_LABEL:
+        if panel.attr(PLAIN_FORM) or panel in tab.ancestors or len(tab.text) > _LONGEST_LABEL:
             continue
         show(panel)
         if tab.select_one(HEADINGS) or tab.closest(HEADINGS):  # an accordion, whose labels are in place
@@ -91,7 +92,7 @@ def _row_of(tab: Element) -> object:
 
 def _in_order(row: list[Element], first: Element, panels: set[Element]) -> Iterator[tuple[Element, Element]]:
     if row:
-        later = (node for node in islice(first.next_siblings, 4 * len(row)) if isinstance(node, Element))
+        later = elements_in(islice(first.next_siblings, 4 * len(row)))
         group = [first, *(node for node in later if node in panels)]
         if len(group) < len(row):  # Only the chosen tab's panel is in the page.
             row = [tab for tab in row if tab.attr("aria-selected") == "true"][:1] if len(group) == 1 else []
@@ -108,7 +109,7 @@ def _is_prose(panel: Element) -> bool:
 
 
 def _make_label(control: Element) -> None:
-    control.attrs[FORM] = "label"
+    control.attrs[PLAIN_FORM] = "label"
     if control.tag == "button":
         control.tag = "span" if control.closest(f"{HEADINGS}, p") else "div"
     is_short = 0 < len(control.text.strip()) <= _LONGEST_LABEL

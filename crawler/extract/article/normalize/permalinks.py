@@ -1,7 +1,8 @@
 """Take the sign out of a link by which a heading or an entry points to itself."""
 
-from crawler.extract.article.normalize.markup import HEADINGS, Markup
+from crawler.extract.article.normalize.markup import Markup
 from crawler.extract.html import Element
+from crawler.extract.tree import HEADINGS
 
 _SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓", "⚓︎", "∞", "◆", "\u200b"})
 _NAMES = (
@@ -20,7 +21,7 @@ def empty_permalinks(markup: Markup) -> None:
                 link.clear()
         elif (len(text) <= 2 or text.lower() in _WORDS) and _is_own_sign(link, text):
             link.clear()
-    named = markup.possible(_NAMED)
+    named = markup.selector_for(_NAMED)
     for link in markup.select(named) if named else ():
         text = link.text.strip()
         is_sign = text.lower() in _WORDS or (0 < len(text) <= 2 and not text[0].isdecimal())

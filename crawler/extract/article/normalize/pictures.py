@@ -12,10 +12,10 @@ _COUNTER = '[width="0"], [width="1"], [height="0"], [height="1"], [style*=none],
 
 def reveal_pictures(markup: Markup) -> None:
     for tag in ("amp-img", "amp-anim"):
-        for picture in markup.tagged(tag):
+        for picture in markup.with_tag(tag):
             picture.clear()
             picture.tag = "img"
-    for noscript in markup.tagged("noscript"):
+    for noscript in markup.with_tag("noscript"):
         noscript.remove("style, script, iframe")
         if not noscript.text.strip():
             if noscript.parent != markup.body:

@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.extract.article.normalize.markup import FORM, Markup
+from crawler.extract.article.normalize.markup import PLAIN_FORM, Markup
 from crawler.extract.html import Element, Node, Text
 
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|ère|ème|eme", re.IGNORECASE)
@@ -12,8 +12,8 @@ _LONGEST_SCRIPT = 30
 
 def mark_raised_text(markup: Markup) -> None:
     for tag in ("sub", "sup"):
-        for script in markup.tagged(tag):
-            if not script.closest(f"[{FORM}=marker]"):
+        for script in markup.with_tag(tag):
+            if not script.closest(f"[{PLAIN_FORM}=marker]"):
                 mark(script)
 
 
@@ -23,7 +23,7 @@ def mark(script: Element) -> None:
     if not text or text[0] in "[^_" or not any(char.isalnum() or char in "+-−" for char in text[:_LONGEST_SCRIPT]):
         return
     before, after = _text(script.previous_sibling)[-1:], _text(script.next_sibling)[:1]
-    if script.select_one(f"[{FORM}=marker]") or (before.isdecimal() and _ORDINAL.fullmatch(text)):
+    if script.select_one(f"[{PLAIN_FORM}=marker]") or (before.isdecimal() and _ORDINAL.fullmatch(text)):
         return
     if len(text) > _LONGEST_SCRIPT or (" " in text and not before.strip()):  # small print
         script.insert(0, Text(" "))

@@ -10,7 +10,7 @@ _PLACE = re.compile(r"(.*)([BP])(:[0-9a-f]+)")
 
 
 def place_segments(markup: Markup) -> None:
-    for place in list(markup.tagged("template", '[id*=":"]')):
+    for place in list(markup.with_tag("template", '[id*=":"]')):
         named = _PLACE.fullmatch(place.attr("id") or "")
         segment = markup.ids.get(f"{named[1]}S{named[3]}") if named else None
         if named and segment and segment.closest("[hidden]") and place.parent and segment not in place.ancestors:

@@ -4,9 +4,10 @@ import re
 from itertools import islice
 
 from crawler.extract.article.normalize.languages import COMMON_LANGUAGE
-from crawler.extract.article.normalize.markup import FORM, HIDDEN
+from crawler.extract.article.normalize.markup import HIDDEN, PLAIN_FORM
 from crawler.extract.article.words import shows_text
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import texts_in
 
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _ONE_NUMBER = re.compile(r"\s*(\d{1,6})[.:|]?\s*")
@@ -42,7 +43,7 @@ def remove_gutter(cell: Element) -> None:
 
 def remove_counting_elements(pre: Element) -> None:
     """Elements of one look that count up from the listing's very start are line numbers, whatever their class."""
-    texts = [node for node in pre.descendants if isinstance(node, Text) and node.data.strip()]
+    texts = list(texts_in(pre.descendants))
     look = _look_of(texts[0])
     numbers = [
         (text, found) for text in texts if _look_of(text) == look and (found := _ONE_NUMBER.fullmatch(text.data))
@@ -85,7 +86,7 @@ def remove_labels(code: Element, language: str | None) -> str | None:
 
 def _label_in(element: Element, language: str | None) -> str | None:
     """The language that it names, or "" for other trim. None if it is content."""
-    if element.attr(FORM) or element.matches("pre, code, :has(pre)"):
+    if element.attr(PLAIN_FORM) or element.matches("pre, code, :has(pre)"):
         return None
     if (first := next(element.stripped_strings)).startswith("1"):
         numbers = " ".join(element.stripped_strings).split()

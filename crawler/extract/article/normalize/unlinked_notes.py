@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import islice, pairwise
 
-from crawler.extract.article.normalize.markup import HEADINGS, Markup, neighbour
+from crawler.extract.article.normalize.markup import Markup, neighbour
 from crawler.extract.article.normalize.note_labels import (
     LABEL,
     first_number,
@@ -14,6 +14,7 @@ from crawler.extract.article.normalize.note_labels import (
     remove_label,
 )
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import HEADINGS, elements_in
 
 _NAMED_AS_NOTES = "[class*=footnote i], [class*=endnote i], [id*=footnote i], [role=doc-endnotes]"
 _LISTS_OF_NOTES = f":is({_NAMED_AS_NOTES}) ol:not(li *), ol:is({_NAMED_AS_NOTES}), aside > ol[start]"
@@ -24,7 +25,7 @@ _MOST_NEIGHBOURS = 200
 
 def numbered_notes(markup: Markup) -> dict[Element, Element]:
     """A raised number after a phrase is a marker if exactly one note has that number."""
-    raised = [sup for sup in markup.all("sup") if label_of(sup).isdecimal()]
+    raised = [sup for sup in markup.ever_with_tag("sup") if label_of(sup).isdecimal()]
     markers = {
         sup: label_of(sup) for sup in markup.attached(raised) if not _opens_its_block(sup) and follows_a_phrase(sup)
     }
@@ -77,7 +78,7 @@ def _stands_as_a_note(block: Element) -> bool:
     raised = block.select_one("sup")
     if (raised and _opens_its_block(raised)) or block.text.lstrip().startswith("[") or block.closest(_NAMED_AS_NOTES):
         return True
-    before = (node for node in islice(block.previous_siblings, _MOST_NEIGHBOURS) if isinstance(node, Element))
+    before = elements_in(islice(block.previous_siblings, _MOST_NEIGHBOURS))
     divider = next((node for node in before if node.matches(f"hr, {HEADINGS}")), None)
     return bool(divider and (divider.tag == "hr" or _NOTES_HEADING.search(divider.text)))
 
@@ -87,7 +88,7 @@ def inline_notes(markup: Markup, others: dict[Element, Element]) -> dict[Element
     names = [name for name in markup.classes if "ote" in name and _INLINE_NOTE.fullmatch(name)]
     if not names:
         return {}
-    named = [span for span in markup.named(names) if span.matches("span, small") and _has_words(span)]
+    named = [span for span in markup.with_class(names) if span.matches("span, small") and _has_words(span)]
     wrappers = {above for span in named for above in span.ancestors}
     markers, listed = {}, set(others.values())
     for note in named:

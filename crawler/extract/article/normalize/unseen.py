@@ -2,8 +2,9 @@
 
 import re
 
-from crawler.extract.article.normalize.markup import CODE, HEADINGS, Markup
+from crawler.extract.article.normalize.markup import CODE, Markup
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import HEADINGS, texts_in
 
 # Their text is the name of an icon, which the font draws in its place.
 _LIGATURE_FONTS = (
@@ -20,7 +21,7 @@ _LONGEST_NOTICE, _LONGEST_REMARK = 400, 80
 
 def remove_icon_fonts(markup: Markup, text: str) -> None:
     """`text` is the body's."""
-    for icon in markup.named(_LIGATURE_FONTS):
+    for icon in markup.with_class(_LIGATURE_FONTS):
         cell, name = icon.closest("td"), icon.text.strip()
         if name.isidentifier() and not (cell and cell.text.strip() == name):
             icon.clear()
@@ -38,7 +39,7 @@ def remove_icon_fonts(markup: Markup, text: str) -> None:
 
 def remove_invisible(markup: Markup, text: str) -> None:
     """A box that waits for an animation, or hides the page until it has loaded, will be shown."""
-    for box in markup.attributed("[style*=visibility]:not([style*=anim], [class*=anim], .wow, [data-plain])"):
+    for box in markup.with_attribute("[style*=visibility]:not([style*=anim], [class*=anim], .wow, [data-plain])"):
         is_small = 2 * len(box.text) < len(text) and not box.select_one("h1")
         if is_small and _INVISIBLE.search(box.attr("style") or ""):
             box.clear()
@@ -46,7 +47,7 @@ def remove_invisible(markup: Markup, text: str) -> None:
 
 def settle_noscripts(markup: Markup) -> None:
     """Where a page has little else, as with some forums, `<noscript>` holds its content."""
-    boxes = [(box, _length_of_content(box)) for box in markup.tagged("noscript")]
+    boxes = [(box, _length_of_content(box)) for box in markup.with_tag("noscript")]
     length = sum(length for _, length in boxes)
     is_all_there_is = length > 0 and length > 2 * _length_outside(markup.body)
     for box, own_length in boxes:
@@ -66,7 +67,7 @@ def _length_of_content(box: Element) -> int:
 
 
 def _length_outside(body: Element) -> int:
-    texts = (node for node in body.descendants if isinstance(node, Text) and node.data.strip())
+    texts = texts_in(body.descendants)
     return sum(
         len(node.data.strip()) for node in texts if not node.closest("noscript, a, nav, header, footer, [hidden]")
     )

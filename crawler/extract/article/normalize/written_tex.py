@@ -5,6 +5,7 @@ import re
 from crawler.extract.article.normalize.formulas import formula
 from crawler.extract.article.normalize.markup import holders_of
 from crawler.extract.html import Element, Node, Text
+from crawler.extract.tree import elements_in
 
 # No part may hold its own opening sign, so that a page of those costs no more than its length.
 _WITH_DOLLARS = re.compile(
@@ -50,7 +51,7 @@ def _is_tex(found: re.Match[str]) -> bool:
 
 def _join_lines(holder: Element) -> None:
     """Editors put a `<br>` at the end of each line of a displayed formula."""
-    parts = [node for node in holder if isinstance(node, Element)]
+    parts = list(elements_in(holder))
     if parts and all(part.tag == "br" for part in parts) and _FORMULA.fullmatch(holder.text.strip()):
         holder.text = "\n".join(node.data for node in holder if isinstance(node, Text))
 
