@@ -38,15 +38,13 @@ class Admission:
         """Judge a page that a link, a redirect or a sitemap leads to."""
         if not self.is_in_scope(url):
             return Skip.SCOPE
-        if self.options.deny and self.options.deny.search(url):
-            return Skip.DENIED
-        if self.options.allow and not self.options.allow.search(url):
+        if self.is_denied(url) or (self.options.allow and not self.options.allow.search(url)):
             return Skip.DENIED
         return self.hazard(url)
 
     def asset_refusal(self, url: str) -> Skip | None:
         """Judge a file that a page needs, which may lie outside the scope."""
-        return Skip.DENIED if self.options.deny and self.options.deny.search(url) else self.hazard(url)
+        return Skip.DENIED if self.is_denied(url) else self.hazard(url)
 
     def depth_refusal(self, depth: int) -> Skip | None:
         return Skip.DEPTH if self.depth_limit is not None and depth > self.depth_limit else None
@@ -82,6 +80,9 @@ class Admission:
         controls = controls_among(links, parsed.looks, page, self._open_areas)
         identities = set(map(identity, controls)).difference(link for link in links if link not in controls)
         return {url for url in controls | identities if not self.is_forced(identity(url))}
+
+    def is_denied(self, url: str) -> bool:
+        return bool(self.options.deny and self.options.deny.search(url))
 
     def is_forced(self, url: str) -> bool:
         return bool(self.options.force and self.options.force.search(url))

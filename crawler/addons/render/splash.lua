@@ -52,7 +52,7 @@ function main(splash, args)
       local body = info.postData and info.postData.text or ""
       local key = without_long_numbers(request.method .. " " .. url .. " " .. body)
       local is_code = request.method == "GET" and (match(url, "^[^?#]*%.js$") or match(url, "^[^?#]*%.css$"))
-      local verdict = is_code and true or args.verdicts[key]
+      local verdict = (is_code and args.trusts_code) or args.verdicts[key]
       if route == nil then unknown[origin] = true end
       if verdict == nil then unjudged[key] = info end
       if type(verdict) == "string" then

@@ -125,6 +125,7 @@ class Splash:
             "script": _WITHOUT_SOCKETS + script("read_only.js") * visit.is_logged_in + page_script(),
             "html": visit.response.text,
             **permissions,
+            "trusts_code": not self._subrequests.obeys_deny,  # It spares a round for each script and style sheet.
             "user_agent": self._crawler.settings["USER_AGENT"],
             "limits": visit.limits | {"accesses": [Access.GUARDED]},  # splash.lua knows no other.
             "interval": SHORTEST_PAUSE,

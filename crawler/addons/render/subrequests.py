@@ -18,6 +18,7 @@ from scrapy.statscollectors import StatsCollector
 from crawler.addons.render.long_polls import LongPolls
 from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
+from crawler.core.reasons import Skip
 from crawler.core.urls import host_of, origin_of, web_url
 from crawler.frontier.context import Context, Purpose, new_request
 from crawler.frontier.hosts import HostQueue
@@ -26,7 +27,7 @@ from crawler.policy.script_requests import script_request_reason, server_action_
 
 _CACHE_BYTES = 64 * 2**20
 _ENTRY_BYTES = 2_000
-# A request that takes longer may be a long poll, and no longer holds up others.
+# Seconds. A request that takes longer may be a long poll, so it gives its turn up to others.
 _LONGEST_TURN = 1.0
 
 
@@ -37,7 +38,7 @@ class Subrequest(NamedTuple):
     body: bytes
     page: str
     is_code: bool  # A script or a stylesheet, which the site's pages share.
-    is_doubtful: bool = False  # It is held to the rules for a login, which are stricter.
+    is_doubtful: bool = False  # If so, it is judged by the stricter rules that hold with a login.
 
 
 class Answer(NamedTuple):
@@ -59,6 +60,9 @@ class Subrequests:
         self._stats = stats
         self._code: LRUCache[str, Answer] = LRUCache(_CACHE_BYTES, lambda answer: len(answer.body) + _ENTRY_BYTES)
         self.long_polls = LongPolls()
+        # In a mirror or an archive, `deny` holds for all that a page loads. Elsewhere it only chooses pages, and a
+        # pattern such as `\?` or `/api/` must not take the data away from the pages that it lets in.
+        self.obeys_deny = bool(admission.options.deny and admission.options.keeps_files)
         self._loading: dict[str, asyncio.Task[Answer]] = {}
 
     async def fetch(self, asked: Subrequest) -> Answer:
@@ -72,8 +76,9 @@ class Subrequests:
             return self._code[key]
         if key not in self._loading:
             self._loading[key] = asyncio.create_task(self._load_code(key, asked))
-            self._loading[key].add_done_callback(lambda task: task.cancelled() or task.exception())  # None may wait.
-        # It goes on if this page stops waiting, or the next one would have to ask again.
+            # If no page waits any longer, asyncio would log the unread exception.
+            self._loading[key].add_done_callback(lambda task: task.cancelled() or task.exception())
+        # The download goes on if this page stops waiting, since the next page will want the file too.
         return await asyncio.shield(self._loading[key])
 
     async def keep_pace(self, url: str) -> None:
@@ -108,6 +113,8 @@ class Subrequests:
         url = web_url(asked.url)
         if url is None:
             return "invalid URL"
+        if self.obeys_deny and url != asked.page and self._admission.is_denied(url):
+            return Skip.DENIED.meaning
         # A page that a login has opened may hold a token for an API on another host.
         logged_in = any(map(self._admission.credentials.is_logged_in, (url, asked.page)))
         action = next((value for name, value in asked.headers.items() if name.lower() == "next-action"), None)
@@ -120,7 +127,7 @@ class Subrequests:
         return reason.meaning if reason and not self._admission.is_forced(url) else None
 
     def _name_of_action(self, action: str) -> str | None:
-        """The script that calls it says `createServerReference("ID", …, "name")`."""
+        """The name of a Next.js server action, from the script that says `createServerReference("ID", …, "name")`."""
         naming = re.compile(rb'"%b",[^"()]{0,200}"(\w+)"\)' % re.escape(action.encode()))
         found = (naming.search(answer.body) for answer in list(self._code.values()))
         return next((match[1].decode() for match in found if match), None)

@@ -3,11 +3,19 @@
 import asyncio
 import base64
 import hashlib
+import re
 from urllib.request import getproxies
 
+import pytest
+
+from crawler.addons.render.subrequests import Subrequest, Subrequests
+from crawler.config.options import Options
+from crawler.core.reasons import Skip
 from crawler.fetch.proxy import EnvironmentProxies
 from crawler.policy.addresses import AddressGuard
+from crawler.run.rules import admission_for
 from tests.addons.render.shells import content, filled, shell, shows
+from tests.support.parts import settings_with
 from tests.support.proxy import SocksProxy
 from tests.support.server import Raw, Reply
 
@@ -67,6 +75,32 @@ def test_scripts_use_the_proxy_and_credentials_stay_home(crawl, proxy, renderer,
     assert not any("secret" in str(request.headers) for request in other.requests)
     sockets = set() if renderer else {"feed.test:81"}  # Splash has none.
     assert set(proxy.hosts) == {"shop.test", "other.test", *sockets}, "the browser makes no request of its own"
+
+
+def test_in_a_mirror_scripts_keep_to_deny(crawl, proxy, renderer, tmp_path):
+    shop, other = proxy.site("shop.test"), proxy.site("other.test")
+    requests = "get('/data', show); get('/away'); get('http://other.test/data');"
+    shop.add("/", shell(requests, body="<script src='http://other.test/tracker.js'></script>"))
+    shop.add("/data", content("Data"))
+    shop.redirect("/away", other.url("/by-redirect"))
+
+    run = crawl(shop, deny=r"^(?!http://shop\.test/)", mirror=tmp_path / "mirror", **renderer)
+
+    assert shows(run["/"], "Data")
+    assert other.targets == []
+
+
+@pytest.mark.parametrize(("output", "is_refused"), [(None, False), ("mirror", True), ("warc", True)])
+def test_deny_holds_for_scripts_only_where_it_holds_for_assets(output, is_refused, tmp_path):
+    options = Options(deny=re.compile("/api/"), **({output: tmp_path} if output else {}))
+    subrequests = Subrequests(admission_for(options, settings_with(), None), None, None, None)
+
+    def refusal(url, page="http://shop.test/"):
+        return subrequests.refusal(Subrequest(url, "GET", {}, b"", page, is_code=False))
+
+    assert refusal("http://shop.test/api/oak") == (Skip.DENIED.meaning if is_refused else None)
+    assert refusal("http://shop.test/data/oak") is None
+    assert refusal("http://shop.test/api/", page="http://shop.test/api/") is None, "a seed is exempt"
 
 
 def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, chromium):
