@@ -13,14 +13,14 @@ from scrapy.signalmanager import SignalManager
 from scrapy.statscollectors import StatsCollector
 
 from crawler.core.errors import FetchError
-from crawler.core.headers import header
-from crawler.core.media import HTML_TYPES, effective_type, is_binary_file, parse_content_type
+from crawler.core.headers import type_and_charset
+from crawler.core.media import HTML_TYPES, effective_type, is_binary_file, starts_with_tag
 from crawler.core.reasons import Skip
 from crawler.core.root import crawl_of
 from crawler.core.signals import asset_failed
 from crawler.core.urls import host_of, identity, path_of
 from crawler.extract.parsed import RENDERED, Parsed, Source
-from crawler.extract.template import NOT_THE_FILE, PAGE_TEMPLATE, Content, FailedAsset, Role, Template
+from crawler.extract.template import DEEPEST_IMPORT, NOT_THE_FILE, PAGE_TEMPLATE, Content, FailedAsset, Role, Template
 from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.intake import Intake
@@ -31,9 +31,8 @@ from crawler.run.records import cause_of
 from crawler.workers.pool import Pool
 
 _TAG = "asset"
-_DEEPEST_IMPORT = 16
 _TYPES_WITH_URLS = HTML_TYPES | {"text/css", "text/javascript"}
-# What a link may bring in from outside the scope: things to read and see, not programs or archives.
+# Linked files that are fetched even from outside the scope: documents and images, but no programs or archives.
 _READABLE = tuple(
     f".{extension}"
     for extension in "pdf doc docx odp ods odt ppt pptx xls xlsx epub avif gif jpeg jpg png svg webp".split()  # noqa: SIM905
@@ -89,7 +88,7 @@ class AssetsMiddleware:
         if entry.kind is Kind.SITEMAP:
             return None
         if "download_stopped" in response.flags and entry.kind is Kind.PAGE:
-            if context_of(response).pages_only:  # Too large a file. As an asset it fails with that cause.
+            if context_of(response).pages_only:  # The file is too large. Offered as an asset, it is listed as failed.
                 await self._offer([(lease.url, Role.DOCUMENT)], entry.referrer, depth=1)
             return None
         try:
@@ -102,10 +101,10 @@ class AssetsMiddleware:
             return None
         depth = entry.depth + 1 if entry.kind is Kind.ASSET else 1
         needs = self._wanted(lease, content.template) if content.template else []
-        if depth <= _DEEPEST_IMPORT:
+        if depth <= DEEPEST_IMPORT:
             await self._offer(needs, lease.url, depth)
         elif any(role != Role.GUESS for _, role in needs):
-            self._fail(entry, response.status, f"kept without what it needs: more than {_DEEPEST_IMPORT} imports deep")
+            self._fail(entry, response.status, f"kept without what it needs: more than {DEEPEST_IMPORT} imports deep")
         return content
 
     async def _read_page(self, response: Response) -> Content:
@@ -127,10 +126,10 @@ class AssetsMiddleware:
     async def _read_asset(self, entry: Entry, response: Response) -> Content:
         source, role = _source(response), Role(entry.rule)
         if source.media_type in HTML_TYPES and role not in {Role.FRAME, Role.OBJECT}:
-            if source.body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+            if starts_with_tag(source.body):
                 raise FetchError(NOT_THE_FILE)
             source.media_type = None
-        # From disk a browser goes by the extension, which the type decides.
+        # The type decides the file's extension, and a browser that reads from disk goes by that.
         if role is Role.STYLE:
             source.media_type = "text/css"
         elif role is Role.SCRIPT or (role is Role.MODULE and source.media_type not in {"text/css", "application/json"}):
@@ -177,7 +176,7 @@ class AssetsMiddleware:
 
     def _note_ending(self, ending: Ending) -> None:
         entry, error = ending.lease.entry, ending.error
-        # An error status comes as an IgnoreRequest too, and has been seen with its response.
+        # An error status arrives here as an IgnoreRequest, and `_take` has already reported it.
         if entry.kind is Kind.ASSET and error and not isinstance(error, IgnoreRequest):
             self._fail(entry, getattr(error, "status", None), str(cause_of(None, error)))
 
@@ -195,5 +194,5 @@ def _source(response: Response) -> Source:
         raise FetchError(f"HTTP {response.status}")
     if response.request.method != "GET" or {"dataloss", "download_stopped"}.intersection(response.flags):
         raise FetchError("transfer broke off")
-    media_type, charset = parse_content_type(header(response, b"Content-Type"))
+    media_type, charset = type_and_charset(response)
     return Source(response.url, response.body, effective_type(media_type, response.url), charset)

@@ -3,12 +3,18 @@
 from scrapy import Request
 from scrapy.http import Headers, Response
 
+from crawler.core.media import parse_content_type
+
 UPGRADE_INSECURE_REQUESTS = b"upgrade-insecure-requests"
 _MOST_DIGITS = 18  # An index and a Parquet file hold 64 bits, whatever a server declares.
 
 
 def header(message: Request | Response, name: bytes) -> str:
     return (message.headers.get(name) or b"").decode("latin-1")
+
+
+def type_and_charset(response: Response) -> tuple[str | None, str | None]:
+    return parse_content_type(header(response, b"Content-Type"))
 
 
 def values_of(headers: Headers, name: bytes) -> list[bytes]:

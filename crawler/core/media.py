@@ -181,6 +181,10 @@ def type_to_read(media_type: str | None, body: bytes) -> str | None:
     return media_type
 
 
+def starts_with_tag(body: bytes) -> bool:
+    return body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
 def sniff(body: bytes) -> str | None:
     """The page type of a body that came with no type; None if it is no page."""
     head = body[:1024]

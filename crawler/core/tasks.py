@@ -52,6 +52,13 @@ class Tasks:
         self._engine.wake()
 
 
+def start_in(running: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> None:
+    """Start a task that stays in the set until it ends."""
+    task = asyncio.create_task(work)
+    running.add(task)
+    task.add_done_callback(running.discard)
+
+
 def stop_listing_generators() -> None:
     """asyncio lists each async generator, twenty a page, to close it on exit. Call this only in a loop of our own."""
     sys.set_asyncgen_hooks(firstiter=None)

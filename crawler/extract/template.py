@@ -9,6 +9,7 @@ import msgspec
 MARK = "\0"
 PAGE_TEMPLATE = "crawler.extract.references:page_template"  # For `Source.extras`.
 NOT_THE_FILE = "a web page instead of the file"
+DEEPEST_IMPORT = 16  # How far style sheets and modules that import one another are followed.
 
 
 class Role(IntEnum):

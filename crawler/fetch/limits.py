@@ -11,6 +11,7 @@ from scrapy.settings import BaseSettings
 from crawler.frontier.context import Context, context_of
 
 _NO_LIMIT = sys.maxsize - 1
+_LARGEST_IN_MEMORY = 2**30
 
 
 class Limits(NamedTuple):
@@ -38,6 +39,11 @@ class Limits(NamedTuple):
             meta.get("download_warnsize", 0 if "download_maxsize" in meta else self.warn_size) or _NO_LIMIT,
             bool(meta.get("download_fail_on_dataloss", self.fails_on_data_loss)),
         )
+
+
+def max_size_in_memory(settings: BaseSettings) -> int:
+    """For a body that we unpack or render, which needs a limit even if DOWNLOAD_MAXSIZE is 0."""
+    return settings.getint("DOWNLOAD_MAXSIZE") or _LARGEST_IN_MEMORY
 
 
 async def wait_for_memory(context: Context) -> None:

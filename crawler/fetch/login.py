@@ -18,8 +18,7 @@ from crawler.core.cookie_jar import CookieJar
 from crawler.core.cookies import parse_set_cookie
 from crawler.core.engine import Engine
 from crawler.core.errors import CrawlError, FetchError
-from crawler.core.headers import header
-from crawler.core.media import parse_content_type
+from crawler.core.headers import type_and_charset
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
 from crawler.core.root import crawl_of
@@ -161,7 +160,7 @@ class Login:
         raise FetchError("too many redirects")
 
     async def _read(self, response: Response) -> "LoginPage":
-        charset = parse_content_type(header(response, b"Content-Type"))[1]
+        charset = type_and_charset(response)[1]
         page: LoginPage = await self._pool.run(_READ_PAGE, response.url, response.body, charset)
         return page
 

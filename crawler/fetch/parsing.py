@@ -15,9 +15,9 @@ from xxhash import xxh3_128_digest
 
 from crawler.config.options import Options
 from crawler.core.errors import FetchError
-from crawler.core.headers import header, upgrades_requests
+from crawler.core.headers import header, type_and_charset, upgrades_requests
 from crawler.core.link_header import Link, is_page_link, names_a_page, parse_link_header
-from crawler.core.media import effective_type, may_be_page, parse_content_type
+from crawler.core.media import effective_type, may_be_page
 from crawler.core.root import crawl_of
 from crawler.core.urls import refresh_target, web_url
 from crawler.core.validators import kept_headers
@@ -163,7 +163,7 @@ def _read_links(links: list[Link], url: str, parsed: Parsed) -> None:
 
 def source_of(response: Response, options: Options) -> Source | None:
     """What a worker needs to parse the response; None if it is no page."""
-    media_type, charset = parse_content_type(header(response, b"Content-Type"))
+    media_type, charset = type_and_charset(response)
     disposition = header(response, b"Content-Disposition")
     if not (response.body and may_be_page(media_type, response.url, disposition)):
         return None
@@ -192,7 +192,7 @@ def _typed(response: Response, parsed: Parsed | None) -> Response:
         cls, label = HtmlResponse, parsed.encoding
     else:
         cls = responsetypes.from_args(headers=response.headers, url=response.url, body=response.body)
-        label = parse_content_type(header(response, b"Content-Type"))[1]
+        label = type_and_charset(response)[1]
         label = read_bom(response.body)[0] or label or html_body_declared_encoding(response.body)
         label = label or (parsed.encoding if parsed else None)
     if not issubclass(cls, TextResponse):

@@ -19,8 +19,8 @@ from crawler.addons.warc.wacz import ZIP_ERRORS
 from crawler.core.content_type import content_type
 from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
-from crawler.core.headers import header
-from crawler.core.media import may_be_page, parse_content_type
+from crawler.core.headers import header, type_and_charset
+from crawler.core.media import may_be_page
 from crawler.core.urls import page_url, path_of
 from crawler.extract.parsed import RENDERED
 from crawler.fetch.codings import codings_of, unpack
@@ -166,7 +166,7 @@ def _empty_page(record: Record) -> Response | None:
         return None
     page = stored_response(url, b"", headers, status=status, flags=[RENDERED] * is_dom(record))
     page.headers[b"Content-Type"] = content_type(page.headers.getlist(b"Content-Type")) or []
-    media_type = parse_content_type(header(page, b"Content-Type"))[0]
+    media_type = type_and_charset(page)[0]
     return page if may_be_page(media_type, url, header(page, b"Content-Disposition")) else None
 
 

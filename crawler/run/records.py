@@ -7,8 +7,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.core.errors import FetchError
-from crawler.core.headers import header, size_of
-from crawler.core.media import parse_content_type
+from crawler.core.headers import size_of, type_and_charset
 from crawler.extract.parsed import LEFT_EMPTY, NOT_RENDERED, RENDERED, Parsed
 from crawler.frontier.context import context_of, lease_of
 from crawler.items import Page, timestamp
@@ -47,7 +46,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         **_whereabouts(response.request),
         status=response.status,
         error=error,
-        content_type=parse_content_type(header(response, b"Content-Type"))[0],
+        content_type=type_and_charset(response)[0],
         size=size_of(response),
         title=parsed.title,
         description=parsed.description,

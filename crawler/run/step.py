@@ -16,6 +16,7 @@ from crawler.core.engine import Engine
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
 from crawler.core.root import crawl_of
+from crawler.core.tasks import start_in
 from crawler.extract.parsed import CONSENT_WALL
 from crawler.frontier.context import Context, context_of, lease_of, renew_context, take_failure, take_links, unwatched
 from crawler.frontier.frontier import Frontier
@@ -105,19 +106,17 @@ class Steps:
         self._engine.schedule(request)
 
     async def _send(self, item: Any, source: Response | Failure, in_pipelines: set[asyncio.Task[None]]) -> None:
-        """As the engine would, but the engine does it in tasks that we could not wait for."""
+        """Send an item through the pipelines. Scrapy's engine would do that in tasks that we cannot wait for."""
         if self._items_at_once <= 1:
             await self._engine.process_item(item, source)
             return
-        task = asyncio.create_task(self._engine.process_item(item, source))
-        in_pipelines.add(task)
-        task.add_done_callback(in_pipelines.discard)
+        start_in(in_pipelines, self._engine.process_item(item, source))
         await asyncio.sleep(0)  # It starts before the callback goes on, which may change the item.
         while len(in_pipelines) >= self._items_at_once:
             await asyncio.wait(in_pipelines, return_when=asyncio.FIRST_COMPLETED)
 
     async def _note_seed(self, lease: Lease, response: Response | None, error: BaseException | None) -> bool:
-        """Whether it shows that the crawl works."""
+        """Whether the seed has worked. The first that does opens the outputs."""
         cause = cause_of(response, error)
         verdict = verdict_of(response.status if response else None, cause)
         # Such a wall may have links to pages that are open.

@@ -123,7 +123,7 @@ class SecondTryMiddleware(_Part):
 
 
 class AnchorsMiddleware:
-    """Presents a page whose anchors are in doubt as one that is empty until its scripts run, and so is rendered."""
+    """Gets a page rendered whose scripts may add a missing anchor, by passing it on as an empty shell."""
 
     def __init__(self, parser: PageParser) -> None:
         self._parser = parser

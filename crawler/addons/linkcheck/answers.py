@@ -1,4 +1,4 @@
-"""Enters into the ledger what each URL answered, and offers what the answer leads to."""
+"""Records each URL's answer in the ledger, and queues the links and files that it names."""
 
 from itertools import pairwise
 
@@ -11,8 +11,8 @@ from crawler.addons.linkcheck.findings import Answer
 from crawler.addons.linkcheck.ledger import Weight
 from crawler.addons.linkcheck.targets import CHECK, ONLY_NOT_CRAWLED, RENDER, Targets
 from crawler.core.errors import FetchError
-from crawler.core.headers import header
-from crawler.core.media import effective_type, parse_content_type
+from crawler.core.headers import type_and_charset
+from crawler.core.media import effective_type, starts_with_tag
 from crawler.core.reasons import Skip
 from crawler.core.tasks import Tasks
 from crawler.core.urls import host_of, identity
@@ -51,7 +51,7 @@ class Answers:
             self._take_rendering(lease.entry.url, response)
 
     def note_ending(self, ending: Ending) -> None:
-        """For what a response does not show: the redirects on the way, and why none came."""
+        """Record what no response shows: the redirects on the way, or why there was no response."""
         lease, error = ending.lease, ending.error
         if lease.entry.kind is not Kind.PAGE and lease.entry.tag != CHECK:
             return
@@ -87,11 +87,10 @@ class Answers:
 
     async def _take_check(self, lease: Lease, response: Response) -> None:
         assert response.request is not None
-        media_type, charset = parse_content_type(header(response, b"Content-Type"))
+        media_type, charset = type_and_charset(response)
         media_type, role = effective_type(media_type, response.url), Role(lease.entry.rule)
-        is_markup = response.body[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-        # Scripts send pictures and code under PHP's default type, and browsers put up with it.
-        may_be_page = is_markup or role < Role.MEDIA or not response.body
+        # PHP scripts often label images and code as text/html, and browsers accept that.
+        may_be_page = starts_with_tag(response.body) or role < Role.MEDIA or not response.body
         parsed = await self._parser.parse(response.request, response) if may_be_page else Parsed()
         answer, inventory = self._answer(response, parsed), _inventory(parsed)
         is_code = response.status == 200 and response.body and not parsed.is_html
@@ -120,15 +119,15 @@ class Answers:
             self.failed_renderings += 1
             return
         before, after = self._ledger.anchors(url) or frozenset(), unpack_anchors(inventory.anchors)
-        self._ledger.settle_doubt(url, has_gained=not after <= before)
-        if not after <= before:
+        has_gained = not after <= before
+        self._ledger.note_rendering(url, has_gained=has_gained)
+        if has_gained:
             answer.is_rendered = True
             self._ledger.put(url, Weight.RENDERED, answer, pack(before | after))
 
     def _answer(self, response: Response, parsed: Parsed) -> Answer:
         status = 200 if response.status == _NO_SUCH_RANGE else response.status
-        # A folder has no way to answer for a page that it lacks, so its "not found" page is a page like any other.
-        # An app's route is no file, and may well lead nowhere.
+        # In a folder, a file that says "not found", such as 404.html, exists like any other. A hash route may not.
         is_file = self._check.folder is not None and self._check.folder.holds(response.url) and "#" not in response.url
         error = None if parsed.error == SOFT_404 and is_file else parsed.error
         answer = Answer(status, error, is_html=parsed.is_html, is_rendered=RENDERED in response.flags)

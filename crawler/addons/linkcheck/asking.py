@@ -1,4 +1,4 @@
-"""How a URL is asked whether it works: with as few requests and bytes as will give a browser's answer."""
+"""Makes each check as cheap as it can be while it still gets a browser's answer: HEAD, ranges and short time-outs."""
 
 from collections import defaultdict
 from http import HTTPStatus
@@ -13,7 +13,7 @@ from crawler.addons.linkcheck.findings import Answer
 from crawler.addons.linkcheck.ledger import Weight
 from crawler.addons.linkcheck.targets import CHECK
 from crawler.core.errors import FetchError
-from crawler.core.headers import header
+from crawler.core.headers import header, type_and_charset
 from crawler.core.media import HTML_TYPES, effective_type, is_binary_file, is_document, may_be_page, parse_content_type
 from crawler.core.reasons import Skip
 from crawler.core.urls import host_of, identity, web_url
@@ -33,10 +33,9 @@ _HEAD_TIMEOUT, _OUTSIDE_TIMEOUT = 5.0, 15.0
 # An outside host may cost this many seconds in pauses and time-outs. After that its links stay unchecked.
 _OUTSIDE_PATIENCE = 30.0
 _COST_OF_429 = 10.0
-_USUAL_DELAY = 1.0
+_USUAL_DELAY = 1.0  # A longer delay between requests counts against that patience too.
 _PAGE_ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 _CODE_TYPES = frozenset({"text/css", "text/javascript"})
-_TIMEOUT = "download_timeout"
 
 
 class Asking:
@@ -66,7 +65,7 @@ class Asking:
                 raise Skipped(Skip.SCOPE)
             return folder.answer(request, self._wants_body, self._max_size)
         if lease and lease.entry.tag == CHECK:
-            self._shape(request, lease)
+            self._set_method_and_timeout(request, lease)
         return None
 
     def stop_at_headers(self, request: Request, headers: Headers) -> None:
@@ -86,16 +85,13 @@ class Asking:
             self._spare_outside_host(request, max(asked_wait(response), _COST_OF_429 * is_throttled))
             is_refusal = 400 <= response.status < 500 and response.status != HTTPStatus.REQUEST_TIMEOUT
             if is_refusal or b"cf-mitigated" in response.headers:
-                request.meta["dont_retry"] = True  # A refusal is only a warning, and is not argued with.
+                request.meta["dont_retry"] = True  # A refusal gives only a warning, so it is not worth a retry.
         if request.method == "HEAD":
-            is_page = parse_content_type(header(response, b"Content-Type"))[0] in HTML_TYPES
+            is_page = type_and_charset(response)[0] in HTML_TYPES
             is_trusted = location or asked_wait(response) or (response.status < 300 and not is_page)
             return response if is_trusted else _with_get(request)
-        if (
-            request.meta.get("head_failed")
-            and response.status < 300
-            and b"html" not in (response.headers.get(b"Content-Type") or b"")
-        ):
+        is_working_file = response.status < 300 and "html" not in header(response, b"Content-Type")
+        if request.meta.get("head_failed") and is_working_file:
             self._mishandles_head.add(host_of(request.url))
         return response
 
@@ -105,13 +101,13 @@ class Asking:
             return None
         health = self._hosts[host_of(request.url)].health
         if health.state is State.GIVEN_UP and str(error) == health.given_up:
-            raise Skipped(Skip.HOST_DOWN)  # It had its turn already, but was never sent.
+            raise Skipped(Skip.HOST_DOWN)  # The host was given up before this request was sent.
         if not self._bounds.is_own(request.url):
             has_timed_out = isinstance(error, TimedOutError | ConnectTimeoutError)
             self._spare_outside_host(request, has_timed_out * (context_of(request).download_time or 0))
         return _with_get(request) if request.method == "HEAD" else None
 
-    def _shape(self, request: Request, lease: Lease) -> None:
+    def _set_method_and_timeout(self, request: Request, lease: Lease) -> None:
         url, meta = request.url, request.meta
         context_of(request).cut_at = MOST_PAGE_BYTES
         if lease.entry.rule == Role.LINK:
@@ -125,31 +121,22 @@ class Asking:
         else:
             request.method = "GET"
             request.headers.pop("Range", None)
-        limit = (
-            _HEAD_TIMEOUT
-            if request.method == "HEAD"
-            else self._timeout
-            if self._bounds.is_own(url)
-            else _OUTSIDE_TIMEOUT
-        )
-        meta[_TIMEOUT] = min(limit, self._timeout)
+        limit = self._timeout if self._bounds.is_own(url) else _OUTSIDE_TIMEOUT
+        meta["download_timeout"] = min(_HEAD_TIMEOUT if request.method == "HEAD" else limit, self._timeout)
 
     def _wants_body(self, request: Request, media_type: str | None) -> bool:
         lease = lease_of(request)
         if lease is None or media_type in HTML_TYPES:
             return True
         if lease.entry.tag != CHECK:
-            is_file = lease.entry.kind is Kind.PAGE and media_type is not None
-            return (
-                not is_file
-                or lease.entry.is_seed
-                or (self._check.keeps_records and may_be_page(media_type, request.url))
-            )
+            if lease.entry.kind is not Kind.PAGE or media_type is None or lease.entry.is_seed:
+                return True
+            return self._check.keeps_records and may_be_page(media_type, request.url)
         is_code = lease.entry.rule >= Role.STYLE or effective_type(media_type, request.url) in _CODE_TYPES
         return is_code and self._bounds.is_own(request.url)
 
     def _spare_outside_host(self, request: Request, seconds_lost: float) -> None:
-        """No outside host holds up a build for long, or is asked more often than the retries allow."""
+        """Give up on an outside host that has cost too much time, and never exceed RETRY_TIMES there."""
         host = self._hosts[host_of(request.url)]
         if seconds_lost := max(seconds_lost, host.pace.delay if host.pace.delay > _USUAL_DELAY else 0):
             self._waited[host.name] += seconds_lost

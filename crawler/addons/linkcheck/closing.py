@@ -16,7 +16,7 @@ from crawler.frontier.entry import Kind, Tier
 from crawler.frontier.store import Store
 from crawler.output.summary import change_lines, gap_lines
 
-_SAMPLE = 3  # Of the pages with the same scripts, this many show whether those add ids at all.
+_SAMPLE = 3  # Of the pages that share their scripts, this many are rendered to see if those add ids at all.
 
 
 class Closing:
@@ -43,7 +43,7 @@ class Closing:
         """A link check is never shared through Redis, so the store answers at once."""
         if not self._outcome.seed_fetched or self._outcome.failure:
             return False
-        return await self._check_deepest_links() or (self._may_render and await self._render_doubts())
+        return await self._check_deepest_links() or (self._may_render and await self._render_for_anchors())
 
     async def finish(self, reason: str) -> None:
         check, outcome = self._check, self._outcome
@@ -62,7 +62,7 @@ class Closing:
         check.has_results = True
 
     async def _check_deepest_links(self) -> bool:
-        """This waits for the end, since a shorter way to such a page may turn up until then."""
+        """Check the links beyond the depth limit. It waits for the end, since a shorter way to them may turn up."""
         has_offered = False
         async for entries in self._store.unfetched(Skip.DEPTH, Skip.BINARY_FILE):
             for entry in entries:
@@ -71,11 +71,11 @@ class Closing:
                     has_offered |= await self._targets.offer({entry.url: Role.LINK}, entry.referrer)
         return has_offered
 
-    async def _render_doubts(self) -> bool:
+    async def _render_for_anchors(self) -> bool:
         ledger = self._check.ledger
-        if not (urls := ledger.take_due_doubts(_SAMPLE)):
+        if not (urls := ledger.take_pages_to_render(_SAMPLE)):
             self._check.review()
-            urls = ledger.take_due_doubts(_SAMPLE)
+            urls = ledger.take_pages_to_render(_SAMPLE)
         return await self._targets.offer_for_rendering(urls)
 
     async def _note_unasked(self, why_waiting: str) -> None:

@@ -10,10 +10,10 @@ from crawler.addons.linkcheck.results import NOT_CHECKED, Severity
 from crawler.extract.parsed import BOT_CHALLENGE, LOGIN_WALL
 from crawler.policy.verdicts import Verdict, verdict_of
 
-# A login or some patience may get past these, on any site.
+# A login or a later try may get past these, so they are warnings even on the site itself.
 _NOT_NOW = frozenset({401, 407, 429})
 _UNAVAILABLE = 503  # Also what some large sites tell every robot.
-# These failures say nothing about an outside host. It may be stalling a robot, or our own way out may be shut.
+# These failures say nothing about an outside host. It may be stalling a robot, or our own network may be at fault.
 _INCONCLUSIVE = (
     "timed out",
     "connect to the proxy",

@@ -15,29 +15,30 @@ from crawler.extract.inventory import Use, unpack_anchors, unpack_uses
 _SCHEMA = """
 CREATE TABLE answers (url TEXT NOT NULL UNIQUE, weight INTEGER NOT NULL, answer BLOB NOT NULL, anchors BLOB);
 CREATE TABLE sources (url TEXT NOT NULL UNIQUE, is_page INTEGER NOT NULL, uses BLOB NOT NULL);
-CREATE TABLE problems (place INTEGER, source, target, text, element, status, problem, severity, known, line);
+CREATE TABLE problems (rank INTEGER, source, target, text, element, status, problem, severity, known, line);
 -- Pages that lack an anchor, which their scripts may add.
-CREATE TABLE doubts (url TEXT PRIMARY KEY, scripts TEXT NOT NULL, is_tried INTEGER DEFAULT 0, has_gained INTEGER);
+CREATE TABLE to_render (url TEXT PRIMARY KEY, scripts TEXT NOT NULL, is_tried INTEGER DEFAULT 0, has_gained INTEGER);
 """
 _PUT = """
 INSERT INTO answers VALUES (?, ?, ?, ?) ON CONFLICT (url) DO UPDATE
 SET weight = excluded.weight, answer = excluded.answer, anchors = excluded.anchors WHERE excluded.weight > weight
 """
-_DUE_DOUBTS = """
+_DUE_FOR_RENDERING = """
 SELECT url FROM (
     SELECT url, is_tried, row_number() OVER (alike ORDER BY rowid) AS number, max(has_gained) OVER alike AS has_gained
-    FROM doubts WINDOW alike AS (PARTITION BY scripts)
+    FROM to_render WINDOW alike AS (PARTITION BY scripts)
 ) WHERE NOT is_tried AND (number <= ? OR has_gained) LIMIT 5000
 """
-_PROBLEMS = """
+_ERROR, _WARNING, _KNOWN, _UNCHECKED = range(4)  # The order in which problems are listed.
+_PROBLEMS = f"""
 SELECT source, target, text, element, status, problem, severity, known, line FROM problems
-ORDER BY place, iif(place = 3, problem, ''), target, problem, source
+ORDER BY rank, iif(rank = {_UNCHECKED}, problem, ''), target, problem, source
 """
 _ANSWER = msgspec.msgpack.Decoder(Answer)
 
 
 class Weight(IntEnum):
-    """Of two answers for one URL, the weightier stands, or else the first."""
+    """Of two answers for one URL, the one with the higher weight is kept, or else the first."""
 
     UNASKED = 0
     REDIRECT = 1
@@ -51,7 +52,7 @@ class Ledger:
         self._database: sqlite3.Connection = open_exclusively(None, Format("link check", 0, 1, _SCHEMA))
         self._run = self._database.execute
         self._run("PRAGMA cache_size = -8192")
-        self._run("BEGIN")  # It never ends, as nothing has to last.
+        self._run("BEGIN")  # It is never committed, since the database is temporary.
         self.changes = 0  # Grows with every answer and source that is new.
 
     def put(self, url: str, weight: Weight, answer: Answer, anchors: bytes | None = None) -> None:
@@ -78,7 +79,7 @@ class Ledger:
 
     def replace_problems(self, problems: Iterable[Problem]) -> None:
         self._run("DELETE FROM problems")
-        rows = ((_place(problem), *astuple(problem)) for problem in problems)
+        rows = ((_rank(problem), *astuple(problem)) for problem in problems)
         self._database.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def problems(self) -> Iterator[Problem]:
@@ -89,21 +90,23 @@ class Ledger:
     def count_problems(self) -> int:
         return int(self._run("SELECT count(*) FROM problems").fetchone()[0])
 
-    def add_doubt(self, url: str, scripts: str) -> None:
-        self._run("INSERT OR IGNORE INTO doubts (url, scripts) VALUES (?, ?)", (url, scripts))
+    def add_page_to_render(self, url: str, scripts: str) -> None:
+        self._run("INSERT OR IGNORE INTO to_render (url, scripts) VALUES (?, ?)", (url, scripts))
 
-    def take_due_doubts(self, sample: int) -> list[str]:
+    def take_pages_to_render(self, sample: int) -> list[str]:
         """A sample of the pages that share their scripts, and all of them once those scripts have added an id."""
-        rows = self._run(_DUE_DOUBTS, (sample,)).fetchall()
-        self._database.executemany("UPDATE doubts SET is_tried = 1 WHERE url = ?", rows)
+        rows = self._run(_DUE_FOR_RENDERING, (sample,)).fetchall()
+        self._database.executemany("UPDATE to_render SET is_tried = 1 WHERE url = ?", rows)
         return [url for (url,) in rows]
 
-    def settle_doubt(self, url: str, *, has_gained: bool) -> None:
-        self._run("UPDATE doubts SET has_gained = ? WHERE url = ?", (has_gained, url))
+    def note_rendering(self, url: str, *, has_gained: bool) -> None:
+        self._run("UPDATE to_render SET has_gained = ? WHERE url = ?", (has_gained, url))
 
     def close(self) -> None:
         self._database.close()
 
 
-def _place(problem: Problem) -> int:
-    return 0 if problem.severity == "error" else 2 if problem.known else 3 if problem.is_unchecked else 1
+def _rank(problem: Problem) -> int:
+    if problem.severity == "error":
+        return _ERROR
+    return _KNOWN if problem.known else _UNCHECKED if problem.is_unchecked else _WARNING

@@ -46,7 +46,7 @@ class _Target(NamedTuple):
 
 
 class Review:
-    """One pass. It leaves the problems in the ledger, and there too the pages whose scripts may excuse one."""
+    """One pass. It writes the problems to the ledger, and also the pages whose scripts may add a missing anchor."""
 
     def __init__(self, ledger: Ledger, bounds: Bounds, baseline: Baseline) -> None:
         self._ledger = ledger
@@ -136,28 +136,25 @@ class Review:
             return None
         if anchors is None or answer.error:
             return not_checked("the anchor's page could not be read")
-        if (
-            answer.refresh_to
-            and refreshes < _MOST_HOPS
-            and (onward := self._target(answer.refresh_to)).url != target.url
-        ):
-            # A page that stands in for a redirect hands the fragment on. If it leads nowhere, that is its own problem.
+        onward = self._target(answer.refresh_to) if answer.refresh_to and refreshes < _MOST_HOPS else None
+        if onward and onward.url != target.url:
+            # A page with a meta refresh hands the fragment on. If its target is broken, that is reported on the page.
             return None if onward.finding else self._judge_anchor(onward, fragment, refreshes + 1)
         if not self._bounds.is_own(target.url):  # Outside pages are never rendered.
             return Finding(MISSING_ANCHOR, "warning" if answer.scripts or answer.may_add_ids else "error")
         if "=" in name and (answer.scripts or answer.may_add_ids):  # As in `#tab=2`, which is for a script to read.
             return Finding(MISSING_ANCHOR, "warning")
-        self._note_doubt(target)
+        self._render_if_scripted(target)
         return Finding(MISSING_ANCHOR, "error")
 
-    def _note_doubt(self, target: _Target) -> None:
+    def _render_if_scripted(self, target: _Target) -> None:
         answer = target.answer
         scripts = [script.url for script in map(self._target, answer.scripts) if self._may_add_ids(script)]
         if (scripts or answer.may_add_ids) and not answer.is_rendered:
-            self._ledger.add_doubt(target.url, " ".join([str(answer.may_add_ids), *scripts]))
+            self._ledger.add_page_to_render(target.url, " ".join([str(answer.may_add_ids), *scripts]))
 
     def _may_add_ids(self, script: _Target) -> bool:
-        """Any script may that was not read, unless it is broken or the browser may not load it."""
+        """A script that we have not read may add ids, unless it is broken or the browser may not load it."""
         is_own = self._bounds.is_own(script.url)
         if script.finding is None:
             return script.answer.may_add_ids or not is_own

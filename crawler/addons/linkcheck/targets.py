@@ -10,7 +10,7 @@ from crawler.core.media import TYPES_BY_EXTENSION, binary_links, is_binary_file
 from crawler.core.reasons import Skip
 from crawler.core.urls import identity
 from crawler.extract.inventory import Inventory
-from crawler.extract.template import Role
+from crawler.extract.template import DEEPEST_IMPORT, Role
 from crawler.frontier.context import follow, take_links
 from crawler.frontier.entry import Entry, Kind, Tier
 from crawler.frontier.intake import Intake
@@ -23,7 +23,6 @@ CHECK, RENDER = "check", "anchors"
 # The crawl does not take a page for these reasons, but a link to it can be checked all the same.
 ONLY_NOT_CRAWLED = frozenset({Skip.SCOPE, Skip.DENIED, Skip.DEPTH, Skip.BINARY_FILE})
 
-_DEEPEST_IMPORT = 16
 _CODE_ENDINGS = (".css", ".js", ".mjs")
 _DOCUMENT_ENDINGS = tuple(f".{each}" for name in TYPES_BY_EXTENSION for each in (name, name.upper()))
 
@@ -37,7 +36,7 @@ class Targets:
         self._seen_links, self._seen_loads = SeenSet(), SeenSet()
 
     async def take_links(self, lease: Lease, response: Response, links: list[str]) -> None:
-        """Shares a page's links out between the crawl and the checks."""
+        """Give the crawl those of a page's links that it may follow, and queue checks for the others."""
         all_links = dict.fromkeys(chain(*(urls for _, urls in take_links(response)), links))
         pages = [url for url in all_links if not url.endswith(self._file_endings)]
         follow(response, 0, pages)
@@ -56,7 +55,7 @@ class Targets:
 
     async def take_loads(self, lease: Lease, inventory: Inventory) -> None:
         depth = lease.entry.depth + 1 if lease.entry.tag == CHECK else 1
-        skip = Skip.DEPTH if depth > _DEEPEST_IMPORT else None
+        skip = Skip.DEPTH if depth > DEEPEST_IMPORT else None
         new = self._seen_loads.unseen(list(inventory.loads), Entry("", skip=skip))
         await self.offer({url: inventory.loads[url] for url in new}, lease.url, depth, skip=skip)
 

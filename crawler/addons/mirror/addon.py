@@ -18,7 +18,7 @@ from scrapy.statscollectors import StatsCollector
 from crawler.addons.mirror.folder import FAILURES, LED_NOWHERE, Folder, check_folder, is_mirror
 from crawler.addons.mirror.names import is_page
 from crawler.addons.mirror.overwrites import PendingOverwrites
-from crawler.addons.mirror.updates import NOT_MODIFIED, Updates, origin_of
+from crawler.addons.mirror.updates import NOT_MODIFIED, Updates, new_origin
 from crawler.config.options import Options
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
@@ -57,7 +57,7 @@ class Addon:
 
 
 class Mirror(Sink[None]):
-    """Saves each response before its callback, so that it serves any. A saved file may be ahead of the job."""
+    """Saves each response before its callback runs, whichever that is. So a file may be saved before a checkpoint."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class Mirror(Sink[None]):
         self._moves: list[tuple[str, str, bool]] = []  # From where, to where, and whether for good.
         self._updates = Updates()
         self._has_earlier_files = False
-        self._may_ask = False  # For changes only.
+        self._sends_conditions = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -97,7 +97,7 @@ class Mirror(Sink[None]):
         return mirror
 
     def ask_for_changes(self, request: Request) -> None:
-        if self._may_ask:
+        if self._sends_conditions:
             with self._writing():
                 url = identity(request.url)
                 origin, file = self._folder.manifest.origin(url), self._folder.own_file(url)
@@ -134,9 +134,9 @@ class Mirror(Sink[None]):
                 manifest = self._folder.manifest  # Opening it checks its format, and that no other crawl has it.
                 if not self._backend.has_begun:
                     manifest.forget_failures()
-                    manifest.forget_doubts()
+                    manifest.forget_pending()
                 self._has_earlier_files = True
-                self._may_ask = not self._options.warc  # An archive needs what the server sends.
+                self._sends_conditions = not self._options.warc  # An archive needs what the server sends.
 
     def recover(self) -> None:
         if not is_mirror(self._root):
@@ -176,7 +176,7 @@ class Mirror(Sink[None]):
         url, is_unchanged = identity(response.url), NOT_MODIFIED in response.flags
         is_rewritten = bool(content.template) or content.body != response.body
         earlier = self._folder.manifest.origin(url) if is_unchanged else None
-        origin = origin_of(response, earlier, is_rewritten=is_rewritten, is_logged_in=self._options.has_credentials)
+        origin = new_origin(response, earlier, is_rewritten=is_rewritten, is_logged_in=self._options.has_credentials)
         if is_unchanged or not await self._overwrites.holds_back(url, content, origin, context_of(response).parsed):
             return await self._folder.save(url, content, origin, is_unchanged=is_unchanged)
         file = self._folder.manifest.file(url)
@@ -185,7 +185,7 @@ class Mirror(Sink[None]):
         return file
 
     def _follow_stored_links(self, response: Response, file: str) -> None:
-        """A notice has few links or none, and only other pages can show that it is one."""
+        """The seed may be an outage notice with no links. The saved copy's links give other pages to compare."""
         manifest = self._folder.manifest
         pages = (url for url in manifest.links_of(file) if is_page(manifest.file(identity(url)) or ""))
         for url in islice(pages, 2 * MANY_ALIKE):
@@ -205,7 +205,7 @@ class Mirror(Sink[None]):
                 self._note_failure(FailedAsset(entry.url, entry.referrer, response.status, cause))
 
     def _note_move(self, request: Request, target: str, *, is_permanent: bool = False) -> None:
-        """Kept until the next save, since a seed may redirect before there is a folder."""
+        """A redirect is kept until the next save, since a seed may redirect before there is a folder."""
         self._moves.append((identity(request.url), target, is_permanent))
 
     def _note_failure(self, asset: FailedAsset) -> None:

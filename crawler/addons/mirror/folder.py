@@ -26,7 +26,7 @@ from crawler.policy.admission import Admission
 from crawler.workers.pool import Pool
 
 FAILURES = "failed.jsonl"
-# The cause for every asset that redirects, until a file turns up. A chain that joins another gets no answer of its own.
+# Every asset that redirects is noted with this cause, and is left off the list if its target was saved after all.
 LED_NOWHERE = "redirects to nothing that could be saved"
 _MANIFEST, _STAGING = ".mirror/manifest.db", ".mirror/partial"
 _CACHED_URLS = 50_000
@@ -50,7 +50,7 @@ def check_folder(root: Path, own_outputs: Collection[Path]) -> None:
 
 
 class _Targets(dict[str, str]):
-    """A bounded cache, whose hits cost no call."""
+    """A bounded cache. It is a dict so that a hit runs no Python code."""
 
     def __init__(self, find: Callable[[str], str]) -> None:
         self._find = find
@@ -105,7 +105,7 @@ class Folder:
             self._guesses[url] = self._guesses[target.partition("#")[0]]
 
     def missed(self, url: str) -> None:
-        """The URL gave nothing to save, which the files yet to come may as well know."""
+        """The URL gave nothing to save, so files that are saved from now on need not guess a file for it."""
         self._guesses[url] = self.manifest.target(url)
 
     async def relink(self) -> None:

@@ -22,7 +22,7 @@ CREATE TABLE urls (url TEXT PRIMARY KEY, file TEXT, moved_to TEXT) WITHOUT ROWID
 CREATE TABLE links (file TEXT NOT NULL UNIQUE, targets_hash TEXT NOT NULL, urls BLOB NOT NULL, layout BLOB NOT NULL);
 CREATE TABLE failures (url TEXT PRIMARY KEY, referrer TEXT, status INTEGER, error TEXT NOT NULL);
 """
-# Release 0.1.0 has no use for these, so they are added to a mirror without a change of its format.
+# Release 0.1.0 ignores these, so they need no new format. `doubts` holds the `PendingOverwrites`.
 _LATER_TABLES = """
 CREATE TABLE IF NOT EXISTS origins (url TEXT NOT NULL UNIQUE, origin BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS doubts (url TEXT NOT NULL UNIQUE, doubt BLOB NOT NULL);
@@ -64,16 +64,16 @@ class Manifest:
         row = self._run("SELECT origin FROM origins WHERE url = ?", (url,)).fetchone()
         return msgspec.msgpack.decode(row[0], type=Origin) if row else None
 
-    def set_aside(self, url: str, doubt: bytes) -> None:
-        self._run("REPLACE INTO doubts VALUES (?, ?)", (url, doubt))
+    def set_aside(self, url: str, overwrite: bytes) -> None:
+        self._run("REPLACE INTO doubts VALUES (?, ?)", (url, overwrite))
 
-    def doubts(self) -> Iterator[tuple[str, bytes]]:
+    def pending(self) -> Iterator[tuple[str, bytes]]:
         select, last = "SELECT rowid, * FROM doubts WHERE rowid > ? ORDER BY rowid LIMIT 1", 0
         while row := self._run(select, (last,)).fetchone():
             last = row[0]
             yield row[1:]
 
-    def forget_doubts(self) -> None:
+    def forget_pending(self) -> None:
         self._run("DELETE FROM doubts")
 
     def links_of(self, file: str) -> list[str]:

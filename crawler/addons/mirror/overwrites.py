@@ -1,7 +1,7 @@
-"""Puts off overwriting a saved page while the new answer may come of an outage.
+"""Puts off overwriting a saved page while the new answer may be an outage notice.
 
 An empty body replaces no file. A page with quite another text than before, and a temporary redirect to somewhere new,
-are set aside until the crawl ends. They take effect only if they did not come for many URLs.
+are set aside until the crawl ends. They take effect only if few URLs gave the same page or target.
 """
 
 from collections import Counter
@@ -53,7 +53,7 @@ class PendingOverwrites:
         self._saved_pages: LRUCache[str, Parsed] = LRUCache(_PAGES_IN_HAND)
 
     async def stored_page(self, url: str, content_hash: str | None) -> Parsed | None:
-        """The saved page with the links that it had on the site, unless its text is this one."""
+        """The saved page with the links that it had on the site. None if its text has this hash."""
         page = None if self._is_saved(url, content_hash) else await self._saved_page(url)
         if page and page.is_html:
             page.links = list(filter(self._is_page, self._manifest.links_of(self._manifest.file(url) or "")))
@@ -108,20 +108,20 @@ class PendingOverwrites:
 
     async def settle(self) -> None:
         moves = {}
-        for url, packed in self._manifest.doubts():
-            doubt = _decode(packed)
-            if isinstance(doubt, _Move):
-                moves[url] = doubt.target
-            elif await self._replacements.is_for_many(doubt.marks):
+        for url, packed in self._manifest.pending():
+            change = _decode(packed)
+            if isinstance(change, _Move):
+                moves[url] = change.target
+            elif await self._replacements.is_for_many(change.marks):
                 self._outcome.note_gap("served one page under many URLs", url)
             else:
-                await self._folder.save(url, doubt.content, doubt.origin)
+                await self._folder.save(url, change.content, change.origin)
         files = {url: self._folder.file_of(target) for url, target in moves.items()}
         counts = Counter(files.values())
         for url, file in files.items():
             if file and counts[file] < MANY_ALIKE:
                 self._folder.moved(url, moves[url])
-        self._manifest.forget_doubts()
+        self._manifest.forget_pending()
 
     async def _parse(self, url: str, body: bytes, media_type: str) -> Parsed:
         try:

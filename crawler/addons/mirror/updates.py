@@ -26,7 +26,7 @@ NOT_MODIFIED = "not modified"  # The flag of a response that the mirror has fill
 
 
 class Origin(msgspec.Struct):
-    """The response that a file was made from."""
+    """The response that a saved file was made from, which is restored after a 304. It is no URL's origin."""
 
     content_hash: str | None  # Of a page.
     is_logged_in: bool
@@ -37,7 +37,7 @@ class Origin(msgspec.Struct):
     body: bytes | None = None  # Compressed. None where the file is the body itself.
 
 
-def origin_of(response: Response, earlier: Origin | None, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
+def new_origin(response: Response, earlier: Origin | None, *, is_rewritten: bool, is_logged_in: bool) -> Origin:
     parsed = context_of(response).parsed
     origin = Origin(parsed.fingerprints.content_hash if parsed and parsed.fingerprints else None, is_logged_in)
     validators = validators_of(response)

@@ -13,10 +13,10 @@ from scrapy.http import Response
 from crawler.addons.render.subrequests import Subrequests
 from crawler.config.saved_login import SavedLogin
 from crawler.core.errors import CrawlError
-from crawler.core.headers import header
-from crawler.core.media import parse_content_type
+from crawler.core.headers import type_and_charset
 from crawler.core.urls import web_url
 from crawler.extract.parsed import Parsed
+from crawler.fetch.limits import max_size_in_memory
 from crawler.fetch.login import Login
 from crawler.fetch.proxy import EnvironmentProxies
 from crawler.frontier.context import context_of
@@ -36,18 +36,18 @@ class Browser:
             raise CrawlError("bad SPLASH_URL: not an http(s) URL, such as http://localhost:8050")
         self._crawler = crawler
         self._admission = admission
-        self._max_size = settings.getint("DOWNLOAD_MAXSIZE") or 2**30
+        self._max_size = max_size_in_memory(settings)
         self.subrequests = subrequests
         self.timeout = min(settings.getfloat("RENDER_TIMEOUT"), settings.getfloat("DOWNLOAD_TIMEOUT") or sys.maxsize)
         self.tab_count = settings.getint("RENDER_TABS") or min(usable_cores() + 1, _MOST_TABS)
         self._tabs = asyncio.Semaphore(self.tab_count)
 
     async def render(self, request: Request, response: Response, sent: Parsed) -> "Result":
-        """The scripts get the real tokens, and what they make of them is masked. Raises FetchError."""
+        """The page runs with its real tokens, which are masked again in the result. Raises FetchError."""
         from crawler.addons.render.renderer import NoRendererError, NotSetUpError, Visit
 
         credentials = self._admission.credentials
-        media_type = parse_content_type(header(response, b"Content-Type"))[0] or "text/html"
+        media_type = type_and_charset(response)[0] or "text/html"
         visit = Visit(
             request.url,
             response.replace(request=request, body=context_of(request).unmasked_body or response.body),

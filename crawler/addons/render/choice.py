@@ -1,4 +1,4 @@
-"""Picks the renderer. Each stands on a library that is an optional extra."""
+"""Picks the renderer. Each needs a library from an optional extra."""
 
 from importlib.util import find_spec
 

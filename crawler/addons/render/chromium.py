@@ -1,4 +1,4 @@
-"""Keeps one Chromium at work, with tabs that are used again, and replaces both before they grow."""
+"""Runs one Chromium and reuses its tabs. Both are replaced after a number of pages, since their memory grows."""
 
 import asyncio
 import logging
@@ -36,7 +36,7 @@ class _Browser:
         self.is_broken = False
 
     async def close(self) -> None:
-        # Either may be dead already. The driver ends its browser as it goes.
+        # Either may be dead already. Closing Playwright's driver also ends its browser.
         with suppress(Exception):
             await asyncio.wait_for(self.process.close(), _CLOSE_TIMEOUT)
         with suppress(Exception):
@@ -61,7 +61,7 @@ class Chromium:
                 browser = await self._take_browser()
             except FetchError:
                 raise
-            except Exception:  # Playwright's driver has died, as it does of a Ctrl-C that comes while it starts.
+            except Exception:  # Playwright's driver has died, as happens on Ctrl-C while it starts.
                 logger.debug("The browser did not start", exc_info=True)
                 continue
             try:
@@ -87,7 +87,7 @@ class Chromium:
         self._tunnel.close()
 
     async def _render_in(self, browser: _Browser, visit: Visit, *, in_new_tab: bool) -> Result | None:
-        """None if the tab or the browser failed, which need not be this page's doing."""
+        """None if the tab or the browser failed, which may not be this page's fault."""
         tab = result = None
         try:
             tab = await self._take_tab(browser, is_new=in_new_tab)
@@ -111,7 +111,7 @@ class Chromium:
         return result
 
     async def _take_tab(self, browser: _Browser, *, is_new: bool) -> Tab:
-        """Opening a tab costs as much as several pages. So tabs open one by one, in the hope that one comes free."""
+        """Opening a tab costs as much as several pages. So tabs open one at a time, and a freed one is preferred."""
         if is_new or not browser.idle_tabs:
             async with browser.opening:
                 if is_new or not browser.idle_tabs:

@@ -1,7 +1,7 @@
 // Finds what a reader could press to see more, by its place in the page:
 //   more   a button after a list           pager  a numbered button       tab   one whose panel is not there yet
 //   card   a card or row that hears clicks button one inside such an item menu  an item of a menu that is no link
-// The surer it is that a control only reads, the more access to the network its press gets.
+// A press gets more access to the network the surer it is that the control only reads.
 
 var GUARDED = -1, LISTS_ONLY = -2, BLOCKED = -3; // as `Access` in presses.py
 var BUTTONS = "button, a, input[type=button], [role=button], [role=tab]";
@@ -10,6 +10,7 @@ var NOT_PRESSED = "script, style, svg, pre, select, textarea, label, summary, di
   "[hx-get][hx-push-url=true]"; // The crawl reads this as a link.
 var TAB_NAME = /(^|[\s_-])tabs?($|[\s_-])/i, PAGER_NAME = /pagin|pager/i;
 var LONGEST_LABEL = 40, SHORTEST_ITEM = 10, MOST_BUTTONS_AFTER_LIST = 4;
+var ENOUGH_TEXT = 100; // characters; a pager has fewer
 
 var hearsClicks = new WeakMap();
 var shownParent = new WeakMap(); // across shadow trees
@@ -25,16 +26,16 @@ function shownElements(parent) {
   return [].filter.call(shownChildren(parent), function (node) { return node.nodeType === 1 && node.ownerDocument === document; });
 }
 
-// As far as the first hundred characters or so.
+// It stops soon after ENOUGH_TEXT.
 function textOf(node) {
   if (node.nodeType === 3) return node.data;
   if (/^(script|style)$/.test(node.localName)) return "";
   var text = node.localName === "input" ? node.value : "", children = shownChildren(node);
-  for (var i = 0; i < children.length && text.length < 100; i++) text += textOf(children[i]);
+  for (var i = 0; i < children.length && text.length < ENOUGH_TEXT; i++) text += textOf(children[i]);
   return text.replace(/\s+/g, " ");
 }
 
-// The element and those around it, from the inside out.
+// The element and `count` of its ancestors, the nearest first.
 function around(element, count) {
   var parent = count > 0 && shownParent.get(element);
   return [element].concat(parent ? around(parent, count - 1) : []);
@@ -110,7 +111,7 @@ function isChosen(element) {
 function rowOfTab(element) {
   var parts = around(element, 3), row = parts.filter(function (part) { return part.matches("[role=tablist]"); })[0];
   if (element.matches("[role=tab], [data-toggle=tab], [data-bs-toggle=tab]")) return row || parts[1];
-  // Without roles, a row of tabs is named so, and one of them is chosen.
+  // Without roles, a row counts as tabs if a class or label says "tab" and one of its items is selected.
   return parts.slice(1, 3).filter(function (part) {
     var tabs = shownElements(part);
     return (isNamed(part, TAB_NAME) || isNamed(element, TAB_NAME)) && tabs.length > 1 && tabs.some(function (tab) {
@@ -136,7 +137,7 @@ function lacksPanel(tab, row) {
   return panels.length < 2 || !panels.every(isFilled);
 }
 
-// The box in which this number stands beside the one before or after it.
+// The ancestor that also shows the previous or the next number, as a pager does.
 function rowOfNumber(element, number) {
   return around(element, 3).slice(1).filter(function (box) {
     var labels = shownElements(box).map(function (child) { return textOf(child).trim(); });
@@ -148,7 +149,7 @@ function rowOfNumber(element, number) {
 function classify(found, label, moreLabel) {
   var element = found.element, near = around(element, 4), isShort = label.length <= LONGEST_LABEL, row;
   var isInMenu = found.isInFrame || around(element, 8).some(function (part) { return part.matches("nav, [role=navigation]"); });
-  var isInPager = near.some(function (part) { return isNamed(part, PAGER_NAME) && textOf(part).length < 100; });
+  var isInPager = near.some(function (part) { return isNamed(part, PAGER_NAME) && textOf(part).length < ENOUGH_TEXT; });
   if (label && isShort && (row = rowOfTab(element))) {
     return found.isInFrame || [].some.call(element.querySelectorAll("a"), isLink) ? null : { kind: "tab", access: GUARDED, row: row, isDone: isChosen(element) || !lacksPanel(element, row) };
   }
@@ -165,7 +166,7 @@ function classify(found, label, moreLabel) {
     var isAmongFew = near[1].querySelectorAll("button").length <= MOST_BUTTONS_AFTER_LIST || !isRepeated(element);
     if (isAmongFew) return { kind: "more", access: LISTS_ONLY, isStep: true };
   }
-  // A framework listens at its root.
+  // A framework listens for clicks on the app's root element, which is no card.
   var isWhole = element.getBoundingClientRect().height > innerHeight || holds(element, item ? "main, nav" : "main, nav, h1");
   if (!label || isWhole || !(item || element.matches("[role=link]") || holds(element, "h2, h3, h4"))) return null;
   var kind = isInMenu ? "menu" : found.isButton && isShort ? "button" : "card";
@@ -173,7 +174,7 @@ function classify(found, label, moreLabel) {
   return { kind: kind, access: BLOCKED, item: item, group: [kindOf(element), element.getAttribute("role"), place].join() };
 }
 
-// All that the page shows now, in its order.
+// The controls that the page shows now, in document order.
 function findControls(moreLabel) {
   var counts = Object.create(null), pagers = [];
   return (document.body ? findClickables() : []).map(function (found) {

@@ -6,7 +6,7 @@ var FORMULA = "mjx-container, .katex", DRAWING = FORMULA + ", svg, canvas, img";
 
 var shadowRootOf = new WeakMap(); // closed ones too
 var sourceClassOf = new WeakMap(); // A script may take the class off before it draws.
-var replacedSource = new WeakMap(); // for a node that took a source's place: the nodes to copy in its stead
+var replacedSource = new WeakMap(); // for a node that took a source's place: the nodes to copy instead
 var innerSource = new WeakMap(); // for an element that was drawn into: the children that it had
 
 function holds(node, selector) {

@@ -1,4 +1,4 @@
-"""Tells an app's apology from its content, by what became of the requests for data. No wording counts."""
+"""Tells an app's error message from its content, by how its requests for data ended and not by its wording."""
 
 import json
 import re
@@ -14,9 +14,9 @@ from crawler.core.urls import hostname_of, path_of
 from crawler.extract.parsed import LEFT_EMPTY, SOFT_404, Parsed
 from crawler.policy.verdicts import Verdict, verdict_of
 
-MOST_APOLOGY_WORDS = 60
-LARGEST_ANSWER = 50_000  # Bytes. A larger one is not the source of so few words.
-# A page that shows less than one in so many of an answer's words has only looked them up, as in a file of translations.
+_LONGEST_MESSAGE = 60  # Words.
+LARGEST_ANSWER = 50_000  # Bytes. A larger answer is not kept: it cannot be the source of so short a text.
+# An answer with far more words than the page shows is a lookup table, such as a file of translations, and no content.
 _MOST_WORDS_PER_WORD_SHOWN = 20
 _ONLY_NULL = re.compile(rb'\s*(?:\{\s*"\w+"\s*:\s*)*null[\s}]*')  # GraphQL's way to say "not found".
 
@@ -31,8 +31,8 @@ class DataRequest(NamedTuple):
 
 
 def data_error(url: str, sent: Parsed, rendered: Parsed, requests: Sequence[DataRequest]) -> str | None:
-    """The error of a page that says little after a request for its data has failed, and has that from no other."""
-    if rendered.words > MOST_APOLOGY_WORDS:
+    """The error for a short page whose request for data failed, unless its text came from another request."""
+    if rendered.words > _LONGEST_MESSAGE:
         return None
     is_waiting = sent.is_shell or adds_text(sent, rendered)
     # Sorted, so that the order of the answers does not matter. The page's own data comes first.
@@ -67,7 +67,7 @@ def _is_about(page: str, request: DataRequest) -> bool:
     route = (parts.fragment or parts.path).partition("?")[0]
     name = unquote(route).strip("/!").rpartition("/")[2].removesuffix(".html")
     text = path_of(request.url)
-    # Counters report each page's address in a query or a body: to other hosts, or by a POST that the crawl refuses.
+    # Analytics requests name the page too, in a query or a body. They go to other hosts, or the crawl refuses them.
     if _is_same_site(page, request.url) and not request.was_refused:
         text += f" {request.url.partition('?')[2]} {request.body.decode(errors='replace')}"
     return bool(name and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", unquote(text)))

@@ -1,4 +1,4 @@
-"""Finds Chromium, and starts it with no way of its own to the network."""
+"""Finds Chromium, and starts it so that it can reach the network only through the crawler."""
 
 import os
 import shlex
@@ -53,7 +53,7 @@ def program_options(settings: BaseSettings, *, has_window: bool = False) -> dict
 
 
 def provider_for(settings: Settings, tunnel_port: int, *, loads_images: bool = False) -> PlaywrightBrowserProvider:
-    """PLAYWRIGHT_LAUNCH_OPTIONS go on top of ours, except for the switches that cut the browser off."""
+    """PLAYWRIGHT_LAUNCH_OPTIONS go on top of ours, except for the switches that block direct connections."""
     config = Config.from_settings(settings)
     options = config.launch_options
     # The crawler answers a page's requests itself, and whatever else the browser tries leads nowhere. WebSockets

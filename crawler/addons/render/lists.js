@@ -1,13 +1,14 @@
-// Scrolls a page that holds content back, and keeps the rows that a virtual list drops.
+// Scrolls a page that loads more as it is scrolled, and keeps the rows that a virtual list drops.
 
 var MOST_SCROLL_STEPS = 60, MOST_SCROLL_LOADS = 10, MOST_VIRTUAL_SCREENS = 300;
-var FEWEST_ROWS = 3;
+var FEWEST_ROWS = 3, MOST_WATCHED = 100, STEPS_TO_BOTTOM = 20;
+var SMALLEST_PANE = 1 / 8; // of the window's height
 
 var watched = []; // what the page listens to for scrolling
 var scroll = { isWanted: false, isVirtual: false, hasLeapt: false, steps: 0, loads: 0, frames: 0, bottom: null };
 var firstUrl = null; // A feed may rewrite the URL as it goes.
 
-// Scrolling, for the pages that ask to be told of it
+// Only pages that listen for scrolling are scrolled.
 
 function watchListeners() {
   wrap(EventTarget.prototype, "addEventListener", function (add, args) {
@@ -27,10 +28,10 @@ function watchListeners() {
 
 function scroller() {
   var handled = [].filter.call(document.querySelectorAll("div, ul, ol, main, section"), function (box) { return box.onscroll; });
-  var heard = handled.concat(watched.slice(0, 100));
+  var heard = handled.concat(watched.slice(0, MOST_WATCHED));
   for (var i = 0; i < heard.length; i++) {
     for (var box = heard[i]; box instanceof Element && box !== document.body; box = box.parentElement) {
-      var isPane = box.clientHeight > window.innerHeight / 8 && box.scrollHeight > box.clientHeight;
+      var isPane = box.clientHeight > window.innerHeight * SMALLEST_PANE && box.scrollHeight > box.clientHeight;
       if (isPane && /auto|scroll/.test(getComputedStyle(box).overflowY)) return box;
     }
   }
@@ -47,7 +48,7 @@ function scrollOn() {
   var view = Math.min(box.clientHeight, window.innerHeight), left = box.scrollHeight - box.scrollTop - view;
   if (scroll.steps || left > 1) noteRows(box, view);
   scroll.isVirtual = scroll.isVirtual || findLostRows() >= FEWEST_ROWS;
-  var step = scroll.isVirtual || !scroll.steps ? view : Math.max(view, left / 20);
+  var step = scroll.isVirtual || !scroll.steps ? view : Math.max(view, left / STEPS_TO_BOTTOM);
   if (scroll.isVirtual && scroll.hasLeapt) { // Start again, for the rows that the long steps have passed over.
     step = -box.scrollTop;
   } else {
@@ -75,7 +76,7 @@ function scrollOn() {
   return true;
 }
 
-// Virtual lists. A row is known by its content and by its position in all that scrolls.
+// Virtual lists. A row is known by its content and by its offset from the top of the scrolled content.
 
 var lists = {}; // by the path of the rows' parent, which a script may replace with another element
 var lostRows = new WeakMap();
@@ -93,7 +94,7 @@ function rowsOf(parent) {
     var box = node.getBoundingClientRect(), link = node.querySelector("a[href]") || node;
     var key = node.textContent.trim() + (link.getAttribute("href") || "");
     return { node: node, key: key, top: box.top + offset, height: box.height };
-  }).filter(function (row) { return row.key && row.height && !(row.key.length < 50 && PLACEHOLDER.test(row.key)); });
+  }).filter(function (row) { return row.key && row.height && !isPlaceholder(row.key); });
 }
 
 // Keeps a copy of each row in view. True if new rows fill the view.
@@ -118,7 +119,7 @@ function noteRows(box, view) {
   return isFilled;
 }
 
-// A row is lost if it has gone and left its place empty. One that another has replaced, as in a ticker, is not.
+// A row is lost if it was removed and its place is empty. A row that was replaced, as in a ticker, is not lost.
 function findLostRows() {
   var count = 0;
   lostRows = new WeakMap();

@@ -12,7 +12,8 @@ from crawler.addons.render.devtools import WANTED_TYPES, body_of, reply
 from crawler.addons.render.subrequests import Answer
 from crawler.config.saved_login import SavedLogin, from_json
 from crawler.core.errors import CrawlError, FetchError
-from crawler.core.urls import web_url
+from crawler.core.tasks import start_in
+from crawler.core.urls import host_of, web_url
 from crawler.fetch.login import Login
 
 _PASSWORD = "input[type=password i]:visible"
@@ -20,8 +21,9 @@ _NAME = "input:is(:not([type]), [type=text i], [type=email i], [type=tel i]):not
 _FIRST_STEP = "input:is([type=email i], [autocomplete~=username i], [name*=user i], [name*=login i]):visible"
 _CODE = "input[autocomplete=one-time-code i]:visible"
 _BUTTON_WORDS = re.compile(r"^\W*(?:log ?[io]n|sign ?in|submit|continue|next)\W*$", re.IGNORECASE)
-# Seconds with no request, after which the page has done what it will. A refusal is final, so it takes longer.
+# Seconds with no request, after which the page counts as finished. We wait longer before calling the login refused.
 _QUIET, _QUIET_BEFORE_REFUSAL = 1.0, 4.0
+_RECHECK_DELAY = 0.05
 
 
 class BrowserLogin:
@@ -47,7 +49,7 @@ class BrowserLogin:
             page = await context.new_page()
             page.set_default_timeout(self._timeout * 1000)
             session = await context.new_cdp_session(page)
-            session.on("Fetch.requestPaused", lambda event: self._on_request(session, event))
+            session.on("Fetch.requestPaused", lambda event: start_in(self._answering, self._answer(session, event)))
             await session.send("Fetch.enable")
             await self._fill_in(page)
             return from_json(await context.storage_state(), self._account.url)
@@ -104,12 +106,7 @@ class BrowserLogin:
         self._active_at = time.monotonic()
         deadline = self._active_at + self._timeout
         while (now := time.monotonic()) < deadline and (self._answering or now < self._active_at + quiet):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-
-    def _on_request(self, session: CDPSession, event: dict[str, Any]) -> None:
-        task = asyncio.create_task(self._answer(session, event))
-        self._answering.add(task)
-        task.add_done_callback(self._answering.discard)
+            await asyncio.sleep(_RECHECK_DELAY)
 
     async def _answer(self, session: CDPSession, event: dict[str, Any]) -> None:
         request, answer = event["request"], None
@@ -123,8 +120,8 @@ class BrowserLogin:
                 failure = FetchError(f"HTTP {answer.status}") if answer.status >= 500 else None
             except (FetchError, CrawlError) as error:
                 failure = error
-            # A form's own request comes from its own site; a failed one for statistics says nothing.
-            if is_post and url.split("/")[2] == self._account.url.split("/")[2]:
+            # Only a POST to the form's own host counts: one that fails elsewhere is analytics.
+            if is_post and host_of(url) == host_of(self._account.url):
                 self._failure = failure
             self._active_at = time.monotonic()
         await reply(session, event, answer)

@@ -1,4 +1,4 @@
-"""Requests that page after page has waited for in vain, such as a chat widget's."""
+"""Requests that stay unanswered on page after page, such as a chat widget's. Later pages do not wait for them."""
 
 import re
 from collections import Counter

@@ -1,6 +1,7 @@
 // Lets the copy look right with no scripts, as in a mirror: its styles are written out, and nothing covers it.
 
 var DIALOGS = "dialog[open], [role=dialog], [role=alertdialog], [aria-modal=true]";
+var SMALLEST_VEIL = 0.9; // of the window's width and height
 var DEEPEST_BANNER = 4, LONGEST_NOTICE = 3000, SHORTEST_NOTICE = 40, MOST_NOTICE_LINKS = 6;
 // While a dialog is open, scripts lock the page behind it.
 var UNCOVERED = "[data-overlay] { display: none !important }\n" +
@@ -10,7 +11,7 @@ var overlays = [];
 var shadowStyles = []; // the distinct ones; a host's `data-shadow` is its index
 var hasOverlay = false;
 
-// Dialogs, notices that are fixed to the window, and the veils behind them. One that holds the content is none.
+// Dialogs, notices fixed to the window, and the backdrops (veils) behind them, unless they hold the page's content.
 function findOverlays() {
   var notices = [], veils = [];
   function findFixed(parent, depth) {
@@ -41,7 +42,7 @@ function isNotice(element) {
 
 function isVeil(element) {
   var box = element.getBoundingClientRect();
-  return !element.childElementCount && box.width > innerWidth * 0.9 && box.height > innerHeight * 0.9;
+  return !element.childElementCount && box.width > innerWidth * SMALLEST_VEIL && box.height > innerHeight * SMALLEST_VEIL;
 }
 
 function isInOverlay(element) {
@@ -55,7 +56,7 @@ function keepLook(element, copy, shadow) {
     if (element.getAttribute("aria-hidden") === "true" && holds(element, "main, article, h1")) copy.removeAttribute("aria-hidden");
   }
   copy.removeAttribute("inert");
-  // Styles in JavaScript add their rules to an empty element.
+  // CSS-in-JS libraries add rules to the sheet of an empty <style>, where outerHTML would miss them.
   if (element.localName === "style" && !element.firstChild && element.sheet) copy.textContent = rulesOf(element.sheet);
   if (!shadow) return;
   var sheets = [].map.call(shadow.querySelectorAll("style"), function (style) { return style.sheet; });

@@ -22,7 +22,7 @@ function isDivisible(node) {
   return node.nodeType === 1 && !node.matches(UNDIVIDED) && (node.childElementCount > 0 || !node.textContent.trim());
 }
 
-// A counter that has moved on, or a text whose end was cut off.
+// Whether `fresh` should replace `old`: a counter with new figures, or the whole of a text that was cut short.
 function isUpdate(old, fresh) {
   if (old.nodeType === 1 && holds(old, "a, li, tr")) return false;
   var before = old.textContent.trim(), after = fresh.textContent.trim();
@@ -30,7 +30,7 @@ function isUpdate(old, fresh) {
   return before.replace(/\d/g, "") === after.replace(/\d/g, "");
 }
 
-// What `fresh` has and `kept` lacks, each with its place in `kept`. A tab's figures are no update of another's.
+// What `fresh` has and `kept` lacks, each with its place in `kept`. `mayUpdate` is false for tabs, whose figures all stay.
 function findAdditions(kept, fresh, mayUpdate) {
   var twins = Object.create(null), old = Object.create(null), added = Object.create(null), additions = [];
   function file(table, key, node) { (table[key] = table[key] || []).push(node); }
@@ -66,7 +66,8 @@ function add(addition) {
   if (addition.replaces) addition.parent.removeChild(addition.replaces);
 }
 
-// A card becomes a link. A button keeps its looks, by which the crawl judges whether its address may be an action.
+// Writes into the copy where each press led. A card becomes a link. A button stays a button with an `onclick`,
+// so that the crawl still judges its address as a possible action.
 function withAddresses(page) {
   Object.keys(controls).forEach(function (key) {
     var control = controls[key], address = control.address;

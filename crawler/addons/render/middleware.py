@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from crawler.addons.render.renderer import Result
 
 _WAITING_PER_TAB = 4
-# These describe the HTML that the server sent. With them, a recrawl would miss a change in what the scripts load.
-_OF_THE_SOURCE = ("ETag", "Last-Modified", "Content-Length", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest")
+# These headers describe the HTML as it was sent. Kept, they would let a recrawl miss a change in what scripts load.
+_VALIDATORS = ("ETag", "Last-Modified", "Content-Length", "Content-MD5", "Content-Digest", "Repr-Digest", "Digest")
 
 
 class Addon:
@@ -96,7 +96,7 @@ class RenderingMiddleware:
         if result is not response:
             return result
         if "#" in request.url and not (parsed.is_shell or parsed.error):
-            return await self._follow(request, response, request.url.partition("#")[0])  # It was a mere anchor.
+            return await self._follow(request, response, request.url.partition("#")[0])  # An anchor, and no route.
         if parsed.gap:
             response.headers = _without_validators(response)
         return response
@@ -119,13 +119,13 @@ class RenderingMiddleware:
         return rendered.replace(status=401) if is_refused else rendered
 
     def _is_refused(self, sent: Parsed, rendered: Parsed, result: "Result") -> bool:
-        """Whether a logged-in page has nothing to show because its data wants another login."""
+        """Whether a logged-in page has nothing to show because a request for its data got a 401."""
         if not (self._credentials.is_logged_in(result.url) and any(each.status == 401 for each in result.data)):
             return False
         return bool(rendered.is_shell or data_error(result.url, sent, rendered, result.data))
 
     async def _improve(self, request: Request, response: Response, sent: Parsed) -> Request | Response:
-        """What the page's scripts make of it. If they cannot be run, a page that may well be whole stays as it is."""
+        """Render the page. If that fails, a shell gets an error, and a page that has content stays as it was sent."""
         try:
             if not await self._may_help(request.url, sent):
                 return response
@@ -154,7 +154,7 @@ class RenderingMiddleware:
         return is_form and self._credentials.is_logged_in(request.url)
 
     async def _may_help(self, url: str, sent: Parsed) -> bool:
-        """It depends on this page and its scripts alone, so every run and every worker decides alike."""
+        """Whether to render. Only this page and its scripts count, so that every run and every worker decides alike."""
         if self._is_forced or sent.gap is None or ("#" in url and not sent.is_shell):
             return True
         return await may_fill(sent.gap, url, self._browser.subrequests, self._browser.timeout)
@@ -191,7 +191,7 @@ class RenderingMiddleware:
         if is_empty and result.failure and not parsed.error:
             parsed.error = f"{LEFT_EMPTY}: {result.failure}"
         context_of(request).parsed = parsed
-        # A shell that gained nothing has a few words for its content, which only the second parse has kept.
+        # A shell that gained nothing is passed on as it was sent, but with the second parse, which has its few words.
         is_unchanged = not (links or parsed.error or self._is_forced) and parsed.text == sent.text
         return response if is_unchanged and parsed.title == sent.title and parsed.text else rendered
 
@@ -228,6 +228,6 @@ def _finished(response: Response, html: str) -> HtmlResponse:
 
 def _without_validators(response: Response) -> Headers:
     headers = response.headers.copy()
-    for name in _OF_THE_SOURCE:
+    for name in _VALIDATORS:
         headers.pop(name, None)
     return headers

@@ -5,13 +5,16 @@
 
 // How long nothing must happen, in ms: the less there is to read, the likelier it is that more will come.
 var QUIET = { full: 50, thin: 250, blank: 1000, loading: 3000 };
-// And for how many of the page's turns, which grow longer as the machine grows busier.
+// And for how many turns of the page's event loop, since on a busy machine time alone shows little.
 var QUIET_TURNS = { full: 2, thin: 4, blank: 8, loading: 16 };
 // How long timers and requests may go on while the content stays the same.
 var PATIENCE = { full: 5000, thin: 10000, blank: Infinity };
+var PATIENCE_WHEN_RESTLESS = 500; // once a page has used it up, or each scroll and press would cost it again
 var LONGEST_GROWTH = 6000; // of a page that is full already, such as a ticker
 var FULL_AT = 150; // characters that scripts have added
 var PLACEHOLDER = /^\W*(\w+ ){0,2}(loading|please wait|wird geladen|chargement|cargando)\b[\w ]{0,20}\W*$/i;
+var LONGEST_PLACEHOLDER = 50; // characters
+var NARROWEST_SKELETON = 100; // px; a narrower one is a blinking dot or an avatar
 var SKELETONS = "[aria-busy=true], [class*=keleton], [class*=shimmer], .animate-pulse, .placeholder-glow";
 
 var started = now(), changedAt = started, touchedAt = started, fullAt = null;
@@ -41,7 +44,7 @@ function measure() {
       var text = walker.currentNode.data.trim(), parent = walker.currentNode.parentElement;
       if (!text || (parent && /^(script|style|noscript)$/.test(parent.localName))) continue;
       letters += text.replace(/\d/g, "").length; // Without digits, so that a clock is no change.
-      if (text.length < 50 && PLACEHOLDER.test(text)) showsPlaceholder = showsPlaceholder || isInView(parent);
+      if (isPlaceholder(text)) showsPlaceholder = showsPlaceholder || isInView(parent);
       else if (!parent || !(parent.closest("a, nav, footer, dialog, [role=dialog]") || isInOverlay(parent))) characters += text.length;
     }
     showsPlaceholder = showsPlaceholder || [].some.call(root.querySelectorAll(SKELETONS), isSkeleton);
@@ -56,14 +59,18 @@ function measure() {
   }
 }
 
+function isPlaceholder(text) {
+  return text.length < LONGEST_PLACEHOLDER && PLACEHOLDER.test(text);
+}
+
 function isInView(element) {
   var box = element && element.getBoundingClientRect();
   return !box || (box.height > 0 && box.top < window.innerHeight);
 }
 
 function isSkeleton(element) {
-  var box = element.getBoundingClientRect(); // A narrow one is a blinking dot or an avatar.
-  return box.width > 100 && box.top < window.innerHeight && !element.textContent.trim();
+  var box = element.getBoundingClientRect();
+  return box.width > NARROWEST_SKELETON && box.top < window.innerHeight && !element.textContent.trim();
 }
 
 function stateOf(known) {
@@ -91,7 +98,7 @@ function finish(largest, isLoading) {
   return { url: firstUrl || location.href, html: html.length > largest ? null : html, unreached: unreached, isLoading: isLoading };
 }
 
-// Or the next page in this tab would see what this one has stored.
+// So that the next page in this tab does not see what this one has stored.
 function forgetStorage() {
   try {
     localStorage.clear();
@@ -137,7 +144,7 @@ function timeToSettle(news, state, isBare, isBusy) {
   }
   if (state === "full") fullAt = fullAt || now();
   if (now() - changedAt > PATIENCE[state] || (fullAt && now() - fullAt > LONGEST_GROWTH)) {
-    PATIENCE.full = 500; // A page that never rests would cost its full patience at each step.
+    PATIENCE.full = PATIENCE_WHEN_RESTLESS;
     return null;
   }
   var waiting = waitingTime(news, state) || +isBusy;

@@ -17,7 +17,7 @@ class NoScriptsError(FetchError):
 
 
 async def may_fill(gap: Gap, page: str, subrequests: Subrequests, seconds: float) -> bool:
-    """Whether a browser may find something to put in the gap. The files stay in the cache for it."""
+    """Whether a browser may fill the page's empty part. The script files stay in the cache for it."""
     if not gap.files:
         return True
     downloads = [asyncio.ensure_future(_download(url, page, subrequests)) for url in gap.files]

@@ -50,7 +50,7 @@ function watchPresses() {
   ["pushState", "replaceState"].forEach(function (name) {
     wrap(History.prototype, name, function (change, args) {
       var leads = args[2] !== undefined && args[2] !== null && noteAddress(args[2], false);
-      // Routers give up on this error, before they draw the other page. One that has loaded it is past stopping.
+      // This error makes a router give up before it draws the other page. If it has loaded that already, it goes on.
       if (leads && (isBlocked(press) || requestCount === press.requestCount)) throw new DOMException("Stay", "DataCloneError");
       return change.apply(this, args);
     });
@@ -66,7 +66,7 @@ function watchPresses() {
     if (url) noteAddress(url, true);
     return null;
   };
-  // Nothing tells whether a message only reads, and a worker may hold a socket.
+  // After the first press no message is sent: it might change something, and a worker might pass it to a socket.
   [["WebSocket", "send"], ["Worker", "postMessage"], ["BroadcastChannel", "postMessage"]].forEach(function (names) {
     wrap(window[names[0]] && window[names[0]].prototype, names[1], function (send, args) {
       if (!granted) send.apply(this, args);
@@ -92,7 +92,7 @@ function lookForControls(limits) {
   var found = findControls(new RegExp(limits.button, "i"));
   var hasNumbers = found.some(function (control) { return control.kind === "pager" && !control.isStep; });
   found.forEach(function (control, index) {
-    // "Next" goes on for as long as it shows more, before "Previous" has its turn.
+    // Within a rank, a control that was pressed before comes first, so that "Next" runs to its end before "Previous".
     control.order = rankOf(control) * 1e6 + (control.presses ? -1 : control.isInPanel ? index : 5e5 + index);
     if (control.kind === "tab" && !keptPage && isChosen(control.element)) namePanel(control);
   });
@@ -119,7 +119,7 @@ function nextControl(limits) {
   if (press) endPress(limits);
   todo = todo.filter(isOpen);
   if (last && last !== WAY_BACK && (last.access === BLOCKED || view.isLeft)) {
-    // Cards go on with no new look at the page. Those that it has taken away may still answer.
+    // The next card is pressed without searching the page again. Even one that was removed may still answer a click.
     var card = todo[0] && todo[0].access === BLOCKED && (todo[0].element.isConnected || !groupOf(todo[0]).needsView);
     if (card || !todo.length) return todo[0];
     var isGone = todo.some(function (control) { return !control.element.isConnected; });
@@ -163,7 +163,7 @@ function startPress(control) {
   groupOf(control).presses++;
   if (control.access === BLOCKED) cards++; else loads++;
   if (!control.isLoadMore && control.access !== BLOCKED) lists = {}; // Rows that it takes away are not lost.
-  idleRuns = {}; // Its request is like the last one, and yet no heartbeat.
+  idleRuns = {}; // Its request repeats the last press's, and must not be taken for polling.
   awaitEffect();
   if (control === WAY_BACK) {
     replaceState(history.state, "", firstUrl);
@@ -179,7 +179,7 @@ function startPress(control) {
   });
 }
 
-// With no call from the crawler in between, since a page may have hundreds.
+// Presses the next card without waiting for the crawler's poll, since a page may have hundreds.
 function pressNextCard() {
   var next = todo.filter(function (control) { return control !== press.control && isOpen(control); })[0];
   if (!next || next.access !== BLOCKED || !next.element.isConnected || !isWithinLimits(next)) return;
@@ -267,7 +267,7 @@ function keepWhatIsShown(control, limits) {
   var news = additions.filter(function (addition) { return !addition.replaces; }).map(function (addition) { return addition.node; });
   var isMuch = news.map(contentOf).join("").length >= FULL_AT || news.some(function (node) { return holds(node, "a[href], tr"); });
   var hasFailed = press.isUnanswered || (news.length ? !press.answers && press.failed.some(isOwnSite) : press.failed.length > 0 || press.wasMuted);
-  if (hasFailed && !isMuch) unreached.refused = true; // What little it shows is an apology.
+  if (hasFailed && !isMuch) unreached.refused = true; // The little that it shows is an error message.
   else additions.forEach(add);
   var group = groupOf(control), hasGained = news.length > 0 && (isMuch || !hasFailed);
   group.misses = hasGained ? 0 : group.misses + 1;

@@ -19,16 +19,16 @@ _NUMBER = re.compile(r"\d+")
 
 
 class Access(IntEnum):
-    """What page.js asks for before a press. From the first one on, the page may not leave for another."""
+    """The network access that page.js asks for before a press. After the first press, the page may not navigate."""
 
     UNPRESSED = 0
-    GUARDED = -1  # For a control that surely shows more.
-    LISTS_ONLY = -2  # For one that only may.
-    BLOCKED = -3  # For a card or a row, of which only the address is wanted.
+    GUARDED = -1  # For a control that surely shows more: any request that reads.
+    LISTS_ONLY = -2  # For one that may show more: only requests that continue a list.
+    BLOCKED = -3  # For a card or a row, of which only the address is wanted: no request.
 
 
 class PressGuard:
-    """Adds to the rules for all of a script's requests."""
+    """Limits a page's requests by the access in force, on top of the rules in `Subrequests.refusal`."""
 
     def __init__(self) -> None:
         self.access = Access.UNPRESSED
@@ -36,7 +36,7 @@ class PressGuard:
         self._blocked: set[tuple[str, bytes]] = set()
 
     def admit(self, asked: Subrequest) -> Subrequest:
-        """The request, as those rules are to judge it. Raises FetchError."""
+        """The request, marked as doubtful if a press has led to a new kind of POST. Raises FetchError."""
         if self.access is Access.UNPRESSED:
             self._known_shapes.add(_shape_of(asked))
             return asked

@@ -16,9 +16,10 @@ from crawler.core.errors import FetchError
 from crawler.extract.parsed import LOAD_MORE
 from crawler.fetch.login import Login
 
-# Seconds between two looks at a page. A timer that it waits for may yet be cancelled.
+# Seconds between two polls of a page. The longest is short, since a timer that we wait for may be cancelled.
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.03, 0.3
 TIMED_OUT = "rendering timed out"
+_SHARE_FOR_SETTLING = 2 / 3  # Of the time-out. Then page.js returns what there is; the rest is for pages that hang.
 
 
 class NoRendererError(FetchError):
@@ -30,7 +31,7 @@ class NoRendererError(FetchError):
 
 
 class NotSetUpError(NoRendererError):
-    """Nothing is broken: this user has never asked for a browser, and may need none."""
+    """The extra `render` is not installed. The user is told only if a page is empty without it."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,10 @@ class Visit:
 
     @property
     def limits(self) -> dict[str, Any]:
-        """For page.js. It gives what there is well before the time-out, which is left for pages that hang."""
+        """The argument `limits` of `poll` in page.js."""
         return {
             "known": self.known_characters,
-            "time": self.timeout * 1000 * 2 / 3,
+            "time": self.timeout * 1000 * _SHARE_FOR_SETTLING,
             "size": self.max_size,
             "button": LOAD_MORE,
             "kinds": ["pager", "tab", *(() if self.is_logged_in else ("more", "card", "button", "menu"))],

@@ -1,4 +1,4 @@
-"""The way to a host for a connection that Scrapy's downloader does not make: guarded, and through the user's proxy."""
+"""Applies the address guard and the user's proxy to connections that bypass Scrapy's downloader."""
 
 import asyncio
 import socket

@@ -29,6 +29,7 @@ from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests, d
 from crawler.core.cookies import cookie_pairs
 from crawler.core.errors import FetchError
 from crawler.core.media import is_binary_file
+from crawler.core.tasks import start_in
 from crawler.core.urls import host_of, origin_of, web_url
 
 _MOST_REQUESTS = 1_000
@@ -50,16 +51,16 @@ class _Load:
     requests: int = 0
     pending: list[str] = field(default_factory=list)
     queued: int = 0  # Of the pending requests, those that wait for their host's pace.
-    ended: list[str] = field(default_factory=list)  # Since the page was last told.
-    failed: list[str] = field(default_factory=list)  # Likewise.
-    # Whether it was only a check for a login, whether another host's, and what failed.
+    ended: list[str] = field(default_factory=list)  # Since the last poll.
+    failed: list[str] = field(default_factory=list)  # Of those that have ended.
+    # (is a 401, is to another host, description), so that the most telling failure sorts first.
     failures: list[tuple[bool, bool, str]] = field(default_factory=list)
     data: list[DataRequest] = field(default_factory=list)
     presses: PressGuard = field(default_factory=PressGuard)
 
     @property
     def failure(self) -> str | None:
-        """The same one, in whatever order the answers came."""
+        """The most telling one, whatever the order of the answers."""
         return min(self.failures)[-1] if self.failures else None
 
 
@@ -77,7 +78,7 @@ class Tab:
         self.pages = 0
         self.has_loaded = False  # Whether the current page got as far as to run.
         self.is_reusable = True
-        session.on("Fetch.requestPaused", self._on_request)
+        session.on("Fetch.requestPaused", lambda event: start_in(self._answering, self._answer(event, self._load)))
         page.once("crash", lambda _: self._crash.set_result(None))
         page.on("popup", _close_quietly)
 
@@ -185,11 +186,6 @@ class Tab:
             raise FetchError("rendering failed")
         return result["result"].get("value")
 
-    def _on_request(self, event: dict[str, Any]) -> None:
-        task = asyncio.create_task(self._answer(event, self._load))
-        self._answering.add(task)
-        task.add_done_callback(self._answering.discard)
-
     async def _answer(self, event: dict[str, Any], load: _Load | None) -> None:
         answer = None
         if load and event["resourceType"] == "Document":
@@ -223,7 +219,7 @@ class Tab:
         status = answer.status if answer else None
         if failure:
             load.failed.append(url)
-        if failure and is_pressed:  # The page itself was whole before.
+        if failure and is_pressed:  # The page was whole before the press, so this is not its error.
             return answer
         if failure and event["resourceType"] not in {"Stylesheet", "Other"}:
             is_foreign = host_of(url) != host_of(load.visit.url)
@@ -235,7 +231,7 @@ class Tab:
         return answer
 
     async def _send(self, load: _Load, asked: Subrequest) -> Answer:
-        """What a press asks for keeps the pace of pages, since it stands for one. Raises FetchError."""
+        """A request caused by a press loads what amounts to a page, so it is paced as one. Raises FetchError."""
         asked = load.presses.admit(asked)
         if load.presses.access is not Access.UNPRESSED and not (asked.is_code or self._subrequests.refusal(asked)):
             load.queued += 1

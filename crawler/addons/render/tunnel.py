@@ -15,6 +15,7 @@ from python_socks.async_.asyncio import Proxy as SocksClient
 
 from crawler.addons.render.routes import Routes
 from crawler.core.errors import FetchError
+from crawler.core.tasks import start_in
 from crawler.core.urls import web_url
 from crawler.fetch.proxy import Proxy
 
@@ -48,9 +49,7 @@ class Tunnel:
             relay.cancel()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        relay = asyncio.create_task(self._relay(reader, writer))
-        self._relays.add(relay)
-        relay.add_done_callback(self._relays.discard)
+        start_in(self._relays, self._relay(reader, writer))
 
     async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """A refusal is a closed connection."""

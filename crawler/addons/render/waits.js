@@ -1,7 +1,9 @@
 // What a page is waiting for: timers, requests, sockets, and work that it has cut into slices.
 
 var LONGEST_TIMER = { full: 3000, thin: 3000, blank: 10000 };
-var IDLE_RUNS = 3, IDLE_RUNS_WHEN_BLANK = 30; // after so many with no effect, a timer or a request is a heartbeat
+var IDLE_RUNS = 3, IDLE_RUNS_WHEN_BLANK = 30; // after so many with no effect, a timer or request is a heartbeat
+var SLOW_INTERVAL = 500; // ms; an interval this long is waited for only once
+var SLICES_OF_A_TICK = 2;
 var SCRIPT_TYPE = /^(module|.*(java|ecma)script)?$/i;
 
 var now = Date.now.bind(Date);
@@ -35,14 +37,14 @@ function watchTimers(setName, clearName, family, repeats) {
     if (typeof callback !== "function") return set.apply(window, args);
     var key = setName + String(callback).slice(0, 200);
     args[0] = function () {
-      // What a card has put off must not run once requests are let through again.
+      // A timer set by a card's press must not fire once requests are allowed again.
       var isDropped = isOver || (family === "timer" && isBlocked(startedBy) && granted !== BLOCKED);
       if (isDropped || !repeats) delete waits[family + id];
       if (isDropped) return;
       ran(key);
       callback.apply(this, arguments);
     };
-    var id = set.apply(window, args), runs = repeats && ms >= 500 ? 1 : IDLE_RUNS;
+    var id = set.apply(window, args), runs = repeats && ms >= SLOW_INTERVAL ? 1 : IDLE_RUNS;
     waits[family + id] = { key: key, delay: ms, due: now() + ms, runs: runs, press: startedBy };
     return id;
   });
@@ -73,7 +75,7 @@ function requestKey(url) {
   return url.replace(/\?.*/, function (query) { return query.replace(/[\d.]+/g, ""); });
 }
 
-// Returns the function to call when it has ended. One that starts with others of its kind is no heartbeat.
+// Returns the function to call when it has ended. Whether it is a heartbeat is fixed now, so a burst is none.
 function noteRequest(url, script) {
   var request = { url: absolute(url).split("#")[0], script: script, press: press, startedAt: now() };
   request.isHeartbeat = isHeartbeat(requestKey(request.url));
@@ -86,7 +88,7 @@ function noteRequest(url, script) {
   };
 }
 
-// The crawler tells of it later than the page has seen it, if it has.
+// The crawler reports a request's end. If the page made it in our sight, that end has already counted as activity.
 function noteEnd(url) {
   var before = activeAt;
   ran(requestKey(url));
@@ -134,7 +136,7 @@ function watchSlices() {
   var slices = 0;
   wrap(MessagePort.prototype, "postMessage", function (post, args) {
     slices = window.event && window.event.type === "message" ? slices + 1 : 0;
-    if (slices > 2) activeAt = now(); else ran("message");
+    if (slices > SLICES_OF_A_TICK) activeAt = now(); else ran("message");
     return post.apply(this, args);
   });
   ["postTask", "yield"].forEach(function (name) {

@@ -11,8 +11,8 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.addons.sitemaps.sitemaps import Sitemaps
-from crawler.core.headers import header
-from crawler.core.media import is_listing, parse_content_type
+from crawler.core.headers import type_and_charset
+from crawler.core.media import is_listing
 from crawler.core.root import crawl_of
 from crawler.frontier.context import lease_of, unwatched
 from crawler.frontier.entry import Kind
@@ -48,7 +48,7 @@ class SeedListingMiddleware:
     async def process_response(self, request: Request, response: Response) -> Response:
         lease = lease_of(request)
         if lease and lease.entry.is_seed and response.status == 200:
-            media_type = parse_content_type(header(response, b"Content-Type"))[0]
+            media_type = type_and_charset(response)[0]
             if is_listing(response.body, media_type, response.url) and self._is_ours(request):
                 lease.entry.kind, request.callback = Kind.SITEMAP, no_output
         return response
@@ -78,7 +78,7 @@ class SitemapMiddleware:
                 logs_in |= isinstance(item_or_request, Request) and is_login(item_or_request)
                 yield item_or_request
         finally:  # Also if the callback raises.
-            if lease and lease.entry.kind is not Kind.SITEMAP and self._sitemaps.is_way_in(lease):
+            if lease and lease.entry.kind is not Kind.SITEMAP and self._sitemaps.is_first_of_origin(lease):
                 if logs_in:
                     self._sitemaps.wait_for_login(lease)
                 else:

@@ -33,7 +33,7 @@ from crawler.workers.pool import Pool
 
 _DEEPEST_INDEX = 5
 _URLS_AT_ONCE = 2_000
-# With `about`, sitemaps go before the links that match poorly. Of a large index only the first do.
+# With `about`, the first few sitemaps get a priority that puts them before the links that match poorly.
 _EARLY, _MOST_EARLY_SITEMAPS = FULL_MATCH // 2, 10
 # The tags of a sitemap's entry: one that the site names or that is guessed, and one that a seed names.
 _OF_THE_SITE, _OF_A_SEED = "sitemap", "seed-sitemap"
@@ -69,7 +69,7 @@ class Sitemaps:
         follows_all = any(isinstance(rule.link_extractor, PageLinks) for rule in rules)
         is_whole_crawl = follows_all and admission.depth_limit is None
         self._discovers = options.sitemaps == "yes" or (options.sitemaps == "auto" and is_whole_crawl)
-        # Their dates decide which pages are due, so pages wait for the sitemaps instead of the other way round.
+        # With revisit_after=auto a sitemap's dates decide which pages are due, so sitemaps are read first.
         self.go_first = self._discovers and options.revisit_after == "auto"
 
     @classmethod
@@ -82,7 +82,7 @@ class Sitemaps:
         crawl.frontier.on_ending.append(sitemaps.note_ending)
         return sitemaps
 
-    def is_way_in(self, lease: Lease) -> bool:
+    def is_first_of_origin(self, lease: Lease) -> bool:
         """Whether the page is the first of an origin whose sitemaps are wanted."""
         if not self._discovers or (origin := origin_of(lease.url)) in self._origins:
             return False
@@ -90,12 +90,12 @@ class Sitemaps:
         return lease.entry.is_seed or is_of_domain or origin in self._awaiting_login
 
     def wait_for_login(self, lease: Lease) -> None:
-        """The sitemaps' pages would overtake the login, so the origin's next page is the way in."""
+        """The sitemaps' pages would overtake the login, so they are looked for at the origin's next page."""
         self._awaiting_login.add(origin_of(lease.url))
 
     async def discover(self, lease: Lease) -> None:
         """Offer the sitemaps of the page's origin. Its robots.txt is known by now, if it is obeyed."""
-        if self.is_way_in(lease):
+        if self.is_first_of_origin(lease):
             self._origins.add(origin := origin_of(lease.url))
             robots_txt, rules = f"{origin}/robots.txt", self._robots.rules(origin)
             if rules and rules.sitemaps:

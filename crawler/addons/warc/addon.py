@@ -47,7 +47,7 @@ class WireMiddleware:
 
 
 class HopsMiddleware:
-    """Archives redirects, and the responses that belong to no lease."""
+    """Archives redirects, and responses that are not for a URL of the frontier, such as robots.txt."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive

@@ -24,6 +24,7 @@ from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.core.signals import script_redirected
 from crawler.extract.parsed import RENDERED
+from crawler.fetch.limits import max_size_in_memory
 from crawler.frontier.context import context_of
 from crawler.frontier.entry import Kind
 from crawler.output.sinks import Sink, Sinks
@@ -47,7 +48,7 @@ class Archive(Sink[bytes]):
         outcome: Outcome,
     ) -> None:
         assert options.warc is not None
-        self.wire = Wire(credentials, options.headers, settings.getint("DOWNLOAD_MAXSIZE") or 2**30)
+        self.wire = Wire(credentials, options.headers, max_size_in_memory(settings))
         self._redactor = credentials.redactor
         self._settings = settings
         self._sinks = sinks
@@ -107,11 +108,11 @@ class Archive(Sink[bytes]):
         self._file.write(data)
 
     async def finish(self, reason: str) -> None:
-        has_news = self._file.is_open or (self._file.has_content and not self._is_unpacked)
+        has_new_records = self._file.is_open or (self._file.has_content and not self._is_unpacked)
         self._file.finish()
         if self._is_wacz and not self._outcome.aborted:
             with self._outcome.writing(self._path):
-                if has_news:
+                if has_new_records:
                     await asyncio.to_thread(pack_wacz, self._file.path, self._path)
                 self._file.path.unlink(missing_ok=True)
 
@@ -120,7 +121,7 @@ class Archive(Sink[bytes]):
             self._file.path.unlink()
 
     def _warc_for_wacz(self) -> Path:
-        """One that a kill has left already holds all that the WACZ does."""
+        """The WARC that grows until it is packed. If a killed crawl left one, it has all that the WACZ has."""
         warc = wacz_spool(self._path)
         self._sinks.files.claim(self._path)  # Before it is unpacked.
         with self._outcome.writing(self._path):
@@ -133,6 +134,7 @@ class Archive(Sink[bytes]):
         return warc
 
     def _read_earlier(self, path: Path) -> Whole:
+        """Find where the file's whole records end, and note the responses that a revisit record may refer to."""
         length = 0
         try:
             for record, other_than_get in with_requests(stored_records(path)):

@@ -38,7 +38,7 @@ _CHUNK = 2**20
 
 
 def unpack_wacz(wacz: Path, warc: Path) -> None:
-    """Raises ValueError unless it is one of ours: packing another's anew would drop its other files."""
+    """Raises ValueError unless we wrote it: repacking another program's WACZ would drop its other files."""
     damaged = ValueError(f"it is damaged, or no WACZ file of {_SOFTWARE}")
     with wacz.open("rb") as file:
         try:
@@ -108,11 +108,10 @@ def _add(package: zipfile.ZipFile, path: str, pieces: Iterable[bytes]) -> dict[s
 
 def _index_line(record: Stored, request: Stored | None, warc: Path) -> bytes:
     """In CDXJ."""
+    is_revisit = record.fields["warc-type"] == "revisit"
     facts = {
         "url": record.uri,
-        "mime": "warc/revisit"
-        if record.fields["warc-type"] == "revisit"
-        else record.content_type.partition(";")[0].strip(),
+        "mime": "warc/revisit" if is_revisit else record.content_type.partition(";")[0].strip(),
         "status": record.status,
         "digest": record.fields.get("warc-payload-digest", ""),
         "length": str(record.length),

@@ -32,7 +32,7 @@ class Wire:
         self._answers: WeakKeyDictionary[Request, tuple[Response, Pairs, datetime]] = WeakKeyDictionary()
 
     def note(self, request: Request, response: Response) -> None:
-        if RENDERED in response.flags:  # A page that its scripts renamed. No server sent it.
+        if RENDERED in response.flags:  # A rendered page under the URL that its scripts gave it. No server sent it.
             return
         if context_of(request).purpose is Purpose.LOGIN:  # It may bring a token that is not yet known as one.
             return
@@ -110,7 +110,7 @@ class Wire:
 
 
 def _is_scripts_reading(request: Request) -> bool:
-    """With `force`, a script's request may be one that writes."""
+    """Whether it is a script's request that only reads. With `force`, one that writes may have been sent."""
     if context_of(request).purpose is not Purpose.SCRIPT:
         return False
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in pairs_of(request.headers)}

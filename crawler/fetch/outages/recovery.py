@@ -10,6 +10,7 @@ from scrapy import Request
 
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
+from crawler.core.tasks import start_in
 from crawler.fetch.outages.canaries import Canaries, Finding
 from crawler.fetch.outages.signs import mark_of_status
 from crawler.frontier.hosts import Host, HostQueue
@@ -40,9 +41,7 @@ class Recovery:
     def check(self, host: Host, failed: Request, doubt: Doubt) -> None:
         if not (host.health.is_paused or host.health.given_up):
             host.health.on(Event.CANARY_ASKED)
-            check = asyncio.create_task(self._check(host, failed, doubt))
-            self._checks.add(check)
-            check.add_done_callback(self._checks.discard)
+            start_in(self._checks, self._check(host, failed, doubt))
 
     async def wait_for_outage(self, seconds: float) -> None:
         """What is held must be back in its queue, in the right order, before a quick new login opens the host."""
