@@ -1,10 +1,12 @@
 """The defaults, and the components in order. docs/reference.md explains the settings that are our own."""
 
 from crawler import __version__
+from crawler.core import system
 
 BOT_NAME = "site-crawler"
 SPIDER_MODULES = ["crawler.spiders"]
 COMMANDS_MODULE = "crawler.commands"
+ASYNCIO_EVENT_LOOP = "crawler.core.event_loop.LoopWithChildren" if system.IS_WINDOWS else None
 
 # Kind
 USER_AGENT = f"site-crawler/{__version__}"

@@ -9,6 +9,7 @@ from typing import NoReturn
 from scrapy.commands import ScrapyCommand
 
 from crawler.core.control_characters import printable
+from crawler.core.system import BROKEN_PIPE_ERRORS
 
 
 def fail(command: ScrapyCommand, cause: str) -> None:
@@ -30,7 +31,9 @@ def print_result(result: str | bytes) -> None:
     try:
         sys.stdout.buffer.write(result.encode(errors="replace") if isinstance(result, str) else result)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in BROKEN_PIPE_ERRORS:
+            raise
         close_standard_output()
 
 

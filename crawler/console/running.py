@@ -5,7 +5,6 @@ import errno
 import gc
 import logging
 import os
-import signal
 from typing import Any
 
 from scrapy import signals
@@ -17,6 +16,8 @@ from crawler.core.errors import CrawlError
 from crawler.core.root import crawl_if_built
 from crawler.core.signals import crawl_aborted
 from crawler.core.tasks import stop_listing_generators
+
+_ENDED_BY_SIGPIPE = 141  # The status that a shell gives such a program.
 
 
 def run_crawl(
@@ -48,7 +49,7 @@ def run_crawl(
     if cause := str(error) if error else crawl and crawl.outcome.failure:
         if cause.endswith(os.strerror(errno.EPIPE)):  # The reader has left, as `head` does.
             close_standard_output()
-            command.exitcode = 128 + signal.SIGPIPE
+            command.exitcode = _ENDED_BY_SIGPIPE
         else:
             fail(command, cause)
     elif crawl and reasons[-1] == INTERRUPTED:

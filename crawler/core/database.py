@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from crawler.core.errors import CrawlError
 from crawler.core.files import TemporaryFolderError
+from crawler.core.system import IS_WINDOWS
 
 _ROOM_TO_SPARE = 64 * 2**20  # With this much free, it is not the file's own disk that is full.
 
@@ -82,6 +83,8 @@ def real_cause(error: Exception, written: Path | None) -> Exception:
 
 def _temporary_folder() -> str:
     """SQLite's own order, which is not Python's."""
+    if IS_WINDOWS:
+        return os.environ.get("TMP", "of the system")
     folders = os.environ.get("SQLITE_TMPDIR"), os.environ.get("TMPDIR"), "/var/tmp", "/usr/tmp", "/tmp"
     return next((folder for folder in folders if folder and os.access(folder, os.W_OK | os.X_OK)), ".")
 

@@ -1,7 +1,6 @@
 """What this installation has, and how to add to it."""
 
 import json
-import shlex
 import sqlite3
 import sys
 from importlib import metadata
@@ -9,6 +8,7 @@ from pathlib import Path
 from urllib.request import url2pathname
 
 from crawler.core.errors import CrawlError
+from crawler.core.system import shell_command
 
 _NAME = "site-crawler"
 _OLDEST_SQLITE = (3, 35)
@@ -41,18 +41,18 @@ def command_for(extra: str, packages: str, origin: dict[str, object], prefix: Pa
         if isinstance(vcs, dict) and "requested_revision" in vcs:
             source += f"@{vcs['requested_revision']}"
         extras = ",".join(sorted({extra, *_extras_of_tool(prefix / "uv-receipt.toml")}))
-        return shlex.join(["uv", "tool", "install", "--reinstall", f"{_NAME}[{extras}] @ {source}"])
+        return shell_command(["uv", "tool", "install", "--reinstall", f"{_NAME}[{extras}] @ {source}"])
     if (prefix / "pipx_metadata.json").is_file():
-        return shlex.join(["pipx", "inject", _NAME, *packages.split()])
+        return shell_command(["pipx", "inject", _NAME, *packages.split()])
     if is_from_uv and url.startswith("file://") and Path(url2pathname(url.removeprefix("file://"))) == prefix.parent:
-        return shlex.join(["uv", "sync", "--inexact", "--extra", extra])
+        return shell_command(["uv", "sync", "--inexact", "--extra", extra])
     installer = ["uv", "pip", "install", "--python", python] if is_from_uv else [python, "-m", "pip", "install"]
-    return shlex.join([*installer, *packages.split()])
+    return shell_command([*installer, *packages.split()])
 
 
 def _extras_of_tool(receipt: Path) -> list[str]:
     """Installing a tool again drops the extras that are not named."""
     import tomllib
 
-    requirements = tomllib.loads(receipt.read_text())["tool"]["requirements"]
+    requirements = tomllib.loads(receipt.read_text(encoding="utf-8"))["tool"]["requirements"]
     return [extra for each in requirements if each.get("name") == _NAME for extra in each.get("extras", ())]

@@ -3,13 +3,13 @@
 `filelock` would add 12 ms to every start, and leaves its files behind.
 """
 
-import fcntl
 import os
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from crawler.core.errors import CrawlError
+from crawler.core.system import IS_WINDOWS, lock
 
 
 class Lock:
@@ -29,13 +29,15 @@ class Lock:
     def release(self) -> None:
         with self._file, suppress(OSError):
             if _is_at(self._file, self._path):
+                if IS_WINDOWS:  # It removes no file that is open, and so none that another has taken meanwhile.
+                    self._file.close()
                 self._path.unlink()
 
     def _take(self) -> BinaryIO:
         while True:
             file = self._path.open("ab")
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock(file)
             except OSError:
                 file.close()
                 raise

@@ -18,6 +18,7 @@ from crawler import settings as defaults
 from crawler.config.arguments import split_arguments
 from crawler.config.job_file import read_job_file
 from crawler.core.errors import CrawlError
+from crawler.core.event_loop import new_event_loop
 from crawler.core.root import crawl_if_built, crawl_of
 from crawler.core.tasks import stop_listing_generators
 from crawler.embed.handover import Handover, answer
@@ -62,7 +63,7 @@ class CrawlThread:
             raise CrawlError(_OUT_OF_DESCRIPTORS)
         with _naming_shortage():
             self._crawler = Crawler(load_object(spider), merged)
-            self._loop = asyncio.new_event_loop()
+            self._loop = new_event_loop()
         self._send = send
         self._handover = Handover(self._crawler, send)
         self._stopping: asyncio.Task[None] | None = None

@@ -62,9 +62,11 @@ class ArticleNames:
 
 def owner_of(file: Path) -> str | None:
     """The page that the file's front matter names. Someone may have put a file of their own in its place."""
+    if not file.is_file():
+        return None
     try:
         with file.open(encoding="utf-8") as lines:
             url = next((line.removeprefix("url: ") for line in islice(lines, 20) if line.startswith('url: "')), None)
         return identity(json.loads(url)) if url else None
-    except (FileNotFoundError, IsADirectoryError, ValueError):
+    except (FileNotFoundError, ValueError):
         return None

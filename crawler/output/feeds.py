@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import gettempdir
 from typing import IO, Any, Self, cast
-from urllib.parse import urlparse
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -29,7 +28,7 @@ from crawler.core.urls import without_passwords
 from crawler.output.files import OutputFiles
 from crawler.output.output_file import OutputFile
 from crawler.output.sinks import Sink
-from crawler.output.spool import JSON_LINES, Spool, spool_path, spooled_feeds
+from crawler.output.spool import JSON_LINES, Spool, is_remote, spool_path, spooled_feeds
 from crawler.output.torn import FindWhole, as_it_is, whole_csv, whole_json_lines
 
 logger = logging.getLogger(__name__)
@@ -179,9 +178,8 @@ class FeedExporter(ExportsFeeds, feedexport.FeedExporter, Sink[Any]):
     async def _export(self, spool: Spool) -> None:
         for slot in self._spooled_slots:
             name = without_passwords(slot.uri_template)
-            is_remote = urlparse(slot.uri).scheme not in {"", "file", "stdout"}
             # A remote file that is appended to cannot be taken back, so it gets only what it lacks.
-            is_final = is_remote and slot.feed_options["mode"] == "append"
+            is_final = is_remote(slot.uri) and slot.feed_options["mode"] == "append"
             already_sent = spool.exports.sent.get(name, 0) if is_final else 0
             with self.exporting_only_to(slot), self._exporting():
                 for count, item in enumerate(spool.items(), start=1):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from crawler.core.files import length_of
+from crawler.core.files import length_of, move_into_place
 from crawler.core.outcome import Outcome
 from crawler.output.torn import Whole
 
@@ -128,7 +128,7 @@ class StagedFile(OutputFile):
                 self._back_up(target)
             if self.announce:
                 self.announce(length)
-            shutil.move(partial_of(target), target)  # It copies where it cannot rename, as onto a mounted file.
+            move_into_place(partial_of(target), target)
 
     def _prepare(self) -> Path:
         partial = partial_of(self.path.resolve())

@@ -58,7 +58,7 @@ class Progress:
         logs_to_terminal = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"] and sys.stderr.isatty()
         self._is_live = logs_to_terminal and not feeds_to_terminal
         self._interval = _LIVE_INTERVAL if self._is_live else settings.getfloat("LOGSTATS_INTERVAL")
-        self._started = time.monotonic()
+        self._started = time.perf_counter()  # On Windows, `monotonic` may stand still for 16 ms.
         first_sample = self._started, self._store.tally().counted
         self._samples = deque([first_sample], maxlen=_RATE_SAMPLES if self._is_live else 2)
         self._ticks = create_looping_call(self._show)
@@ -80,7 +80,7 @@ class Progress:
 
     def _show(self) -> None:
         tally = self._store.tally()
-        self._samples.append((now := time.monotonic(), tally.counted))
+        self._samples.append((now := time.perf_counter(), tally.counted))
         since, counted_then = self._samples[0]
         errors = self._stats.get_value("pages/errors", 0)
         rate = (tally.counted - counted_then) / (now - since)
@@ -113,7 +113,7 @@ class Progress:
         notice = stop_notice(reason, self._store.tally().waiting, stats, is_durable=self._is_durable)
         lines = [*change_lines(self._outcome.possible_changes), *([notice] if notice else [])]
         lines += gap_lines(self._outcome.gaps)
-        lines += self._summary.lines(self._frontier.counted, time.monotonic() - self._started)
+        lines += self._summary.lines(self._frontier.counted, time.perf_counter() - self._started)
         lines += (f"The earlier {path.name} is kept as {copy}" for path, copy in self._files.copies.items())
         for line in lines:
             if self._is_live:

@@ -18,6 +18,7 @@ from xxhash import xxh3_64_hexdigest
 
 from crawler.core.errors import CrawlError
 from crawler.core.files import length_of, write_atomically
+from crawler.core.system import user_id
 from crawler.frontier.backend import SPOOL_ID_SIZE
 from crawler.items import Page
 from crawler.output.files import OutputFiles
@@ -43,10 +44,20 @@ def spooled_feeds(settings: BaseSettings) -> list[str]:
     return [uri for uri, options in named.items() if not _is_continuable(uri, options, settings)]
 
 
+def is_remote(uri: str) -> bool:
+    return _scheme_of(uri) not in {"", "file", "stdout"}
+
+
+def _scheme_of(uri: str) -> str:
+    """A single letter is a drive of Windows."""
+    scheme = urlparse(uri).scheme
+    return scheme if len(scheme) > 1 else ""
+
+
 def _is_continuable(uri: str, options: Mapping[str, Any], settings: BaseSettings) -> bool:
     format_name = options.get("format") or Path(uri).suffix.removeprefix(".")
     return (
-        urlparse(uri).scheme in {"", "file", "stdout"}
+        not is_remote(uri)
         and format_name in (_JOB_FORMATS if settings["JOBDIR"] else _TEXT_FORMATS)
         and not options.get("postprocessing")
         and not options.get("batch_item_count", settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT"))
@@ -60,8 +71,8 @@ def spool_path(settings: BaseSettings, spider: Spider, crawl_id: str | None) -> 
         return Path(settings["JOBDIR"], "items.spool") if uris else None
     attributes = [str(getattr(spider, name, "")) for uri in uris for name in _PLACEHOLDER.findall(uri)]
     local = [file_uri_to_path(uri) if uri.startswith("file:") else uri for uri in uris]
-    paths = [Path(uri).absolute() for uri in local if not urlparse(uri).scheme]
-    remote = [uri.rpartition("@")[2] for uri in local if urlparse(uri).scheme]  # A password may change.
+    paths = [Path(uri).absolute() for uri in local if not _scheme_of(uri)]
+    remote = [uri.rpartition("@")[2] for uri in local if _scheme_of(uri)]  # A password may change.
     name = xxh3_64_hexdigest(json.dumps([crawl_id, list(map(str, paths)), remote, attributes]).encode())
     folders = [folder for path in paths for folder in path.parents if "%(" not in str(folder)]
     return (folders[0] if folders else Path(settings["FEED_TEMPDIR"] or ".")) / f".site-crawler-{name}.spool"
@@ -87,7 +98,7 @@ class Exports(msgspec.Struct):
 
 class Spool:
     def __init__(self, path: Path, files: OutputFiles) -> None:
-        if path.exists() and path.stat().st_uid != os.getuid() and path.name.startswith("."):
+        if path.exists() and path.stat().st_uid != user_id() and path.name.startswith("."):
             raise CrawlError(f"{path} belongs to another user, so it is not unpickled")
         self._files = files
         self._file = files.spool(path)

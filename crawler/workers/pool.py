@@ -48,6 +48,7 @@ class _Worker(asyncio.Protocol):
     def __init__(self, pool: "LocalPool", timeout: float) -> None:
         self.tasks: deque[_Task] = deque()
         self.has_answered = False
+        self.has_retired = False
         self._pool = pool
         self._timeout = timeout
         self._transport: asyncio.Transport | None = None
@@ -61,9 +62,7 @@ class _Worker(asyncio.Protocol):
     def send(self, task: _Task) -> None:
         if self._connecting is None:  # The first worker starts before there is a loop.
             self._loop = asyncio.get_running_loop()
-            self._connecting = self._loop.create_task(
-                self._loop.create_unix_connection(lambda: self, sock=self._socket)
-            )
+            self._connecting = self._loop.create_task(self._loop.create_connection(lambda: self, sock=self._socket))
         if not self.tasks:
             self._last_progress = self._loop.time()
         self.tasks.append(task)
@@ -88,6 +87,10 @@ class _Worker(asyncio.Protocol):
         while len(self._received) >= LENGTH.size:
             end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
             if len(self._received) < end:
+                break
+            if end == LENGTH.size:
+                self.has_retired = True
+                self.process.kill()
                 break
             error, value = pickle.loads(self._received[LENGTH.size : end])
             del self._received[:end]
@@ -154,7 +157,9 @@ class LocalPool:
             return
         self._backlog.extendleft(reversed(worker.tasks))
         current = worker.tasks[0]
-        if is_hung or current.has_lost_a_worker:
+        if worker.has_retired:
+            self._dispatch()
+        elif is_hung or current.has_lost_a_worker:
             self.finish(self._backlog.popleft(), None, "parse timed out" if is_hung else "parse worker died")
         else:
             current.has_lost_a_worker = True

@@ -2,12 +2,13 @@
 
 import atexit
 import os
-import signal
 import socket
 import subprocess
 import sys
 from contextlib import suppress
 from typing import NamedTuple
+
+from crawler.core.system import start_python
 
 # With room for several pages, the worker need not wait for the engine between them.
 _SEND_BUFFER = 2 * 2**20
@@ -53,15 +54,10 @@ def _spawn(also_loads: str | None = None) -> Started:
     # Our own path, which under scrapyd leads into the egg.
     path = os.pathsep.join(filter(None, sys.path))
     environment = {**_KEEPS_FREED_MEMORY, **_ONE_THREAD, **os.environ, "PYTHONPATH": path}
-    command = [sys.executable, "-P", "-m", "crawler.workers.worker", *filter(None, [also_loads])]
-    # A worker inherits the mask, so Ctrl-C reaches only the engine, which finishes what is in flight.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    arguments = ["-P", "-m", "crawler.workers.worker", *filter(None, [also_loads])]
     try:
-        with theirs:
-            process = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, env=environment)
+        with theirs:  # Ctrl-C reaches only the engine, which finishes what is in flight.
+            return Started(ours, start_python(arguments, environment, theirs))
     except OSError:
         ours.close()
         raise
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    return Started(ours, process)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+from crawler.core.event_loop import new_event_loop
 from crawler.workers.pool import LocalPool, Pool
 
 
@@ -15,7 +16,7 @@ class _SharedPool:
 
     def __init__(self, size: int | None, timeout: float) -> None:
         self.users = 0
-        self._loop = asyncio.new_event_loop()
+        self._loop = new_event_loop()
         try:
             self._pool = LocalPool(size, timeout)
         except OSError:

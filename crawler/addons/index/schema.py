@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 
@@ -48,7 +49,8 @@ def connect(path: Path, *, writable: bool = False) -> sqlite3.Connection:
     # Readers share a file beside the index, which a read-only folder has no room for.
     is_frozen = not (writable or os.access(real.parent, os.W_OK) or Path(f"{real}-wal").exists())
     with reading(path):
-        uri = f"{real.as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}"
+        # `as_uri` would make a host of a network share's server, which SQLite refuses.
+        uri = f"file:{quote(bytes(real))}?{'immutable=1' if is_frozen else 'mode=rw'}"
         connection = sqlite3.connect(uri, timeout=30, isolation_level=None, check_same_thread=False, uri=True)
         connection.row_factory = sqlite3.Row
         connection.execute(f"PRAGMA query_only = {not writable}")

@@ -3,6 +3,7 @@
 import mimetypes
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes
 
@@ -31,6 +32,7 @@ class Folder:
         self.path = path
         self.url = url.removesuffix("/") + "/"
         self._host, self._prefix = host_of(self.url), path_of(self.url)
+        self._names_in = lru_cache(maxsize=1024)(_names_in)
 
     def pages(self) -> Iterator[str]:
         """The URL of each HTML file, linked or not. Raises CrawlError if a folder cannot be listed."""
@@ -74,15 +76,27 @@ class Folder:
     def _find(self, url: str) -> Path | None:
         path = path_of(url)
         names = [os.fsdecode(unquote_to_bytes(name)) for name in path[len(self._prefix) :].split("/") if name]
-        if any("/" in name or name in {".", ".."} for name in names):
-            return None
-        place = self.path.joinpath(*names)
-        files = [place, Path(f"{place}.html")] if names and not path.endswith("/") else []
-        # Unlike `Path.is_file`, this takes a name that is too long for one that is not there.
-        return next(filter(os.path.isfile, [*files, *(place / name for name in _INDEX_FILES)]), None)
+        ways = [names, [*names[:-1], f"{names[-1]}.html"]] if names and not path.endswith("/") else []
+        return next(filter(None, map(self._file_at, [*ways, *([*names, name] for name in _INDEX_FILES)])), None)
+
+    def _file_at(self, names: list[str]) -> Path | None:
+        """Only by the exact names. Windows and macOS would open a file under spellings that a host refuses."""
+        place = self.path
+        for name in names:
+            if name not in self._names_in(place):
+                return None
+            place /= name
+        return place if place.is_file() else None
 
     def _url_of(self, file: Path) -> str:
-        return self.url + quote(os.fsencode(file.relative_to(self.path)), _KEPT_IN_PATH)
+        return self.url + quote(os.fsencode(file.relative_to(self.path).as_posix()), _KEPT_IN_PATH)
+
+
+def _names_in(folder: Path) -> frozenset[str]:
+    try:
+        return frozenset(entry.name for entry in folder.iterdir())
+    except (NotADirectoryError, FileNotFoundError, PermissionError):
+        return frozenset()
 
 
 def _type_of(file: Path) -> str:

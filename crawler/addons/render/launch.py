@@ -1,7 +1,5 @@
 """Finds Chromium, and starts it so that it can reach the network only through the crawler."""
 
-import os
-import shlex
 import shutil
 import sys
 from typing import Any
@@ -12,6 +10,7 @@ from scrapy_playwright.handler import Config
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
 from crawler.addons.render.renderer import NoRendererError
+from crawler.core.system import installed_browsers, is_root, shell_word
 
 # The headless shells come first: they start and load pages faster.
 _PROGRAMS = (
@@ -45,10 +44,10 @@ _SWITCHES = (
 
 
 def program_options(settings: BaseSettings, *, has_window: bool = False) -> dict[str, Any]:
-    programs = [name for name in _PROGRAMS if not (has_window and "headless" in name)]
+    programs = [name for name in _PROGRAMS if not (has_window and "headless" in name)] + installed_browsers()
     return {
         "executable_path": settings["CHROMIUM_PATH"] or next(filter(None, map(shutil.which, programs)), None),
-        "chromium_sandbox": os.geteuid() != 0,  # As root, Chromium does not start with it.
+        "chromium_sandbox": not is_root(),  # As root, Chromium does not start with it.
     }
 
 
@@ -85,7 +84,7 @@ async def launch(provider: PlaywrightBrowserProvider) -> Browser:
 
 
 def explain_failure(message: str, program: str | None) -> NoRendererError:
-    install = f"{shlex.quote(sys.executable)} -m playwright install --with-deps chromium"
+    install = f"{shell_word(sys.executable)} -m playwright install --with-deps chromium"
     if "executable doesn't exist" in message.lower():
         where = f" at {program}" if program else ""
         advice = f"Some pages need a browser, and there is no Chromium{where}. Install one with: {install}"

@@ -15,7 +15,7 @@ from scrapy.settings import BaseSettings
 from crawler.addons.render.launch import explain_failure, program_options
 from crawler.config.saved_login import from_json
 from crawler.core.errors import CrawlError
-from crawler.core.files import check_writable, write_atomically
+from crawler.core.files import check_writable, write_privately
 from crawler.fetch.proxy import EnvironmentProxies
 
 _LOOK_EVERY_MS = 250
@@ -31,7 +31,7 @@ def save_login(url: str, path: Path, settings: BaseSettings) -> None:
         state = _watch_window(url, settings)
         if not from_json(state, url):
             raise CrawlError("the browser held no cookie or stored data, so nothing was saved")
-        write_atomically(path, json.dumps(state, indent=2).encode(), mode=0o600)
+        write_privately(path, json.dumps(state, indent=2).encode())
     except OSError as error:
         raise CrawlError(f"cannot write {path}: {error.strerror}") from None
 

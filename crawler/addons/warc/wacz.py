@@ -18,6 +18,7 @@ from typing import Any
 from crawler import __version__
 from crawler.addons.warc.lookup import body_as_query, lookup_key
 from crawler.addons.warc.reading import Stored, stored_records, with_requests
+from crawler.core.files import move_into_place
 from crawler.output.output_file import partial_of
 
 PAGE_FIELD = "WARC-JSON-Metadata"  # In the record of a page, it has the `page` to list: its URL and title.
@@ -82,7 +83,7 @@ def pack_wacz(warc: Path, wacz: Path) -> None:
             _add(package, "datapackage-digest.json", [_line({key: described[key] for key in ("path", "hash")})])
         file.flush()
         os.fsync(file.fileno())
-    shutil.move(partial_of(wacz), wacz)
+    move_into_place(partial_of(wacz), wacz)
 
 
 def _description(resources: list[dict[str, Any]]) -> dict[str, Any]:

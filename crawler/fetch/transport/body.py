@@ -3,7 +3,7 @@
 import logging
 import tempfile
 from functools import cache
-from typing import BinaryIO
+from typing import IO
 
 from crawler.core.backlog import SMALL_BODY
 from crawler.core.files import writing_temporary_file
@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 class Body:
     def __init__(self) -> None:
         self.size = self.pieces = 0
-        self._file: BinaryIO | None = None
+        self._file: IO[bytes] | None = None
         self._size_on_disk = 0
         self._tail: list[bytes] = []
         self._has_disk = True

@@ -2,9 +2,10 @@
 
 import math
 import os
-import resource
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from crawler.core.system import most_descriptors
 
 # For the workers, databases and outputs that are opened later.
 _RESERVE = 48
@@ -18,8 +19,8 @@ _PLENTY = 1024
 
 def affordable_connections(concurrency: int) -> int:
     wanted = max(concurrency, _PLENTY)
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    if limit == resource.RLIM_INFINITY:
+    limit = most_descriptors()
+    if limit is None:
         return wanted
     spare = limit - _RESERVE
     with suppress(OSError):
@@ -29,8 +30,8 @@ def affordable_connections(concurrency: int) -> int:
 
 def affordable_crawls() -> float:
     """In one process. More would each hold a part of what they need, and wait for each other."""
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    return math.inf if limit == resource.RLIM_INFINITY else max(1, (limit - _RESERVE) // _PER_CRAWL)
+    limit = most_descriptors()
+    return math.inf if limit is None else max(1, (limit - _RESERVE) // _PER_CRAWL)
 
 
 def has_run_out() -> bool:

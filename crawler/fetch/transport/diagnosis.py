@@ -81,7 +81,7 @@ def connection_error(failure: pycurl.error, curl: pycurl.Curl, *, proxied: bool)
 
 def is_abrupt_close(message: str) -> bool:
     """The server closed the connection without TLS's `close_notify`. To a browser that is a close like any other."""
-    return re.search("unexpected (tls )?eof", message, re.IGNORECASE) is not None
+    return re.search("unexpected (tls )?eof|missing close_notify", message, re.IGNORECASE) is not None
 
 
 def transfer_error(failure: pycurl.error, head: Head | None) -> FetchError | None:

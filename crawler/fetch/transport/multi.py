@@ -5,15 +5,10 @@ pycurl's own `AsyncCurlMulti` costs a quarter more for a transfer, and closes a 
 
 import asyncio
 import math
-import selectors
 
 import pycurl
 
-_EVENTS = {
-    pycurl.POLL_IN: selectors.EVENT_READ,
-    pycurl.POLL_OUT: selectors.EVENT_WRITE,
-    pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
-}
+from crawler.fetch.transport.watching import new_watcher
 
 
 class Multi:
@@ -23,11 +18,8 @@ class Multi:
         self._timer: asyncio.TimerHandle | None = None
         self._due_at = math.inf  # When libcurl wants to be called, by the loop's clock.
         self._multi = pycurl.CurlMulti()
-        # Each request starts and stops the watch on its socket, which costs less here than on the loop.
-        self._sockets = selectors.DefaultSelector()
-        self._watched: set[int] = set()
-        self._loop.add_reader(self._sockets, self._on_ready)
-        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self._watcher = new_watcher(self._act)
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watcher.watch)
         self._multi.setopt(pycurl.M_TIMERFUNCTION, self._note_due)
         # At the limit, the connection that has been idle for longest makes way.
         self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, most_connections)
@@ -54,16 +46,7 @@ class Multi:
         self._multi.close()
         if self._timer:
             self._timer.cancel()
-        self._loop.remove_reader(self._sockets)
-        self._sockets.close()
-
-    def _watch(self, events: int, socket: int, *_: object) -> None:
-        if socket in self._watched:
-            self._watched.remove(socket)
-            self._sockets.unregister(socket)
-        if events in _EVENTS:
-            self._watched.add(socket)
-            self._sockets.register(socket, _EVENTS[events])
+        self._watcher.close()
 
     def _note_due(self, milliseconds: int) -> None:
         self._due_at = math.inf if milliseconds < 0 else self._loop.time() + milliseconds / 1000
@@ -81,9 +64,6 @@ class Multi:
             self._due_at = math.inf
             self._act(pycurl.SOCKET_TIMEOUT)
         self._set_timer()
-
-    def _on_ready(self) -> None:
-        self._act(*[key.fd for key, _ in self._sockets.select(0)])
 
     def _act(self, *sockets: int) -> None:
         for socket in sockets:

@@ -5,14 +5,15 @@ import ssl
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import pycurl
 from scrapy.settings import BaseSettings
 
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.files import writing_temporary_file
+from crawler.core.system import HAS_CERTIFICATE_STORE, IS_WINDOWS
 from crawler.fetch.transport.descriptors import OutOfDescriptorsError, has_run_out
 
 # For a Python that was built on another system, and so looks in the wrong place.
@@ -41,60 +42,95 @@ class Tls:
         self._verifies = settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self._versions = _VERSIONS[oldest][0] | (_VERSIONS[newest][1] if newest else 0)
         # Level 1 lets in the 1024-bit keys of older servers, as browsers do. TLS before 1.2 needs level 0.
-        usual_ciphers = f"DEFAULT:@SECLEVEL={int(oldest >= 'TLSv1.2')}"
+        self._usual_ciphers = f"DEFAULT:@SECLEVEL={int(oldest >= 'TLSv1.2')}"
         ciphers = settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]
-        self._ciphers = usual_ciphers if ciphers in {None, "DEFAULT"} else ciphers
-        self._merged: IO[bytes] | None = None
+        self._ciphers = None if ciphers == "DEFAULT" else ciphers
+        self._merged: TemporaryDirectory[str] | None = None
 
     @cached_property
     def options(self) -> dict[int, Any]:
+        check_name = 2 if self._verifies else 0
+        options = {
+            pycurl.SSL_VERIFYPEER: self._verifies,
+            pycurl.SSL_VERIFYHOST: check_name,
+            pycurl.PROXY_SSL_VERIFYPEER: self._verifies,
+            pycurl.PROXY_SSL_VERIFYHOST: check_name,
+            pycurl.OPT_CERTINFO: 1,
+            pycurl.SSLVERSION: self._versions,
+        }
         try:
-            bundle = self.bundle
+            return options | (self._schannel_options() if _uses_schannel() else self._openssl_options())
         except OSError as error:
             if has_run_out():
                 raise OutOfDescriptorsError from None
             raise FetchError(f"cannot read the trusted certificates: {error.strerror}") from None
-        check_name = 2 if self._verifies else 0
-        return {
-            pycurl.CAINFO: bundle,
-            pycurl.CAPATH: None,
-            pycurl.SSL_VERIFYPEER: self._verifies,
-            pycurl.SSL_VERIFYHOST: check_name,
-            pycurl.OPT_CERTINFO: 1,
-            pycurl.SSLVERSION: self._versions,
-            pycurl.SSL_CIPHER_LIST: self._ciphers,
-            pycurl.PROXY_CAINFO: bundle,
-            pycurl.PROXY_CAPATH: None,
-            pycurl.PROXY_SSL_VERIFYPEER: self._verifies,
-            pycurl.PROXY_SSL_VERIFYHOST: check_name,
-        }
 
     @cached_property
-    def bundle(self) -> str:
-        """One file with all that is trusted. Given a folder too, libcurl would read them anew for each connection."""
+    def bundle(self) -> bytes:
+        """The path of one file with all that is trusted. libcurl would read a folder anew for each connection."""
         files = trusted_files()
         if len(files) == 1:
-            return str(files[0])
+            return bytes(files[0])
         with writing_temporary_file():
-            self._merged = NamedTemporaryFile(prefix="site-crawler-", suffix=".pem")  # noqa: SIM115
-            for file in files:
-                with suppress(FileNotFoundError, PermissionError):
-                    self._merged.write(file.read_bytes() + b"\n")
-            self._merged.flush()
-        return self._merged.name
+            self._merged = TemporaryDirectory(prefix="site-crawler-", ignore_cleanup_errors=True)
+            path = Path(self._merged.name, "trusted.pem")
+            with path.open("wb") as merged:
+                for file in files:
+                    with suppress(FileNotFoundError, PermissionError):
+                        merged.write(file.read_bytes() + b"\n")
+        return bytes(path)
 
     def close(self) -> None:
         if self._merged:
-            self._merged.close()
+            self._merged.cleanup()
+
+    def _openssl_options(self) -> dict[int, Any]:
+        """Windows's store and macOS's Keychain are searched in addition to the bundle."""
+        flags = pycurl.SSLOPT_NATIVE_CA if HAS_CERTIFICATE_STORE else 0
+        return {
+            pycurl.CAINFO: self.bundle,
+            pycurl.CAPATH: None,
+            pycurl.SSL_OPTIONS: flags,
+            pycurl.PROXY_CAINFO: self.bundle,
+            pycurl.PROXY_CAPATH: None,
+            pycurl.PROXY_SSL_OPTIONS: flags,
+            pycurl.SSL_CIPHER_LIST: self._ciphers or self._usual_ciphers,
+        }
+
+    def _schannel_options(self) -> dict[int, Any]:
+        """It uses Windows's store unless it is given a bundle, and refuses CAPATH and OpenSSL's names for ciphers."""
+        # As in a browser, a revoked certificate is refused, but not one whose revocation list cannot be had.
+        options = dict.fromkeys((pycurl.SSL_OPTIONS, pycurl.PROXY_SSL_OPTIONS), pycurl.SSLOPT_REVOKE_BEST_EFFORT)
+        if _files_of_user():
+            options |= dict.fromkeys((pycurl.CAINFO, pycurl.PROXY_CAINFO), self.bundle)
+        return options | ({pycurl.SSL_CIPHER_LIST: self._ciphers} if self._ciphers else {})
 
 
 def trusted_files() -> list[Path]:
     """The system's authorities, and those of SSL_CERT_FILE and SSL_CERT_DIR."""
-    candidates = map(Path, (ssl.get_default_verify_paths().openssl_cafile, *_USUAL_BUNDLES))
-    files = [path for path in candidates if path.is_file()][:1]
-    if own := os.environ.get("SSL_CERT_FILE"):
-        files.append(Path(own))
-    system_folder = "" if files else ssl.get_default_verify_paths().openssl_capath
-    for folder in filter(None, os.environ.get("SSL_CERT_DIR", system_folder).split(os.pathsep)):
-        files += Path(folder).glob("????????.[0-9]")  # The names under which OpenSSL looks.
-    return list(dict.fromkeys(files))
+    return list(dict.fromkeys([*_files_of_system(), *_files_of_user()]))
+
+
+def _files_of_system() -> list[Path]:
+    if IS_WINDOWS:  # Its store gains most public authorities only when one of its own programs first needs them.
+        import certifi
+
+        return [Path(certifi.where())]
+    defaults = ssl.get_default_verify_paths()
+    bundles = [path for path in map(Path, (defaults.openssl_cafile, *_USUAL_BUNDLES)) if path.is_file()]
+    return bundles[:1] or ([] if "SSL_CERT_DIR" in os.environ else _files_in(defaults.openssl_capath))
+
+
+def _files_of_user() -> list[Path]:
+    own = os.environ.get("SSL_CERT_FILE")
+    return ([Path(own)] if own else []) + _files_in(os.environ.get("SSL_CERT_DIR", ""))
+
+
+def _files_in(folders: str) -> list[Path]:
+    """Those with the names under which OpenSSL looks."""
+    return [file for folder in folders.split(os.pathsep) if folder for file in Path(folder).glob("????????.[0-9]")]
+
+
+def _uses_schannel() -> bool:
+    """On Windows, if the program imported pycurl before we did. A library that is not in use is in parentheses."""
+    return "Schannel" in pycurl.version.split()

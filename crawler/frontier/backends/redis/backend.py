@@ -129,16 +129,18 @@ class RedisBackend(Backend):
         """How much of the file the crawl has committed. None unless the file belongs to the crawl."""
         with self._outcome.writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._files[str(path)] = path.open("a+b")
+            self._files[str(path)] = file = path.open("ab")  # While it is open, no other file gets its inode.
+            if path == self._spool:  # It is known by its first bytes, and Windows could not remove it while open.
+                file.close()
         with self._connection.blocking() as client:
             return client.hget(f"{self._connection.prefix}notes", field_of(self._mark(str(path))))
 
     def _mark(self, name: str) -> int:
         """The note which says that this very file holds records of the crawl, and up to which length."""
-        descriptor = self._files[name].fileno()
         if name == str(self._spool):
-            return note_key("spool", os.pread(descriptor, SPOOL_ID_SIZE, 0))
-        return note_key("output", f"{name} {os.fstat(descriptor).st_ino}")
+            with self._outcome.writing(name), Path(name).open("rb") as spool:
+                return note_key("spool", spool.read(SPOOL_ID_SIZE))
+        return note_key("output", f"{name} {os.fstat(self._files[name].fileno()).st_ino}")
 
     async def _listen(self, hosts: HostQueue) -> None:
         with suppress(CrawlError):  # It has stopped the crawl already.

@@ -245,5 +245,5 @@ def _script() -> str:
         "EVERY_HOST": f"'{EVERY_HOST}'",
         "FORMAT_VERSION": FORMAT_VERSION,
     }
-    parts = (files(__package__).joinpath("lua", f"{name}.lua").read_text() for name in _SCRIPT_PARTS)
+    parts = (files(__package__).joinpath("lua", f"{name}.lua").read_text("utf-8") for name in _SCRIPT_PARTS)
     return "\n".join([*(f"local {name} = {value}" for name, value in constants.items()), *parts])
