@@ -20,9 +20,8 @@ class TemporaryFolderError(OSError):
 
     def __init__(self, folder: str, cause: object, *, is_full: bool) -> None:
         state = "is full" if is_full else f"cannot be written ({cause})"
-        super().__init__(
-            None, f"the temporary folder {folder} {state}; {'TMP' if IS_WINDOWS else 'TMPDIR'} can name another"
-        )
+        variable = "TMP" if IS_WINDOWS else "TMPDIR"
+        super().__init__(None, f"the temporary folder {folder} {state}; {variable} can name another")
 
     def __str__(self) -> str:
         return str(self.strerror)

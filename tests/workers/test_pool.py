@@ -45,3 +45,17 @@ def test_crawls_at_once_share_workers():
 
     with ThreadPoolExecutor(10) as threads:
         assert len(set(threads.map(lambda _: asyncio.run(crawl()), range(10)))) == 2
+
+
+def test_a_large_task_retires_its_worker_at_no_cost_to_those_behind_it(tmp_path):
+    once = f"import os\nif not os.path.exists(p := {str(tmp_path / 'died')!r}): os.mkdir(p); {DIE}"
+
+    async def work():
+        with open_pool(1, 60) as pool:
+            tasks = [pool.run("os:getpid"), pool.run("builtins:len", bytes(7 << 20)), pool.run("os:getpid")]
+            tasks += pool.run("builtins:len", bytes(9 << 20)), pool.run("os:getpid")
+            tasks += pool.run("builtins:len", bytes(9 << 20)), pool.run("builtins:exec", once, {})
+            return await asyncio.gather(*tasks)
+
+    first, _, same, size, second, *_ = asyncio.run(work())
+    assert (first == same, size, first == second) == (True, 9 << 20, False)
