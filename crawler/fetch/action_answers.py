@@ -1,4 +1,4 @@
-"""Tells the answer of an action from other redirects: it leads back, with a message that is shown once."""
+"""Recognises the redirect that follows an action: it leads back to the linking page, with a flash message."""
 
 import re
 

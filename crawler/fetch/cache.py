@@ -1,4 +1,4 @@
-"""Stands before the storage of Scrapy's HTTP cache, so that no credential reaches its files."""
+"""Wraps the storage of Scrapy's HTTP cache, so that no credential reaches its files."""
 
 from scrapy import Request, Spider
 from scrapy.http import Headers, Response

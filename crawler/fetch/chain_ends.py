@@ -1,6 +1,7 @@
-"""Before a chain of like pages is cut, one request shows whether it has an end.
+"""When a long chain of similar pages is cut as a trap, one request tests whether it has an end after all.
 
-It is for a page that the site never offered: a far number, or a scrambled cursor. A trap goes on from there too.
+The request is for a page that the site never linked to: a far page number, or a scrambled cursor. A trap goes on from
+there too, and a real list does not. Then the chain is reopened.
 """
 
 from typing import Self

@@ -77,7 +77,7 @@ class CredentialsMiddleware:
             self._add_headers(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        # A late answer to a session that has ended would delete or replace the new one's cookie.
+        # Ignore a late answer from a session that has ended: it would delete or replace the new session's cookie.
         is_cookie = b"Set-Cookie" in response.headers
         if is_cookie and self._keeps_cookies and context_of(request).session in {None, self._credentials.session}:
             self._cookies.receive(request, response)

@@ -94,7 +94,7 @@ class PacedDownloader(Downloader):
         return BodyReservation(self._limit_for_awaited, object(), self._hosts)
 
     async def _admit_awaited(self, request: Request, context: Context) -> None:
-        """The URLs of an item's files come from a page, so the action rule holds for them too."""
+        """For a request past the scheduler. A media pipeline's URLs come from a page, so they may be actions too."""
         url = web_url(request.url)
         if url and not is_deliberate(request) and (reason := self._admission.action(url)):
             logger.warning("Not fetching %s, which %s (see %s)", url, reason.meaning, reason.remedy)

@@ -59,7 +59,7 @@ def too_large(limit: int, status: int | None) -> TooLargeError:
 
 
 def scrapy_name(exception: Exception) -> str:
-    """Our errors are counted under the Scrapy exception that they stand for."""
+    """The name of the Scrapy exception that our error extends, under which the stats count it."""
     kind = _scrapy_kind(exception) or type(exception)
     return f"{kind.__module__}.{kind.__qualname__}"
 

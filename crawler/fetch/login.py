@@ -61,7 +61,7 @@ class Login:
         """Raises FetchError if the form is out of reach, and CrawlError if another try would be of no use."""
         session = self._credentials.session
         async with self._lock:
-            if self._refusal:  # Wrong passwords lock an account.
+            if self._refusal:  # Never try a refused password again: that may lock the account.
                 raise CrawlError(self._refusal)
             if session != self._credentials.session:  # Another host has just asked for the same.
                 return
@@ -128,7 +128,8 @@ class Login:
         links_to_form = self.account.url.partition("?")[0] in {link.partition("?")[0] for link in page.links}
         if can_log_out or (has_new_cookie and not links_to_form):
             return
-        # Some sites keep a visitor's cookie for the session, and some refuse on a page with no form.
+        # Neither is sure: some sites set no new cookie, and some refuse with no form. So compare a seed with the
+        # cookies and without.
         member, stranger = [(await self._visit(each, self._seeds[0]))[0] for each in (jar, CookieJar())]
         ours, theirs = await self._read(member), await self._read(stranger)
         is_same = (member.status, bool(ours.form), ours.links) == (stranger.status, bool(theirs.form), theirs.links)

@@ -67,7 +67,7 @@ class MaskingMiddleware:
             )
 
     def _mask_log_record(self, record: logging.LogRecord) -> bool:
-        """For what never was in a response, such as the URL that a script asks for."""
+        """A log line may have a token that was in no response, as in the URL that a script asks for."""
         if self._redactor.knows_secrets:
             with suppress(TypeError, ValueError, KeyError):  # The handler reports a message that cannot be made.
                 if (masked := self._redactor.hide_text(message := record.getMessage())) != message:
@@ -76,7 +76,7 @@ class MaskingMiddleware:
 
 
 def unmasked(request: Request, redactor: Redactor) -> Request:
-    """What is really sent. A link gets only the tokens that its own host has been sent before."""
+    """The request with real tokens in place of placeholders. A link gets only those that its host was sent before."""
     if not request.url.startswith(("http://", "https://")):
         return request
     # Only a user's own code puts a placeholder in a body or in a header of its own, and it may send a token anywhere.

@@ -76,7 +76,7 @@ class PageParser:
         self._skimming = Skimming()
 
     def add_extra(self, function: str) -> None:
-        """Have every page's tree shown to this function too; see `Source.extras`."""
+        """Have the worker call this function with every page's tree too; see `Source.extras`."""
         self._extras += (function,)
 
     async def parse(self, request: Request, response: Response, stored: Parsed | None = None) -> Parsed:
@@ -139,13 +139,13 @@ class PageParser:
 
 
 def _input_hash(source: Source, response: Response) -> bytes:
-    """Of all that a parse depends on, but for the extractor's own code, which the index's recipe names."""
+    """A hash of all that a parse depends on, except the extractor's version, which the index's recipe has."""
     telling = sorted(each for each in dict.items(response.headers) if each[0].lower() in _TELLING_HEADERS)
     return xxh3_128_digest(msgpack.encode((source, telling, kept_headers(response))))
 
 
 def _read_links(links: list[Link], url: str, parsed: Parsed) -> None:
-    """What the page itself says comes first."""
+    """Add what the `Link` headers say. Where the page's markup says otherwise, the markup wins."""
     for canonical in filter(None, (web_url(link.href, url) for link in links if "canonical" in link.relations)):
         parsed.canonical = parsed.canonical or canonical
         if parsed.flaws and canonical not in {parsed.canonical, *parsed.flaws.other_canonicals}:

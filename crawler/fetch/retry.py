@@ -1,4 +1,4 @@
-"""Teaches each host's pace what its answers say, and retries what may work on another try."""
+"""Adjusts each host's pace by its answers, and retries what may work on another try."""
 
 import time
 from typing import Self
@@ -105,7 +105,7 @@ class RetryMiddleware:
         return min(self._backoff * 2.0 ** min(tries, 32), max(_LONGEST_BACKOFF, self._backoff))
 
     def _deserves_patience(self, request: Request, status: int | None, tries: int) -> bool:
-        """A whole site hangs on its robots.txt, and many pages on a sitemap."""
+        """robots.txt and sitemaps get more tries, since a whole site or many pages depend on them."""
         context = context_of(request)
         is_sitemap = context.lease is not None and context.lease.entry.kind is Kind.SITEMAP
         is_vital = (context.purpose is Purpose.ROBOTS and status) or (
@@ -115,6 +115,6 @@ class RetryMiddleware:
 
 
 def _turn_of(request: Request) -> Turn | None:
-    """A probe's answer is judged by whoever sent it."""
+    """None for a canary, whose answer `Canaries` judges."""
     context = context_of(request)
     return None if context.purpose is Purpose.PROBE else context.turn

@@ -29,7 +29,7 @@ from crawler.policy.robots import MAX_BYTES, Robots
 logger = logging.getLogger(__name__)
 
 _FAILURE_EXPIRY = 60.0
-_DELAY_WORTH_A_WORD = 1.0
+_SHORTEST_LOGGED_DELAY = 1.0
 
 
 class RobotsTxtMiddleware:
@@ -70,7 +70,7 @@ class RobotsTxtMiddleware:
             return None
         url = request.url if context.lease else web_url(request.url) or request.url
         origin = origin_of(url)
-        # However short the expiry and however full the cache, a request that has waited for the rules goes by them.
+        # A request that has waited for the rules uses them even if they have expired since, or it could wait forever.
         cached, context.robots = context.robots, None
         if not (cached and cached.origin == origin):
             cached = self._cache.get(origin)
@@ -150,6 +150,6 @@ class RobotsTxtMiddleware:
             self._hosts.give_up(host, f"its Crawl-delay is {delay:,.0f} s")
         elif delay > host.pace.delay:
             host.pace.delay = delay
-            if delay >= _DELAY_WORTH_A_WORD:
+            if delay >= _SHORTEST_LOGGED_DELAY:
                 message = "%s sets a Crawl-delay of %g s in robots.txt: at most %d pages an hour"
                 logger.warning(message, host.name, delay, 3600 / delay)

@@ -1,6 +1,7 @@
-"""Spares a page the search for its article, in a crawl whose outputs have no use for one.
+"""Skips the search for a page's article, in a crawl whose outputs need none. Such a quick parse is a *skim*.
 
-A skim may only show that a page has new words. Whatever could cost a page or its links takes a whole parse.
+A skim is trusted only if it shows that the page has new words. Any result that could drop a page or its links, such as
+a trap or a wall, must come from a whole parse.
 """
 
 from crawler.extract.parsed import Parsed, Source
@@ -20,7 +21,7 @@ class Skimming:
         return not (is_compared or has_token or lease.entry.barren_trail or lease.detoured_at)
 
     def suffices(self, skimmed: Parsed, lease: Lease) -> bool:
-        """Words that came before are a template's or a copy's. Of a seed, nothing has come before to show that."""
+        """Whether most of its lines are new. A seed's always are, template included, so it gets a whole parse."""
         assert skimmed.fingerprints is not None
         if len(self._lines) > _MOST_LINES:
             self._lines.clear()

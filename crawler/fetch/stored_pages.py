@@ -1,4 +1,4 @@
-"""What earlier crawls have stored of a page, by which a notice in its place is known in any language."""
+"""Looks up a page in the index or the mirror. Compared with that, an outage notice shows in any language."""
 
 from collections.abc import Awaitable, Callable
 

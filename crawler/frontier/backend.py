@@ -57,7 +57,7 @@ class Backend(Protocol):
         """Make what was settled final. The output files are on disk, with these lengths."""
 
     async def keep_in_touch(self, hosts: HostQueue) -> None:
-        """Until it is cancelled, pass on what other workers change."""
+        """Until it is cancelled, show that this worker lives, and wake the hosts for which others have found URLs."""
 
     async def finish(self) -> str | None:
         """Wait until every call has taken effect. Returns a line for the summary, if there is one."""

@@ -47,9 +47,9 @@ class Purpose(Enum):
 class Precedent(NamedTuple):
     """What earlier crawls and records say about a page's record."""
 
-    elders: tuple[str, ...] = ()  # Stored pages that it copies or resembles, unless they have changed.
-    is_original: bool = False  # It was one, and has not changed.
-    must_wait: bool = False  # Only the rest of the crawl can show what it is.
+    elders: tuple[str, ...] = ()  # Older stored pages that it copies or resembles, unless they have changed.
+    is_original: bool = False  # It was an original in the last crawl, and has not changed.
+    must_wait: bool = False  # Whether it is an original is known only when the crawl ends.
 
 
 @dataclass(slots=True, eq=False)
@@ -64,7 +64,7 @@ class Context:
     session: int | None = None  # The login with which it was sent.
     is_delayed: bool = False  # It is back in its host's queue, to wait out the meta key `delay`.
     doubt: Doubt | None = None  # About its last answer.
-    renamed_page: Response | None = None  # Rendered already, and passing the rules under the URL that its scripts set.
+    renamed_page: Response | None = None  # A rendered page whose scripts changed its URL, while that URL is judged.
     # The terms of its download. Times are by `time.monotonic()`.
     pages_only: bool = False  # Drop the body at its headers unless its type may be a page.
     cut_at: int | None = None  # Keep this many bytes, and drop the rest without an error.
@@ -119,7 +119,7 @@ def with_url(request: Request, url: str, **changes: Any) -> Request:
 
 
 def for_storage(request: Request, credentials: Credentials) -> Request:
-    """A copy of a request that was sent holds the crawl's credentials, which are added afresh to each that is sent."""
+    """The request without the crawl's credentials and context, which it has if a user copied one that was sent."""
     request = request.copy()
     request.meta.pop(_KEY, None)
     forget_environment_proxy(request)

@@ -1,4 +1,4 @@
-"""Numbers the records that are held back, and says which of them this process may send on."""
+"""Numbers the records that wait for their original, and says which of them this process may send to the pipelines."""
 
 import pickle
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class Custody:
         return await self._count.add("", 1)
 
     async def has_entered(self, url: str) -> bool:
-        """Whether the URL's record was held once before. A job forgets the record if it forgets the fetch."""
+        """Whether the URL's record was held once before. Never in one process: a crash undoes both fetch and record."""
         return False
 
     async def own_after(self, number: int) -> Iterable[int]:

@@ -26,8 +26,8 @@ from crawler.policy.yields import Gave, Link, Result
 
 # Putting URLs back sends no request, so a long run of them must not hold up the other hosts.
 _MOST_DEFERRALS_AT_ONCE = 500
-# Best first, the early pages teach the most, so a host begins with this many at a time.
-_FIRST_IN_HAND = 4
+# With `about`, the first pages show which links are best. So a host starts with few at a time, and slowly gets more.
+_FIRST_IN_HAND, _PAGES_FOR_ONE_MORE = 4, 10
 
 
 class Frontier:
@@ -119,7 +119,7 @@ class Frontier:
         return False
 
     async def refusal(self, lease: Lease) -> Skip | None:
-        """What speaks against a URL now. A login may have begun since it was offered, or a job's rules changed."""
+        """Judge a URL again before its fetch. A login may have begun since it was offered, or the rules changed."""
         entry = lease.entry
         if lease.is_cleared:
             return None
@@ -193,7 +193,7 @@ class Frontier:
 
     def _has_enough_in_hand(self, host: str) -> bool:
         """Downloads can outrun the parse, and would spend the page budget before the best links are known."""
-        most = min(self._hosts[host].pace.window, _FIRST_IN_HAND + self.counted // 10)
+        most = min(self._hosts[host].pace.window, _FIRST_IN_HAND + self.counted // _PAGES_FOR_ONE_MORE)
         if self._awaited or len(self.open_leases) < most:
             return False
         return sum(lease.entry.host == host for lease in self.open_leases) >= most
@@ -241,6 +241,6 @@ def _result_of(ending: Ending, page: Result | None) -> Result | None:
         return None
     if ending.is_fetched:
         return page or Result(Gave.NOTHING)
-    # It redirects to a known page. Unless that is the one that it is about, it may be a login form.
+    # It redirects to a known page. That is a copy if it leads back to its referrer; any other may be a login form.
     lease = ending.lease
     return Result(Gave.COPY if lease.url == lease.entry.referrer else Gave.NOTHING)

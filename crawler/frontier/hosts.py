@@ -28,7 +28,7 @@ _SHORTEST_LOGGED_PAUSE = 10.0
 _STALLED_AFTER = 2.0
 _MOST_STALLED = 2_000  # Each may hold a connection and its buffers.
 
-_Place = tuple[float, int, "Host"]  # In a queue: when the host is due, and a number that breaks ties.
+_Place = tuple[float, int, "Host"]  # An item of a queue: when the host is due, a number that breaks ties, the host.
 
 
 @dataclass(slots=True)
@@ -57,11 +57,11 @@ class Host:
     taken_until: float = -math.inf  # By other workers.
     proxy: str | None = None  # That of the last request for which a user's code chose one.
     fatal_error: Exception | None = None  # If it was given up because it could never be reached.
-    place: _Place | None = None  # Its other places in the queues are out of date.
+    place: _Place | None = None  # Its valid item in the queues. Any others are stale, and are skipped.
     line: _Line | None = None
 
     def opens_at(self, now: float, *, for_probe: bool = False) -> float:
-        """When the host may next be asked; infinity while that hangs on an answer."""
+        """When the host may next be asked; infinity while that depends on an answer yet to come."""
         if self.is_being_served:
             return math.inf
         if self.health.given_up:
@@ -114,7 +114,7 @@ class HostQueue:
 
     def __getitem__(self, name: str) -> Host:
         if name not in self._hosts:
-            hostname = urlsplit(f"//{name}").hostname or ""  # Less its `www.`, a host may be no valid name.
+            hostname = urlsplit(f"//{name}").hostname or ""  # Without its `www.`, it may be no valid name.
             slot = self._slots.get(hostname) or self._slots.get(f"www.{hostname}") or {}
             delay = slot.get("delay", self._loopback_delay if is_loopback(hostname) else self._delay)
             pace = Pace(delay, slot.get("concurrency", self._concurrency))
@@ -122,7 +122,7 @@ class HostQueue:
         return self._hosts[name]
 
     def for_scripts(self, name: str) -> Host:
-        """A page's scripts have a window beside that of the pages, and no gap."""
+        """The requests of a page's scripts count as a host of their own, with its own concurrency and no delay."""
         name = f"scripts@{name}"
         if name not in self._hosts:
             self._hosts[name] = Host(name, Pace(0, self._concurrency), is_known=True)

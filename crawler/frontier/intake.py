@@ -68,7 +68,7 @@ class Intake:
         self._seen.note_priorities(priorities)
 
     def judge(self, entry: Entry, binary_files: Collection[str] = ()) -> None:
-        """What is wrong with a URL says more than what is wrong with one link to it."""
+        """Set `entry.skip`. A reason that holds for the URL wins over one for this link alone, such as nofollow."""
         entry.skip = self._admission.refusal(entry.url) or entry.skip or self._admission.depth_refusal(entry.depth)
         if not entry.skip and entry.url in binary_files:
             entry.skip = Skip.BINARY_FILE

@@ -62,7 +62,7 @@ class Learning:
         self._notes = notes
         self._memory = SiteMemory(notes)
         self._waypoints = Facts(notes, "waypoint")
-        self._no_waypoint: str | None = None  # The last referrer that was none. Many links in a row share one.
+        self._no_waypoint: str | None = None  # The last referrer that had no waypoint. Many links in a row share one.
         self._first_with_token = Facts(notes, "masked")  # For each URL with its token blanked.
         self._probed = Facts(notes, "probed")
         self._productive: set[str] = set()  # Templates. Each took ten pages, so they stay few.

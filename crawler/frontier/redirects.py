@@ -14,6 +14,8 @@ from crawler.frontier.lease import Lease, Skipped
 from crawler.frontier.store import Store
 from crawler.policy.admission import Admission
 
+_MOST_RETURNS = 2  # To a URL of the chain, once a new cookie may have changed its answer.
+
 
 class Redirects:
     def __init__(self, store: Store, notes: Notes, intake: Intake, admission: Admission, most_hops: int) -> None:
@@ -78,7 +80,7 @@ class Redirects:
 
     def _check_chain(self, lease: Lease, target: str, status: int) -> None:
         visits = [lease.entry.url, *lease.hops].count(target)
-        if visits > (2 if lease.has_changed_state else 0):
+        if visits > (_MOST_RETURNS if lease.has_changed_state else 0):
             raise FetchError("redirect loop", status=status)
         if len(lease.hops) >= self.most_hops:
             raise FetchError("too many redirects", status=status)

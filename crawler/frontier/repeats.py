@@ -56,7 +56,7 @@ class Repeats:
         return await self._first_keys.first(fingerprint, entry.key) not in {None, entry.key}
 
     def make_distinct(self, entry: Entry, parent: Lease | None) -> None:
-        """By where the request came from, so that a resumed job or another worker that makes it again knows it."""
+        """Tag a `dont_filter` request by where it came from, so that a resumed job or another worker tags it alike."""
         if parent:
             parent.repeatable_requests += 1
             entry.tag = xxh3_128_hexdigest(f"{parent.entry.key} {parent.repeatable_requests}".encode())

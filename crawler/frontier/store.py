@@ -44,7 +44,7 @@ class Store(Protocol):
         """
 
     async def turn_away(self, model: Entry, urls: Sequence[str]) -> None:
-        """As `offer`, for entries that differ from a skipped one in their URL alone. Most links of the web are such."""
+        """As `offer`, for entries that differ from a skipped one in their URL alone. It is much quicker."""
 
     async def lease(self, host: str, below: int) -> Entry | Wait:
         """The host's first waiting entry by rank, then age, if its level is `below` and the budget allows.

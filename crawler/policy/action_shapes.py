@@ -20,7 +20,7 @@ def _has_id(url: str) -> bool:
 
 
 def shape_with_login(url: str, referrer: str | None) -> str:
-    """An id shows which part names the object, so that the shape is the same from every page."""
+    """The URL's shape. If it has an id, the referrer is ignored, so that the shape is the same from every page."""
     return shape_of(url, None if _has_id(url) else referrer).template
 
 

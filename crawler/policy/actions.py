@@ -36,7 +36,7 @@ ACTION_KEY = re.compile(r"\W?(?:\w+[_\[]|ve|sub|fuse|my)?(?:action|aktion|accion
 _MODE_KEYS = word_set("a sa mode method command operation func function fn job event exec todo what")
 _ROUTE_KEYS = word_set("r q route _route path page p view controller")
 _ID_KEY = re.compile(r"\w*id|item|product|post|comment|user|email|sku|token|key|code|hash")
-_SURE_AS_AN_ACTION = word_set("buy flag rate update upload watch")  # In a path, these are ambiguous.
+_SURE_AS_AN_ACTION = word_set("buy flag rate update upload watch")  # Commands in `action=`, not in a path.
 OFF = word_set("0 false no off")
 
 ID = re.compile(r"\d+(?:\.html?)?|[\da-f]{24,}|[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
@@ -154,7 +154,7 @@ def _path_acts(segments: list[str], parameters: _Parameters, logged_in: bool) ->
 
 
 def _segment_acts(segment: str, place: _Place, logged_in: bool) -> bool:
-    """The less sure its verb is, the more it takes to show that the segment is no page's name."""
+    """Whether a segment with a verb is a command and not a page's name. A weak verb needs more signs, such as an id."""
     extension = _EXTENSION.search(segment)
     is_document = bool(extension and extension["document"])
     follows_id = bool(ID.fullmatch(place.before)) and not is_document  # `/posts/7/delete`

@@ -73,7 +73,7 @@ class AddressGuard:
         if host not in self._seed_hosts or host in self._public_seed_hosts:
             return opened
         if opened == addresses:
-            # From now on neither a change in DNS nor its `www.` twin can turn this seed inwards.
+            # The seed is public. From now on it may not resolve to a private address, with or without `www.`.
             self._public_seed_hosts.add(host)
         return addresses
 

@@ -13,7 +13,7 @@ from crawler.policy.controls import area_of, controls_among
 from crawler.policy.credentials import Credentials
 from crawler.policy.scope import Scope
 
-# These follow from the URL and the arguments alone, so judging it again gives today's verdict.
+# These follow from the URL and the arguments alone, so a resumed job can simply judge the URL again.
 _BY_SPELLING = frozenset({Skip.SCOPE, Skip.DENIED, Skip.LONG_URL})
 
 

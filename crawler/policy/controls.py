@@ -1,6 +1,6 @@
 """With a login, a link is followed only if it looks like a way to content. The others are controls.
 
-The evidence is a link's look, the build of its URL, and the page's other links, so that it holds in any language.
+The evidence is a link's look, the structure of its URL, and the page's other links, so that it holds in any language.
 """
 
 import re
@@ -176,7 +176,7 @@ class _Evidence:
     def _ends_in_a_title(self, address: _Address, look: Look) -> bool:
         owner, rest = address.owner, address.rest
         is_long = _count_words(rest) >= _LONG_TITLE
-        if _Address.at(owner) in self._known_pages:  # The object needs no title in its URL, so this would be a chapter.
+        if _Address.at(owner) in self._known_pages:  # The id alone is a page, so a title after it must be a chapter's.
             signs_of_chapter = [is_long, look is Look.ROW_TITLE, self._long_titles_under[owner] > 1]
             return sum(signs_of_chapter) >= 2
         is_among_titles = len(rest) == 1 and self._titles_in[owner[:-1]] > 1

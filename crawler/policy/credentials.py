@@ -26,7 +26,7 @@ class Credentials:
         # The request headers that are added to each hop afresh, and never stored.
         self.header_names = [*LOGIN_HEADERS, *options.headers] if options.has_credentials else []
         self._seeds = [seed.url for seed in seeds]
-        self.session = 0  # Counts the logins, so that an answer to an earlier one can be told.
+        self.session = 0  # Counts the logins, so that a late answer to an earlier session is recognised.
         # A jar of their own keeps a login's cookies from other ports, subdomains and plain http.
         self.jar = CookieJar()
         self.begin_session(options.cookies)

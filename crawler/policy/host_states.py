@@ -7,7 +7,7 @@ class State(Enum):
     NEW = auto()
     UP = auto()
     CHECKING = auto()  # A canary, a page that has worked before, is being asked. Nothing else is sent.
-    DOWN = auto()  # It is asked again and again. Nothing else is sent.
+    DOWN = auto()  # The canary is sent again and again. Nothing else is sent.
     GIVEN_UP = auto()  # Its URLs are left for a resumed job.
     UNREACHABLE = auto()  # It has never answered. Its URLs get records with the cause.
 

@@ -13,10 +13,10 @@ _MOST_FORMS = 64
 
 @dataclass(slots=True)
 class LoginState:
-    alive_at: float = -math.inf
+    alive_at: float = -math.inf  # When a check last showed that the login works.
     suspect: str | None = None  # The first URL that was refused when the login last ended.
     logout_url: str | None = None  # The suspect, once it has also ended a new session as its first request.
-    is_on_trial: bool = False  # The suspect goes first in the new session, and alone.
+    is_on_trial: bool = False  # The suspect is sent first in the new session, and alone, to see if it logs out.
     forms: set[str] = field(default_factory=set)  # Their URLs, without a query.
     _first_refusal: tuple[float, str] | None = None  # In this session: when it was asked for, and its URL.
     _first_page_at: float = math.inf
@@ -43,7 +43,7 @@ class LoginState:
     def ended(self) -> None:
         if self._first_refusal:
             sent_at, url = self._first_refusal
-            # Any later request may have met the end of a short session.
+            # Only as the first request does it prove guilty: by a later one, a short session may have run out.
             if url == self.suspect and sent_at < self._first_page_at:
                 self.logout_url = url
             self.suspect, self.is_on_trial = url, True

@@ -10,6 +10,7 @@ from crawler.policy.yields import Gave, Link, Result
 
 # Pages of data may agree in their figures by chance. More that agree show that the figures are part of the template.
 _MOST_WITH_SAME_FIGURES = 15
+_MOST_WITH_SAME_PICTURES = 2
 _FEWEST_ROWS = 5
 _ENOUGH_NEW_ROWS = 3  # A heading or two describe each view in words of its own.
 
@@ -66,14 +67,14 @@ class SiteMemory:
             return None
         if not first.endswith(content):
             return 0
-        # A session id goes from one page to another. A token that only follows its like may be a cursor.
+        # A session id passes between different pages. If the referrer differs only in the token, that may be a cursor.
         return None if are_siblings(link.url, link.referrer) else await self._copies.add(blanked, 1)
 
     async def _has_own_figures(self, site: str, prints: Fingerprints) -> bool:
         if not (prints.figures or prints.pictures_hash):
             return False
         pages = await self._pages_with_data.add(f"{site} {prints.figures_hash} {prints.pictures_hash}", 1)
-        return pages <= (_MOST_WITH_SAME_FIGURES if prints.figures else 2)
+        return pages <= (_MOST_WITH_SAME_FIGURES if prints.figures else _MOST_WITH_SAME_PICTURES)
 
 
 def _parts(prints: Fingerprints, trap: Trap, *, is_view: bool) -> list[tuple[str, object]]:

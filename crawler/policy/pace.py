@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-_MARGIN = 1.04  # Below the rate that the host accepted.
-_STEP_BACK = 1.15  # The most by which a gap grows that was nearly right.
+_MARGIN = 1.04  # A new gap is this much wider than the one that the host accepted.
+_STEP_BACK = 1.15  # The most that a gap grows when the host throttles us as we speed up again.
 _SHORTEST_GAP, _FIRST_GUESS, _SLOWEST_BACKOFF = 0.001, 0.2, 10.0
 _ENOUGH_ANSWERS = 5  # In one second, to show a rate.
 # The surer a slower pace is, the longer it is held before it is tested again.

@@ -3,7 +3,7 @@
 - `hide` is for pages and URLs. It puts a placeholder that is made from the name of the token's cookie or header. So a
   renewed token has the same placeholder, and a stored URL works with whichever token the crawl then has.
 - `reveal` puts the tokens back, in a request that is about to be sent.
-- `blank` is for archives. It writes an X for each byte, and so keeps lengths and can take in shorter values.
+- `blank` is for archives. It writes an X for each byte, so lengths stay the same. It masks shorter values too.
 """
 
 import pickle
@@ -82,7 +82,7 @@ class Redactor:
         self._secrets: list[_Secret] = []  # Both, the longest first.
         self._values: defaultdict[bytes, dict[str, bytes]] = defaultdict(dict)  # By placeholder, then by host.
         self._seeds = [seed.url for seed in options.seeds] if options.has_credentials else []
-        # What stands in a seed's path is an address. Masking it would take the seed's pages out of its scope.
+        # A value in a seed's path is not masked in pages or URLs: that would take the seed's pages out of scope.
         self._seed_paths = " ".join(map(path_of, self._seeds)).encode()
         self.knows_secrets = False
         self._give(tokens.in_options(options))

@@ -1,4 +1,4 @@
-"""Finds the tokens in arguments, headers, cookies and stored data, and says where each can be told from plain text."""
+"""Finds the tokens in arguments, headers, cookies and stored data, and says where each can safely be masked."""
 
 import binascii
 import json
@@ -50,7 +50,7 @@ def in_options(options: Options) -> Iterator[Token]:
 
 
 def in_headers(headers: Iterable[tuple[bytes, bytes]], given: Container[bytes], *, logged_in: bool) -> Iterator[Token]:
-    """Those of a request or a response. Without a login, a site's cookies open nothing."""
+    """Those of a request or a response. Without a login, a site's cookies are no secrets."""
     for raw_name, text in headers:
         name = raw_name.decode("latin-1").lower()
         if name == "proxy-authorization" or (logged_in and (names_a_secret(name) or text in given)):

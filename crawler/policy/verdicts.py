@@ -74,7 +74,7 @@ def verdict_of(status: int | None, error: str | None = None) -> Verdict:
 
 
 def is_bare(page: Parsed) -> bool:
-    """Whether it has as few words and links as a notice, so that only other pages can show that it is none."""
+    """Whether it has so few words and links that it may be an outage notice."""
     return page.is_html and not page.gap and page.words <= _MOST_BARE_WORDS and len(page.links) <= _MOST_BARE_LINKS
 
 
@@ -89,7 +89,7 @@ def may_be_stand_in(page: Parsed) -> bool:
 
 
 def stand_in_error(page: Parsed, stored: Parsed) -> str | None:
-    """What the page is, if it has kept neither the text nor the frame of the stored one. No wording counts."""
+    """The error for a page that has kept neither the text nor the theme of the stored one, whatever its wording."""
     old, new = stored.fingerprints, page.fingerprints
     if not (old and (old.copy_hash or old.pictures_hash or stored.links)):
         return None
@@ -134,7 +134,7 @@ def _links_within_site(page: Parsed, stored: Parsed) -> int:
 
 
 def _parts_kept(page: Parsed, stored: Parsed) -> list[bool | None]:
-    """Its menu, layout, title or the name of the site in it, length, and that it stays put. None if it had none."""
+    """Whether it has kept each of: menu, layout, a part of the title, length, not reloading. None where unknown."""
     links, layout, titles = set(stored.links), set(stored.layout), set(title_parts([stored.title]))
     words = _words_of(stored)
     common_links = len(links.intersection(page.links))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from crawler.core.urls import path_of
 
-ENOUGH_PAGES = 3  # Beside the home page, to show that more works than what a cache or a proxy keeps.
+ENOUGH_PAGES = 3  # Besides the home page. Fewer might all come from a cache or a proxy.
 _MOST_SECTIONS = 256
 _SECTION = re.compile(r"/(?:[^/]*/|\D*(?=\d))?")
 
@@ -17,9 +17,9 @@ class Canary(NamedTuple):
     """A page that has worked."""
 
     url: str
-    mark: str | None = None  # If it is as bare as a notice: the hash of its text.
+    mark: str | None = None  # The hash of its text, if it is as short as a notice.
     login: Any = None  # What a user's own request carried, without which the page may be forbidden.
-    links: Sequence[str] | None = None  # With a login, whose end adds a link to the form.
+    links: Sequence[str] | None = None  # Kept with a login: a new link to the form shows that the login has ended.
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +34,7 @@ class Section:
 
 @dataclass(slots=True)
 class Witnesses:
-    home: Canary | None = None  # The first page that worked, as a rule the seed. It counts for nothing below.
+    home: Canary | None = None  # The first page that worked, as a rule the seed. The fields below leave it out.
     recent: tuple[Canary, ...] = ()  # The last two.
     pages: int = 0
     deepest: int = -1
@@ -51,7 +51,7 @@ class Witnesses:
 
     def add(self, page: Canary, depth: int) -> None:
         self.pages, self.deepest = self.pages + 1, max(self.deepest, depth)
-        if not (page.mark and self.recent and self.recent[-1].mark is None):  # A bare page may be a static file.
+        if not (page.mark and self.recent and self.recent[-1].mark is None):  # A short page is a worse canary.
             self.recent = (*self.recent[-1:], page)
 
     def add_to_section(self, page: Canary) -> None:

@@ -5,7 +5,8 @@
 - Fetch last: most pages of its shape were wasted.
 - Sample: its shape has given only copies or noindex pages. One useful sample opens the shape again.
 - Cut: it was found on a barren page, one with no new words, and its pattern has spent its budget on such pages.
-  A trap feeds on its own barren pages, so it runs dry. A session id is cut once it has left several pages unchanged.
+  A trap's links come from its own barren pages, so that ends it. A session id is cut once several pages have come
+  back unchanged under another.
 
 A pattern takes in many shapes, since a trap may never give the same shape twice.
 """
@@ -36,12 +37,12 @@ _ALLOWANCES = {
 }
 _COPY_ALLOWANCE, _PLAIN_COPY_ALLOWANCE = 15, 200  # One page under many URLs.
 _SHORT_CHAIN_ALLOWANCE, _LONG_CHAIN_ALLOWANCE = 100, 1_000  # By the length of the chain's pages.
-_LITTLE_DATA_ALLOWANCE, _DATA_ALLOWANCE = 2_000, 20_000  # Invoices; and the weather or a comic.
+_LITTLE_DATA_ALLOWANCE, _DATA_ALLOWANCE = 2_000, 20_000  # Few figures, as in invoices; many, or a picture.
 _GROWTH_ALLOWANCE = 50  # Paths that go on repeating themselves, although each page has new words.
 _BUDGET = 300_000  # Jobs store what has been spent in these units.
 _REFUND = _BUDGET // 10  # For a barren page that leads to one with new words.
 _WEAK_EVIDENCE_DISCOUNT = 20
-_TREE_DEPTH, _CHAIN_DEPTH = 5, 30  # Barren pages on the way to a URL: as many as in most trees, and more than in any.
+_TREE_DEPTH, _CHAIN_DEPTH = 5, 30  # Barren pages in a row: the most in a usual site tree, and more than in any.
 _MANY_COPIES = 10  # A site may have a few copies of every page.
 _MANY_FIGURES = 4
 _SPARSE = frozenset({Trap.DATE, Trap.FILTER})  # These have many empty pages between those that hold something.
@@ -53,7 +54,7 @@ _MOST_TELLING_LABELS = 10  # If more labels than this have led to copies, they o
 _WASTE_FOR_EACH_DOUBT = (3, 12, 48)
 _WEIGHT_OF_USEFUL = 3
 _ENOUGH_CONTENT = 10
-# Alone in a query, these choose a page, as in `/wiki?name=Oak`, though `/wiki` is a page too.
+# Alone in a query, these name another page and no variant, as in `/wiki?name=Oak` beside `/wiki`.
 _NAMING = re.compile(r"\?(?:(?:name|title|slug|article|topic)=[^&;]+|id=\d{1,6})$", re.IGNORECASE)
 
 
@@ -193,7 +194,7 @@ def _is_variant(link: Link, tally: Tally) -> bool:
 
 
 def _doubt(link: Link, tally: Tally) -> int:
-    # A chain of wasted pages takes one request for each link, and is no reason to put off the next.
+    # Wasted pages that all lie on the way to this link are one chain, and no reason to put it off.
     wasted = tally.wasted // (1 + _WEIGHT_OF_USEFUL * tally.useful) if tally.wasted > link.barren_trail else 0
     return _is_variant(link, tally) + 2 * sum(wasted >= step for step in _WASTE_FOR_EACH_DOUBT)
 
@@ -206,7 +207,7 @@ def _refusal(link: Link, tally: Tally) -> Skip | None:
         return Skip.REPEATING_PATH
     if is_spent:
         return Skip.BARREN_PATTERN
-    # As "2 comments" does among hundreds of links that say "No comments".
+    # A link is fetched if its words stand out, as "2 comments" does among hundreds that say "No comments".
     stands_out = link.label and not tally.is_label_wasted and tally.wasted_labels <= _MOST_TELLING_LABELS
     # By a hash, so that every worker and every run picks the same sample.
     is_in_sample = xxh32_intdigest(link.url.encode()) * tally.sampling_interval < 2**32

@@ -72,7 +72,7 @@ class Crawl:
         self.engine = Engine(crawler)
         self.outcome = Outcome(self.engine)
         self.resources = ExitStack()
-        # At the latest on exit: when a later component refuses to start, no signal says so.
+        # A finalizer, because no signal comes if a later component refuses to start.
         self.close = weakref.finalize(self, self.resources.close)
         self.has_python_reader = False  # Whether the records go to a loop over `crawler.api.crawl`.
         self._background: list[asyncio.Task[None]] = []
@@ -217,7 +217,7 @@ class Crawl:
     async def _finish(self, reason: str) -> None:
         self.recovery.stop()
         await self._unattended(self.tasks.join())
-        await self._unattended(self._take_stock())
+        await self._unattended(self._commit_and_count())
         for task in self._background:
             task.cancel()
         await self._unattended(self.sinks.finish(reason))
@@ -228,7 +228,8 @@ class Crawl:
             self.outcome.fail(f"no seed could be fetched: {self.outcome.seed_failure or 'stopped too soon'}")
         await self.signals.send_catch_log_async(crawl_finished, reason=reason)
 
-    async def _take_stock(self) -> None:
+    async def _commit_and_count(self) -> None:
+        """Take the last checkpoint, and put what was turned away into the stats and the summary."""
         if not self.outcome.aborted:
             await self.checkpoints.take(is_last=True)
             self.outcome.explain_no_seed(await self._seed_failure.get())

@@ -43,7 +43,7 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
         "outline": [] if parsed.noindex or error else parsed.outline,
     }
     page = page_class(
-        **_whereabouts(response.request),
+        **_request_fields(response.request),
         status=response.status,
         error=error,
         content_type=type_and_charset(response)[0],
@@ -67,10 +67,10 @@ def page_record(response: Response, page_class: type[P], **own_fields: Any) -> P
 
 def failure_record(request: Request, error: BaseException | None) -> Page:
     status = error.status if isinstance(error, FetchError) else None
-    return Page(**_whereabouts(request), status=status, error=cause_of(None, error))
+    return Page(**_request_fields(request), status=status, error=cause_of(None, error))
 
 
-def _whereabouts(request: Request) -> dict[str, Any]:
+def _request_fields(request: Request) -> dict[str, Any]:
     lease = lease_of(request)
     assert lease is not None
     seconds = context_of(request).download_time

@@ -26,7 +26,7 @@ _EXTENT = {
 }
 _TAKE_STRINGS = frozenset({"url", "src", "image-set", "-webkit-image-set"})
 _NAMES_NO_FILE = frozenset({"namespace", "document", "-moz-document", "supports"})
-_DEEPEST = 100
+_DEEPEST, _DEEPEST_BRACKETS = 100, 8
 
 _TEXT = r"""[^][(){};"'/\\]++|\\.|/\*.*?\*/|/(?!\*)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _BARE_URL = r"""(?<=(?<![\w#@-])[uU][rR][lL])\((?![ \t\n]*+["'])(?:[^)\\]++|\\.)*+\)"""
@@ -36,10 +36,10 @@ _BARE_URL = r"""(?<=(?<![\w#@-])[uU][rR][lL])\((?![ \t\n]*+["'])(?:[^)\\]++|\\.)
 def _statement_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """For a run of statements, and for one. A statement is a declaration, or a rule up to its brace.
 
-    One that is broken, or has brackets more than eight deep, takes the rest of the sheet with it.
+    One that is broken, or has too deep brackets, is taken to run to the end of the sheet.
     """
     part = _TEXT
-    for _ in range(8):
+    for _ in range(_DEEPEST_BRACKETS):
         part = rf"{_TEXT}|{_BARE_URL}|\((?:{part}|;)*+\)|\[(?:{_TEXT})*+\]"
     statement = rf"(?:{part})*+[{{}};]"
     return re.compile(rf"(?:{statement})*+", re.DOTALL), re.compile(rf"{statement}|.*", re.DOTALL)

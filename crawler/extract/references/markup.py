@@ -72,7 +72,7 @@ def decode(source: Source, document: Document) -> str:
 
 
 def as_utf8(html: str) -> str:
-    """Text that says it is UTF-8 with no header to help: a byte-order mark outranks any declaration."""
+    """Make the page declare UTF-8 with no HTTP header. If no <meta> does, add a byte-order mark, which outranks all."""
     html = _XML_ENCODING.sub(r"\1utf-8", html)
     head = html[:1024].encode()[:1024].decode(errors="ignore").partition("<!--")[0]
     return html if _DECLARES_UTF8.search(head) else f"\ufeff{html}"
@@ -87,7 +87,7 @@ def mark_html(html: str, slots: Slots, document: Document) -> str:
 
 
 def _may_hold_urls(code: Element) -> bool:
-    """The tree has moved out what a `<noscript>` in the head held, so that may be anything."""
+    """The parser empties a `<noscript>` in the head, so the tree cannot show whether that held URLs."""
     if code.tag != "noscript" or code.closest("head"):
         return True
     return code.select_one(f"{_PLAIN_LINK}, {URL_HOLDERS}, style") is not None

@@ -49,7 +49,7 @@ class Slots:
             self._needs.setdefault(url, int(role))
 
     def live(self, href: str) -> str:
-        """For what only the site itself can answer."""
+        """An absolute URL on the live site, for what a mirror cannot serve, such as a posted form."""
         return resolve(href, self._base) or href
 
     def template(self, text: str) -> Template:

@@ -179,7 +179,7 @@ class _Uses(Slots):
 
 
 def _text_of(element: Element) -> str:
-    """What a reader would know it by."""
+    """Its text or label, by which a person can find it on the page."""
     text = element.text.strip() if element.tag == "a" else ""
     if not text:
         picture = element.select_one("img[alt]") if element.tag == "a" else None

@@ -42,7 +42,7 @@ class Finding(NamedTuple):
     """What a canary has answered."""
 
     sent_at: float
-    failure: str | None = None  # Its mark.
+    failure: str | None = None  # The mark of its answer, if that was bad.
     is_cached: bool = False
     is_logged_out: bool = False
 
@@ -118,7 +118,7 @@ class Canaries:
         return Finding(sent_at, failure, is_from_cache(response))
 
     async def neighbour(self, host: Host, request: Request, page: Parsed) -> Parsed | None:
-        """A page that this one links to. Not the home page, which a cache may hold, and never with a login."""
+        """Fetch a page that this one links to. Not the home page, which may be cached, and none with a login."""
         avoided = {*page.action_links, *binary_links(page.links)}
         for url in () if self._admission.credentials.has_login or page.nofollow else page.links:
             is_other = host_of(url) == host.name and path_of(url) not in {"/", path_of(request.url)}
@@ -127,7 +127,7 @@ class Canaries:
         return None
 
     async def _leads_to_form(self, host: Host, canary: Canary, response: Response | None, failed: Request) -> bool:
-        """A redirect to a status page and one to a login form look alike until the place has been seen."""
+        """Follow the canary's redirect, since only its target shows whether it is a login form or a status page."""
         for _ in range(_MOST_HOPS_TO_A_FORM):
             if not (response and (target := target_of(response))):
                 return False
@@ -157,14 +157,14 @@ class Canaries:
 
 
 def _is_failure(host: Host, canary: Canary, sign: Sign, mark: str) -> bool:
-    """A page may have moved or changed for reasons of its own, but not in the very way that others have."""
+    """A canary may have moved or changed by itself. That is a failure only if it answers as the doubtful URLs do."""
     if sign in {Sign.UNAVAILABLE, Sign.FAILED} or (sign is Sign.DETOUR and host.health.state is State.DOWN):
         return True
     return mark != canary.mark and host.health.is_destination(mark)
 
 
 def _asks_for_login(host: Host, canary: Canary, response: Response, parsed: Parsed | None) -> bool:
-    """A page that is open to all shows it too, by a link to the form that it did not have."""
+    """Even a page that needs no login shows that it has ended, by a new link to the form."""
     if verdict_of(response.status, parsed.error if parsed else None) is Verdict.NEEDS_LOGIN:
         return True
     new_links = set(parsed.links).difference(canary.links) if parsed and canary.links is not None else ()

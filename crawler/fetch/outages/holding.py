@@ -13,7 +13,7 @@ from crawler.core.reasons import Skip
 from crawler.core.wording import counted
 from crawler.fetch.outages.canaries import Canaries
 from crawler.fetch.outages.recovery import Recovery
-from crawler.fetch.outages.signs import mark_of_status
+from crawler.fetch.outages.signs import is_redirect_mark, mark_of_status
 from crawler.frontier.context import context_of
 from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue, Turn
@@ -22,7 +22,7 @@ from crawler.frontier.lease import Lease
 from crawler.policy.health import Doubt, Ruling, Sign
 
 _RECHECK_DELAY = 0.02
-_RECHECKS_AT_FULL_RATE = 20
+_RECHECKS_AT_FULL_RATE = 20  # With more answers held, each is looked at less often, so that the cost stays the same.
 
 
 class Outages:
@@ -49,7 +49,7 @@ class Outages:
     async def note_failure(
         self, host: Host, request: Request, status: int | None = None, *, unreachable: bool, has_one_try: bool = False
     ) -> bool:
-        """For a failure that is retried anyway. True if the host is paused until it is known whose failure it is."""
+        """Count a failure that is retried anyway, and send a canary if one is due. True if the host is paused."""
         doubt = await self._doubt(host, request, Sign.FAILED, mark_of_status(status))
         # A canary that came only after the last try would miss an outage that ends in between.
         is_due = has_one_try and host.health.witnesses.up_at <= doubt.since
@@ -80,7 +80,7 @@ class Outages:
             return await try_again(request, -math.inf if is_first else 0)
         host.health.accepted(doubt)
         if lease and doubt.url == host.health.login.logout_url:
-            lease.may_have_acted = True  # Or its redirect would begin anew after the next login.
+            lease.may_have_acted = True  # Or its redirects would be followed again after the next login.
         if may_have_acted and (ruling is Ruling.UNRESOLVED or host.health.is_paused):
             self._outcome.note_gap("answered as an action does, and was not asked again", doubt.url)
         elif ruling is Ruling.UNRESOLVED and lease:
@@ -88,19 +88,19 @@ class Outages:
         return None
 
     def leave_unresolved(self, lease: Lease, host: Host, place: str) -> None:
-        """Its redirect is followed, but its URL stays waiting."""
+        """The redirect is followed, but its first URL is kept for another try."""
         if not host.health.witnesses.are_enough:
             lease.is_unresolved = True
             self._unresolved[host.name] = place.partition("?")[0]
 
     async def host_is_up(self, host: Host) -> None:
-        """What led elsewhere while hardly any page worked gets another try."""
+        """URLs that redirected while hardly any page worked get another try, once enough pages have."""
         if host.name in self._unresolved and host.health.witnesses.are_enough:
             del self._unresolved[host.name]
             await self._intake.reconsider([Skip.DETOUR])
 
     def note_detours_left(self, count: int) -> None:
-        places = ", ".join(filter(lambda mark: "://" in mark, self._unresolved.values())) or "one page"
+        places = ", ".join(filter(is_redirect_mark, self._unresolved.values())) or "one page"
         self._outcome.note_gap("hardly any page works", f"{counted(count, 'URL')} redirected for now to {places}")
         self._outcome.has_left_pages = True
 
@@ -127,7 +127,8 @@ class Outages:
         try:
             with self._hosts.may_stall(requests=1, after=_RECHECK_DELAY):
                 while True:
-                    is_idle = held[0] is doubt and self._is_idle(host)  # An older one may go on, and bring news.
+                    # Only the oldest counts as idle: once it goes on, its links may settle the others.
+                    is_idle = held[0] is doubt and self._is_idle(host)
                     ruling = host.health.ruling(doubt, time.monotonic(), gap=host.pace.delay, is_idle=is_idle)
                     if ruling not in {Ruling.WAIT, Ruling.ASK_CANARY}:
                         return ruling

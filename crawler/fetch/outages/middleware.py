@@ -1,4 +1,4 @@
-"""Lets an answer through to the spider only if it is the URL's own, and not that of an outage or of our stopping."""
+"""Lets an answer through to the spider only if it is the URL's own, and not caused by an outage or by our stopping."""
 
 from typing import Self
 
@@ -84,7 +84,7 @@ class OutageMiddleware:
             return None
         if error := stand_in_error(page, stored):
             return error
-        # A watched page may be the whole crawl, so that no other would show a notice in the site's own theme.
+        # The seed may be the only page of the crawl. Fetch a second, to see if the site shows one notice everywhere.
         if lease and turn and lease.entry.is_seed and has_shrunk(page, stored):
             other = await self._outages.canaries.neighbour(turn.host, request, page)
             return ONE_FOR_MANY if other and is_same_text(page, other) else None
@@ -108,7 +108,7 @@ class OutageMiddleware:
             return None
         if _is_lost_seed(lease, parsed):
             self._outages.leave_unresolved(lease, turn.host, response.url)
-        # The place to which the other URLs are sent works during an outage, too.
+        # The page to which other URLs are redirected proves nothing: it works during an outage too.
         if not lease.is_unresolved and (is_detour or not turn.host.health.is_destination(request.url)):
             await self._outages.canaries.page_worked(turn, lease.entry, request, response, found[1] if found else None)
             await self._outages.host_is_up(turn.host)
@@ -126,7 +126,7 @@ class OutageMiddleware:
         return None
 
     def _may_repeat(self, request: Request, *, is_unsent: bool = False) -> bool:
-        """The server may have acted on a form."""
+        """A POST is repeated only if it was never sent, since the server may have acted on it."""
         is_safe = request.method in {"GET", "HEAD"} or is_unsent
         return is_safe and self._may_retry and not (request.meta.get("dont_retry") or self._outcome.is_stopping)
 
@@ -152,7 +152,7 @@ class DetourMiddleware:
         lease, turn = context_of(request).lease, context_of(request).turn
         if not (lease and turn and turn.is_used and _is_page(request)):
             return response
-        # The message must be looked for before a canary takes it, but an outage may still explain the answer.
+        # Look for a flash message first, since a canary would use it up. An outage may still explain the answer.
         has_acted = await self._actions.is_answer_of_action(lease, turn.host, request, response)
         may_retry = self._may_retry and not (request.meta.get("dont_retry") or request.meta.get("dont_redirect"))
         if may_retry and (retry := await self._retry_unless_own(lease, turn, request, response, has_acted=has_acted)):
@@ -167,7 +167,7 @@ class DetourMiddleware:
         await self._outages.canaries.recall(turn.host)
         health = turn.host.health
         found = first_sign = sign_of_redirect(request, response, health.witnesses)
-        # Seeds often lead to one page, and so do the links to a host that the crawl only touches.
+        # Until a page has worked, doubt only links on a seed's host. Seeds, and links to other hosts, often redirect.
         if not (found and (health.witnesses.home or (turn.host.is_of_seed and not lease.entry.is_seed))):
             return None
         is_logged_in = self._admission.credentials.is_logged_in(request.url)
@@ -195,11 +195,11 @@ def _is_page(request: Request) -> bool:
 
 
 def _is_lost_seed(lease: Lease, parsed: Parsed | None) -> bool:
-    """With no other page to ask, a seed that leads for now to a dead end is the only sign of an outage."""
+    """With no other page to ask, a seed's temporary redirect to a page with no links is the only sign of an outage."""
     return bool(lease.detoured_at and lease.entry.is_seed and is_dead_end(parsed))
 
 
 def _may_be_cut_short(verdict: Verdict, parsed: Parsed | None, response: Response) -> bool:
-    """Whether our stopping may have cost it a retry, its worker or its browser."""
+    """Whether it may have failed only because the crawl is stopping, and so got no retry, worker or browser."""
     lacks_rendering = parsed and parsed.gap and RENDERED not in response.flags
     return verdict in {Verdict.UNAVAILABLE, Verdict.FAILED} or bool(lacks_rendering or (parsed and parsed.error))

@@ -12,7 +12,7 @@ from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
 from crawler.core.tasks import start_in
 from crawler.fetch.outages.canaries import Canaries, Finding
-from crawler.fetch.outages.signs import mark_of_status
+from crawler.fetch.outages.signs import is_redirect_mark, mark_of_status
 from crawler.frontier.hosts import Host, HostQueue
 from crawler.policy.credentials import Credentials
 from crawler.policy.health import Doubt, Sign
@@ -21,7 +21,7 @@ from crawler.policy.witnesses import Canary
 
 logger = logging.getLogger(__name__)
 
-_LONGEST_PAUSE = 30.0
+_PAUSE_GROWTH, _LONGEST_PAUSE = 1.5, 30.0
 _MOST_VAIN_LOGINS = 3  # In a row, with no new page between them.
 _REMEDY = "give fresh cookies, or -a login=URL"
 
@@ -44,7 +44,7 @@ class Recovery:
             start_in(self._checks, self._check(host, failed, doubt))
 
     async def wait_for_outage(self, seconds: float) -> None:
-        """What is held must be back in its queue, in the right order, before a quick new login opens the host."""
+        """Sleep, but wake when an outage is found, so that held requests queue again before the host reopens."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._outage_found.wait()
@@ -68,7 +68,7 @@ class Recovery:
     async def _check_login(
         self, host: Host, failed: Request, doubt: Doubt, asked: Canary
     ) -> tuple[Canary, Finding] | None:
-        """The server is up, but that page may be open to all. Returns the one that shows the login to have ended."""
+        """The canary worked, but it may need no login. Try others, and return one that shows the login has ended."""
         health, started = host.health, time.monotonic()
         section = health.witnesses.section_of(doubt.url)
         for witness in filter(None, (section.first if section else None, health.witnesses.home)):
@@ -80,7 +80,7 @@ class Recovery:
         return None
 
     async def _wait_out(self, host: Host, canary: Canary, failed: Request, finding: Finding) -> Finding:
-        """Returns the canary's last answer."""
+        """Repeat the canary until it works or the host is given up, logging in if need be. Returns its last answer."""
         health, limit = host.health, self._hosts.longest_wait
         pause, deadline, was_down = health.backoff, time.monotonic() + limit, False
         while finding.failure and not (health.given_up or self._outcome.is_stopping):
@@ -88,7 +88,7 @@ class Recovery:
             self._outage_found.set()
             self._outage_found.clear()
             # A site may also answer a stranger with 403, or send them to its home page.
-            is_refusal = "://" in finding.failure or finding.failure == mark_of_status(403)
+            is_refusal = is_redirect_mark(finding.failure) or finding.failure == mark_of_status(403)
             may_be_logged_out = is_refusal and self._credentials.is_logged_in(canary.url)
             needs_login = finding.is_logged_out or (may_be_logged_out and not was_down)
             if not (needs_login and await self._renew(host, is_needed=finding.is_logged_out)) and not health.given_up:
@@ -97,10 +97,10 @@ class Recovery:
                     break
                 if not was_down:
                     logger.warning("%s is down; trying it again for up to %d s", host.name, limit)
-                    if "://" in finding.failure and (home := health.witnesses.home) and home is not canary:
+                    if is_redirect_mark(finding.failure) and (home := health.witnesses.home) and home is not canary:
                         await self._canaries.fetch(host, home, failed)  # It may renew a cookie that has run out.
                 await asyncio.sleep(min(pause, left))
-                pause = min(pause * 1.5, _LONGEST_PAUSE)
+                pause = min(pause * _PAUSE_GROWTH, _LONGEST_PAUSE)
             was_down = was_down or not finding.is_logged_out
             finding = finding if health.given_up else await self._canaries.ask(host, canary, failed)
         if was_down and not finding.failure:
@@ -129,5 +129,5 @@ class Recovery:
 
 
 def _cause(mark: str, seconds: float, *, may_be_logged_out: bool) -> str:
-    place = f", and redirecting to {mark.partition('?')[0]}" if "://" in mark else ""
+    place = f", and redirecting to {mark.partition('?')[0]}" if is_redirect_mark(mark) else ""
     return f"down for {seconds:g} s{place}" + (f"; if the login has ended, {_REMEDY}" if may_be_logged_out else "")

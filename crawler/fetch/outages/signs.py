@@ -17,7 +17,8 @@ from crawler.policy.verdicts import Verdict, is_bare, verdict_of
 from crawler.policy.witnesses import Witnesses
 
 NO_ANSWER = "no answer"
-WITH_MESSAGE = "? with a message"  # Ends the mark of a redirect that may carry one, as an action's does.
+# Ends the mark of a redirect that sets a cookie, which may hold a flash message, as the answer to an action does.
+WITH_MESSAGE = "? with a message"
 THROTTLES = frozenset({429, 503})
 
 _PAUSE_AFTER_429 = 1.0
@@ -44,8 +45,12 @@ def mark_of_status(status: int | None) -> str:
     return f"HTTP {status}" if status else NO_ANSWER
 
 
+def is_redirect_mark(mark: str) -> bool:
+    return "://" in mark
+
+
 def sign_of_answer(status: int, parsed: Parsed | None, *, is_detour: bool = False) -> tuple[Sign, str] | None:
-    """With its mark. `is_detour` if a temporary redirect led to it."""
+    """The sign and mark of a doubtful answer; see `Doubt`. It `is_detour` if a temporary redirect led to it."""
     error = parsed.error if parsed else None
     verdict = verdict_of(status, error)
     if sign := _SIGNS.get(verdict):
@@ -61,9 +66,9 @@ def target_of(response: Response) -> str | None:
 
 
 def sign_of_redirect(request: Request, response: Response, witnesses: Witnesses) -> tuple[Sign, str] | None:
-    """Its mark is the place that it leads to, less any echo of the URL that was asked for.
+    """The sign and mark of a redirect. The mark is its target, without any copy of the requested path in it.
 
-    A queue's ticket, in the query or the path, is left out too, but only once a canary can tell it from a page's id.
+    A waiting room's ticket is left out too, but only once enough pages have worked: it may also be a page's id.
     """
     if not (target := target_of(response)):
         return None

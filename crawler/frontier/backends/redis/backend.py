@@ -148,7 +148,7 @@ class RedisBackend(Backend):
                 hosts.wake(await self.store.hosts() if EVERY_HOST in names else names)
 
     async def _beat(self, hosts: HostQueue) -> None:
-        """Any call is a sign of life."""
+        """Call Redis regularly, so that this worker counts as alive, and take over from those that have stopped."""
         connection, counted_before = self._connection, None
         while True:
             await asyncio.sleep(self._timeout / _BEATS_PER_TIMEOUT)

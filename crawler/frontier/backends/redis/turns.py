@@ -10,10 +10,14 @@ from typing import Any
 from crawler.frontier.backends.redis.connection import Connection, microseconds
 from crawler.frontier.hosts import Host, Turn, Turns
 
+_LONGEST_AVERAGE = 60.0  # Seconds over which other workers' answers are spread.
+# Seconds. An infinite time cannot be sent, so times are kept within these.
+_LONG_AGO, _FAR_AHEAD = -1e6, 1e8
+
 
 @dataclass(slots=True)
 class _Exchanged:
-    """How far this worker and Redis have told each other of one host."""
+    """What this worker and Redis have told each other about one host so far."""
 
     answers: int = 0  # To all workers.
     answers_at: float = -math.inf
@@ -43,7 +47,8 @@ class RedisTurns(Turns):
         match reply:
             case ["go", answers]:
                 if answers > known.answers:
-                    host.pace.answered_others(answers - known.answers, max(known.answers_at, now - 60), now)
+                    since = max(known.answers_at, now - _LONGEST_AVERAGE)
+                    host.pace.answered_others(answers - known.answers, since, now)
                 known.answers, known.answers_at = answers, now
                 return None
             case ["wait", wait]:
@@ -75,9 +80,9 @@ class RedisTurns(Turns):
         state: dict[str, Any] = {
             "in_flight": host.in_flight + (host in self._asking),
             "answers": known.answers_untold,
-            "start": microseconds(max(host.last_start - now, -1e6)),
+            "start": microseconds(max(host.last_start - now, _LONG_AGO)),
             "gap": microseconds(host.pace.gap(now)),
-            "pause": microseconds(min(max(host.paused_until - now, -1e6), 1e8)),
+            "pause": microseconds(min(max(host.paused_until - now, _LONG_AGO), _FAR_AHEAD)),
         }
         known.answers, known.answers_untold = known.answers + known.answers_untold, 0
         if (pace := host.pace).slowed_at > known.slowed_at:

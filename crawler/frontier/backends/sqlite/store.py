@@ -136,8 +136,7 @@ class SqliteStore:
 
     def has_work(self) -> bool:
         lowest = self._lowest_level(0)
-        is_spent = 0 < self._page_limit <= self._counted
-        return lowest is not None and (lowest < Tier.LINKED.level or not is_spent)
+        return lowest is not None and (lowest < Tier.LINKED.level or not self._is_budget_spent())
 
     async def unfetched(self, *reasons: Skip) -> AsyncIterator[list[Entry]]:
         condition = _has_reason(reasons) if reasons else f"state != {State.DONE}"
@@ -150,7 +149,7 @@ class SqliteStore:
     async def skip_counts(self) -> dict[Skip, int]:
         rows = self._run(f"SELECT skip, count(*) FROM urls WHERE skip NOTNULL AND kind != {Kind.SITEMAP} GROUP BY 1")
         counts = {Skip(reason): count for reason, count in rows}
-        if 0 < self._page_limit <= self._counted:
+        if self._is_budget_spent():
             [(left,)] = self._run(f"SELECT count(*) FROM urls WHERE state = {State.WAITING} AND kind = {Kind.PAGE}")
             counts |= {Skip.PAGE_LIMIT: left} if left else {}
         return counts
@@ -171,6 +170,9 @@ class SqliteStore:
         self._counted -= self._run(f"SELECT count(*) FROM urls WHERE skip = '{Skip.UNSAVED}'")[0][0]
         unfinished = f"state = {State.LEASED} OR {_has_reason(PASSING_REASONS)}"
         self._run(f"UPDATE urls SET state = {State.WAITING}, skip = NULL WHERE {unfinished}")
+
+    def _is_budget_spent(self) -> bool:
+        return 0 < self._page_limit <= self._counted
 
     def _release(self, key: str) -> None:
         self._reserved.discard(key)
