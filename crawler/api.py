@@ -11,10 +11,11 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Unpack
 
 from crawler.config.arguments import Arguments, ExtractArguments
-from crawler.config.job_file import read_job_file
+from crawler.config.dialect import Dialect, Style, speaking
 from crawler.config.options import parse_options
 from crawler.core.errors import CrawlError
 from crawler.core.languages import is_wanted_language
+from crawler.embed.one_page import OnePage
 from crawler.embed.pages import Pages
 from crawler.items import Article, Page
 from crawler.settings import CHUNK_SIZE, SEARCH_MODEL
@@ -48,6 +49,7 @@ __all__ = [
 ]
 
 Settings = Mapping[str, Any]
+_KEYWORDS = Dialect(Style.PYTHON)
 
 
 def crawl(*seeds: str, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Pages:
@@ -55,31 +57,36 @@ def crawl(*seeds: str, settings: Settings | None = None, **arguments: Unpack[Arg
     more = arguments.get("seed") or ()
     groups = (*seeds, more.split() if isinstance(more, str) else more)
     given = [url for group in groups for url in ([group] if isinstance(group, str) else group)]
-    return Pages("crawler.spiders.site.SiteSpider", {**arguments, "seed": given or None}, settings)
+    spider = "crawler.spiders.site.SiteSpider"
+    return Pages(spider, {**arguments, "seed": given or None}, settings, _dialect(arguments, settings))
 
 
 def get(url: str, *, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Page:
     """One page. Raises CrawlError if it cannot be fetched, or answers with an HTTP error."""
-    return _only(list(_one_page(url, settings, arguments)), url)
+    return OnePage(url, arguments, settings, _dialect(arguments, settings)).get()
 
 
 async def aget(url: str, *, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Page:
     """As `get`."""
-    return _only([page async for page in _one_page(url, settings, arguments)], url)
+    return await OnePage(url, arguments, settings, _dialect(arguments, settings)).aget()
 
 
 def extract(html: bytes | str, *, url: str | None = None, **arguments: Unpack[ExtractArguments]) -> Page:
     """The record of a page or document that you have already. It uses no network and no other process."""
     from crawler.offline.records import record_now
 
-    return record_now(html, url, parse_options({name: value for name, value in arguments.items() if value is not None}))
+    given = {name: value for name, value in arguments.items() if value is not None}
+    with speaking(_KEYWORDS):
+        return record_now(html, url, parse_options(given))
 
 
 def read(source: str | PathLike[str]) -> Iterator[Page]:
     """The pages of an index or a JSON Lines feed, as `export` gives them. The loop raises CrawlError if it cannot."""
     from crawler.offline.export import stored_items
 
-    return (item for item in stored_items(Path(source).expanduser()) if isinstance(item, Page))
+    items = stored_items(Path(source).expanduser())
+    take = speaking(_KEYWORDS)(next)  # Not around the loop, whose body is the caller's.
+    return (item for item in iter(lambda: take(items, None), None) if isinstance(item, Page))
 
 
 def chunks(
@@ -113,22 +120,11 @@ def search(
 
     if limit < 1:
         raise CrawlError(f"bad limit: {limit} is less than 1")
-    with open_index(Path(index).expanduser()) as database:
+    with speaking(_KEYWORDS), open_index(Path(index).expanduser()) as database:
         model = searching.load_model((settings or {}).get("SEARCH_MODEL", SEARCH_MODEL)) if semantic else None
         return searching.search(database, words, limit, model)
 
 
-def _one_page(url: str, settings: Settings | None, arguments: Arguments) -> Pages:
-    if len(url.split()) != 1:
-        raise CrawlError(f"{url!r} is not one URL")
-    alone: Arguments = {"depth": 0, "limit": 1, "sitemaps": "no"}
-    given = {name: value for name, value in arguments.items() if name != "config" and value is not None}
-    job = read_job_file(arguments.get("config")).without_outputs()
-    spider = "crawler.spiders.one_page.OnePageSpider"
-    return Pages(spider, job.under({**given, **alone, "seed": [url]}), {**job.settings, **(settings or {})})
-
-
-def _only(pages: list[Page], url: str) -> Page:
-    if not pages:
-        raise CrawlError(f"{url} gave no record: a pipeline dropped it, or the job has it already")
-    return pages[0]
+def _dialect(arguments: Mapping[str, Any], settings: Settings | None) -> Dialect:
+    keywords = [name for name, value in arguments.items() if value is not None]
+    return _KEYWORDS.adding([*(settings or ()), *keywords], Style.PYTHON)

@@ -1,9 +1,12 @@
 """`site-crawler`: the `scrapy` command with this project's settings, from any folder."""
 
 import os
+import re
+import shlex
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from typing import NoReturn
 
 from crawler import __version__
 from crawler.console.head_start import start_worker_if_needed
@@ -35,15 +38,15 @@ Scrapy's own commands, such as runspider and shell, work too.\
 
 
 def main() -> None:
-    first = sys.argv[1] if len(sys.argv) > 1 else "--help"
-    if first in {"-h", "--help", "help"}:
+    words = sys.argv[1:] or ["--help"]
+    if words[0] == "help":
+        words = sys.argv[1:] = [*words[1:2], "--help"]
+    if words[0] in {"-h", "--help"}:
         print(_HELP)
-    elif first in {"-V", "--version"}:
+    elif words[0] in {"-V", "--version"}:
         print(f"site-crawler {__version__}")
-    elif "://" in first:
-        sys.exit(f"error: name a command first, as in: site-crawler crawl {first}")
     else:
-        _run(first)
+        _run(next((word for word in words if not word.startswith("-")), words[0]))
 
 
 def _run(name: str) -> None:
@@ -51,9 +54,29 @@ def _run(name: str) -> None:
     is_our_project = os.environ.setdefault("SCRAPY_SETTINGS_MODULE", _SETTINGS) == _SETTINGS
     with collector_paused():
         from scrapy.cmdline import execute
+        from scrapy.utils.project import get_project_settings
 
-        from crawler.core.compat import offer_only_command
+        from crawler.config.dialect import Dialect, Style, speak
+        from crawler.console.log import choose_formatter
+        from crawler.core.compat import command_names, offer_only_command
 
+        settings = get_project_settings()
         if is_our_project and name.isalpha() and find_spec(module := f"crawler.commands.{name}"):
             offer_only_command(name, import_module(module).Command())
-    execute()
+        elif name not in (names := command_names(settings)):
+            _refuse(name, names)
+    speak(Dialect(Style.FLAGS))
+    settings.set("LOG_ROOT_FORMATTER", choose_formatter, "default")
+    settings.set("EDITOR", os.environ.get("EDITOR", settings["EDITOR"]))  # As `execute` does with its own settings.
+    execute(settings=settings)
+
+
+def _refuse(word: str, commands: list[str]) -> NoReturn:
+    from crawler.console.exits import exit_with
+    from crawler.core.wording import nearest
+
+    if re.search(r"\w[.:/]", word):
+        exit_with(f"name a command first, as in: site-crawler crawl {shlex.quote(word)}", status=2)
+    meant = nearest(word, ["--help", "--version"] if word.startswith("-") else [*commands, "help"], cutoff=0.7)
+    guess = f"; did you mean {meant!r}?" if meant else ""
+    exit_with(f"unknown command {word!r}{guess}", status=2, hint="`site-crawler --help` lists the commands.")

@@ -1,4 +1,4 @@
-"""`scrapy changes`: what the last crawl found changed, with diffs."""
+"""`changes`: what the last crawl found changed, with diffs."""
 
 import argparse
 import json
@@ -9,10 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapy.commands import ScrapyCommand
-from scrapy.exceptions import UsageError
-
 from crawler.config.values import parse_revisit_after
+from crawler.console.command import BaseCommand
 from crawler.console.exits import close_standard_output, escape_what_cannot_be_shown, fail, has_colour
 from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
@@ -27,30 +25,31 @@ _LISTED, _CANNOT_TELL = 1, 2  # With --exit-code.
 _BOLD, _RED, _GREEN, _CYAN, _REVERSED = "1", "31", "32", "36", "7"
 
 
-class Command(ScrapyCommand):
+class Command(BaseCommand):
     requires_crawler_process = False
+    example = "site.db --since 7d"
 
     def syntax(self) -> str:
-        return "[options] <index>"
+        return "INDEX [options]"
 
     def short_desc(self) -> str:
         return "Show what the last crawl found changed"
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-        parser.add_argument("--since", metavar="WHEN", help="go further back: 12h, 7d, 2w, or a date or time (UTC)")
-        parser.add_argument("--against", metavar="OTHER", help="compare with the crawl in this index, of any host")
-        parser.add_argument(
-            "--exit-code", action="store_true", help="exit with 1 if anything is listed, and 2 if it cannot tell"
-        )
-        parser.add_argument("--nolog", action="store_true", help=argparse.SUPPRESS)
-        parser.set_defaults(profile=None, pdb=False)
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        add = parser.add_argument
+        return [
+            add("--since", metavar="WHEN", help="go further back: 12h, 7d, 2w, or a date or time (UTC)"),
+            add("--against", metavar="OTHER", help="compare with the crawl in this index, of any host"),
+            add("--json", action="store_true", help="print one JSON object a line"),
+            add("--exit-code", action="store_true", help="exit with 1 if anything is listed, and 2 if it cannot tell"),
+        ]
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
         if len(args) != 1:
-            raise UsageError("give one index")
+            self.refuse("give one index")
         if opts.since is not None and opts.against is not None:
-            raise UsageError("give --since or --against, not both", print_help=False)
+            self.refuse("give --since or --against, not both")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.addons.index.listing import ChangeListing

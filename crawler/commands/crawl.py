@@ -4,7 +4,6 @@ import argparse
 import re
 
 from scrapy.commands import crawl
-from scrapy.exceptions import UsageError
 
 from crawler.console.exits import fail
 from crawler.console.flags import CrawlingCommand, with_seeds
@@ -39,9 +38,8 @@ class Command(CrawlingCommand, crawl.Command):
         elif args and not _URL.search(args[0]):
             fail(self, f"no spider is called {args[0]!r}; give a URL, or choose from {', '.join(names)}")
             return
-        elif not (args or opts.spargs.keys() & {"seed", "seeds_file"}):
-            raise UsageError("give a URL", print_help=False)
         else:
+            self.require_seeds(args, opts, "give a URL")
             spider, seeds = _SITE, args
             if not self.has_output(opts):
                 self.print_records("jsonlines")

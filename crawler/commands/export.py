@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from scrapy.exceptions import UsageError
 from w3lib.url import file_uri_to_path
 
+from crawler.config.dialect import named
 from crawler.console.exits import fail
 from crawler.console.flags import CrawlingCommand
 from crawler.console.running import run_crawl
@@ -13,7 +13,7 @@ from crawler.console.running import run_crawl
 
 class Command(CrawlingCommand):
     example = "site.db -O chunks.jsonl:chunks -O llms.txt -O pages.parquet"
-    explained = ("kinds", "language", "articles")
+    common = explained = ("kinds", "language", "articles")
 
     def syntax(self) -> str:
         return "INDEX|FEED [options]"
@@ -26,12 +26,12 @@ class Command(CrawlingCommand):
 
         assert self.settings is not None
         if len(args) != 1:
-            raise UsageError("give one index or feed", print_help=False)
+            self.refuse("give one index or feed")
         source = Path(args[0]).expanduser()
         outputs = [file_uri_to_path(uri) if uri.startswith("file:") else uri for uri in self.settings.getdict("FEEDS")]
         outputs += filter(None, [opts.spargs.get("articles")])
         if others := sorted(opts.spargs.keys() - self.explained):
-            fail(self, f"{others[0]} has no meaning for export, which writes the records as they are")
+            fail(self, f"{named(others[0])} has no meaning for export, which writes the records as they are")
         elif source.exists() and any(Path(output).exists() and source.samefile(output) for output in outputs):
             fail(self, f"the export would replace its source, {source}: name another file")
         else:

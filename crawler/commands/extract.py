@@ -2,9 +2,8 @@
 
 import argparse
 
-from scrapy.exceptions import UsageError
-
 from crawler.config.arguments import ExtractArguments
+from crawler.config.dialect import named
 from crawler.console.exits import fail
 from crawler.console.flags import CrawlingCommand
 from crawler.console.running import run_crawl
@@ -13,6 +12,7 @@ from crawler.core.errors import CrawlError
 
 class Command(CrawlingCommand):
     example = "saved-pages/ site.warc.gz -O out.jsonl"
+    common = ("articles",)
     explained = (*ExtractArguments.__annotations__, "articles", "workers")
 
     def syntax(self) -> str:
@@ -30,10 +30,10 @@ class Command(CrawlingCommand):
         from crawler.workers.pool import usable_cores
 
         if not args:
-            raise UsageError("give a file, a folder or -", print_help=False)
+            self.refuse("give a file, a folder or -")
         try:
             if others := sorted(opts.spargs.keys() - self.explained):
-                raise CrawlError(f"{others[0]} has no meaning for extract, which fetches nothing")
+                raise CrawlError(f"{named(others[0])} has no meaning for extract, which fetches nothing")
             check_inputs(args, opts.url)
         except CrawlError as error:
             fail(self, str(error))

@@ -1,14 +1,12 @@
 """`get`: one page's article."""
 
 import argparse
-import re
 import sys
 
-from scrapy.exceptions import UsageError
-
+from crawler.config.dialect import current_dialect
 from crawler.config.job_file import JobFile
 from crawler.console.exits import fail, print_result
-from crawler.console.flags import CrawlingCommand, given_settings
+from crawler.console.flags import REQUEST_ARGUMENTS, CrawlingCommand, given_settings
 from crawler.core.control_characters import printable, without_controls
 from crawler.core.errors import CrawlError
 
@@ -16,7 +14,9 @@ from crawler.core.errors import CrawlError
 class Command(CrawlingCommand):
     requires_crawler_process = False
     example = "https://example.com/docs/intro > intro.md"
-    explained = ("text_format", "select", "drop", "fields", "render", "headers", "cookies", "login", "config")
+    writes_feeds = False
+    common = ("text_format", "select", "render")
+    explained = ("drop", "fields", *REQUEST_ARGUMENTS)
 
     def syntax(self) -> str:
         return "URL [options]"
@@ -31,7 +31,7 @@ class Command(CrawlingCommand):
         return job.without_outputs()
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.api import get
+        from crawler.embed.one_page import OnePage
         from crawler.output.documents import why_no_article, with_headline
         from crawler.output.exporters import json_line
 
@@ -39,11 +39,11 @@ class Command(CrawlingCommand):
         seeds = opts.spargs.pop("seed", [])  # Of a `config`.
         args = args or (seeds.split() if isinstance(seeds, str) else seeds)
         if len(args) != 1:
-            raise UsageError("give one URL", print_help=False)
+            self.refuse("give one URL")
         try:
-            page = get(args[0], settings=given_settings(self.settings), **opts.spargs)
+            page = OnePage(args[0], opts.spargs, given_settings(self.settings), current_dialect()).get()
         except CrawlError as error:
-            fail(self, re.sub(r"^no seed could be fetched: ", "", str(error)))
+            fail(self, str(error))
             return
         if opts.json:
             print_result(json_line(page))

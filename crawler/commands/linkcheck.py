@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
-from scrapy.exceptions import UsageError
 
-from crawler.config.arguments import parse_argument
+from crawler.config.dialect import named
 from crawler.config.job_file import JobFile
+from crawler.config.parsing import parse_argument
 from crawler.config.values import parse_pattern
 from crawler.console.exits import fail, print_result
-from crawler.console.flags import CrawlingCommand, with_seeds
+from crawler.console.flags import REQUEST_ARGUMENTS, CrawlingCommand, with_seeds
 from crawler.console.running import run_crawl
 from crawler.core.control_characters import printable
 from crawler.core.database import real_cause
@@ -35,7 +35,9 @@ _LINES_AT_ONCE = 1_000
 
 class Command(CrawlingCommand):
     example = "public/ --no-external --format github"
-    explained = ("limit", "depth", "scope", "force", "render", "index", "headers", "cookies", "login", "config")
+    writes_feeds = False
+    common = ()
+    explained = ("limit", "depth", "scope", "force", "render", "index", *REQUEST_ARGUMENTS)
 
     def syntax(self) -> str:
         return "URL|FOLDER [options]"
@@ -65,8 +67,7 @@ class Command(CrawlingCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.spiders.linkcheck import LinkCheckSpider
 
-        if not (args or opts.spargs.keys() & {"seed", "seeds_file"}):
-            raise UsageError("give a URL or a folder", print_help=False)
+        self.require_seeds(args, opts, "give a URL or a folder")
         try:
             check = self._prepare(args, opts)
             with closing(check.ledger):
@@ -83,13 +84,13 @@ class Command(CrawlingCommand):
 
         assert self.settings is not None
         unfit = [name for name in ("mirror", "warc", "crawl_id", "revisit_after") if opts.spargs.get(name)]
-        if unfit := unfit + [name for name in ("JOBDIR", "REDIS_URL") if self.settings[name]]:
-            raise CrawlError(f"{unfit[0]} cannot be used with linkcheck, which asks every URL afresh in one run")
+        if unfit := unfit + ["job"] * bool(self.settings["JOBDIR"]) + ["REDIS_URL"] * bool(self.settings["REDIS_URL"]):
+            raise CrawlError(f"{named(unfit[0])} cannot be used with linkcheck, which asks every URL afresh in one run")
         folder = _folder(args, opts.url)
         try:
             exclude = [parse_pattern(pattern) for pattern in opts.exclude]
         except ValueError as error:
-            raise CrawlError(f"bad exclude: {error}") from None
+            raise CrawlError(f"bad --exclude: {error}") from None
         exclude += [parse_argument("deny", opts.spargs["deny"])] if opts.spargs.get("deny") else []
         bounds = Bounds(list(filter(None, exclude)), not opts.no_external, folder.name_of if folder else str)
         opts.spargs = self._for_folder(folder, bounds, opts.spargs) if folder else with_seeds(opts.spargs, args)
@@ -102,7 +103,7 @@ class Command(CrawlingCommand):
         """Files need no pace, can change nothing and have an end, so the rules that guard a server are lifted."""
         assert self.settings is not None
         if given := sorted(arguments.keys() & {"seed", "seeds_file", "scope", "headers", "cookies", "login"}):
-            raise CrawlError(f"{given[0]} has no meaning for a folder")
+            raise CrawlError(f"{named(given[0])} has no meaning for a folder")
         # A seed must be a page that works.
         first = next((url for url in folder.pages() if not (bounds.is_excluded(url) or _ERROR_PAGE.search(url))), None)
         if first is None:

@@ -4,15 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from scrapy.commands import ScrapyCommand
-from scrapy.exceptions import UsageError
-
+from crawler.config.dialect import option
+from crawler.console.command import BaseCommand
 from crawler.console.exits import fail
 from crawler.core.errors import CrawlError
 
 
-class Command(ScrapyCommand):
+class Command(BaseCommand):
     requires_crawler_process = False
+    example = "https://example.com/login -o login.json"
 
     def syntax(self) -> str:
         return "URL -o FILE"
@@ -20,9 +20,9 @@ class Command(ScrapyCommand):
     def short_desc(self) -> str:
         return "Log in by hand in a browser, and save the login for --cookies"
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument("-o", "-O", "--output", metavar="FILE", help="where to save it; only you can read the file")
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        meaning = "where to save it; only you can read the file"
+        return [parser.add_argument("-o", "-O", "--output", metavar="FILE", help=meaning)]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.addons.render.choice import require_chromium
@@ -31,7 +31,7 @@ class Command(ScrapyCommand):
 
         assert self.settings is not None
         if len(args) != 1 or not opts.output:
-            raise UsageError("give one URL, and -o FILE", print_help=False)
+            self.refuse("give one URL, and -o FILE")
         try:
             url = parse_seed(args[0]).url
             require_chromium()
@@ -43,4 +43,4 @@ class Command(ScrapyCommand):
         except CrawlError as error:
             fail(self, str(error))
         else:
-            print(f"Saved. Crawl with --cookies {opts.output}", file=sys.stderr)
+            print(f"Saved. Crawl with {option('cookies', opts.output)}", file=sys.stderr)

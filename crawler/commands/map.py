@@ -3,13 +3,14 @@
 import argparse
 
 from crawler.config.job_file import JobFile
-from crawler.console.flags import CrawlingCommand, with_seeds
+from crawler.console.flags import REQUEST_ARGUMENTS, CrawlingCommand, with_seeds
 from crawler.console.running import run_crawl
 
 
 class Command(CrawlingCommand):
     example = "https://example.com/docs/ --scope path > urls.txt"
-    explained = ("limit", "depth", "scope", "allow", "deny", "render", "headers", "cookies", "login", "config")
+    common = ("limit", "depth", "scope")
+    explained = ("allow", "deny", "render", *REQUEST_ARGUMENTS)
     default_feed = "urls"
 
     def syntax(self) -> str:
@@ -27,5 +28,6 @@ class Command(CrawlingCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.spiders.map import MapSpider
 
+        self.require_seeds(args, opts, "give a URL")
         opts.spargs = with_seeds(opts.spargs, args) | {"follows_links": opts.links}
         run_crawl(self, MapSpider, opts)

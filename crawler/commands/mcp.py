@@ -4,8 +4,7 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
-from scrapy.commands import ScrapyCommand
-
+from crawler.console.command import BaseCommand
 from crawler.console.exits import fail
 from crawler.console.flags import given_settings
 from crawler.core.errors import CrawlError
@@ -13,20 +12,23 @@ from crawler.core.files import cache_folder
 from crawler.core.install import install_command
 
 
-class Command(ScrapyCommand):
+class Command(BaseCommand):
     requires_crawler_process = False
+    example = "--folder ~/crawls"
+    scrapys_flags = ("-s",)
 
     def syntax(self) -> str:
-        return "[--folder FOLDER] [--semantic] [-s NAME=VALUE]"
+        return "[options]"
 
     def short_desc(self) -> str:
         return "Serve get, map, crawl and search to a language model"
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        default = cache_folder() / "mcp"
-        parser.add_argument("--folder", type=Path, default=default, help=f"where its indexes live (default: {default})")
-        parser.add_argument("--semantic", action="store_true", help="let search order the best sections by meaning")
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        add, folder = parser.add_argument, cache_folder() / "mcp"
+        return [
+            add("--folder", metavar="FOLDER", type=Path, default=folder, help=f"where its indexes live ({folder})"),
+            add("--semantic", action="store_true", help="let search order the best sections by meaning"),
+        ]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if not find_spec("mcp"):

@@ -1,53 +1,47 @@
-"""`scrapy report`: what a crawl found, as one HTML page or as JSON Lines."""
+"""`report`: what a crawl found, as one HTML page or as JSON Lines."""
 
 import argparse
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapy.commands import ScrapyCommand
-from scrapy.exceptions import UsageError
-
+from crawler.console.command import BaseCommand
 from crawler.console.exits import exit_with, fail, print_result
 from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
-from crawler.core.wording import counted
+from crawler.core.wording import counted, suggestion
 
 if TYPE_CHECKING:
     from crawler.report.audit import Audit
 
 
-class Command(ScrapyCommand):
+class Command(BaseCommand):
     requires_crawler_process = False
+    example = "site.db -o report.html --fail-on error"
 
     def syntax(self) -> str:
-        return "[options] <index or out.jsonl>"
+        return "INDEX|FEED [options]"
 
     def short_desc(self) -> str:
         return "Audit a crawled site, as an HTML report or as JSON"
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", metavar="FILE", help="where to write (default: report.html; JSON is printed)"
-        )
-        parser.add_argument("--format", choices=["html", "json"], default="html", help="json: a line for each finding")
-        parser.add_argument("--against", metavar="OTHER", help="show what differs from the crawl in this index")
-        parser.add_argument(
-            "--fail-on",
-            metavar="CHECK,...",
-            action="append",
-            default=[],
-            help="exit with 1 if these checks, or those of severity error, warning or notice, find anything",
-        )
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        add, formats = parser.add_argument, ("html", "json")
+        fails = "exit with 1 if these checks, or those of a severity, find anything"
+        return [
+            add("-o", "-O", "--output", metavar="FILE", help="where to write (default: report.html; JSON is printed)"),
+            add("--format", choices=formats, default="html", metavar="WORD", help="html (default) or json"),
+            add("--fail-on", metavar="CHECK,...", action="append", default=[], help=fails),
+            add("--against", metavar="OTHER", help="show what differs from the crawl in this index"),
+        ]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.report.build import Report, write_report
 
         if len(args) != 1:
-            raise UsageError("give one index or JSON Lines feed")
+            self.refuse("give one index or JSON Lines feed")
         if opts.against and opts.format == "json":
-            raise UsageError("for the differences as JSON, use changes --against --json", print_help=False)
+            self.refuse("for the differences as JSON, use changes --against --json")
         against = Path(opts.against).expanduser() if opts.against else None
         decisive = _checks_named(",".join(opts.fail_on))
         source, output = Path(args[0]).expanduser(), opts.output or ("report.html" if opts.format == "html" else None)
@@ -76,7 +70,8 @@ def _checks_named(text: str) -> set[str]:
 
     words = set(text.replace(",", " ").split())
     if unknown := words.difference(CHECKS, SEVERITIES):
-        exit_with(f"--fail-on: no check is called {min(unknown)!r}; there are {', '.join(CHECKS)}", status=2)
+        hint = suggestion(min(unknown), [*SEVERITIES, *CHECKS])
+        exit_with(f"bad --fail-on: no check is called {min(unknown)!r}; {hint}", status=2)
     return {name for name, check in CHECKS.items() if words & {name, check.severity}}
 
 

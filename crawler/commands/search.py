@@ -1,15 +1,14 @@
-"""`scrapy search`: the pages of an index that best match some words."""
+"""`search`: the pages of an index that best match some words."""
 
 import argparse
 import json
 import re
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapy.commands import ScrapyCommand
-from scrapy.exceptions import UsageError
-
+from crawler.console.command import BaseCommand
 from crawler.console.exits import fail, has_colour, print_result
 from crawler.core.control_characters import printable
 from crawler.core.errors import CrawlError
@@ -20,24 +19,33 @@ if TYPE_CHECKING:
 _BOLD, _PLAIN = "\x1b[1m", "\x1b[0m"
 
 
-class Command(ScrapyCommand):
+class Command(BaseCommand):
     requires_crawler_process = False
+    example = 'site.db "how do I log in"'
 
     def syntax(self) -> str:
-        return "[options] <index> <query>"
+        return "INDEX WORDS [options]"
 
     def short_desc(self) -> str:
         return "Search the pages in an index"
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        """Without Scrapy's own options, which would swallow a query such as `-std=c99`."""
-        parser.allow_abbrev = False
-        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-        parser.add_argument("--limit", metavar="N", default="10", help="how many pages to show (default: 10)")
-        parser.add_argument("--semantic", action="store_true", help="order the best sections by meaning")
-        parser.add_argument("--set", action="append", default=[], metavar="SEARCH_MODEL=NAME", help="also -s")
-        parser.add_argument("--nolog", action="store_true", help=argparse.SUPPRESS)
+    def add_scrapys_options(self, parser: argparse.ArgumentParser) -> None:
+        """Only the long ones, since `-s` would swallow a query such as `-std=c99`."""
+        parser.add_argument("--set", action="append", default=[])
+        parser.add_argument("--nolog", action="store_true")
         parser.set_defaults(profile=None, pdb=False)
+
+    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
+        add = parser.add_argument
+        return [
+            add("--limit", metavar="N", default="10", help="how many pages to show (default: 10)"),
+            add("--json", action="store_true", help="print one JSON object a line"),
+            add(
+                "--semantic",
+                action="store_true",
+                help="order the best sections by meaning (see -s SEARCH_MODEL=)",
+            ),
+        ]
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
@@ -47,10 +55,13 @@ class Command(ScrapyCommand):
                 opts.set.append(args.pop(at + 1))
                 del args[at]
         self.settings.setdict(dict(pair.partition("=")[::2] for pair in opts.set), priority="cmdline")
+        for word in takewhile("--".__ne__, args):  # Any other word with dashes is a part of the query.
+            if word.startswith("--") and (meant := self.nearest_flag(word.partition("=")[0], cutoff=0.75)):
+                self.refuse(f"unknown option {word}; did you mean {meant!r}? To search for it, put -- before it")
         if "--" in args[:-1]:
             args.remove("--")
         if len(args) < 2:
-            raise UsageError("give an index and a query")
+            self.refuse("give an index and a query")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.addons.index.schema import open_index

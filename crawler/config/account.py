@@ -18,10 +18,6 @@ class Account:
     def refused(self) -> CrawlError:
         return CrawlError(f"the login at {self.url} was refused: check {USER} and {PASSWORD}")
 
-    def needs_person(self, cause: str) -> CrawlError:
-        remedy = "save a login with `site-crawler login URL -o FILE`, and give that file as cookies"
-        return CrawlError(f"the login at {self.url} {cause}: {remedy}")
-
 
 def parse_account(text: str) -> Account:
     """Raises ValueError."""

@@ -9,6 +9,7 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.python import global_object_name
 
 from crawler import settings as defaults
+from crawler.config.dialect import named, option
 from crawler.config.formats import prepare_feeds
 from crawler.config.options import Options
 from crawler.config.setting_typos import typo_warnings
@@ -35,7 +36,7 @@ def install_components(settings: BaseSettings, options: Options, scrapyd_job: st
         logger.warning("%s", warning)
     for name in ("index", "mirror"):
         if getattr(options, name):
-            check_sqlite(name)
+            check_sqlite(named(name))
     for name, value in vars(defaults).items():
         if name.isupper():
             settings.set(name, value, "addon")
@@ -135,14 +136,15 @@ def _prepare_sharing(settings: BaseSettings, options: Options, scrapyd_job: str 
     # The environment keeps a password off command lines, which scrapyd logs.
     url = settings["REDIS_URL"] or os.environ.get("REDIS_URL")
     if not options.crawl_id:
-        raise CrawlError("REDIS_URL needs -a crawl_id=NAME, the name under which the workers share the crawl")
+        raise CrawlError(f"{named('REDIS_URL')} needs {option('crawl_id')}, a name for the shared crawl")
     if not url:
-        raise CrawlError("crawl_id needs -s REDIS_URL=redis://HOST, the server through which the crawl is shared")
+        server = option("REDIS_URL", "redis://HOST")
+        raise CrawlError(f"{named('crawl_id')} needs {server}, the server through which the crawl is shared")
     for name in _UNSHARED_ARGUMENTS:
         if getattr(options, name):
-            raise CrawlError(f"{name} cannot be used with REDIS_URL: each worker would keep only a part of it")
+            raise CrawlError(f"{named(name)} cannot be used with REDIS_URL: each worker would keep only a part of it")
     # A scrapyd with `jobs_dir` gives every job a JOBDIR, named after it, which the user did not ask for.
     if settings["JOBDIR"] and Path(settings["JOBDIR"]).name != scrapyd_job:
-        raise CrawlError("JOBDIR cannot be used with REDIS_URL: the same crawl_id resumes the crawl without it")
+        raise CrawlError(f"{named('job')} cannot be used with REDIS_URL: the same {named('crawl_id')} resumes it")
     settings.set("JOBDIR", None, "cmdline")
     settings.set("REDIS_URL", url, "cmdline")

@@ -35,7 +35,7 @@ def parse_fields(text: str) -> Fields | None:
     if not text.lstrip().startswith(("{", "[")):
         if ":" in text and not Path(text).expanduser().exists():
             raise ValueError(f"{text!r} is neither a file nor a JSON object, such as {_EXAMPLE}")
-        place, text = f"{text} is ", read_text(text, "fields")
+        place, text = f"{text} is ", read_text(text)
         if "\ufffd" in text:
             raise ValueError(f"{place}not in UTF-8: save it as UTF-8")
     try:

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+from crawler.config.dialect import option
 from crawler.config.options import Options
 from crawler.core.errors import CrawlError
 from crawler.core.install import install_command
@@ -29,7 +30,7 @@ def prepare_feeds(settings: "BaseSettings", options: Options) -> None:
         if "format" not in feed and (name := format_named_by(uri)):
             settings["FEEDS"].set(uri, feed := {**feed, "format": name}, settings.maxpriority())
         if feed.get("format") in {"chunks", "llms", "llms-full"} and options.text_format == "none":
-            raise CrawlError(f"the {feed['format']} format needs text: leave out text_format=none")
+            raise CrawlError(f"the {feed['format']} format needs text: leave out {option('text_format', 'none')}")
         is_ours = str(settings["FEED_EXPORTERS"].get("parquet")).startswith("crawler.")
         if feed.get("format") == "parquet" and is_ours and not (find_spec("arro3") and find_spec("arro3.io")):
             raise CrawlError(f"the parquet format needs an extra: {install_command('parquet', 'arro3-io')}")

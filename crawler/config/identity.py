@@ -6,7 +6,8 @@ from typing import Any, get_args
 from scrapy.settings import BaseSettings
 from xxhash import xxh3_128_hexdigest
 
-from crawler.config.arguments import ScopeName
+from crawler.config.arguments import ARGUMENTS, ScopeName
+from crawler.config.dialect import named
 from crawler.config.options import Options
 
 _SWITCHES = ("NOFOLLOW_OBEY", "ROBOTSTXT_OBEY", "TRAPS_ENABLED")
@@ -46,10 +47,15 @@ class Identity:
     def conflicts_with_job(self, stored: Mapping[str, Any]) -> list[str]:
         """A job may go further than it was begun, as its summary advises, but cannot take back what it has done."""
         changed = _differences(stored, self.of_job)
-        return [name for name in changed if not _goes_further(name, stored.get(name), self.of_job.get(name))]
+        return [_spoken(name) for name in changed if not _goes_further(name, stored.get(name), self.of_job.get(name))]
 
     def conflicts_with_workers(self, stored: Mapping[str, Any]) -> list[str]:
-        return _differences(stored, self.of_workers)
+        return [*map(_spoken, _differences(stored, self.of_workers))]
+
+
+def _spoken(key: str) -> str:
+    arguments = (name for name, argument in ARGUMENTS.items() if key in {name, argument.setting})
+    return next(map(named, arguments), key)
 
 
 def _those_given(**values: object) -> dict[str, object]:

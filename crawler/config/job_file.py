@@ -2,16 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_origin
 
-from crawler.config.arguments import ARGUMENTS, HINTS, parse_argument, split_arguments
+from crawler.config.arguments import ARGUMENTS, HINTS
+from crawler.config.dialect import Dialect, Style, current_dialect, speaking
 from crawler.config.formats import format_named_by
+from crawler.config.parsing import parse_argument, split_arguments
 from crawler.config.seeds import read_text
-from crawler.config.values import suggestion
 from crawler.core.errors import CrawlError
+from crawler.core.wording import suggestion
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
@@ -27,6 +29,12 @@ _FORMAT = re.compile(r"(.+):([\w-]+)")
 class JobFile(NamedTuple):
     arguments: dict[str, Any]  # The spider's.
     settings: dict[str, Any]
+    path: str = ""
+    keys: Collection[str] = ()  # As the file spells them, with those of `[settings]`.
+
+    def dialect(self) -> Dialect:
+        """The present one, with the file's keys for all that the user has not given in another way."""
+        return current_dialect().over_file(self.path, self.keys)
 
     def under(self, given: Mapping[str, Any], *, has_seeds: bool = False) -> dict[str, Any]:
         """Its arguments, where these do not win. Any other seeds take the place of all of the file's."""
@@ -43,7 +51,11 @@ class JobFile(NamedTuple):
     def without_outputs(self, *kept: str) -> "JobFile":
         """For a command that only looks at the job's site, and must not replace what the crawl has written."""
         dropped = _OUTPUTS.difference(kept)
-        return JobFile(*({name: value for name, value in part.items() if name not in dropped} for part in self))
+        arguments, settings = (
+            {name: value for name, value in part.items() if name not in dropped}
+            for part in (self.arguments, self.settings)
+        )
+        return self._replace(arguments=arguments, settings=settings)
 
 
 def read_job_file(path: str | PathLike[str] | None) -> JobFile:
@@ -51,31 +63,34 @@ def read_job_file(path: str | PathLike[str] | None) -> JobFile:
     if path is None:
         return JobFile({}, {})
     file = parse_argument("config", path)
-    text = read_text(str(file), "config")
+    text = read_text(str(file))
     try:
         if "\ufffd" in text:
             raise CrawlError("it is not in UTF-8: save it as UTF-8")
-        return _job_of(tomllib.loads(text), file.parent)
+        with speaking(Dialect(Style.FILE)):
+            return _job_of(tomllib.loads(text), file)
     except tomllib.TOMLDecodeError as error:
         hint = "; put a text with backslashes in 'single quotes'" if re.search("scape|hex", str(error)) else ""
-        raise CrawlError(f"config {file} is not TOML: {error}{hint}") from None
+        raise CrawlError(f"{file} is not TOML: {error}{hint}") from None
     except RecursionError:
-        raise CrawlError(f"config {file} is nested too deeply") from None
+        raise CrawlError(f"{file} is nested too deeply") from None
     except CrawlError as error:
-        raise CrawlError(f"config {file}: {error}") from None
+        raise CrawlError(f"{file}: {error}") from None
 
 
-def _job_of(table: dict[str, Any], folder: Path) -> JobFile:
+def _job_of(table: dict[str, Any], file: Path) -> JobFile:
+    folder = file.parent
     for name, value in table.items():
         if name not in _KEYS:
             hint = "a setting goes under [settings]" if name.isupper() else suggestion(name, _KEYS)
             raise CrawlError(f"unknown key {name!r}; {hint}")
         _check_text(name, value)
     settings, outputs = _settings(table.pop("settings", {}), folder), table.pop("output", [])
+    keys = [*settings, *table]
     arguments, from_arguments = split_arguments({name: _argument(name, each, folder) for name, each in table.items()})
     if feeds := dict(_feed(each, folder) for each in (outputs if isinstance(outputs, list) else [outputs])):
         settings["FEEDS"] = feeds
-    return JobFile(arguments, settings | from_arguments)
+    return JobFile(arguments, settings | from_arguments, str(file), keys)
 
 
 def _check_text(name: str, value: object) -> None:

@@ -15,20 +15,15 @@ from crawler.config.arguments import (
     Render,
     ScopeName,
     Sitemaps,
-    parse_argument,
 )
+from crawler.config.dialect import is_shown_as_setting, named, option
 from crawler.config.fields import Fields
+from crawler.config.parsing import parse_argument
 from crawler.config.saved_login import SavedLogin
 from crawler.config.seeds import Seed
-from crawler.config.values import suggestion
 from crawler.core.errors import CrawlError
 from crawler.core.secrets import is_login_header
-
-_FLAGS_ONLY = {
-    name: f"use --{name.replace('_', '-')}" + (f", or -s {argument.setting}=" if argument.setting else "")
-    for name, argument in ARGUMENTS.items()
-    if name not in SPIDER_ARGUMENTS
-}
+from crawler.core.wording import nearest
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,10 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.cookies and self.seeds and not self.login:
-            self.cookies.check([seed.url for seed in self.seeds])
+            try:
+                self.cookies.check([seed.url for seed in self.seeds])
+            except ValueError as error:
+                raise CrawlError(f"bad {named('cookies')}: {error}") from None
 
     @property
     def has_credentials(self) -> bool:
@@ -79,16 +77,23 @@ def parse_options(arguments: Mapping[str, Any]) -> Options:
     values = {}
     for name, text in arguments.items():
         if name not in SPIDER_ARGUMENTS:
-            raise CrawlError(
-                f"unknown argument {name!r}; {_FLAGS_ONLY.get(name) or suggestion(name, SPIDER_ARGUMENTS)}"
-            )
+            raise CrawlError(f"unknown argument {name!r}{_instead_of(name)}")
         values[name] = parse_argument(name, text)
     seeds = dict.fromkeys([*values.pop("seed", ()), *values.pop("seeds_file", ())])
     options = Options(seeds=tuple(seeds), **values)
     if options.articles and options.text_format == "none":
-        raise CrawlError("articles needs text: leave out text_format=none")
+        raise CrawlError(f"{named('articles')} needs text: leave out {option('text_format', 'none')}")
     if options.about and options.order == "depth":
-        raise CrawlError("about chooses the order: leave out order=depth")
+        raise CrawlError(f"{named('about')} chooses the order: leave out {option('order', 'depth')}")
     if options.revisit_after is not None and not options.index:
-        raise CrawlError("revisit_after needs an index to remember pages in: add -a index=FILE")
+        raise CrawlError(f"{named('revisit_after')} needs an index to remember pages in: add {option('index')}")
     return options
+
+
+def _instead_of(name: str) -> str:
+    if name.isupper():
+        return f"; a setting is given as {option(name, 'VALUE')}"
+    meant = nearest(name, ARGUMENTS, cutoff=0.7)
+    if meant and meant not in SPIDER_ARGUMENTS and is_shown_as_setting(meant):
+        return f"; use {option(meant)}"
+    return f"; did you mean {meant!r}?" if meant not in {None, name} else ""

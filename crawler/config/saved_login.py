@@ -13,7 +13,6 @@ from typing import Any
 
 from crawler.config.seeds import read_text
 from crawler.core.cookies import Cookie
-from crawler.core.errors import CrawlError
 from crawler.core.urls import host_of, hostname_of, origin_of, web_url
 
 _FORMATS = "a Netscape cookies.txt, a browser extension's JSON export or Playwright's storage state"
@@ -42,23 +41,23 @@ class SavedLogin:
         )
 
     def check(self, urls: Collection[str]) -> None:
-        """Raises CrawlError unless it can log in to one of these."""
+        """Raises ValueError unless it can log in to one of these."""
         hostnames, is_useful = _hostnames(urls), bool(self.only_for(urls))
         for place, domain in self.flaws:
             if any(f".{name}".endswith(f".{domain}") for name in hostnames) if domain else not is_useful:
-                raise CrawlError(f"bad cookies: {place}")
+                raise ValueError(place)
         if not is_useful:
             site = hostname_of(next(iter(urls))) + " or another seed" * (len(set(map(host_of, urls))) > 1)
             if any(cookie.goes_to_host(name) for cookie in self.cookies for name in hostnames):
-                raise CrawlError(f"bad cookies: every cookie for {site} has expired; log in and save them again")
-            raise CrawlError(f"bad cookies: the file holds no cookie or stored data for {site}")
+                raise ValueError(f"every cookie for {site} has expired; log in and save them again")
+            raise ValueError(f"the file holds no cookie or stored data for {site}")
 
 
 def read_saved_login(path: str) -> SavedLogin:
     """Raises ValueError."""
     if "=" in path and not Path(path).exists():
-        raise ValueError(f"give the path of {_FORMATS}, or put a Cookie header in headers")
-    text = read_text(path, "cookies")
+        raise ValueError(f"give the path of {_FORMATS}, not the cookies themselves")
+    text = read_text(path)
     if re.match(r"\s*(?:\{|\[(?![\da-f]*:))", text):  # A line of a cookies.txt may begin with [::1].
         try:
             saved = from_json(json.loads(text), path)

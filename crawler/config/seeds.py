@@ -52,7 +52,7 @@ def parse_seed(text: str) -> Seed:
     url = None if text.startswith(("/", ".")) else page_url(spelled)
     if url is None:
         shown = re.sub(r"(?<![^/])[^/]*@", "", text) if "//" in text else text.rpartition("@")[2]
-        raise CrawlError(f"seed {shown!r} is not an http(s) URL")
+        raise CrawlError(f"{shown!r} is not an http(s) URL")
     parsed = ada_url.URL(spelled)
     user, password = unquote(parsed.username), unquote(parsed.password)
     return Seed(url, f"{user}:{password}" if user or password else None)
@@ -65,25 +65,25 @@ def escape_spaces(url: str) -> str:
     return url.strip().replace(" ", "%20") if has_path and not any(map(_URL.match, rest.split())) else url
 
 
-def read_text(path: str, argument: str) -> str:
+def read_text(path: str) -> str:
     """UTF-8, or what a byte-order mark says. A byte that is neither becomes U+FFFD."""
     try:
         return html_to_unicode(None, Path(path).expanduser().read_bytes())[1]
     except OSError as error:
-        raise CrawlError(f"cannot read {argument} {path}: {error.strerror}") from None
+        raise CrawlError(f"cannot read {path}: {error.strerror}") from None
 
 
 def read_seeds(path: str) -> list[Seed]:
     """The URLs of a plain list, or of a table's column of URLs."""
-    text = read_text(path, "seeds_file")
+    text = read_text(path)
     try:
         cells = list(_seed_cells(text))
     except CrawlError as error:
-        raise CrawlError(f"seeds_file {path}: {error}") from None
+        raise CrawlError(f"{path}: {error}") from None
     except csv.Error as error:
-        raise CrawlError(f"seeds_file {path} is not a table: {error}") from None
+        raise CrawlError(f"{path} is not a table: {error}") from None
     if not cells:
-        raise CrawlError(f"seeds_file {path} holds no URL; it must be plain text, CSV or TSV")
+        raise CrawlError(f"{path} holds no URL; it must be plain text, CSV or TSV")
     seeds: list[Seed] = []
     for line, cell in cells:
         try:
@@ -91,7 +91,7 @@ def read_seeds(path: str) -> list[Seed]:
                 raise CrawlError("the URL is not in UTF-8: save the file as UTF-8")
             seeds += map(parse_seed, _urls_in(cell))
         except CrawlError as error:
-            raise CrawlError(f"seeds_file {path}, line {line}: {error}") from None
+            raise CrawlError(f"{path}, line {line}: {error}") from None
     return seeds
 
 

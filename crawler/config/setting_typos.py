@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from crawler import settings as defaults
+from crawler.config.dialect import named
 
 # Scrapy reads these, but gives them no default.
 _WITHOUT_DEFAULTS = {"JOBDIR", "FEED_URI", "FEED_FORMAT", "FILES_STORE", "IMAGES_STORE", "SETTINGS_MODULE"}
@@ -20,7 +21,7 @@ def typo_warnings(settings: BaseSettings) -> Iterator[str]:
             letters = name.upper().replace("_", "").replace("-", "")
             nearest = difflib.get_close_matches(letters, by_letters, n=3, cutoff=0.75)
             if meant := next((by_letters[each] for each in nearest if _is_one_typo_from(letters, each)), None):
-                yield f"{name} is no setting, and has no effect; did you mean {meant}?"
+                yield f"{named(name)} is no setting, and has no effect; did you mean {meant}?"
 
 
 def _is_one_typo_from(typed: str, known: str) -> bool:

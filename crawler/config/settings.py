@@ -3,6 +3,7 @@
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from crawler import settings as defaults
+from crawler.config.dialect import named
 from crawler.core.errors import CrawlError
 
 # The type and the least value of each number that the crawl depends on.
@@ -64,7 +65,7 @@ def check_settings(settings: BaseSettings) -> None:
             is_valid = False
         if not is_valid:
             noun = "a whole number" if kind is int else "a number"
-            raise CrawlError(f"bad {name}: {settings[name]!r} is not {noun} of {least:g} or more")
+            raise CrawlError(f"bad {named(name)}: {settings[name]!r} is not {noun} of {least:g} or more")
     for name, default in (vars(default_settings) | vars(defaults)).items():
         if name.isupper() and settings.getpriority(name) and settings[name] is not None:
             _check_kind(settings, name, default)
@@ -86,7 +87,7 @@ def _check_kind(settings: BaseSettings, name: str, default: object) -> None:
             fault = "not a list of status codes"
             list(map(int, settings.getlist(name)))
     except (TypeError, ValueError):
-        raise CrawlError(f"bad {name}: {settings[name]!r} is {fault}") from None
+        raise CrawlError(f"bad {named(name)}: {settings[name]!r} is {fault}") from None
 
 
 def is_changed(settings: BaseSettings, name: str) -> bool:

@@ -4,16 +4,17 @@ import logging
 
 from scrapy.settings import BaseSettings
 
+from crawler.config.dialect import named, option
 from crawler.config.settings import is_changed
 
 logger = logging.getLogger(__name__)
 
 _NAMES_BY_REASON = {
-    "each host's pace adapts by itself, and DOWNLOAD_DELAY is its least gap": """
+    "each host's pace adapts by itself, and {delay} is its least gap": """
         AUTOTHROTTLE_DEBUG AUTOTHROTTLE_ENABLED AUTOTHROTTLE_MAX_DELAY AUTOTHROTTLE_START_DELAY
         AUTOTHROTTLE_TARGET_CONCURRENCY DOWNLOAD_DELAY_JITTER RANDOMIZE_DOWNLOAD_DELAY""",
     "use CONCURRENT_REQUESTS_PER_DOMAIN": "CONCURRENT_REQUESTS_PER_IP",
-    "the crawler keeps its own queue; -a order=breadth or depth sets the order": """
+    "the crawler keeps its own queue; {order} sets the order": """
         DEPTH_PRIORITY SCHEDULER_DEBUG SCHEDULER_DISK_QUEUE SCHEDULER_MEMORY_QUEUE SCHEDULER_PRIORITY_QUEUE
         SCHEDULER_START_DISK_QUEUE SCHEDULER_START_MEMORY_QUEUE""",
     "a redirect or a retry goes first in its host's queue": "REDIRECT_PRIORITY_ADJUST RETRY_PRIORITY_ADJUST",
@@ -24,7 +25,7 @@ _NAMES_BY_REASON = {
     "up to five encodings are undone, within DOWNLOAD_MAXSIZE": "COMPRESSION_MAX_ENCODINGS",
     "robots.txt is read by the crawler's own rules": "ROBOTSTXT_PARSER",
     "a job is saved at least every two seconds": "JOBDIR_SYNC_EVERY",
-    "`site-crawler explain` says why a URL was not fetched": "DUPEFILTER_DEBUG",
+    "the command `explain` says why a URL was not fetched": "DUPEFILTER_DEBUG",
     "use RESPONSE_MAX_ACTIVE_SIZE": "RESPONSE_ROUGH_SIZE SCRAPER_SLOT_MAX_ACTIVE_SIZE",
     "copying a whole meta is safe here": "META_COPY_WARN_SKIP_KEYS",
     "only http(s) is fetched": "FTP_PASSIVE_MODE FTP_PASSWORD FTP_USER",
@@ -40,4 +41,5 @@ def warn_of_unused_settings(settings: BaseSettings) -> None:
     unused = UNUSED | dict.fromkeys(UNUSED_BY_OUR_HANDLER, "it applies only to another download handler")
     for name, reason in unused.items():
         if is_changed(settings, name):
-            logger.warning("%s has no effect in this spider: %s", name, reason)
+            spelled = reason.format(delay=named("delay"), order=option("order", "depth"))
+            logger.warning("%s has no effect in this spider: %s", named(name), spelled)

@@ -1,14 +1,14 @@
 """From an argument's text to its value. Each function raises ValueError, with the cause."""
 
-import difflib
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
 from crawler.config.seeds import Seed, parse_seed
 from crawler.core.content_type import TOKEN
+from crawler.core.wording import suggestion
 from crawler.extract.topic import topic_of
 
 MAX_WORKERS = 256
@@ -16,11 +16,6 @@ MAX_ABOUT = 200
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", re.ASCII)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _HEADER_NAME = re.compile(TOKEN.decode(), re.ASCII)
-
-
-def suggestion(text: str, choices: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(text.lower(), choices, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
 
 
 def one_of(vocabulary: object) -> Callable[[str], str]:
@@ -61,7 +56,7 @@ def parse_path(text: str) -> Path:
     if not text:
         raise ValueError("the path is empty")
     if text == "-":
-        raise ValueError("'-' is no path here. For records on standard output, use -o -:jsonl")
+        raise ValueError("'-' is no path here: only records can go to standard output")
     return Path(text).expanduser()
 
 

@@ -21,8 +21,8 @@ def fail(command: ScrapyCommand, cause: str) -> None:
     print(f"error: {printable(cause)}", file=sys.stderr)
 
 
-def exit_with(cause: str, *, status: int) -> NoReturn:
-    print(f"error: {printable(cause)}", file=sys.stderr)
+def exit_with(cause: str, *, status: int, hint: str | None = None) -> NoReturn:
+    print(f"error: {printable(cause)}", *filter(None, [hint]), sep="\n", file=sys.stderr)
     sys.exit(status)
 
 

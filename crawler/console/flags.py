@@ -1,40 +1,48 @@
-"""The crawl's arguments as flags, and a `--help` that leads with them."""
+"""The crawl's arguments as flags."""
 
 import argparse
-import sys
 from abc import ABC
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from scrapy.commands import BaseRunSpiderCommand
-from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from crawler.config.arguments import ARGUMENTS, split_arguments
+from crawler.config.arguments import ARGUMENTS, GROUPS
+from crawler.config.dialect import Style, current_dialect, flag_of, speak
 from crawler.config.formats import OWN_FORMATS, format_named_by
 from crawler.config.job_file import JobFile, read_job_file
+from crawler.config.parsing import split_arguments
 from crawler.config.seeds import escape_spaces
+from crawler.console.command import BaseCommand, Row
 from crawler.console.exits import exit_with
 from crawler.core.collector import collect_seldom
 from crawler.core.errors import CrawlError
 
-_SCRAPYS_OPTIONS = [
-    ("-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"),
-    ("-s NAME=VALUE", "a setting, as in -s DOWNLOAD_TIMEOUT=20"),
-    ("-a NAME=VALUE", "any argument above, as in Scrapy; -L LEVEL and --logfile FILE work too"),
-]
+_FEEDS: Row = "-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"
+REQUEST_ARGUMENTS = ("headers", "cookies", "login", "config", "delay", "user_agent")  # For any command that fetches.
+_JOINED_WITH = {"seed": " ", "force": "|"}  # A summary may advise several of `force`.
+# As with `-s`, so that the higher limit that a hint names can be added to the same command.
+_LAST_WINS = {"limit", "depth", "scope"}
 
 
-class CrawlingCommand(BaseRunSpiderCommand, ABC):
+class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
     """It leaves all the spider's arguments in `opts.spargs`."""
 
-    example: str
-    explained: Collection[str] = ARGUMENTS  # The arguments that `--help` shows. The others work as well.
+    scrapys_flags: Collection[str] = ("-s", "-a", "-L", "--logfile")
+    writes_feeds = True
+    # `--help` opens with the common arguments, and then groups the explained ones. Any other works as well.
+    common: Collection[str] = (
+        "limit",
+        "depth",
+        "scope",
+        "articles",
+        "index",
+        "job",
+        "delay",
+    )
+    explained: Collection[str] = ARGUMENTS
     default_feed: str | None = None  # The format for standard output, when no other feed is named.
-
-    def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
-        return []
 
     def names_seeds(self, args: list[str]) -> bool:
         return bool(args)
@@ -46,39 +54,31 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
     def part_of_job(self, job: JobFile) -> JobFile:
         return job
 
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.allow_abbrev = False
-        actions = self.add_own_options(parser)
-        for name, argument in ARGUMENTS.items():
-            flag = f"--{name.replace('_', '-')}"
-            # As `-a`, so that repeats are seen in one place.
-            action = parser.add_argument(
-                flag, dest="spargs", action="append", type=f"--{name}={{}}".format, metavar=argument.metavar
-            )
-            action.help = argument.help
-            actions += [action] * (name in self.explained and name != "seed")
-        rows = [(f"{action.option_strings[0]} {action.metavar or ''}", str(action.help)) for action in actions]
-        rows += _SCRAPYS_OPTIONS
-        vars(parser)["format_help"] = lambda: self._help(rows)
+    def add_scrapys_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_scrapys_options(parser)
+        for name in ARGUMENTS:  # Each adds to the list of `-a`, so that repeats are seen in one place.
+            parser.add_argument(flag_of(name), dest="spargs", action="append", type=f"--{name}={{}}".format)
+
+    def help_groups(self, own: list[Row]) -> dict[str, list[Row]]:
+        others = set(self.explained).difference(self.common, ["seed"])
+        groups = {title: _rows(filter(others.__contains__, group.__annotations__)) for title, group in GROUPS.items()}
+        return {"Common options": [*[_FEEDS] * self.writes_feeds, *own, *_rows(self.common)], **groups}
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
-        if unknown := [word for word in args if word.startswith("-") and word != "-"]:
-            from crawler.config.values import suggestion
-
-            flags = [f"--{name.replace('_', '-')}" for name in ARGUMENTS]
-            exit_with(f"unknown option {unknown[0]}; {suggestion(unknown[0].partition('=')[0], flags)}", status=2)
+        self.refuse_unknown_flags(args[:])
         try:
             arguments, flags_given = _merged(opts.spargs)
+            speak(current_dialect().adding(arguments, Style.SCRAPY).adding(flags_given, Style.FLAGS))
             path = flags_given.pop("config", None)
             if "config" in arguments and not self.runs_own_spider(args):
                 path = arguments.pop("config")
             job = self.part_of_job(read_job_file(path))
-            self._process_scrapys_options(args, opts)
             from_flags, settings = split_arguments(flags_given)
+            self._process_scrapys_options(args, opts)
         except CrawlError as error:
             exit_with(str(error), status=2)
+        speak(job.dialect())
         opts.spargs = job.under(arguments | from_flags, has_seeds=self.names_seeds(args))
         # `-s` outranks a flag, so that a remedy such as `-s DEPTH_LIMIT=0` can be added to any command.
         by_name = {pair.partition("=")[0] for pair in opts.set}
@@ -87,6 +87,10 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
         if self.default_feed and not self.settings.getdict("FEEDS"):
             self.print_records(self.default_feed)
         collect_seldom()
+
+    def require_seeds(self, args: list[str], opts: argparse.Namespace, request: str) -> None:
+        if not (args or opts.spargs.keys() & {"seed", "seeds_file"}):
+            self.refuse(request)
 
     def has_output(self, opts: argparse.Namespace) -> bool:
         assert self.settings is not None
@@ -114,13 +118,6 @@ class CrawlingCommand(BaseRunSpiderCommand, ABC):
             if self.settings["FEEDS"][uri].get("format") == by_name[uri]:
                 del self.settings["FEEDS"][uri]["format"]
 
-    def _help(self, rows: list[tuple[str, str]]) -> str:
-        program = "scrapy" if Path(sys.argv[0]).name != "site-crawler" else "site-crawler"
-        name = type(self).__module__.rpartition(".")[2]
-        lines = [f"usage: {program} {name} {self.syntax()}", f"{self.short_desc()}.", ""]
-        lines += [f"  {program} {name} {self.example}", "", *(f"  {flag:<22}{meaning}" for flag, meaning in rows)]
-        return "\n".join(lines) + "\n"
-
 
 def with_seeds(arguments: dict[str, Any], urls: list[str]) -> dict[str, Any]:
     return arguments | {"seed": " ".join([*map(escape_spaces, urls), arguments.get("seed", "")])} if urls else arguments
@@ -133,20 +130,27 @@ def given_settings(settings: BaseSettings) -> dict[str, Any]:
     }
 
 
+def _rows(names: Iterable[str]) -> list[Row]:
+    return [(f"{flag_of(name)} {ARGUMENTS[name].metavar}", ARGUMENTS[name].help) for name in names]
+
+
 def _merged(pairs: list[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """The values of `-a`, and of the flags. Seeds add up; any other repeat would silently lose a value."""
+    """The values of `-a`, and those of the flags. A repeat that would silently lose a value is refused."""
     values: dict[str, str] = {}
     flags = set()
     for pair in pairs:
         spelled, has_value, value = pair.partition("=")
         if not has_value:
-            raise UsageError("Invalid -a value, use -a NAME=VALUE", print_help=False)
+            raise CrawlError(f"-a takes NAME=VALUE, and {pair!r} has no =")
         name = spelled.removeprefix("--")
-        flags |= {name} if name != spelled else set()
-        if name == "seed" and name in values:
-            value = f"{values[name]} {value}"
-        elif values.get(name, value) != value:
-            hint = ": join the patterns with |" if name in {"allow", "deny", "force"} else ""
-            raise CrawlError(f"{name} is given twice, with different values{hint}")
+        if name != spelled:
+            flags.add(name)
+        if name in _JOINED_WITH and name in values:
+            value = _JOINED_WITH[name].join(filter(None, [values[name], value]))
+        elif values.get(name, value) != value and name not in _LAST_WINS:
+            hint = "join the patterns with |" if name in {"allow", "deny"} else "keep one"
+            raise CrawlError(
+                f"{flag_of(name) if name in flags else name} is given twice, with different values: {hint}"
+            )
         values[name] = value
     return {name: values[name] for name in values.keys() - flags}, {name: values[name] for name in flags}

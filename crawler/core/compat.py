@@ -82,6 +82,17 @@ def offer_only_command(name: str, command: object) -> None:
     vars(cmdline)["_get_commands_dict"] = lambda settings, inproject: {name: command}
 
 
+def command_names(settings: Settings) -> list[str]:
+    """Scrapy's own, the project's, and those of any plug-in."""
+    from scrapy import cmdline
+
+    return list(cmdline._get_commands_dict(settings, inproject=True))
+
+
+def flags_of(parser: argparse.ArgumentParser) -> list[str]:
+    return list(parser._option_string_actions)
+
+
 class RunsSpider(ABC):
     """For a subclass of the command `runspider`."""
 

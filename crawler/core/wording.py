@@ -1,10 +1,21 @@
-"""Numbers and times as people read them."""
+"""Numbers, times and suggestions as people read them."""
 
+import difflib
+from collections.abc import Collection
 from datetime import UTC, datetime
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def nearest(word: str, choices: Collection[str], *, cutoff: float = 0.6) -> str | None:
+    return next(iter(difflib.get_close_matches(word.lower(), choices, n=1, cutoff=cutoff)), None)
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    meant = nearest(word, choices)
+    return f"did you mean {meant!r}?" if meant else f"choose from {', '.join(choices)}"
 
 
 def moment(time: datetime) -> str:

@@ -10,6 +10,7 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
+from crawler.config.dialect import Dialect, speaking
 from crawler.embed.messages import Delivery, Message
 from crawler.items import Page
 from crawler.workers.process import start_ahead, stop_unused
@@ -30,6 +31,7 @@ class Pages:
     _spider: "type[Spider] | str" = field(repr=False)
     _arguments: Mapping[str, Any] = field(repr=False)
     _settings: Mapping[str, Any] | None = field(repr=False)
+    _dialect: Dialect = field(repr=False)
 
     def __iter__(self) -> Generator[Page, None, None]:
         messages: SimpleQueue[Message] = SimpleQueue()
@@ -68,7 +70,8 @@ class Pages:
 
         with ExitStack() as ending:
             ending.callback(stop_unused)
-            thread = CrawlThread(self._spider, self._arguments, self._settings, send)
+            with speaking(self._dialect):
+                thread = CrawlThread(self._spider, self._arguments, self._settings, send)
             ending.callback(thread.join)
             ending.callback(thread.stop)
             atexit.register(ending.close)  # For an iterator that is still alive when the program ends.

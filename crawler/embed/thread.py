@@ -15,8 +15,9 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.reactor import is_reactor_installed
 
 from crawler import settings as defaults
-from crawler.config.arguments import split_arguments
+from crawler.config.dialect import speak
 from crawler.config.job_file import read_job_file
+from crawler.config.parsing import split_arguments
 from crawler.core.errors import CrawlError
 from crawler.core.event_loop import new_event_loop
 from crawler.core.root import crawl_if_built, crawl_of
@@ -53,7 +54,7 @@ class CrawlThread:
             raise CrawlError("this process runs Twisted's reactor: give SiteSpider to a CrawlerRunner instead")
         given, from_arguments = split_arguments(arguments)
         job = read_job_file(given.pop("config", None))
-        self._arguments = job.under(given)
+        self._arguments, self._dialect = job.under(given), job.dialect()
         merged = Settings()
         merged.setmodule(defaults, "project")
         merged.update(_EMBEDDED, "project")
@@ -84,6 +85,7 @@ class CrawlThread:
         self._call(self._stop)
 
     def _run(self) -> None:
+        speak(self._dialect)
         error = None
         try:
             with _naming_shortage(), asyncio.Runner(loop_factory=lambda: self._loop) as runner:

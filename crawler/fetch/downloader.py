@@ -14,6 +14,7 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from crawler.config.remedies import with_remedy
 from crawler.core import compat
 from crawler.core.backlog import BodyMemoryLimit
 from crawler.core.root import crawl_of
@@ -97,7 +98,7 @@ class PacedDownloader(Downloader):
         """For a request past the scheduler. A media pipeline's URLs come from a page, so they may be actions too."""
         url = web_url(request.url)
         if url and not is_deliberate(request) and (reason := self._admission.action(url)):
-            logger.warning("Not fetching %s, which %s (see %s)", url, reason.meaning, reason.remedy)
+            logger.warning("Not fetching %s, which %s", url, with_remedy(reason))
             raise Skipped(reason)
         take_password_from_url(request)
         if delay := compat.take_delay(request):

@@ -12,7 +12,9 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
 from crawler.config.account import Account
+from crawler.config.dialect import option
 from crawler.config.options import Options
+from crawler.config.remedies import login_needs_person
 from crawler.config.saved_login import SavedLogin
 from crawler.core.cookie_jar import CookieJar
 from crawler.core.cookies import parse_set_cookie
@@ -120,7 +122,7 @@ class Login:
         if status >= 500 or status == 429:
             raise FetchError(f"HTTP {status}")
         if page.asks_code:
-            raise self.account.needs_person("asks for a one-time code")
+            raise login_needs_person(self.account, "asks for a one-time code")
         can_log_out = any(action_reason(link, logged_in=True) is Skip.LOGOUT for link in page.links)
         asks_again = page.form and page.form.password_field == form.password_field
         if status >= 400 or (asks_again and not can_log_out):
@@ -138,7 +140,7 @@ class Login:
 
     async def _by_browser(self) -> SavedLogin:
         if self.with_browser is None:
-            raise CrawlError(f"{self.account.url} has no plain login form, and render=never allows no browser")
+            raise CrawlError(f"{self.account.url} has no plain login form: leave out {option('render', 'never')}")
         return await self.with_browser(self._given)
 
     async def _visit(

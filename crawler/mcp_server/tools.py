@@ -16,21 +16,24 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from crawler import __version__, api
+from crawler import __version__
 from crawler.addons.index.candidates import UrlFilter
 from crawler.addons.index.schema import open_index
 from crawler.addons.index.search import Hit, search
 from crawler.config.arguments import ARGUMENTS, HINTS
+from crawler.config.dialect import Dialect, Style
 from crawler.config.seeds import parse_seed
 from crawler.core.errors import CrawlError
 from crawler.core.urls import host_of
 from crawler.core.wording import counted
+from crawler.embed.one_page import OnePage
 from crawler.embed.pages import Pages
 from crawler.items import Page
 from crawler.mcp_server.jobs import Job, Jobs
 from crawler.output.documents import why_no_article, with_headline
 from crawler.output.sections import cut_plainly, markdown_places
 from crawler.spiders.map import MapSpider
+from crawler.spiders.site import SiteSpider
 
 if TYPE_CHECKING:
     from crawler.addons.index.semantic import Model
@@ -83,7 +86,7 @@ class Tools:
             job.so_far = lambda: "No answer yet: the site is slow, or has asked us to wait."
             article = self._articles.get((url, select)) if page and page > 1 else None
             if not article:
-                record = await api.aget(_seed(url), select=select, settings=self._settings)
+                record = await OnePage(_seed(url), {"select": select}, self._settings, _dialect("select")).aget()
                 article = self._articles[url, select] = _in_parts(record, unquote(url.strip().partition("#")[2]))
             number, count = page or article.anchored_part, len(article.parts)
             if number > count:
@@ -107,7 +110,7 @@ class Tools:
             urls: dict[str, None] = {}
             job.so_far = lambda: "".join(f"{each}\n" for each in list(urls))
             arguments = {"seed": _seed(url), "scope": scope, "limit": limit, "listed": urls}
-            async for _ in Pages(MapSpider, arguments, self._settings):
+            async for _ in Pages(MapSpider, arguments, self._settings, _dialect("scope", "limit")):
                 pass
             return job.so_far() + (f"[Stopped at the limit of {limit:,} URLs.]" if len(urls) >= limit else "")
 
@@ -130,8 +133,9 @@ class Tools:
             job.so_far = lambda: summary("")
             seed = _seed(url)
             index = self._folder / (re.sub(r"[^a-z0-9.-]", "_", host_of(seed))[:200] + ".db")
+            arguments = {"seed": seed, "scope": scope, "limit": limit, "index": index}
             async with self._index_locks[index]:
-                async for page in api.crawl(seed, scope=scope, limit=limit, index=index, settings=self._settings):
+                async for page in Pages(SiteSpider, arguments, self._settings, _dialect("scope", "limit")):
                     job.count, failed = job.count + 1, failed + bool(page.error)
                     if page.article and len(titles) < _TITLES_LISTED:
                         titles.append(f"- {(page.article.title or '')[:100]}: {page.url}")
@@ -176,6 +180,10 @@ def build_server(folder: Path, settings: Mapping[str, Any], time_limit: float, m
         hints = ToolAnnotations(read_only_hint=True, open_world_hint=tool != tools.search)
         server.add_tool(tool, annotations=hints, structured_output=False)
     return server
+
+
+def _dialect(*parameters: str) -> Dialect:
+    return Dialect(Style.TOOL).adding(parameters, Style.TOOL)
 
 
 def _seed(url: str) -> str:

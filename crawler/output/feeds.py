@@ -18,6 +18,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 from scrapy.utils.misc import load_object
 
+from crawler.config.dialect import is_at_command_line
 from crawler.config.formats import SINGLE_DOCUMENTS
 from crawler.core.compat import ExportsFeeds
 from crawler.core.errors import CrawlError
@@ -58,7 +59,8 @@ class FileStorage(feedexport.FileFeedStorage):
         if self.write_mode == "xb" and self._file.replaces_content:
             raise CrawlError(f"{self.path} exists, and the feed's mode is 'create'")
         if options.get("format") in SINGLE_DOCUMENTS and self._file.has_content:
-            raise CrawlError(f"{self.path} exists, and {options['format']} files cannot be added to: -O replaces it")
+            way = "-O" if is_at_command_line() else "the feed's mode 'overwrite'"
+            raise CrawlError(f"{self.path} exists, and {options['format']} files cannot be added to: {way} replaces it")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:

@@ -1,6 +1,5 @@
 """The few lines that close a crawl."""
 
-import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -8,6 +7,8 @@ from typing import Any
 
 from scrapy.statscollectors import StatsCollector
 
+from crawler.config.dialect import named, option
+from crawler.config.remedies import remedy_for
 from crawler.core.reasons import Skip
 from crawler.core.wording import counted
 from crawler.frontier.context import context_of
@@ -53,9 +54,10 @@ class Summary(Sink[Any]):
         stats = self._stats.get_stats()
         yield _totals(stats, fetched, seconds)
         if missed := stats.get("pages/select_missed"):
-            yield f"`select` matched nothing on {counted(missed, 'page')}, where the extractor chose the article"
+            pages = counted(missed, "page")
+            yield f"{named('select')} matched nothing on {pages}, where the extractor chose the article"
         if unmatched := [name for name, count in _under("fields/", stats) if not count]:
-            yield f"`fields` matched nothing on any page: {', '.join(unmatched)}"
+            yield f"{named('fields')} matched nothing on any page: {', '.join(unmatched)}"
         if extras := [f"{count:,} {name}" for name, count in _under("fetched/", stats)]:
             yield f"Also fetched: {', '.join(extras)}"
         yield from _turned_away(stats)
@@ -100,11 +102,12 @@ def stop_notice(reason: str, waiting: int, stats: Mapping[str, Any], *, is_durab
     left = stats.get(f"skipped/{Skip.PAGE_LIMIT}", 0) if reason == "closespider_pagecount" else waiting
     if reason in {"finished", "failed"} or (is_limit and not left):
         return None
-    cause = reason.upper() if is_limit else {INTERRUPTED: "a signal"}.get(reason, f"the spider ({reason})")
+    causes = {INTERRUPTED: "a signal", "closespider_pagecount": named("limit")}
+    cause = causes.get(reason, named(reason.upper()) if is_limit else f"the spider ({reason})")
     if reason == "closespider_pagecount":
         advice = "Raise the limit to go further."
     else:
-        advice = "Run the same command to go on." if is_durable else "With -s JOBDIR=… it could go on."
+        advice = "Run the same command to go on." if is_durable else f"With {option('job')} it could go on."
     return f"The crawl is incomplete. Stopped with {counted(left, 'URL')} waiting, by {cause}. {advice}"
 
 
@@ -113,7 +116,8 @@ def _turned_away(stats: Mapping[str, Any]) -> Iterator[str]:
     if counts:
         yield "Turned away:"
     for reason, count in counts.most_common():
-        yield f"  {count:>7,}  {reason}: {reason.meaning}" + (f"  ({reason.remedy})" if reason.remedy else "")
+        remedy = remedy_for(reason)
+        yield f"  {count:>7,}  {reason}: {reason.meaning}" + (f"  ({remedy})" if remedy else "")
 
 
 def sampled_line(shapes: Sequence[str]) -> str:
@@ -121,9 +125,9 @@ def sampled_line(shapes: Sequence[str]) -> str:
 
 
 def refused_lines(reason: Skip, shapes: Sequence[tuple[int, str, str]]) -> str:
-    lines = [f"Turned away as {reason}. To let in a shape that only reads, add its `force` (join several with |):"]
+    lines = [f"Turned away as {reason}. To let in a shape that only reads, add its pattern (join several with |):"]
     lines += (
-        f"  {count:>7,}  {shape}  -a force={shlex.quote(pattern)}" for count, shape, pattern in shapes[:_REFUSED_LISTED]
+        f"  {count:>7,}  {shape}  {option('force', pattern)}" for count, shape, pattern in shapes[:_REFUSED_LISTED]
     )
     if len(shapes) > _REFUSED_LISTED:
         lines.append(f"  and {counted(len(shapes) - _REFUSED_LISTED, 'more shape')}")

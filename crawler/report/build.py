@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from crawler.addons.index.schema import is_database
+from crawler.config.dialect import option
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable, write_atomically
 from crawler.core.wording import counted
@@ -67,7 +68,7 @@ def _lacks_of_feed(graph: Graph) -> Iterator[str]:
         yield f"The crawl may be incomplete: a limit or a rule kept it from {counted(pages, 'linked page')} of the site"
     yield (
         "A feed lacks what was turned away and why, some redirects, sitemap entries, images, mixed content and diffs. "
-        "For those, crawl with `-a index=site.db` and report on that"
+        f"For those, crawl with `{option('index', 'site.db')}` and report on that"
     )
 
 

@@ -86,7 +86,7 @@ class FeedReader:
 
     def _why_unusable(self) -> str:
         if self._damaged:
-            return f"is neither an index nor a JSON Lines feed of pages (-O out.jsonl): {self._first_damage}"
+            return f"is neither an index nor a JSON Lines feed of pages (such as out.jsonl): {self._first_damage}"
         if self._other_items:
             return f"holds {counted(self._other_items, 'item')} but no page record, which has url, depth and fetched_at"
         return "is empty"

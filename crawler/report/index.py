@@ -18,6 +18,7 @@ from crawler.addons.index.listing import ChangeListing
 from crawler.addons.index.migration import caveats_of_format, has_search_flaws
 from crawler.addons.index.schema import UNFINISHED, open_index
 from crawler.addons.linkcheck.stored import read_link_check
+from crawler.config.dialect import option, program
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import PASSING_REASONS, Skip
 from crawler.core.urls import identity
@@ -190,6 +191,6 @@ def _add_hreflang_of_sitemaps(index: sqlite3.Connection, crawl: int, records: li
 def _link_check_command(path: Path, survey: Survey) -> str:
     """With the crawl's own reach, so that it checks the same pages."""
     reach = {name: survey.options.get(name) for name in ("scope", "allow", "deny", "force")}
-    flags = [f"--{name}={value}" for name, value in reach.items() if value and (name, value) != ("scope", "host")]
-    seeds = survey.seeds if len(survey.seeds) <= _MOST_SEEDS_SHOWN else ["--seeds-file", "YOUR_SEEDS"]
-    return shlex.join(["site-crawler", "linkcheck", *seeds, *flags, "--index", str(path)])
+    flags = [option(name, value) for name, value in reach.items() if value and (name, value) != ("scope", "host")]
+    seeds = shlex.join(survey.seeds) if len(survey.seeds) <= _MOST_SEEDS_SHOWN else option("seeds_file")
+    return " ".join([program(), "linkcheck", seeds, *flags, option("index", path)])

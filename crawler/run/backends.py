@@ -6,6 +6,7 @@ from pathlib import Path
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
+from crawler.config.dialect import named
 from crawler.config.identity import Identity
 from crawler.config.options import Options
 from crawler.core.engine import Engine
@@ -25,7 +26,8 @@ from crawler.policy.credentials import Credentials
 def order_of(options: Options, settings: BaseSettings) -> Order:
     if options.about:
         if options.crawl_id and settings.getint("DEPTH_LIMIT"):
-            raise CrawlError("a shared crawl with DEPTH_LIMIT goes level by level: leave out that limit, or about")
+            depth, about = named("depth"), named("about")
+            raise CrawlError(f"a shared crawl with {depth} goes level by level: leave out that limit, or {about}")
         return Order.BEST
     if not settings.getint("DEPTH_LIMIT"):
         return Order.DEPTH if options.order == "depth" else Order.BREADTH

@@ -11,6 +11,7 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
+from crawler.config.remedies import with_remedy
 from crawler.core.backlog import Backlog
 from crawler.core.engine import Engine
 from crawler.core.outcome import Outcome
@@ -81,9 +82,8 @@ class Steps:
     def note_ending(self, ending: Ending) -> None:
         lease, reason = ending.lease, ending.skip
         if reason and lease.entry.is_seed and not ending.is_fetched:
-            remedy = f" ({reason.remedy})" if reason.remedy else ""
             target = f"redirects to {lease.url}, which is " if lease.hops else ""
-            self._outcome.note_failed_seed(lease.entry.url, f"{target}{reason.meaning}{remedy}")
+            self._outcome.note_failed_seed(lease.entry.url, f"{target}{with_remedy(reason)}")
 
     async def _pass_on(self, output: AsyncIterator[Any], lease: Lease, source: Response | Failure) -> None:
         """Requests go to the scheduler, and items through the pipelines. Returns when the last item is through."""

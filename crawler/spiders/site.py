@@ -18,6 +18,7 @@ from twisted.python.failure import Failure
 
 from crawler.config.arguments import SPIDER_ARGUMENTS
 from crawler.config.components import install_components, reads_requests
+from crawler.config.dialect import option, speak
 from crawler.config.job_file import read_job_file
 from crawler.config.options import parse_options
 from crawler.config.settings import check_settings, quieten
@@ -74,6 +75,7 @@ class SiteSpider(RuleSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         if not cls._is_own_argument("config"):  # From scrapyd, a script, or the command line of a subclass.
             job = read_job_file(kwargs.pop("config", None))
+            speak(job.dialect())
             kwargs = job.under(kwargs)
             job.apply_to(crawler.settings)
         spider = super().from_crawler(crawler, *args, **kwargs)
@@ -173,9 +175,9 @@ class SiteSpider(RuleSpider):
         if not self.options.seeds:
             self.options = replace(self.options, seeds=parse_options({"seed": self.start_urls}).seeds)
         if not self.options.seeds and type(self).start is SiteSpider.start:
-            raise CrawlError("no seed: give -a seed=URL or -a seeds_file=FILE")
+            raise CrawlError(f"no seed: give {option('seed')} or {option('seeds_file')}")
         if not self.options.seeds and self.options.has_credentials:
-            raise CrawlError("headers and cookies go only to the seeds' sites: give -a seed=URL or set start_urls")
+            raise CrawlError(f"headers and cookies go only to seeds' sites: give {option('seed')} or set start_urls")
         self.start_urls = [seed.url for seed in self.options.seeds]
 
     @classmethod

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from crawler.addons.index.against import NOT_REACHED, TwoSites
 from crawler.addons.index.history import History, PageChange
 from crawler.addons.index.volatile import URL
+from crawler.config.dialect import named
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import PASSING_REASONS
 from crawler.core.urls import identity
@@ -100,7 +101,7 @@ class ChangeListing:
         if isinstance(self._source, TwoSites) and self._source.is_one_hidden:
             yield "One site is noindex throughout: search engines will not list it, and its pages have no diffs here"
         if self._against and _option(self._last, "text_format") != _option(self._earlier[0], "text_format"):
-            yield "The two crawls have another text_format, so pages may differ by that alone"
+            yield f"The two crawls have another {named('text_format')}, so pages may differ by that alone"
 
     def _reach(self, crawl: sqlite3.Row) -> list[object]:
         return [None if self._against else crawl["seeds"], *(_option(crawl, name) for name in _REACH)]

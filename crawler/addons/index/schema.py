@@ -13,6 +13,7 @@ from urllib.parse import quote
 import msgspec
 
 from crawler.addons.index.migration import APPLICATION_ID, FORMAT_VERSION, format_of, view_as_upgraded
+from crawler.config.dialect import option
 from crawler.core.database import real_cause
 from crawler.core.errors import CrawlError
 from crawler.items import Page
@@ -43,7 +44,7 @@ def connect(path: Path, *, writable: bool = False) -> sqlite3.Connection:
     # SQLite would recover or checkpoint a stranger's database just by opening it.
     magic, version, application = _header(path)
     if magic != _MAGIC or application != APPLICATION_ID:
-        raise CrawlError(f"{path} is not an index of this crawler; a crawl with -a index=NEW_FILE makes one")
+        raise CrawlError(f"{path} is not an index of this crawler; a crawl with {option('index', 'new.db')} makes one")
     _check_version(path, version)
     real = path.resolve()
     # Readers share a file beside the index, which a read-only folder has no room for.

@@ -59,7 +59,7 @@ def search(
 
 def load_model(name: str | PathLike[str]) -> "Model":
     if not all(map(find_spec, _PACKAGES)):
-        raise CrawlError(f"--semantic needs the extra `semantic`: {install_command('semantic', ' '.join(_PACKAGES))}")
+        raise CrawlError(f"semantic search needs an extra: {install_command('semantic', ' '.join(_PACKAGES))}")
     from crawler.addons.index.semantic import model_named
 
     return model_named(str(name))

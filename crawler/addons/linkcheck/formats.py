@@ -10,6 +10,8 @@ from xml.sax.saxutils import escape, quoteattr
 import msgspec
 
 from crawler.addons.linkcheck.results import Problem, Totals
+from crawler.config.dialect import option
+from crawler.config.remedies import remedy_for
 from crawler.core.control_characters import printable
 from crawler.core.reasons import Skip
 from crawler.core.wording import counted
@@ -17,12 +19,7 @@ from crawler.core.wording import counted
 _MOST_PAGES_LISTED = 20
 _MOST_UNCHECKED_LISTED = 10
 _NOT_XML = re.compile("[\ufffe\uffff]")
-_REMEDIES = {reason.meaning: reason.remedy for reason in Skip} | {
-    Skip.NOFOLLOW.meaning: "-s NOFOLLOW_OBEY=False",
-    Skip.PAGE_LIMIT.meaning: "--limit",
-    Skip.DEPTH.meaning: "--depth",
-    Skip.HOST_DOWN.meaning: "",
-}
+_REASONS = {reason.meaning: reason for reason in Skip}
 
 
 @dataclass
@@ -109,8 +106,14 @@ def _omissions(totals: Totals) -> Iterator[str]:
         ("page", "not searched for links", totals.unread),
     ):
         for reason, count in counts.items():
-            remedy = _REMEDIES.get(reason)
+            remedy = _remedy(_REASONS.get(reason))
             yield f"{counted(count, noun)} {verb}: {reason}" + (f" ({remedy})" if remedy else "")
+
+
+def _remedy(reason: Skip | None) -> str:
+    if reason is Skip.NOFOLLOW:
+        return option("NOFOLLOW_OBEY", False)
+    return remedy_for(reason) if reason and reason is not Skip.HOST_DOWN else ""
 
 
 def _label(problem: Problem) -> str:

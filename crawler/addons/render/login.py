@@ -10,6 +10,7 @@ from playwright.async_api import Browser, CDPSession, Error, Locator, Page
 
 from crawler.addons.render.devtools import WANTED_TYPES, body_of, reply
 from crawler.addons.render.subrequests import Answer
+from crawler.config.remedies import login_needs_person
 from crawler.config.saved_login import SavedLogin, from_json
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.tasks import start_in
@@ -55,7 +56,7 @@ class BrowserLogin:
             return from_json(await context.storage_state(), self._account.url)
         except Error:  # Its message may quote what was typed.
             if self._posts:
-                raise self._account.needs_person("could not be finished") from None
+                raise login_needs_person(self._account, "could not be finished") from None
             raise FetchError("the browser could not use the form") from None
         finally:
             for task in self._answering:
@@ -75,7 +76,7 @@ class BrowserLogin:
                 await self._submit(page, name)
                 await password.wait_for()
         except Error:
-            raise self._account.needs_person("shows no field for a password") from None
+            raise login_needs_person(self._account, "shows no field for a password") from None
         form = password.locator("xpath=ancestor::*[.//input[not(@type='password' or @type='hidden')]][1]")
         name = (form if await form.count() else page).locator(_NAME).first
         if await name.count() and await name.is_editable():
@@ -88,7 +89,7 @@ class BrowserLogin:
         if await password.count() and await password.get_attribute("name") == field:
             raise self._failure or self._account.refused()
         if await page.locator(_CODE).count():
-            raise self._account.needs_person("asks for a one-time code")
+            raise login_needs_person(self._account, "asks for a one-time code")
 
     async def _submit(self, page: Page, field: Locator) -> None:
         """By Enter, or by a button if Enter has done nothing at all."""

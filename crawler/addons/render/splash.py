@@ -26,6 +26,7 @@ from crawler.addons.render.renderer import (
 from crawler.addons.render.routes import Routes
 from crawler.addons.render.subrequests import Subrequest, Subrequests, describe_failure
 from crawler.config.options import Options
+from crawler.config.remedies import login_needs_person
 from crawler.config.saved_login import SavedLogin
 from crawler.core.errors import FetchError, UnreachableError
 from crawler.core.headers import header
@@ -83,7 +84,7 @@ class Splash:
         return read_result(reply.get("page"), visit, reply.get("failure"))
 
     async def log_in(self, login: Login, given: SavedLogin) -> SavedLogin:
-        raise login.account.needs_person("has no plain form, and Splash cannot fill it in")
+        raise login_needs_person(login.account, "has no plain form, and Splash cannot fill it in")
 
     async def close(self) -> None:
         await self._handler.close()

@@ -13,6 +13,7 @@ from playwright.sync_api import BrowserContext, Error, sync_playwright
 from scrapy.settings import BaseSettings
 
 from crawler.addons.render.launch import explain_failure, program_options
+from crawler.config.dialect import option
 from crawler.config.saved_login import from_json
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable, write_privately
@@ -25,7 +26,7 @@ _STORAGE = "[location.origin, Object.entries(localStorage).map(([name, value]) =
 def save_login(url: str, path: Path, settings: BaseSettings) -> None:
     """Raises CrawlError or NoRendererError, and then leaves the file as it was."""
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise CrawlError("there is no display for a window: log in on a desktop and copy the file, or use --login")
+        raise CrawlError(f"there is no display: log in on a desktop and copy the file, or crawl with {option('login')}")
     try:
         check_writable(path)
         state = _watch_window(url, settings)

@@ -13,6 +13,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import Rule
 
 from crawler.config.options import Options
+from crawler.config.remedies import with_remedy
 from crawler.core.errors import FetchError
 from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
@@ -163,7 +164,7 @@ class Sitemaps:
             await self._sinks.begin()
         elif not listing.sitemaps:
             reason = self._admission.refusal(identity(pages[0])) if pages else None
-            cause = f"lists only pages that are {reason.meaning} ({reason.remedy})" if reason else "lists no pages"
+            cause = f"lists only pages that are {with_remedy(reason)}" if reason else "lists no pages"
             if lease.entry.depth == 0:
                 self._outcome.note_failed_seed(url, cause)
             else:  # It is one of an index, whose others may yet list some.

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from scrapy import Request
 
+from crawler.config.dialect import can_give, option
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
 from crawler.core.tasks import start_in
@@ -23,7 +24,6 @@ logger = logging.getLogger(__name__)
 
 _PAUSE_GROWTH, _LONGEST_PAUSE = 1.5, 30.0
 _MOST_VAIN_LOGINS = 3  # In a row, with no new page between them.
-_REMEDY = "give fresh cookies, or -a login=URL"
 
 
 class Recovery:
@@ -109,7 +109,7 @@ class Recovery:
 
     async def _renew(self, host: Host, *, is_needed: bool) -> bool:
         """Whether the crawl has logged in again. If that `is_needed` and cannot be done, the host is given up."""
-        cause, progress = _REMEDY, (host.name, host.health.witnesses.pages)
+        cause, progress = _login_remedy(), (host.name, host.health.witnesses.pages)
         if self._logins.count(progress) >= _MOST_VAIN_LOGINS:
             cause = "logging in again does not help"
         elif self.log_in:
@@ -128,6 +128,11 @@ class Recovery:
         return False
 
 
+def _login_remedy() -> str:
+    return f"give fresh cookies, or {option('login')}" if can_give("login") else "this tool cannot log in"
+
+
 def _cause(mark: str, seconds: float, *, may_be_logged_out: bool) -> str:
     place = f", and redirecting to {mark.partition('?')[0]}" if is_redirect_mark(mark) else ""
-    return f"down for {seconds:g} s{place}" + (f"; if the login has ended, {_REMEDY}" if may_be_logged_out else "")
+    advice = f"; if the login has ended, {_login_remedy()}" if may_be_logged_out else ""
+    return f"down for {seconds:g} s{place}{advice}"

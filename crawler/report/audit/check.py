@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
+from crawler.config.dialect import option
 from crawler.report.graph import Graph
 
 Severity = Literal["error", "warning", "notice"]
@@ -10,7 +11,6 @@ SEVERITIES = get_args(Severity)
 # A `chain` is a list of URLs whose order matters; a `tag` is a word that has a colour.
 Kind = Literal["url", "urls", "chain", "text", "error", "tag", "status", "number", "ms", "bytes", "diff"]
 
-NEEDS_INDEX = "it needs a crawl with `-a index=site.db`"
 NEEDS_RECRAWL = "the records lack it: crawl again with this release"
 _NAMED = 3
 
@@ -40,6 +40,12 @@ class Check(NamedTuple):
     def subjects(self) -> list[int]:
         """The columns that name the pages which a row is about: its own, and those that hold it or share it."""
         return [at for at, kind in enumerate(self.columns.values()) if kind == "urls" or (kind == "url" and not at)]
+
+
+def why_data_lacks(graph: Graph) -> str:
+    if graph.survey.is_index:
+        return NEEDS_RECRAWL
+    return f"it needs a crawl with `{option('index', 'site.db')}`"
 
 
 def some(urls: Sequence[str]) -> str:

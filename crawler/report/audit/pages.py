@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from crawler.core.wording import counted
-from crawler.report.audit.check import NEEDS_INDEX, NEEDS_RECRAWL, Check, Result, Severity
+from crawler.report.audit.check import NEEDS_RECRAWL, Check, Result, Severity, why_data_lacks
 from crawler.report.graph import Graph
 from crawler.report.survey import THIN_WORDS, Excerpt, Record
 
@@ -99,7 +99,7 @@ def _flawed(name: str, pages: list[Record], graph: Graph) -> Result:
     known = [page for page in pages if page.url in flaws]
     groups = _groups((url, page) for page in known for url in getattr(flaws[page.url], name))
     rows = [(url, [page.url for page in group]) for url, group in groups]
-    return _result(rows, len(pages), len(pages) - len(known), NEEDS_RECRAWL if graph.survey.is_index else NEEDS_INDEX)
+    return _result(rows, len(pages), len(pages) - len(known), why_data_lacks(graph))
 
 
 def _mixed_content(graph: Graph) -> Result:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crawler.core.urls import WEB_SCHEMES, identity, path_of
 from crawler.core.wording import counted
-from crawler.report.audit.check import NEEDS_INDEX, NEEDS_RECRAWL, Check, Result
+from crawler.report.audit.check import NEEDS_RECRAWL, Check, Result, why_data_lacks
 from crawler.report.audit.language_codes import fault_of_code
 from crawler.report.audit.links import is_broken
 from crawler.report.graph import Graph
@@ -104,7 +104,7 @@ def _hreflang_faults(graph: Graph, page: Record, named: dict[str, set[str]]) -> 
 def _sitemap_entries(graph: Graph) -> Result:
     survey = graph.survey
     if survey.listed is None:
-        return Result(gap=NEEDS_RECRAWL if survey.is_index else NEEDS_INDEX, state="blind")
+        return Result(gap=why_data_lacks(graph), state="blind")
     if not survey.listed:
         return Result(gap="no sitemap was read", state="idle")
     suspects = survey.listed.keys() - {page.url for page in graph.indexable}
@@ -114,7 +114,7 @@ def _sitemap_entries(graph: Graph) -> Result:
 
 def _hidden_from_google(graph: Graph) -> Result:
     if not graph.survey.knows_googlebot:  # Not `blind`, which would fail builds that ask for all notices.
-        return Result(gap=NEEDS_RECRAWL if graph.survey.is_index else NEEDS_INDEX, state="idle")
+        return Result(gap=why_data_lacks(graph), state="idle")
     return Result([(page.url, page.title) for page in graph.records if page.is_hidden and not page.noindex])
 
 

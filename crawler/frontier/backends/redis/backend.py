@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from scrapy.settings import BaseSettings
 
+from crawler.config.dialect import named
 from crawler.config.identity import Identity
 from crawler.core.engine import Engine
 from crawler.core.errors import CrawlError
@@ -119,11 +120,12 @@ class RedisBackend(Backend):
     def _explain(self, cause: str, detail: Any, *, identity: Identity) -> str:
         if cause == "format":
             return f"is in format {detail}, from another release; this one reads {FORMAT_VERSION}"
+        another = f"another {named('crawl_id')}"
         if cause == "finished":
             keys = f"{self._connection.prefix}*"
-            return f"has finished, with {counted(detail, 'page')}: give another crawl_id, or remove the keys {keys}"
+            return f"has finished, with {counted(detail, 'page')}: give {another}, or remove the keys {keys}"
         names = ", ".join(identity.conflicts_with_workers(json.loads(detail)))
-        return f"was begun with other {names}: give the same as its other workers, or another crawl_id"
+        return f"was begun with other {names}: give the same as its other workers, or {another}"
 
     def _marked_length(self, path: Path) -> Any:
         """How much of the file the crawl has committed. None unless the file belongs to the crawl."""

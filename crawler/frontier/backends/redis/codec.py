@@ -9,6 +9,7 @@ import msgspec
 from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
+from crawler.config.dialect import named
 from crawler.core.outcome import Outcome
 from crawler.core.secrets import names_a_secret
 from crawler.core.urls import without_passwords
@@ -48,7 +49,7 @@ class PlainCodec:
         proxy, form = request.meta.get("proxy") or "", unquote_to_bytes(request.body)
         has_login = request.cookies or "http_pass" in request.meta or "@" in proxy
         if has_login or any(names_a_secret(name.decode("latin-1")) for name in headers) or _PASSWORD_FIELD.search(form):
-            raise ValueError("it holds a credential; give that to each worker with -a headers or -a cookies")
+            raise ValueError(f"it holds a credential, which belongs in {named('headers')} or {named('cookies')}")
         try:
             data = request.to_dict(spider=self._spider)
         except ValueError:

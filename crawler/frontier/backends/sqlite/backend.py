@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from uuid import uuid4
 
+from crawler.config.dialect import named
 from crawler.config.identity import Identity
 from crawler.core.errors import CrawlError
 from crawler.core.files import length_of
@@ -101,7 +102,7 @@ class SqliteBackend(Backend):
         if begun_with and (conflicts := self._identity.conflicts_with_job(json.loads(begun_with))):
             raise CrawlError(
                 f"{self.name} belongs to a crawl with other {', '.join(conflicts)}: "
-                "give the same as before, or another JOBDIR"
+                f"give the same as before, or another {named('job')}"
             )
         for name, length in self._lengths.items():
             if was_running and length_of(Path(name)) > length:

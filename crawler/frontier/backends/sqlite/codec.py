@@ -27,7 +27,7 @@ class PickleCodec:
             try:
                 return pickle.dumps(for_storage(request, self._credentials).to_dict(spider=self._spider))
             except (ValueError, TypeError, AttributeError, pickle.PicklingError) as error:
-                logger.warning("%s cannot be saved in JOBDIR, and a resume will lose it: %s", request, error)
+                logger.warning("%s cannot be saved in the job, and a resume will lose it: %s", request, error)
         key = _IN_MEMORY + uuid4().bytes
         self._requests[key] = request
         return key
