@@ -40,9 +40,8 @@ class BaseCommand(ScrapyCommand, ABC):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         self.add_scrapys_options(parser)
-        own = [
-            (f"{each.option_strings[0]} {each.metavar or ''}", str(each.help)) for each in self.add_own_options(parser)
-        ]
+        actions = self.add_own_options(parser)
+        own = [(f"{each.option_strings[0]} {each.metavar or ''}", str(each.help)) for each in actions]
         self._parser = parser
         parser.allow_abbrev = False
         # Scrapy builds the parser, so it cannot be of a class of ours.

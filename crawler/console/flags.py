@@ -149,8 +149,7 @@ def _merged(pairs: list[str]) -> tuple[dict[str, str], dict[str, str]]:
             value = _JOINED_WITH[name].join(filter(None, [values[name], value]))
         elif values.get(name, value) != value and name not in _LAST_WINS:
             hint = "join the patterns with |" if name in {"allow", "deny"} else "keep one"
-            raise CrawlError(
-                f"{flag_of(name) if name in flags else name} is given twice, with different values: {hint}"
-            )
+            typed = flag_of(name) if name in flags else name
+            raise CrawlError(f"{typed} is given twice, with different values: {hint}")
         values[name] = value
     return {name: values[name] for name in values.keys() - flags}, {name: values[name] for name in flags}

@@ -26,9 +26,7 @@ class OnePage:
             dialect = job.dialect()
         given = job.under({**given, **_ALONE, "seed": [url]})
         self._url = url
-        self._pages = Pages(
-            "crawler.spiders.one_page.OnePageSpider", given, {**job.settings, **(settings or {})}, dialect
-        )
+        self._pages = Pages(_SPIDER, given, {**job.settings, **(settings or {})}, dialect)
 
     def get(self) -> Page:
         with _without_talk_of_seeds():

@@ -55,9 +55,9 @@ class Summary(Sink[Any]):
         yield _totals(stats, fetched, seconds)
         if missed := stats.get("pages/select_missed"):
             pages = counted(missed, "page")
-            yield f"{named('select')} matched nothing on {pages}, where the extractor chose the article"
+            yield f"`{named('select')}` matched nothing on {pages}, where the extractor chose the article"
         if unmatched := [name for name, count in _under("fields/", stats) if not count]:
-            yield f"{named('fields')} matched nothing on any page: {', '.join(unmatched)}"
+            yield f"`{named('fields')}` matched nothing on any page: {', '.join(unmatched)}"
         if extras := [f"{count:,} {name}" for name, count in _under("fetched/", stats)]:
             yield f"Also fetched: {', '.join(extras)}"
         yield from _turned_away(stats)

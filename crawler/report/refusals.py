@@ -32,9 +32,9 @@ def wording_of(reason: str) -> tuple[str, str]:
     """What a reason means, and its remedy in general."""
     if skip := _REASONS.get(reason):
         return skip.meaning, remedy_for(skip)
-    return (
-        ("still waiting when the crawl stopped", "run the crawl to its end") if reason == UNFINISHED else (reason, "")
-    )
+    if reason == UNFINISHED:
+        return "still waiting when the crawl stopped", "run the crawl to its end"
+    return reason, ""
 
 
 def particulars(refusal: Refusal, seeds: Sequence[str], options: Mapping[str, Any]) -> tuple[str | None, str]:

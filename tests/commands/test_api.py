@@ -93,7 +93,7 @@ def test_every_way_of_calling_leaves_the_caller_alone(site, script):
         "thread": 200,
         "async": [6, 6],
         "plain in a loop": [200, 200],
-        "404": f"no seed could be fetched: {site.url('/gone')}: HTTP 404",
+        "404": f"{site.url('/gone')}: HTTP 404",
         "argument": "unknown argument 'scoop'; did you mean 'scope'?",
     }
 

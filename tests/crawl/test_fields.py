@@ -78,7 +78,7 @@ def test_an_element_gives_its_text_on_one_line():
         ("{'a': 'p'}", "not JSON"),
         ('["p"]', "must be an object"),
         (".price::text", "neither a file nor a JSON object"),
-        ("absent.json", "cannot read fields absent.json"),
+        ("absent.json", "bad fields: cannot read absent.json"),
     ],
 )
 def test_bad_fields_are_refused_with_the_cause(fields, cause):
