@@ -32,6 +32,12 @@ def is_plain(rule: Rule) -> bool:
     return type(rule.link_extractor) is PageLinks and not has_hooks and rule.from_rules is None
 
 
+def url_rule_for(rules: Sequence[Rule], url: str) -> int | None:
+    """As `rule_for`, but None for a user's own link extractor, which may go by where on its page a link stands."""
+    rule = rule_for(rules, url)
+    return rule if rule is not None and isinstance(rules[rule].link_extractor, PageLinks) else None
+
+
 def rule_for(rules: Sequence[Rule], url: str) -> int | None:
     """The first rule that would follow a link to the URL."""
     return next((number for number, rule in enumerate(rules) if rule.link_extractor.matches(url)), None)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For imports, which make many objects and no garbage. Later searches leave those objects out."""
+    """For imports and reports, which make many objects and no garbage. Later searches leave those objects out."""
     gc.disable()
     try:
         yield

@@ -1,4 +1,4 @@
-"""Requests that the crawler makes on behalf of a page: for robots.txt, and to see whether the host is up."""
+"""Requests that the crawler makes on behalf of a page: for robots.txt, a canary or a second look."""
 
 from typing import Any
 
@@ -9,6 +9,8 @@ from crawler.frontier.context import Context, new_request
 
 # Long enough for a server that takes half a minute to wake.
 INTERNAL_TIMEOUT = 45.0
+# The meta of a request that wants the server's own answer as it is now.
+ONE_TRY = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": INTERNAL_TIMEOUT}
 
 
 def internal_request(url: str, context: Context, page: Request, meta: dict[str, Any]) -> Request:

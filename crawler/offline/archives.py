@@ -109,7 +109,7 @@ def _pages_in_zip(package: zipfile.ZipFile, name: str, path: Path, max_size: int
 
 
 def _salvaged(file: IO[bytes], path: Path, max_size: int) -> Iterator[Response]:
-    """A cut zip has lost its list of files, but a WACZ stores its WARCs as they are, each behind its name."""
+    """A truncated zip has lost its list of files. But a WACZ stores its WARCs uncompressed, each after its name."""
     if not path.stat().st_size:
         return
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

@@ -1,6 +1,6 @@
 """Which records of one of our own archives are its pages. It may hold many crawls, and files that are no pages.
 
-An archive is never rewritten, so this alone knows those of release 0.1. They mark no record as a page, and hold a
+An archive is never migrated, so this also reads those of release 0.1. They mark no record as a page, and hold a
 rendered page's DOM in the response itself.
 """
 

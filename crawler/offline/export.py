@@ -25,7 +25,7 @@ from crawler.spiders.site import SiteSpider
 logger = logging.getLogger(__name__)
 
 _KEYS = frozenset(each.name for each in fields(Page))
-# A page that an earlier crawl found gone is no news any more. One that it found working still stands.
+# All of the last crawl's records, and of earlier crawls the pages that worked.
 _RECORDS = "SELECT * FROM records WHERE crawl = ? OR error ISNULL ORDER BY id"
 _ITEMS_IN_A_ROW = 50
 
@@ -46,7 +46,7 @@ class ExportSpider(SiteSpider):
         except CrawlError as error:
             crawl.outcome.fail(str(error))
         return
-        yield  # It must be a generator, but these records have passed the pipelines already.
+        yield  # Scrapy wants a generator. Nothing is yielded, since these records have passed the pipelines already.
 
 
 def stored_items(source: Path) -> Iterator[Any]:

@@ -24,8 +24,8 @@ def check_inputs(inputs: Sequence[str], url: str | None) -> None:
     for name in inputs:
         if name.startswith(("http://", "https://")):
             raise CrawlError(f"{name} is no file, and extract uses no network: use get or crawl")
-        if name != STANDARD_INPUT and not os.access(Path(name).expanduser(), os.R_OK):
-            raise CrawlError(f"cannot read {name}: " + ("permission denied" if Path(name).exists() else "no such file"))
+        if name != STANDARD_INPUT and not os.access(path := Path(name).expanduser(), os.R_OK):
+            raise CrawlError(f"cannot read {name}: " + ("permission denied" if path.exists() else "no such file"))
     if url:
         address_of(url)
         if len(inputs) > 1 or inputs[0].lower().endswith(ARCHIVE_SUFFIXES):
@@ -63,7 +63,7 @@ def _from_file(path: Path, url: str | None, max_size: int) -> Iterator[Response]
         yield from pages_in_archive(path, max_size)
         return
     media_type = _type_of(path)
-    # A name such as `index.php` or `page.2024` says nothing true, so there the content decides.
+    # A name such as `index.php` or `page.2024` does not show the type, so there the content decides.
     headers = [("Content-Type", media_type)] if media_type and may_be_page(media_type, path.name) else []
     with path.open("rb") as file:
         if is_archive(file.peek()):  # Such as `site.warc (1).gz` or `site.warc.gz.open`.

@@ -29,7 +29,7 @@ def address_of(url: str) -> str:
 
 
 def record_now(content: bytes | str, url: str | None, options: Options) -> Page:
-    """In this process."""
+    """Parse a page in this process, with no crawl or worker."""
     from crawler.extract.page import parse_page  # A process that only crawls needs no parser.
 
     headers = []

@@ -16,6 +16,7 @@ from crawler.items import Page
 from crawler.offline.inputs import stored_pages
 from crawler.spiders.site import SiteSpider
 
+_NO_SIZE_LIMIT = 2**40
 _MOST_PAGES_IN_HAND, _MOST_BYTES_IN_HAND = 512, 32 * 2**20
 
 
@@ -37,11 +38,11 @@ class ExtractSpider(SiteSpider):
         if not crawl.sinks.has_begun:
             crawl.outcome.fail(f"no page was found in {', '.join(self.inputs)}")
         return
-        yield  # It must be a generator, but the engine would take only one item in each round of its loop.
+        yield  # Scrapy wants a generator. Nothing is yielded, since the engine would take one item per loop round.
 
     async def _records(self) -> AsyncIterator[Page]:
         """In the order of the input, while the workers read ahead."""
-        max_size = self.settings.getint("DOWNLOAD_MAXSIZE") or 2**40
+        max_size = self.settings.getint("DOWNLOAD_MAXSIZE") or _NO_SIZE_LIMIT
         in_hand: deque[asyncio.Task[Page]] = deque()
         size, failure = 0, None
         try:

@@ -1,14 +1,13 @@
 """From a feed or an index to the report, as a page or as JSON Lines."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from crawler.addons.index.schema import is_database
 from crawler.config.dialect import option
+from crawler.core.collector import collector_paused
 from crawler.core.errors import CrawlError
 from crawler.core.files import check_writable, write_atomically
 from crawler.core.wording import counted
@@ -23,7 +22,7 @@ from crawler.report.survey import Survey
 class Report:
     def __init__(self, source: Path, against: Path | None = None) -> None:
         self._source = source
-        with without_collection():
+        with collector_paused():
             self.survey = _read(source, against)
             self.graph = Graph(self.survey)
             self.results = audit(self.graph)
@@ -33,7 +32,7 @@ class Report:
     def as_html(self) -> bytes:
         from crawler.report.page import render  # Its libraries are slow to load.
 
-        with without_collection():
+        with collector_paused():
             return render(self.graph, self.results, self._source.name)
 
     def as_json(self) -> bytes:
@@ -50,17 +49,6 @@ def write_report(source: Path, output: Path, form: str = "html", against: Path |
     except OSError as error:
         raise CrawlError(f"cannot write {output}: {error.strerror}") from None
     return report
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Nearly every object made here is needed until the end."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # Or the next collection would go through them all.
-        gc.enable()
 
 
 def _lacks_of_feed(graph: Graph) -> Iterator[str]:

@@ -12,13 +12,13 @@ import msgspec
 from crawler.addons.index.listing import ChangeListing
 from crawler.addons.index.schema import open_index, record_of
 from crawler.config.seeds import parse_seed
+from crawler.core.collector import collector_paused
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import Skip
 from crawler.core.urls import host_of, identity, origin_of, without_passwords
 from crawler.core.wording import byte_size, counted, duration, moment
 from crawler.report.audit import audit
 from crawler.report.audit.links import group_problems
-from crawler.report.build import without_collection
 from crawler.report.changes import diff_of
 from crawler.report.facts import FACTS, Fact, findings_on
 from crawler.report.graph import Graph, follow
@@ -36,7 +36,7 @@ def explain(path: Path, spelling: str) -> list[str]:
         url = identity(parse_seed(spelling.strip()).url)
     except (CrawlError, UnicodeError):
         raise CrawlError(f"{without_passwords(spelling)!r} is not a whole http(s) URL") from None
-    with open_index(path) as index, decoding(path), without_collection():
+    with open_index(path) as index, decoding(path), collector_paused():
         crawl = last_crawl(index, path)
         explainer = _Explainer(index, crawl, Graph(survey_of(index, path, crawl, reads_articles=False)))
         return [url, *(f"  {line}" for line in explainer.answer(url))]
@@ -96,7 +96,7 @@ class _Explainer:
             yield f"{check.severity.capitalize()}, {check.name}:"
             yield from (f"  {line}" for line in [*details, f"What to do: {check.remedy}"])
         for fact in FACTS:
-            yield from _told(fact, fact.of(record, self._graph))
+            yield from _lines_of(fact, fact.of(record, self._graph))
         yield from self._difference(page["identity"])
 
     def _whole_record(self, page: sqlite3.Row) -> Record:
@@ -165,6 +165,7 @@ class _Explainer:
         yield "To let it in: give it as a seed"
 
     def _twin(self, url: str) -> str | None:
+        """Another spelling of the URL that the index knows."""
         address, hash_sign, _ = url.partition("#")
         if hash_sign and not self._row("SELECT 1 FROM pages WHERE instr(identity, ?) = 1", f"{address}#"):
             url = address  # The page is no app, so what looks like a route is a mere fragment.
@@ -192,7 +193,7 @@ class _Explainer:
         return [value for (value,) in self._index.execute(query, [key])]
 
 
-def _told(fact: Fact, value: Any) -> Iterator[str]:
+def _lines_of(fact: Fact, value: Any) -> Iterator[str]:
     if fact.kind == "outline":
         if headings := msgspec.json.decode(value):
             yield fact.label

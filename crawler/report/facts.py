@@ -1,4 +1,4 @@
-"""What is told of one page: by the report when the page is opened, and by `explain`."""
+"""The facts about one page that both the report and `explain` show."""
 
 import json
 from collections.abc import Callable, Iterator

@@ -87,7 +87,7 @@ class Graph:
         return self.links[self.starts[record] : self.starts[record + 1]]
 
     def holders(self, ends: Mapping[str, str]) -> defaultdict[str, list[str]]:
-        """The other pages that hold a link to each end. `ends` gives the end that a link stands for."""
+        """For each end, the other pages that link to it. `ends` maps each link to its end, as after redirects."""
         if not ends:
             return defaultdict(list)
         names = {end: number for number, end in enumerate(dict.fromkeys(ends.values()))}
@@ -112,7 +112,7 @@ class Graph:
         return counts
 
     def _inverted(self, end_of_url: Numbers, own_page: Numbers) -> tuple[list[int], Numbers]:
-        """The records that link to each end, once each and end after end, and where those of each end start."""
+        """One array of the records that link to each end, grouped by end, and the offset at which each group starts."""
         wanted = (end_of_url >= 0)[self.links]
         ends, holders = end_of_url[self.links[wanted]], self._holder_of_link[wanted]
         pairs = ends.astype(np.int64)

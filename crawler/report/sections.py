@@ -17,7 +17,9 @@ Size = tuple[float, float]  # Width and height, in pixels.
 _MAP_SIZES = [(820.0, 380.0), (310.0, 760.0)]
 _SMALLEST_TILE = (76, 46)
 _TITLE_HEIGHT = 38
-_MOST_COMMON_FLOOR = 0.02  # The share of their section up to which several small parts may grow.
+# A part that is too small to read is drawn as if it had this share of its section. Each is tried in turn.
+_FLOORS = (0, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3)
+_MOST_COMMON_FLOOR = 0.02  # Only a single part may grow beyond this.
 _MOST_PARTS = 14
 _LEVELS = 3
 # Of the whole site: a smaller section has no room to show its parts, or to be seen at all.
@@ -145,13 +147,11 @@ def _lay_out(section: Section, sizes: Sequence[Size], first: int) -> None:
 
 def _fitted(section: Section, sizes: Sequence[Size]) -> list[Section]:
     """Parts that are too small to read or tap are grouped. If one alone is, it gets more room than its due."""
-    parts, others = (
-        section.parts,
-        Section("others", f"others in {section.label}".removesuffix(" in "), [], is_rest=True),
-    )
+    parts = section.parts
+    others = Section("others", f"others in {section.label}".removesuffix(" in "), [], is_rest=True)
     while len(parts) > 1 and min(map(min, sizes)) > 0:
         parts.sort(key=lambda part: part.pages, reverse=True)
-        for share in (0, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3):
+        for share in _FLOORS:
             _place(parts, [max(part.pages, share * section.pages) for part in parts], sizes)
             small = [part for part in parts if not all(map(_is_large_enough, _sizes_of(part, sizes)))]
             if not small:

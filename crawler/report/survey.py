@@ -122,13 +122,13 @@ class Survey:
     knows_googlebot: bool = False
     is_cut_short: bool = False
     refusals: list[Refusal] | None = None
-    # Each redirect's next hop, also on the way to a page that was recorded by another way.
+    # Each redirect's next hop. It includes chains that no record lists, since their end was reached otherwise.
     locations: dict[str, str] = field(default_factory=dict)
     listed: dict[str, str] | None = None  # For each page in a sitemap, that sitemap.
     flaws: dict[str, Flaws] = field(default_factory=dict)  # Of each page that was searched for them.
     link_results: LinkResults | None = None
     compared_with: str | None = None  # The index that stands in the place of the crawl before.
-    link_check_command: str | None = None  # It would add those.
+    link_check_command: str | None = None  # The command that would add `link_results`.
     last_changes: dict[str, str] = field(default_factory=dict)  # In words, for each page by its identity.
     seeds: list[str] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)

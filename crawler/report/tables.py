@@ -47,11 +47,10 @@ def tables(graph: Graph, results: Audit) -> list[Table]:
             check.columns,
             result.rows,
             _TONES[check.severity],
-            [],
-            check.severity,
-            result.gap,
-            check.remedy,
-            check.subjects,
+            severity=check.severity,
+            gap=result.gap,
+            remedy=check.remedy,
+            subjects=check.subjects,
         )
         for check, result in results
     ]
@@ -134,6 +133,10 @@ def _extremes(records: Sequence[Record]) -> Iterator[Table]:
     yield Table("largest", "Largest pages", "", {"Page": "url", "Size": "bytes"}, highest("size"))
 
 
+def _words(record: Record) -> int | None:
+    return record.article.words if record.article else None
+
+
 def _pages(graph: Graph) -> Table:
     columns: dict[str, Kind] = {
         "URL": "url",
@@ -148,18 +151,7 @@ def _pages(graph: Graph) -> Table:
         "Type": "text",
     }
     rows = [
-        (
-            r.url,
-            r.title,
-            r.status,
-            r.error,
-            r.depth,
-            inlinks,
-            r.elapsed_ms,
-            r.size,
-            r.article and r.article.words,
-            r.content_type,
-        )
+        (r.url, r.title, r.status, r.error, r.depth, inlinks, r.elapsed_ms, r.size, _words(r), r.content_type)
         for r, inlinks in zip(graph.records, graph.inlinks, strict=True)
     ]
     return Table("pages", "All pages", "", columns, rows)

@@ -27,12 +27,12 @@ _MEANINGS = {str(reason): reason.meaning for reason in Skip}
 
 
 class TwoSites:
-    """Pages go by their identity on this site. The other's origin stands for ours, wherever it is written."""
+    """Pages are keyed by their URL on this site. The other site's origin counts as ours, in URLs and in text."""
 
     def __init__(self, index: sqlite3.Connection, other: sqlite3.Connection, at: str) -> None:
         self._index, self._other, self._at = index, other, at
         self._origin, self._other_origin = _main_origin(index), _main_origin(other)
-        # As a staging site is. Then `noindex` says nothing about any one page.
+        # Whether one site is noindex throughout, as staging sites are. Then `noindex` says nothing about a page.
         self.is_one_hidden = any(each.execute(_IS_HIDDEN).fetchone()[0] for each in (index, other))
         self._domains = {_domain_of(self._origin), _domain_of(self._other_origin)} - {None}
         hosts = (re.escape(origin.partition("//")[2]) for origin in (self._origin, self._other_origin))
@@ -68,7 +68,7 @@ class TwoSites:
         )
 
     def _with_hosts_of(self, new: str, old: str) -> str:
-        """The old text, with the new one's links where they differ only in a host of the sites' own."""
+        """The old text, with each link replaced by the new text's if they differ only in a host of these sites."""
         if old == new:
             return old
 

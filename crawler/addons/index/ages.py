@@ -27,7 +27,7 @@ _ROUGHLY = r"(?:(?:about|over|almost|less than|etwa|environ|cerca de) )?"
 
 
 def without_ages(*texts: str) -> list[str]:
-    """Only in a language in which each text has one, since one language's "yesterday" is another's "here"."""
+    """Blank the ages, but only in a language in which every text has one: "hier" is an age in French, not in German."""
     for language in sorted(set.intersection(*map(_languages_of, texts))):
         texts = tuple(_pattern(language).sub(" \N{HOURGLASS} ", text) for text in texts)
     return list(texts)

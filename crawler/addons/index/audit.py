@@ -12,7 +12,7 @@ from crawler.frontier.context import lease_of
 from crawler.frontier.entry import Tier
 from crawler.frontier.intake import Intake
 from crawler.items import Page
-from crawler.rules import PageLinks, rule_for
+from crawler.rules import url_rule_for
 
 
 class AuditNeeds:
@@ -22,16 +22,14 @@ class AuditNeeds:
         self._intake = intake
 
     async def offer_named_pages(self, page: Page) -> None:
-        """They go after all linked pages, and the same rules may turn them away."""
+        """Queue the page's canonical and translations. They go after all linked pages, under the same rules."""
         lease = lease_of(page.response) if page.response else None
         if page.error or lease is None:
             return
         for url in dict.fromkeys([page.canonical, *(page.hreflang or {}).values()]):
             if not (url and url.startswith(WEB_SCHEMES)) or identity(url) == identity(page.url) or url in page.links:
                 continue
-            rule = rule_for(self._rules, url)
-            # A user's own link extractor may go by where a link stands, and these stand nowhere.
-            if rule is not None and isinstance(self._rules[rule].link_extractor, PageLinks):
+            if (rule := url_rule_for(self._rules, url)) is not None:
                 entry = self._intake.child(lease, "", rule)
                 entry.tier = Tier.LISTED
                 await self._intake.offer_like(entry, [url], lease)

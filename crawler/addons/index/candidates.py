@@ -15,7 +15,8 @@ FEW_PAGES = 5_000  # Scoring costs over a microsecond a page.
 COPY_WORTH = 0.9  # A near copy must match clearly better than its original to stand for it.
 
 _BY_TEXT, _BY_HEADINGS = 25, 8
-_COPIES_EXPECTED = 5
+_COPIES_EXPECTED, _WIDENING = 5, 10  # Rows asked for each page wanted; and the factor if copies use them up.
+_TITLE_WEIGHT = 10
 _BEST = "SELECT rowid, -bm25({table}, {weight}) AS score FROM {table}(?) ORDER BY score DESC, rowid LIMIT ?"
 _DEFINING = (
     "SELECT rowid FROM search_headings(?) WHERE instr(' ' || replace(headings, char(10), ' ') || ' ', ?) LIMIT ?"
@@ -34,12 +35,12 @@ class Candidates:
         self._keeps = keeps
         self._index = index
         self._query = query
-        # Near enough, where counting the pages would take as long as the rest of a search.
+        # The highest id stands in for the number of pages, since counting would take as long as the search.
         [self._total] = index.execute("SELECT coalesce(max(id), 0) FROM search_docsize").fetchone()
         self._counts = {term: self._count(term) for term in [*query.words, *query.parts]}
 
     def weights(self) -> dict[str, float]:
-        """Each term's inverse document frequency. One that no page has would outweigh the rest in a small index."""
+        """Each term's inverse document frequency. One that no page has gets the highest of the others, no more."""
         weights = {term: math.log((self._total + 1) / (count + 0.5)) for term, count in self._counts.items() if count}
         return dict.fromkeys(self._counts, max(weights.values(), default=1)) | weights
 
@@ -69,7 +70,7 @@ class Candidates:
         return found
 
     def _searches(self, terms: list[str]) -> Iterator[str]:
-        """Ever wider ones, since each page that matches must be scored. `terms` has the rarest first."""
+        """FTS5 expressions, the narrowest first, since each match costs time to score. `terms` has the rarest first."""
         rare = sum(total <= FEW_PAGES for total in accumulate(map(self._counts.__getitem__, terms)))
         if len(self._query.words) > 1 and (self._query.is_keywords or not rare):
             yield " ".join(self._query.words)
@@ -82,14 +83,14 @@ class Candidates:
         """By BM25, with one of each set of near copies."""
         asked = limit * _COPIES_EXPECTED
         while True:
-            select = _BEST.format(table=table, weight=10 if table == "search" else 1)
+            select = _BEST.format(table=table, weight=_TITLE_WEIGHT if table == "search" else 1)
             scores = dict(self._index.execute(select, (expression, asked)).fetchall())
             pages = self._named(list(scores))
             pages.sort(key=lambda each: (-scores[each.page] * (COPY_WORTH if each.similar_to else 1), each.page))
             pages = without_near_copies(pages)
             if len(pages) >= limit or len(scores) < asked:
                 return pages[:limit]
-            asked *= 10
+            asked *= _WIDENING
 
     def _named(self, pages: list[int]) -> list[Candidate]:
         rows = self._index.execute(_NAMES, [json.dumps(pages)])

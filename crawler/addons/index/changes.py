@@ -78,7 +78,7 @@ def change_of(page: Page, known: Known | None, crawl: int) -> Change | None:
 
 
 def next_interval(known: Known | None, change: Change | None, checked_at: str) -> float:
-    """A change halves it. No change doubles it, or adds the time waited if that was less."""
+    """Seconds until the next visit. A change halves them. No change doubles them, or adds the time waited if less."""
     if known is None:
         return FIRST_INTERVAL
     interval = known.revisit_seconds

@@ -43,7 +43,7 @@ class Comparison:
         self._growths: deque[int] = deque(maxlen=_SAMPLE)  # Of the last pages that another extractor had stored.
 
     async def compare(self, page: Page, known: Known) -> bool:
-        """Give a page that works, and did so before, its `changed_fields`. True if a second look may yet clear them."""
+        """Set `changed_fields` of a page that works and did before. True if a second look may show them to be noise."""
         response = page.response
         if response is None or RESTORED in response.flags:
             page.changed_fields = []
@@ -64,7 +64,7 @@ class Comparison:
                 self._within_recipe(page, known, page.response)
 
     def _within_recipe(self, page: Page, known: Known, response: Response) -> tuple[Version, set[str]] | None:
-        """If only figures have changed that may prove to be noise: the page as it is now, and their keys."""
+        """Set `changed_fields`. If only figures changed that may be noise, return the new version and their keys."""
         parsed, stored = context_of(response).parsed or Parsed(), self._reader.contents(known)
         old, new = _versions(page, parsed, known, stored)
         times = datetime.fromisoformat(known.fetched_at), datetime.fromisoformat(page.fetched_at)

@@ -55,7 +55,7 @@ def _lines_not_in(lines: list[Words], others: list[Words]) -> list[Words]:
 
 
 def _gains(old: list[Words], new: list[Words]) -> Iterator[tuple[Words, int]]:
-    """Each new line, with the bytes in those of its words that stood beside neither of their neighbours before."""
+    """Each new line, with the size in bytes of its new words: those that had neither of their neighbours before."""
     old_pairs = set(pairwise(word for line in old for word in line))
     old_pairs.update(pair for line in old for pair in (("", line[0]), (line[-1], "")))
     for line in _lines_not_in(new, old):
@@ -65,7 +65,7 @@ def _gains(old: list[Words], new: list[Words]) -> Iterator[tuple[Words, int]]:
 
 
 def _stands_in(line: Words, text: str) -> bool:
-    """With gaps, where the old extractor left something out or the author has put something in."""
+    """Whether the text has the line's words in order. Gaps are allowed: the old extractor may have left words out."""
     starts = (
         start for opening in ("".join(line[:3]), line[0]) for start in islice(_places(opening, text), _MOST_STARTS)
     )

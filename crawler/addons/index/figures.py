@@ -34,7 +34,7 @@ class Figure(NamedTuple):
 
     @property
     def rise(self) -> float | None:
-        """By how much it has grown. None unless both its values are counts."""
+        """By how much it has grown. None unless both values are counts."""
         old, new = count_in(self.old), count_in(self.new)
         return None if old is None or new is None else new - old
 

@@ -77,7 +77,7 @@ class Index:
     def begin(self) -> None:
         """Upgrade an index that exists, before any page is looked up in it, and add this crawl's row.
 
-        Without that row, a crawl that fails or is killed would let the one before pass for the last.
+        Without that row, readers would take the crawl before for the last one if this one fails or is killed.
         """
         if not self._outcome.aborted:
             self._attempt(self.writer.write, Batch())

@@ -28,7 +28,7 @@ SELECT 1 FROM pages WHERE error ISNULL AND NOT noindex
 
 
 class ChangeListing:
-    """By default, what the last crawl found. A link check is no crawl here, but what it came upon is listed too.
+    """By default, what the last crawl found. A link check does not count as a crawl, but its findings are listed too.
 
     `since` is a timestamp. With `against`, that index stands in the place of the crawl before.
     """
@@ -47,7 +47,7 @@ class ChangeListing:
             self._source = TwoSites(index, against, self._last["started_at"])
         elif since is None:
             before = self._earlier[0]["id"] if self._earlier else 0
-            # `crawl && changes` has not listed what failed crawls found, so the next that works does.
+            # With `crawl && changes`, nothing is listed after a failed crawl. So the next good one lists that too.
             has_ended_well = self._last["finish_reason"] not in {None, "failed", "shutdown"}
             last_good = (index.execute(_LAST_GOOD, [before]).fetchone()[0] or 0) if has_ended_well else before
             self._source = History(index, after_crawl=last_good, last_seen=before)
@@ -83,7 +83,7 @@ class ChangeListing:
         return f"The last crawl left pages unchecked ({left[0]})" if left else None
 
     def has_checked_all(self) -> bool:
-        """Whether a server answered the last crawl for each known page, as it may if the one watched page is broken."""
+        """Whether each known page got an answer in the last crawl. It may have failed anyway, on a broken seed."""
         return not self._index.execute(_UNANSWERED, [self._last["id"]]).fetchone()
 
     def caveats(self) -> Iterator[str]:

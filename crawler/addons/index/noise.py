@@ -51,6 +51,7 @@ _LABEL = re.compile(r"\W*(?:[^\W\d]++\W*+){1,3}")  # A line of a few words, with
 _EMPTY_LINES = ("", "---")  # A rule may stay behind from a box that is not extracted, such as "recently viewed".
 _TIME = re.compile(r"(\d\d?):(\d\d)")
 _LONGEST_ROLL_CALL = 150  # Characters in a line such as "5 users online: 1 member and 4 guests".
+_BEFORE_PRICE, _AFTER_PRICE = 5, 8  # Characters in which its currency may stand.
 _HALF_DAY = 12 * 60  # In minutes.
 _RISES_OF_A_COUNTER = 3
 _ROWS_OF_A_COUNTER, _MOST_OWN_VISITS = 4, 3
@@ -105,7 +106,7 @@ class Difference:
 
 
 def counters_in_history(earlier: Sequence[tuple[int, Version]], stored: Version) -> set[str]:
-    """The keys of the figures that have risen in so many crawls running that a further rise is no news.
+    """The keys of the figures that have risen in so many crawls in a row that they count as counters.
 
     `earlier` has the versions that crawls have replaced, oldest first, each with the number of that crawl.
     """
@@ -128,7 +129,7 @@ def _differ(name: str, old: Version, new: Version) -> bool:
 
 
 def _lines(text: str, *, drops_tallies: bool) -> list[str]:
-    """In a list of topics a number with no label counts replies or views. Its value sways whether it is extracted."""
+    """`drops_tallies` leaves out bare numbers: in a list of topics they count replies, and are extracted unreliably."""
     lines = [line.strip(" ") for line in text.splitlines() if line.strip() not in _EMPTY_LINES]
     return [
         line
@@ -139,11 +140,12 @@ def _lines(text: str, *, drops_tallies: bool) -> list[str]:
 
 def _is_offer(figure: Figure) -> bool:
     before, _, after = figure.context.rpartition(figure.new)
-    return bool(PRICE.search(f"{before[-5:]}{figure.new}{after[:8]}") or _OFFER.search(figure.context))
+    nearby = f"{before[-_BEFORE_PRICE:]}{figure.new}{after[:_AFTER_PRICE]}"
+    return bool(PRICE.search(nearby) or _OFFER.search(figure.context))
 
 
 def _is_named_counter(figure: Figure, *, may_fall: bool) -> bool:
-    """On one site a total never falls, so its label hides no fall. The number of people online goes both ways."""
+    """Whether its label says that it counts. A total that falls is an edit; the number of people online may fall."""
     is_quota = _QUOTA.search(figure.label) or (figure.old.endswith("00") and figure.new.endswith("00"))
     if figure.rise is None or is_quota:
         return False

@@ -91,7 +91,7 @@ class Precedents:
         return is_suspect and await self._replacements.is_for_many(marks_of(parsed))
 
     async def _keep_unless_changed(self, url: str) -> None:
-        """An original that was down, or past the page limit, keeps its place. One outside this crawl does not."""
+        """A stored original stays one if it was down or past the page limit, but not if the rules now exclude it."""
         marks = json.loads(await self._doubts.get(identity(url)) or "[]")
         if await self._state(url) is not None and not await self._replacements.is_for_many(marks):
             return

@@ -15,7 +15,7 @@ from crawler.addons.index.passages import MATCH, MatchedPage, Passage, read_page
 from crawler.addons.index.queries import Query
 from crawler.addons.index.text import TOKENIZER
 
-IN_TITLE, IN_PAGE, IN_PART = 2, 1, 0  # The whole part of a score: where the page has all the words.
+IN_TITLE, IN_PAGE, IN_PART = 2, 1, 0  # A score's integer part: where the page has all the words.
 
 _TITLE_WEIGHT, _HEADING_WEIGHT, _OUTER_HEADING_WEIGHT = 8, 4, 2  # Against once in the text.
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.5, 1_000  # BM25's k1, b and average length.
@@ -27,6 +27,7 @@ _LONG_TITLE = 20
 _WORD = re.compile(r"[^\W\d_]+")
 _LIST_WORTH = 0.3
 _COMPILATION_WORTH, _COMPILATION_LENGTH = 0.3, 3
+_ENDING = 200  # The last characters of a passage, by which it is recognised on another page.
 
 
 @dataclass
@@ -119,10 +120,10 @@ class _Scorer:
         return _NAMING_WORTH * self._most * share * (_LIST_WORTH if is_bare and start else 1)
 
     def _own_share(self, page: MatchedPage, passage: Passage) -> float:
-        """A manual's all-in-one page yields to the chapter that it has the passage from."""
-        ending = page.text[passage.start : passage.end].strip()[-200:]
+        """A passage counts less if a far shorter page has it too, so a chapter beats the manual's all-in-one page."""
+        ending = page.text[passage.start : passage.end].strip()[-_ENDING:]
         shortest = self._shortest_page.setdefault(ending, len(page.text))
-        return _COMPILATION_WORTH if len(ending) == 200 and len(page.text) > _COMPILATION_LENGTH * shortest else 1
+        return _COMPILATION_WORTH if len(ending) == _ENDING and len(page.text) > _COMPILATION_LENGTH * shortest else 1
 
     def _count(self, matches: list[str]) -> Counter[str]:
         return Counter(chain.from_iterable(map(self._terms.__getitem__, matches)))

@@ -1,4 +1,4 @@
-"""What a crawl asks of its index. Each answer is a look-up by key, which costs less than a change of thread."""
+"""What a crawl asks of its index. Each is a look-up by key, so quick that it runs on the event loop."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +18,7 @@ from crawler.extract.parsed import Parsed
 from crawler.items import Article
 
 _BATCH = 1_000
+_LOOK_ALIKES = 3  # For each text.
 _PAGES_REMEMBERED = 1_024  # Several parts ask about each page while it is in hand.
 
 
@@ -105,9 +106,9 @@ class Reader:
     def look_alikes(self, copy_hash: str, bands: Sequence[int], before_crawl: int) -> list[str]:
         """A few older pages that have this text, or may have nearly this text."""
         alike = self._rows(f"SELECT copy_hash FROM bands WHERE key IN ({', '.join('?' * len(bands))})", *bands)
-        select = "SELECT url FROM pages WHERE copy_hash = ? AND first_crawl < ? AND NOT noindex LIMIT 3"
+        select = "SELECT url FROM pages WHERE copy_hash = ? AND first_crawl < ? AND NOT noindex LIMIT ?"
         hashes = dict.fromkeys([copy_hash, *(row[0] for row in alike)])
-        return [url for each in hashes for (url,) in self._rows(select, each, before_crawl)]
+        return [url for each in hashes for (url,) in self._rows(select, each, before_crawl, _LOOK_ALIKES)]
 
     def pages_to_check(self, crawl: int) -> Iterator[list[sqlite3.Row]]:
         """In batches: the pages that worked, and those of this crawl, which a crash may have taken from its job."""

@@ -1,4 +1,4 @@
-"""Names all that decides what record a page gives. A stored record stands for its page only under the same recipe."""
+"""A recipe names the code and arguments that made a record. A stored record is reused only under the same recipe."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +22,7 @@ def recipe_of(options: Options, agent: str) -> str:
 
 
 def _extractor() -> str:
-    """A hash of its code, model and libraries, so that no change of it can go unannounced."""
+    """A hash of its code, model and libraries, so that any change of them gives another recipe."""
     digest = xxh3_64(" ".join(map(version, _LIBRARIES)).encode())
     for file in sorted(Path(crawler.extract.__file__).parent.rglob("*")):
         if file.is_file() and "__pycache__" not in file.parts:

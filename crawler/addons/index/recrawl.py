@@ -20,7 +20,7 @@ from crawler.policy.verdicts import STAND_IN
 
 FRESH = "fresh"  # The flag of a restored response for which no server was asked.
 
-_LONGEST_DOUBT = timedelta(days=30)
+_LONGEST_DOUBT = timedelta(days=30)  # A stand-in that lasts longer is accepted as the page.
 
 
 class Recrawl:
@@ -41,11 +41,8 @@ class Recrawl:
         if self._asked.pop(lease, None):  # A redirect has brought along the conditions for another URL.
             drop_conditions(request)
         # A stored page that redirected last time may be back.
-        if (
-            self._revisit_after
-            and (redirect := self._reader.redirect(request.url))
-            and not self._reader.known(request.url)
-        ):
+        redirect = self._reader.redirect(request.url) if self._revisit_after else None
+        if redirect and not self._reader.known(request.url):
             return self._replay(request, *redirect)
         known = self._usable(request.url)
         parsed = known and self._reader.parsed(known)
@@ -71,7 +68,7 @@ class Recrawl:
         return response
 
     async def stored_page(self, url: str, content_hash: str | None) -> Parsed | None:
-        """The stored page, unless it has this text. None too once a stand-in has lasted so long that it is the page."""
+        """The stored page, unless it has this text."""
         known = self._reader.known(url)
         if not known or known.error or known.content_hash == content_hash:
             return None
@@ -89,7 +86,7 @@ class Recrawl:
         return is_fresh(known, self._revisit_after, datetime.now(UTC), modified)
 
     def _replay(self, request: Request, location: str, target: str) -> Response | None:
-        """A redirect is checked again in the crawl that checks its target."""
+        """The stored redirect, while its target is fresh. So both are checked again in the same crawl."""
         known = self._usable(target)
         if known and known.fetched_at < self._index.started_at and self._is_fresh(known):
             return Response(request.url, 302, {"Location": location}, flags=[FRESH], request=request)

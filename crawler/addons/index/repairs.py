@@ -1,4 +1,4 @@
-"""Mends what a crawl has made untrue of the pages that it did not reach."""
+"""Corrects `duplicate_of` and `similar_to` of the pages that a crawl did not reach, once their original has changed."""
 
 import sqlite3
 from itertools import groupby
@@ -19,7 +19,6 @@ _FORGET_LIKENESSES = (
 
 
 def mend_duplicates(database: sqlite3.Connection, crawl: int) -> None:
-    """A page may name an original that has changed or gone."""
     updates = []
     for _, group in groupby(database.execute(_COPIES), key=lambda row: row["copy_hash"]):
         rows = [row for row in group if not _awaits_new_reading(database, row)]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _SNIPPET_LENGTH, _LEAD = 200, 50
-_MATCHES_WEIGHED = 200
+_MATCHES_WEIGHED, _MATCHES_IN_A_STRETCH = 200, 20
 _MOST_HITS = 10**9
 _SHORTEST_TEXT = 600
 
@@ -103,5 +103,6 @@ def _best_place(marked: str) -> int:
     matches = [(match.start(), match[1].lower()) for match in islice(MATCH.finditer(marked), _MATCHES_WEIGHED)]
     variety = {}
     for number, (start, _) in enumerate(matches):
-        variety[start] = len({word for at, word in matches[number : number + 20] if at < start + 2 * _LEAD})
+        stretch = matches[number : number + _MATCHES_IN_A_STRETCH]
+        variety[start] = len({word for at, word in stretch if at < start + 2 * _LEAD})
     return max(variety, key=variety.__getitem__, default=0)

@@ -1,6 +1,6 @@
 """Fetches a few pages again at the end of a crawl. A figure that has moved once more is a counter or a clock.
 
-By then the crawl has visited the pages that a list counts the views of, so the list's figures have moved too.
+It waits for the end because a list may show view counts of other pages, which move only once we have visited those.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from crawler.addons.index.noise import Difference
 from crawler.addons.index.versions import Version, article_of
 from crawler.core.engine import Engine
 from crawler.core.errors import FetchError
-from crawler.fetch.internal_requests import INTERNAL_TIMEOUT, internal_request
+from crawler.fetch.internal_requests import ONE_TRY, internal_request
 from crawler.fetch.parsing import PageParser
 from crawler.frontier.context import Context
 from crawler.policy.shapes import shape_of
@@ -24,7 +24,6 @@ from crawler.policy.verdicts import Verdict, verdict_of
 _MOST_PER_FIGURE, _MOST_PER_SHAPE, _MOST_IN_ALL = 2, 3, 100
 _MOST_FAILURES = 3  # The site is down, or wants no more requests.
 _MOMENT = 1.0  # Seconds, so that a clock has moved.
-_META = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": INTERNAL_TIMEOUT}
 
 
 class _Sample(NamedTuple):
@@ -54,7 +53,7 @@ class SecondLooks:
         if has_room and any(self._figures[figure] < _MOST_PER_FIGURE for figure in figures):
             self._pages[shape] += 1
             self._figures.update(figures)
-            self._waiting.append(_Sample(internal_request(request.url, Context(), request, _META), version, keys))
+            self._waiting.append(_Sample(internal_request(request.url, Context(), request, ONE_TRY), version, keys))
 
     async def fetch_all(self) -> bool:
         """False if there was none to fetch."""

@@ -66,7 +66,7 @@ class Model:
         return vector / np.linalg.norm(vector)
 
     def _kept_vectors(self, texts: list[str]) -> list[Vector]:
-        """They go by the hash of their text, so they outlast a recrawl and serve an index that is read-only."""
+        """Vectors are cached by their text's hash, so they outlast a recrawl and serve an index that is read-only."""
         try:
             self._store.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._store, timeout=30, isolation_level=None)) as store:

@@ -24,6 +24,8 @@ from crawler.frontier.context import context_of, lease_of
 from crawler.items import Page, timestamp
 from crawler.output.sinks import Sink
 
+_USUAL_URL_LENGTH = 64
+
 
 class IndexSink(Sink[None]):
     """A pipeline hands it each record, so that the user's own pipelines see the record's `change`."""
@@ -120,7 +122,7 @@ class IndexSink(Sink[None]):
         }
         if RESTORED not in flags:
             index.batch.contents[key] = _kept(page, parsed), as_json({name: getattr(page, name) for name in MORE_KEYS})
-            index.batch.characters += len(parsed.text) + 64 * len(parsed.links)
+            index.batch.characters += len(parsed.text) + _USUAL_URL_LENGTH * len(parsed.links)
             if prints and prints.copy_hash and not page.noindex:
                 index.batch.bands += [(band, prints.copy_hash) for band in band_keys(prints.signature)]
 

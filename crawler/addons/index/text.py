@@ -50,7 +50,7 @@ def to_readable(text: str) -> str:
 
 
 def headings_of(searchable: str, headings: Iterable[str]) -> str:
-    """What a page has parts about: its headings and the terms that it defines, one a line."""
+    """A page's headings and the terms that it defines, one a line."""
     return "\n".join(dict.fromkeys([*map(to_searchable, headings), *DEFINED_TERM.findall(searchable)]))
 
 

@@ -1,4 +1,4 @@
-"""When the links have run out: checks the known pages that none led to."""
+"""When the links have run out: checks the pages in the index that no link has led to."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from crawler.frontier.store import Store
 from crawler.items import Page
 from crawler.output.sinks import Sinks
 from crawler.policy.admission import Admission
-from crawler.rules import PageLinks, rule_for
+from crawler.rules import url_rule_for
 
 _PROBES = 5
 
@@ -76,11 +76,9 @@ class UnlinkedPages:
         for rows in self._index.reader.pages_to_check(self._index.crawl):
             entries = []
             for _, url, depth, referrer, seeds in rows:
-                rule = rule_for(self._rules, url)
-                # A user's own link extractor may go by where a link stands, which the index cannot say.
-                if rule is None or not isinstance(self._rules[rule].link_extractor, PageLinks):
-                    continue
-                if self._admission.depth_limit is None or seeds == self._index.seeds:  # A depth counts from its seeds.
+                # A depth that was counted from other seeds cannot be held to this crawl's limit.
+                is_comparable = self._admission.depth_limit is None or seeds == self._index.seeds
+                if is_comparable and (rule := url_rule_for(self._rules, url)) is not None:
                     entry = Entry(url, max(depth, 1), referrer, Tier.LISTED, rule=rule)
                     self._intake.judge(entry)
                     entries.append(entry)

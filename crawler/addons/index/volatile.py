@@ -1,4 +1,4 @@
-"""What differs from one serving of a page to the next, and shows it by its form: ages, clocks and tokens."""
+"""Removes what changes with every request and is known by its form: ages, clocks and tokens."""
 
 import re
 from datetime import datetime, timedelta
@@ -54,7 +54,7 @@ def stable_texts(*texts: str, has_clocks: bool = True) -> list[str]:
 
 
 def without_todays_date(old: str, new: str, times: Times) -> tuple[str, str]:
-    """Two versions, with one date in place of a date that was each time the day's own, in some time zone."""
+    """If each version shows the date of its own fetch, in some time zone, replace both dates by the same one."""
     zones = range(-12, 15) if str(times[1].year) in new else ()
     for days in dict.fromkeys(tuple((time + timedelta(hours=zone)).date() for time in times) for zone in zones):
         patterns = (_GIVEN_DATE.format(day=day.day, month=day.month, year=day.year) for day in days)

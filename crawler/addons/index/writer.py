@@ -1,6 +1,6 @@
 """Writes to the index, in a thread of its own.
 
-After each statement the thread must win the interpreter back from the engine, and FTS5 writes a segment.
+After each statement the thread must wait for the GIL again, and FTS5 writes a segment.
 So a batch is a few statements of many rows each.
 """
 
@@ -46,7 +46,7 @@ UPDATE pages SET (crawl, failed_status, failed_error) = (column2, column3, colum
     change = iif(change = 'gone', change, NULL)
 FROM ({}) WHERE identity = column1
 """
-# A lastmod that differs from the last is news, whatever date it gives.
+# A lastmod that differs from the stored one counts as a change now, whatever date it gives.
 _PUT_LASTMODS = """
 INSERT INTO lastmods {} ON CONFLICT DO UPDATE
 SET lastmod = excluded.lastmod, modified_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE lastmod != excluded.lastmod

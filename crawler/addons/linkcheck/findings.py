@@ -11,7 +11,7 @@ from crawler.extract.parsed import BOT_CHALLENGE, LOGIN_WALL
 from crawler.policy.verdicts import Verdict, verdict_of
 
 # A login or a later try may get past these, so they are warnings even on the site itself.
-_NOT_NOW = frozenset({401, 407, 429})
+LOGIN_OR_LATER = frozenset({401, 407, 429})
 _UNAVAILABLE = 503  # Also what some large sites tell every robot.
 # These failures say nothing about an outside host. It may be stalling a robot, or our own network may be at fault.
 _INCONCLUSIVE = (
@@ -71,7 +71,7 @@ def finding_for(answer: Answer, *, is_own: bool) -> Finding | None:
     if status < 300:
         return Finding(f"looks like a {error}", "warning") if verdict.looks_broken else None
     is_broken = verdict is Verdict.GONE or (500 <= status < 600 and status != _UNAVAILABLE)
-    is_error = is_broken or (is_own and status >= 400 and status not in _NOT_NOW)
+    is_error = is_broken or (is_own and status >= 400 and status not in LOGIN_OR_LATER)
     return Finding(f"HTTP {status}", "error" if is_error else "warning")
 
 

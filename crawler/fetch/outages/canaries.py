@@ -14,7 +14,7 @@ from crawler.core.media import binary_links
 from crawler.core.notes import Counts, Facts, Notes
 from crawler.core.urls import host_of, path_of
 from crawler.extract.parsed import Parsed
-from crawler.fetch.internal_requests import INTERNAL_TIMEOUT, internal_request
+from crawler.fetch.internal_requests import ONE_TRY, internal_request
 from crawler.fetch.outages.signs import (
     NO_ANSWER,
     asked_wait,
@@ -33,7 +33,6 @@ from crawler.policy.host_states import State
 from crawler.policy.verdicts import Verdict, verdict_of
 from crawler.policy.witnesses import ENOUGH_PAGES, Canary
 
-_META = {"dont_retry": True, "dont_redirect": True, "dont_cache": True, "download_timeout": INTERNAL_TIMEOUT}
 _LOGIN_META = ("cookiejar", "dont_merge_cookies")
 _MOST_HOPS_TO_A_FORM = 3
 
@@ -144,7 +143,7 @@ class Canaries:
         turn = await self._hosts.wait_for_turn(host, for_probe=True)
         context, (headers, meta) = Context(Purpose.PROBE, turn=turn), canary.login or ({}, {})
         proxy = {"proxy": host.proxy} if host.proxy else {}
-        request = internal_request(canary.url, context, failed, _META | meta | proxy)
+        request = internal_request(canary.url, context, failed, ONE_TRY | meta | proxy)
         request.headers.update({name: values for name, values in headers.items() if name != b"Proxy-Authorization"})
         try:
             response = None if self._engine.is_stopping else await self._engine.download(request)

@@ -22,7 +22,7 @@ class Result(NamedTuple):
     state: Literal["ran", "blind", "idle"] = "ran"
 
 
-def as_it_is(url: str, detail: str, *_: object) -> Iterable[tuple[str, str]]:
+def _first_two_cells(url: str, detail: str, *_: object) -> Iterable[tuple[str, str]]:
     return [(url, detail)]
 
 
@@ -34,7 +34,7 @@ class Check(NamedTuple):
     remedy: str  # What to do, for a site's owner.
     columns: dict[str, Kind]
     run: Callable[[Graph], Result]
-    describe: Callable[..., Iterable[tuple[str, str]]] = as_it_is  # A row's cells as findings: URL and detail.
+    describe: Callable[..., Iterable[tuple[str, str]]] = _first_two_cells  # Turns a row into (URL, detail) pairs.
 
     @property
     def subjects(self) -> list[int]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from crawler.addons.linkcheck.findings import LOGIN_OR_LATER
 from crawler.addons.linkcheck.results import Problem
 from crawler.core.media import is_binary_file
 from crawler.core.urls import WEB_SCHEMES, host_of, identity
@@ -15,7 +16,6 @@ from crawler.report.graph import Graph
 from crawler.report.survey import Record
 
 _ENDLESS = frozenset({"redirect loop", "too many redirects"})
-_NOT_FOR_US = frozenset({401, 407, 429})
 _COLUMNS: dict[str, Kind] = {
     "Link": "url",
     "Error": "text",
@@ -35,7 +35,7 @@ class BadLink(NamedTuple):
 
 def is_broken(page: Record) -> bool:
     """Whether a visitor would find it so. A login, a rate limit or a file that we cannot parse is no proof."""
-    if not page.error or page.error == BOT_CHALLENGE or page.status in _NOT_FOR_US or "size limit" in page.error:
+    if not page.error or page.error == BOT_CHALLENGE or page.status in LOGIN_OR_LATER or "size limit" in page.error:
         return False
     if 300 <= (page.status or 0) < 400:
         return "not http(s)" not in page.error
@@ -72,7 +72,7 @@ def _doubtful(graph: Graph) -> Result:
 
 
 def _bad_links(graph: Graph, is_wanted: Callable[[Record], bool], severity: str) -> list[BadLink]:
-    """The most linked come first. Where a link check has judged a link, its word stands."""
+    """The most linked come first. Where a link check has judged a link, its result replaces the crawl's."""
     results = graph.survey.link_results
     problems = [problem for problem in results.problems if not problem.is_unchecked] if results else []
     judged = (graph.page_at(url.partition("#")[0]) for url in {problem.target for problem in problems})

@@ -28,7 +28,7 @@ def _h1(page: Record) -> str | None:
 
 
 def _result(rows: Sequence[Sequence[object]], pages: int, unknown: int, need: str = NEEDS_RECRAWL) -> Result:
-    """Of a check on so many pages, of which some lack what it needs."""
+    """The result of a check on `pages` pages, of which `unknown` lack the data that it needs."""
     if not pages:
         return Result(gap="the crawl has no such page", state="idle")
     if unknown == pages:
@@ -45,7 +45,7 @@ def _missing(label: Label, graph: Graph) -> Result:
 
 
 def _repeated(label: Label, graph: Graph) -> Result:
-    """Copies are listed as such, and share their labels by nature."""
+    """Copies are left out: they share their labels anyway, and have a check of their own."""
     pages = [page for page in graph.indexable if not page.duplicate_of]
     labels = list(map(label, pages))
     if set(labels) == {""}:
@@ -53,12 +53,12 @@ def _repeated(label: Label, graph: Graph) -> Result:
     rows = [
         (text, [page.url for page in group])
         for text, group in _groups(zip(labels, pages, strict=True), least=2)
-        if len(set(map(_work, group))) > 1
+        if len(set(map(_family, group))) > 1
     ]
     return _result(rows, len(pages), labels.count(None))
 
 
-def _work(page: Record) -> str:
+def _family(page: Record) -> str:
     """The same for the numbered pages of one list, and for the translations of one page."""
     url: str = min(page.url, *page.hreflang.values()) if page.hreflang else page.url
     return _PAGE_NUMBER.sub("", url).rstrip("/")

@@ -62,7 +62,7 @@ def _canonicals_that_are_ignored(graph: Graph) -> Iterator[tuple[str, str, str]]
 
 
 def _is_folded_into_home(graph: Graph, page: Record, canonical: str) -> bool:
-    """On many pages, this is a template that gives them all one canonical."""
+    """Whether a page with its own content names the home page as canonical. If many do, a template is at fault."""
     is_own_page = not (page.duplicate_of or page.similar_to or page.noindex) and path_of(page.url) != "/"
     return is_own_page and path_of(canonical) == "/" and "?" not in canonical and bool(graph.canonical_of(page))
 

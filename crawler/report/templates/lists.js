@@ -144,7 +144,7 @@ pages.part(".to-map").onclick = () => {
   goTo(null, tile, document.getElementById("sections"));
 };
 addEventListener("popstate", () => location.hash.startsWith(PAGE_HASH) || showSection(history.state?.section));
-// A browser may put the text of a search back, and tells no one.
+// A browser may restore the text of a search box without an input event.
 addEventListener("pageshow", () => {
   if (history.state) showSection(history.state.section);
   setTimeout(() => lists.forEach((list) => list.search.value && list.filter()));
