@@ -55,3 +55,16 @@ def test_words_part_at_capitals_signs_and_han(text, same_words):
     first, second = bags.codes.reshape(2, -1).tolist()
     assert first == second
     assert bags.sizes.tolist() == [1 + len(same_words.split())] * 2
+
+
+@pytest.mark.parametrize(
+    ("cell", "target", "stays"),
+    [("<h1>Ropes</h1>", "//friend.test/", False), ("<h1>Ropes</h1>", "big.png", True), ("Rope", "//shop.test/", True)],
+)
+def test_a_logo_before_the_text_goes_only_from_a_table_that_lays_out_the_page(cell, target, stays):
+    body = body_of(f"<table><tr><td><a href={target}><img src=a.png></a><td>{cell}</table><p>Coil them.")
+
+    keep_only(cut(body), [True, True])
+
+    assert bool(body.select("img")) is stays
+    assert len(body.select("td")) == 2

@@ -104,16 +104,19 @@ def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for eac
 
 
 def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
-    """Remove the other blocks from the tree. Pictures and empty cells stay if they are amid kept text."""
+    """Remove the other blocks from the tree. Table cells stay, and so do pictures and rules amid kept text."""
     kept_before = [0, *accumulate(keep)]
     gone = [False] * len(layout.boxes)
     for index, box in enumerate(layout.boxes[1:], 1):
         if gone[box.parent]:
             gone[index] = True
-        elif kept_before[box.start] == kept_before[box.end] and box.tag not in ("td", "th"):
+        elif kept_before[box.start] == kept_before[box.end]:
             amid_text = 0 < kept_before[box.start] < kept_before[-1]
             may_stay = amid_text and (box.start == box.end or box.tag == "figure")
-            if not (may_stay and (box.tag == "hr" or box.element.select_one("img"))):
+            if box.tag in ("td", "th"):
+                if not amid_text:
+                    _remove_logos(box.element)
+            elif not (may_stay and (box.tag == "hr" or box.element.select_one("img"))):
                 gone[index] = True
                 box.element.decompose()
     for block, kept in zip(layout.blocks, keep, strict=True):
@@ -121,3 +124,11 @@ def keep_only(layout: Layout, keep: Sequence[bool]) -> None:
             later = (node for node in block.first_node.following if type(node) is Text)
             for node in [block.first_node, *islice(later, block.node_count - 1)]:
                 node.decompose()
+
+
+def _remove_logos(cell: Element) -> None:
+    """In a table that lays out the page, pictures that link to other sites are logos and badges."""
+    logos = cell.select("a[href*='//'] img")
+    if logos and (table := cell.closest("table")) and table.select_one("table, h1, h2"):
+        for logo in logos:
+            logo.decompose()
