@@ -91,9 +91,8 @@ def cleaned(case: Case) -> tuple[Declared, Element, set[str], Clues]:
     simplify(body, classes)
     clues = markup_clues(body, classes)
     # With no weights, since those of the packaged model have seen this page.
-    clues["structure"] = read_structure(
-        body, classes, find_headlines(body, declared.title), clues, {"classes": {}}
-    ).signs
+    headlines = find_headlines(body, declared.title)
+    clues["structure"] = read_structure(body, classes, headlines, clues, weights={"classes": {}}).signs
     remove_landmarks(body, classes)
     return declared, body, classes, clues
 

@@ -30,22 +30,18 @@ def fit(examples: list[Example]) -> Weights:
     lexicons = [
         Lexicon(fit_lexicon([at for at, own in enumerate(folds) if own != held])) for held in range(_INNER_FOLDS)
     ]
-    rows = np.vstack(
-        [
-            inputs(example.features, lexicons[own].kind_chances(example.clues), lexicons[own]).T
-            for example, own in zip(examples, folds, strict=True)
-        ]
-    )
+    held_out = zip(examples, (lexicons[own] for own in folds), strict=True)
+    rows = np.vstack([inputs(one.features, lexicon.kind_chances(one.clues), lexicon).T for one, lexicon in held_out])
     target = np.concatenate([example.is_content for example in examples])
     weight = np.concatenate([example.weight * _SET_WEIGHTS.get(example.source, 1) for example in examples])
     sizes = [example.features.count for example in examples]
     weights = fit_lexicon(list(range(len(examples))))
-    weights.layers = fit_network(rows, target, weight * _trust(rows, target, weight, sizes, folds), SEED)
+    weights.layers = fit_network(rows, target, weight * _label_trust(rows, target, weight, sizes, folds), SEED)
     return weights
 
 
-def _trust(rows: Floats, target: Floats, weight: Floats, sizes: list[int], folds: list[int]) -> Floats:
-    """Low for the blocks of a page whose labels are at odds with what other sites teach. Many are wrong."""
+def _label_trust(rows: Floats, target: Floats, weight: Floats, sizes: list[int], folds: list[int]) -> Floats:
+    """A factor for each block. It is low on pages whose labels disagree with other sites', as these are often wrong."""
     fold, page = np.repeat(folds, sizes), np.arange(len(sizes)).repeat(sizes)
     chances = np.zeros(len(rows), np.float32)
     for held in range(_INNER_FOLDS):

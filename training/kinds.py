@@ -16,8 +16,8 @@ from crawler.extract.article.spans import Floats
 from training.corpus import Case, cleaned, kind_of, site_of, url_of
 from training.words import FEWEST_SITES
 
-# How far each group's weights may grow.
-_FREEDOM = {"url": 1.5, "declared": 1.5, "classes": 3.0, "body": 1.0, "text": 2.0, "shape": 2.0, "structure": 2.0}
+# A larger scale weakens the penalty on that group's weights.
+_GROUP_SCALES = {"url": 1.5, "declared": 1.5, "classes": 3.0, "body": 1.0, "text": 2.0, "shape": 2.0, "structure": 2.0}
 _PENALTY = 0.5
 _LEAST_WEIGHT = 0.2
 _SHORTEST_TEXT = 200
@@ -36,7 +36,7 @@ def pages_of(cases: list[Case], model: Model) -> list[Page]:
         declared, body, classes, clues = cleaned(case)
         if not (root := find_content(body, classes, generator_of(body, classes))):
             prune(root := body, declared.title, clues, model)
-        # A shell's label is for what its scripts would show.
+        # A nearly empty page is labelled by what its scripts would show, so it teaches nothing.
         if len(plain := render.write(root, "", "plain")[1]) >= _SHORTEST_TEXT:
             pages.append(Page(site_of(case), clues | page_clues(url_of(case), declared, root, plain), kind_of(case)))
     return pages
@@ -47,7 +47,7 @@ def fit_kinds(pages: list[Page]) -> Weights:
     known = sorted(clue for clue, sites in Counter(use[1:] for use in uses).items() if sites >= FEWEST_SITES)
     column = {clue: at for at, clue in enumerate(known)}
     cells = [
-        (scale(clues) * _FREEDOM[group], row, column[group, clue])
+        (scale(clues) * _GROUP_SCALES[group], row, column[group, clue])
         for row, page in enumerate(pages)
         for group, clues in page.clues.items()
         for clue in sorted(clues)
@@ -70,5 +70,5 @@ def fit_kinds(pages: list[Page]) -> Weights:
     weights: Weights = {group: {} for group in pages[0].clues}
     for (group, clue), slopes in zip(known, best.reshape(-1, len(KINDS)), strict=True):
         if abs(slopes).max() >= _LEAST_WEIGHT:
-            weights[group][clue] = tuple((slopes * _FREEDOM[group]).round(2).tolist())
+            weights[group][clue] = tuple((slopes * _GROUP_SCALES[group]).round(2).tolist())
     return weights

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from crawler.extract.article.blocks import Layout
+from crawler.extract.article.blocks import Block, Layout
 from crawler.extract.article.spans import Floats
 from crawler.extract.article.words import squeeze
 
@@ -13,6 +13,7 @@ _words = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9ff
 _RUN = 4
 _SNIPPET_WEIGHT = 7.0
 _INFERRED_WEIGHT = 0.5
+_MOST_BLOCK_WEIGHT, _MOST_PROSE_WEIGHT, _FEWEST_PROSE_WORDS = 8, 75, 13
 
 
 def label(layout: Layout, gold: str | None, wanted: list[str], unwanted: list[str]) -> tuple[Floats, Floats]:
@@ -27,26 +28,30 @@ def _by_text(layout: Layout, gold: str) -> tuple[Floats, Floats]:
     lines = {tuple(_words(line)) for line in gold.lower().splitlines()} - {()}
     is_content = (share > 0.5) | [tuple(words) in lines for words in blocks]
 
-    # Of a text that the page repeats more often than the gold does, the copies amid other content count.
+    # If the page has more copies of a text than the gold has, those nearest to other content count.
     copies = defaultdict(list)
     for index in np.flatnonzero(is_content):
         copies[" ".join(blocks[index])].append(index)
-    company = np.convolve(share, np.ones(7))[3:-3]
+    content_nearby = np.convolve(share, np.ones(7))[3:-3]
     joined = f" {'  '.join(gold_words)} "
     for text, indices in copies.items():
         if len(indices) > 1:
             allowed = max(1, joined.count(f" {text.replace(' ', '  ')} "))
-            is_content[sorted(indices, key=lambda index: -company[index])[allowed:]] = False
+            is_content[sorted(indices, key=lambda index: -content_nearby[index])[allowed:]] = False
 
     # Scores are means over pages, so a block matters by its share of the gold; no block may outweigh a page.
     weight = (sizes + 2) / (len(gold_words) + 150) * 60
-    weight = np.minimum(weight, 8) * (sizes > 0)
-    # Nor may a page whose gold stops short of most of its prose.
-    is_prose = np.array([block.link_length < len(block.text) / 2 for block in layout.blocks]) & (sizes > 12)
-    weight /= max(1, weight[is_prose].sum() / 75)
+    weight = np.minimum(weight, _MOST_BLOCK_WEIGHT) * (sizes > 0)
+    # A page whose gold leaves out most of its prose must not outweigh the others.
+    is_prose = np.array(list(map(_has_few_links, layout.blocks))) & (sizes >= _FEWEST_PROSE_WORDS)
+    weight /= max(1, weight[is_prose].sum() / _MOST_PROSE_WEIGHT)
     # A gold that is mostly not in the markup says little about the blocks that are.
     weight *= min(1, sizes[is_content].sum() / (len(gold_words) + 1) + 0.1)
     return is_content.astype(np.float32), weight.astype(np.float32)
+
+
+def _has_few_links(block: Block) -> bool:
+    return block.link_length < len(block.text) / 2
 
 
 def _share_in_gold(blocks: list[list[str]], gold_words: list[str]) -> Floats:
@@ -81,9 +86,7 @@ def _by_snippets(layout: Layout, wanted: list[str], unwanted: list[str]) -> tupl
     for index, block in enumerate(blocks):
         size = _INFERRED_WEIGHT * min(3, 0.3 + len(block.text) / 100)
         if first < index < last:
-            is_prose = (
-                layout.boxes[block.box].tag in ("p", "h2", "h3", "li") and block.link_length < len(block.text) / 2
-            )
+            is_prose = layout.boxes[block.box].tag in ("p", "h2", "h3", "li") and _has_few_links(block)
             is_content[index], weight[index] = is_prose, size * is_prose
         elif not start - 4 <= index < end + 2:
             weight[index] = size

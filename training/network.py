@@ -9,7 +9,7 @@ from crawler.extract.article.spans import Floats
 _HIDDEN = 96
 _STEPS, _WARM_UP, _BATCH = 2500, 100, 256
 _RATE = 4e-3
-# Labels disagree from site to site, so the network is held back hard from learning single pages.
+# Labels disagree from site to site, so the network is strongly regularised.
 _DECAY, _DROPOUT = 0.7, 0.15
 # The further a label is from the answer, the likelier it is wrong: generalised cross-entropy, with this exponent.
 _TOLERANCE = 0.2

@@ -22,7 +22,7 @@ _HANDLERS = frozenset({"onclick", "@click", "x-on:click", "onchange"})
 _ACTION_SCRIPT = re.compile(r"confirm\w*\s*\(|\.(?:request)?submit\s*\(|\$\.post\s*\(|__doPostBack", re.IGNORECASE)
 _ACTION_CLASSES = frozenset({"submitdelete", "confirm", "js-confirm", "ajax_add_to_cart", "link-action"})
 _BY_CLASS = ", ".join(f".{name}" for name in _ACTION_CLASSES)
-_MOST_SELECTORS = 20  # With more, it is quicker to ask every link.
+_MOST_SELECTORS = 20  # With more attribute names than this, checking every link is quicker than one selector.
 
 _LOGOUT = (
     r"(?:log|sign)[ -]?(?:me )?(?:out|off)|abmelden|ausloggen|(?:se )?d[ée]conne\w+|cerrar sesi[óo]n|uitloggen|afmelden"
@@ -59,8 +59,8 @@ _MOST_NOTICES = 50
 
 
 def find_action_links(document: Document, links: Links, *, logged_in: bool) -> list[str]:
-    """Markup counts for every visitor, and a link's text only with a login."""
-    anchors = document.select("a") if logged_in else _with_telling_markup(document)
+    """The URLs of links that would change something. A link's text counts as a sign only with a login."""
+    anchors = document.select("a") if logged_in else _with_suspect_attributes(document)
     suspects = [(a, href_of(a)) for a in anchors if _has_action_markup(a) or (logged_in and _has_action_text(a))]
     suspects += [link for found in links.of_controls.values() for link in found if _button_acts(link[0], logged_in)]
     actions = {
@@ -75,11 +75,11 @@ def find_action_links(document: Document, links: Links, *, logged_in: bool) -> l
     return [url for url in actions if url not in ordinary]
 
 
-def _with_telling_markup(document: Document) -> list[Element]:
+def _with_suspect_attributes(document: Document) -> list[Element]:
     """The links that `_has_action_markup` must be asked about. Most pages have none."""
     anchors = document.select("a")
     names = {name for anchor in anchors for name in anchor.attrs} - {"class"}
-    marks = [f"[{escape_identifier(name)}]" for name in names if _may_tell(name)]
+    marks = [f"[{escape_identifier(name)}]" for name in names if _may_mark_action(name)]
     return document.select(f"a:is({', '.join([_BY_CLASS, *marks])})") if len(marks) <= _MOST_SELECTORS else anchors
 
 
@@ -107,22 +107,19 @@ def _button_acts(control: Element, logged_in: bool) -> bool:
 
 
 def _has_action_markup(anchor: Element) -> bool:
-    for name in filter(_may_tell, anchor.attrs):
-        if name == "class":
-            acts = not _ACTION_CLASSES.isdisjoint((anchor.attr(name) or "").split())
-        elif name in _METHOD_ATTRIBUTES:
-            acts = (anchor.attr(name) or "").strip().lower() in _WRITING_METHODS
-        elif name in _HANDLERS:
-            acts = _ACTION_SCRIPT.search(anchor.attr(name) or "") is not None
-        else:
-            acts = True
-        if acts:
-            return True
-    return False
+    return any(_marks_action(name, anchor.attr(name) or "") for name in filter(_may_mark_action, anchor.attrs))
+
+
+def _marks_action(attribute: str, value: str) -> bool:
+    if attribute == "class":
+        return not _ACTION_CLASSES.isdisjoint(value.split())
+    if attribute in _METHOD_ATTRIBUTES:
+        return value.strip().lower() in _WRITING_METHODS
+    return attribute not in _HANDLERS or _ACTION_SCRIPT.search(value) is not None
 
 
 @lru_cache(maxsize=1024)
-def _may_tell(attribute: str) -> bool:
+def _may_mark_action(attribute: str) -> bool:
     return attribute in {"class", *_METHOD_ATTRIBUTES, *_HANDLERS} or bool(_ACTION_ATTRIBUTE.fullmatch(attribute))
 
 
@@ -145,7 +142,7 @@ def _is_ordinary(anchor: Element) -> bool:
 
 
 def _is_title_of(link: str, anchor: Element) -> bool:
-    """Whether the text only names a page, as "DELETE" does `/sql-delete.html`. Its URL is still judged."""
+    """Whether the text is the title of the linked page, as "DELETE" is of `/sql-delete.html`, and not a command."""
     label, target = label_of(anchor), unquote(link[len(origin_of(link)) :]).lower()
     if not label or _has_action_markup(anchor) or says_log_out(label) or "&" in target:
         return False

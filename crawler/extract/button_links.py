@@ -73,7 +73,7 @@ def _menu_links(menu: Element) -> Iterator[tuple[Element, str]]:
 
 
 def _form_links(form: Element, menu: Element) -> Iterator[tuple[Element, str]]:
-    """With a second field, the combinations would have no end."""
+    """Only for a form whose one field is the menu. With more fields there would be too many combinations."""
     if (name := menu.attr("name")) and len(form.select(_FIELDS)) == 1:
         action = re.split(r"[?#]", form.attr("action") or "")[0]
         fields = [

@@ -1,4 +1,4 @@
-"""What the readers of PDFs, office files and Markdown give."""
+"""The common result of reading a PDF, an office file or Markdown."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -9,7 +9,7 @@ XHTML = "application/xhtml+xml"
 _XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding\s*=\s*[\"']([\w.:-]+)")
 _LONGEST_ENDING = 200
 _VOID_TAGS = rb"area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
-_SELF_CLOSED = re.compile(rb"<(?!(?:%s)\b)([a-zA-Z][\w:-]*+)([^<>]*)/>" % _VOID_TAGS)
+_SELF_CLOSED = re.compile(rb"<(?!(?i:%s)\b)([a-zA-Z][\w:-]*+)([^<>]*)/>" % _VOID_TAGS)
 
 
 def as_html(body: bytes, media_type: str | None) -> bytes:
@@ -23,10 +23,10 @@ def parse_document(body: bytes, media_type: str | None, charset: str | None, *, 
         charset = charset or (declared[1].decode() if declared else None)
     document = _parse(as_html(body, media_type), charset, with_lines)
     # XHTML is often served as HTML. A browser then hides all that follows an `<iframe/>`, but it is the page's text.
-    return _parse(as_html(body, XHTML), charset, with_lines) if _swallowed_its_end(document) else document
+    return _parse(as_html(body, XHTML), charset, with_lines) if _has_unclosed_tag(document) else document
 
 
-def _swallowed_its_end(document: Document) -> bool:
+def _has_unclosed_tag(document: Document) -> bool:
     lasts = (found[-1] for tag in ("iframe", "script", "textarea") if (found := document.select(tag)))
     return any(last.next_sibling is None and "</html>" in last.text[-_LONGEST_ENDING:] for last in lasts)
 

@@ -12,7 +12,7 @@ from crawler.extract.article.dates import parse_date
 from crawler.extract.article.headings import find_anchors, list_headings
 from crawler.extract.article.markdown import to_markdown
 from crawler.extract.article.normalize import simplify
-from crawler.extract.article.words import class_names, count_words, squeeze
+from crawler.extract.article.words import class_names, count_words, one_line
 from crawler.extract.converted import Converted
 from crawler.extract.html import Element, Text, parse
 from crawler.extract.links import resolve_links
@@ -72,18 +72,18 @@ def _content_of(
     for cell in root.select("tr:first-child:not(thead + tbody > *) > td"):
         cell.tag = "th"  # Documents seldom mark their header rows.
     heading = root.select_one("h1") or root.select_one("h2")
-    title = squeeze(file.title or "") or (squeeze(heading.text) if heading else None)
+    title = one_line(file.title or "") or (one_line(heading.text) if heading else None)
     links = [link.attr("href") or "" for link in root.select("a[href]")]
     outline = list_headings(root, find_anchors(root) if has_anchors else {})
     shown, plain = render.write(root, url, text_format)
-    author, published = squeeze(file.author or "") or None, parse_date(file.date or "", language="")
+    author, published = one_line(file.author or "") or None, parse_date(file.date or "", language="")
     content = MainContent(title or _first_line(plain), author, published, shown, plain, count_words(plain))
     content.outline = outline
     return content, [*file.links, *links, *_bare_urls(plain)]
 
 
 def _first_line(text: str) -> str | None:
-    line = squeeze(text.lstrip().partition("\n")[0][: _LONGEST_TITLE + 1])
+    line = one_line(text.lstrip().partition("\n")[0][: _LONGEST_TITLE + 1])
     return line if 0 < len(line) <= _LONGEST_TITLE else None
 
 

@@ -1,4 +1,4 @@
-"""What an element with no content may be there for."""
+"""Tell an empty element that scripts will fill with content from one that is for a widget or the layout."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -28,7 +28,13 @@ _WIDGET = re.compile(
 )
 _MESSAGE_BOX = re.compile(r"message|flash|notif|status|toolbar")
 _SKELETONS = "[aria-busy=true], [class*=skeleton i], [class*=shimmer i], .animate-pulse, .placeholder-glow"
-SKELETON_MARKS = (b"aria-busy", b"keleton", b"himmer", b"animate-pulse", b"placeholder-glow")  # They spare a parse.
+SKELETON_MARKS = (
+    b"aria-busy",
+    b"keleton",
+    b"himmer",
+    b"animate-pulse",
+    b"placeholder-glow",
+)  # Sought in the raw bytes.
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 MEDIA = "img, iframe, object, embed, canvas, audio, video"
 SHOWN = f"{MEDIA}, a[href], input, select, textarea"
@@ -41,23 +47,23 @@ _PLACEHOLDER = re.compile(
 
 
 def names_for_scripts(element: Element) -> list[str]:
-    """What code may call it by."""
+    """The id, classes and tag by which a script may find it."""
     names = [element.attr("id") or "", *(element.attr("class") or "").split(), element.tag]
     return [name for name in names if name and name != "div"] or ["div"]
 
 
-def _spelled_out(name: str | None) -> str:
+def _kebab_case(name: str | None) -> str:
     return _WORD_START.sub("-", name or "").lower()
 
 
 def is_named_as_content(element: Element) -> bool:
     if element.tag in {"article", "tbody"} or element.attr("class") in {"loading", "spinner"}:
         return True
-    return bool(_CONTENT_NAME.search(_spelled_out(element.attr("id"))))
+    return bool(_CONTENT_NAME.search(_kebab_case(element.attr("id"))))
 
 
 def is_widget(element: Element) -> bool:
-    return bool(_WIDGET.search(_spelled_out(" ".join(names_for_scripts(element)))) or element.closest(_NOT_CONTENT))
+    return bool(_WIDGET.search(_kebab_case(" ".join(names_for_scripts(element)))) or element.closest(_NOT_CONTENT))
 
 
 def is_empty(element: Element) -> bool:
@@ -65,18 +71,18 @@ def is_empty(element: Element) -> bool:
 
 
 def is_placeholder(text: str) -> bool:
-    """Nothing, a word of waiting, a plea for JavaScript, or a template that is yet to be filled in."""
+    """Whether the text is empty, says "Loading" or the like, asks for JavaScript, or is an unfilled template."""
     text = text.strip()
     return len(text) <= _LONGEST_PLACEHOLDER and bool(_PLACEHOLDER.fullmatch(text))
 
 
 def marked_skeletons(part: Element) -> Iterator[Element]:
-    """The empty elements that say that they stand for what is loading."""
+    """The empty elements whose class or `aria-busy` marks them as skeletons: grey shapes shown while loading."""
     return filter(_may_await_content, part.select(_SKELETONS))
 
 
 def rows_of_bars(part: Element) -> Iterator[Element]:
-    """Those that have a skeleton's shape, under any name."""
+    """Skeletons with any class name: boxes with several empty `<div>`s."""
     for element in part.select("div:has(> div:empty + div:empty)"):
         if len(element.select(":scope > div[class]:empty")) >= _FEWEST_SKELETON_BARS and _may_await_content(element):
             yield element
@@ -91,7 +97,7 @@ class ContentOrder:
 
     def is_above_content(self, hole: Element) -> bool:
         """Whether the server has sent the content below it, so that it is a place for messages or controls."""
-        is_for_messages = _MESSAGE_BOX.search(_spelled_out(" ".join(names_for_scripts(hole))))
+        is_for_messages = _MESSAGE_BOX.search(_kebab_case(" ".join(names_for_scripts(hole))))
         return self._comes_before(hole, _has_text if is_for_messages else _holds_content)
 
     def has_text_after(self, element: Element) -> bool:
@@ -103,7 +109,7 @@ class ContentOrder:
 
 
 def _children_before(parent: Node, is_wanted: Callable[[Node], bool]) -> set[Node]:
-    """Those before the last one that is wanted."""
+    """The children that come before the last wanted one."""
     backwards = dropwhile(lambda node: not (_may_be_content(node) and is_wanted(node)), reversed(parent.children))
     return set(list(backwards)[1:])
 
@@ -123,7 +129,7 @@ def _holds_content(node: Node) -> bool:
 
 
 def is_menu(element: Element) -> bool:
-    return element.matches("nav[id]") or bool(_MENU_NAME.search(_spelled_out(element.attr("id"))))
+    return element.matches("nav[id]") or bool(_MENU_NAME.search(_kebab_case(element.attr("id"))))
 
 
 def _may_await_content(element: Element) -> bool:

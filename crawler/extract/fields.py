@@ -24,7 +24,7 @@ def text_of(element: Element) -> str:
 
 
 class _Reader:
-    """Matches may nest, so a small page can give a huge result."""
+    """Counts what it returns: matches may nest, so a small page can give a huge result."""
 
     def __init__(self) -> None:
         self._size = 0

@@ -1,4 +1,4 @@
-"""The numbers in which a page gives data, as opposed to those that any generated page has."""
+"""The numbers in a page that are data, such as prices and counts, and not dates, ids or timings."""
 
 import re
 
@@ -18,12 +18,12 @@ _NUMBER = re.compile(
 )
 _MONTH_AND_DAY = re.compile(rf"{_MONTH_START}(?<!\w...)[a-z]*+\.? \d\d?\b")
 _DIGITS = re.compile(r"[0-9]{1,9}")
-# A page names its neighbours, as in "previous" and "next".
+# Page 7 links to pages 5 to 9.
 _NEIGHBOURS = 2
 
 
 def figures(text: str, name: str) -> list[int]:
-    """Less dates and times, the numbers in the page's `name` and next to them, and runs such as a month's days."""
+    """Numbers in or close to those of `name` (the page's URL and title) are left out, and so are runs like 1, 2, 3."""
     if not _DIGITS.search(text):
         return []
     numbers = [int(number) for number in _NUMBER.findall(_MONTH_AND_DAY.sub("", text.lower())) if number]

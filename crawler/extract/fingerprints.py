@@ -1,4 +1,4 @@
-"""Short stand-ins for a page's content, to tell copies, near copies and mere variants."""
+"""Hashes of a page's content, to tell copies, near copies and mere variants."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,15 +12,15 @@ from crawler.core.urls import origin_of, web_url
 from crawler.extract.figures import figures
 from crawler.extract.parsed import SIGNATURE, SIGNATURE_LENGTH, Fingerprints
 
-_SIGNED_CHARACTERS = 15_000
+_LONGEST_SHINGLED_BY_WORDS = 15_000
 _FEWEST_SHINGLES = 10
 _SHORT_TEXT = 300
 # Up to this length, text beside a picture may be a caption or a credit that many pictures share.
 _LONGEST_CAPTION = 1_000
 _MOST_PICTURES = 8
-_LONGEST_WORD = 40
+_LONGEST_WORD, _LONGEST_MEAN_WORD = 40, 20
 _GIST_LINES = 16
-# Variants that count are short pages; on a long one the ends are enough to tell.
+# The gist reads only this much at each end of a text. The variants that it must tell apart are mostly short.
 _GIST_CHARACTERS = 1_000
 
 _SIMPLER = bytes.maketrans((digits + punctuation).encode(), b"0" * len(digits) + b" " * len(punctuation))
@@ -54,7 +54,7 @@ def fingerprint(
     return Fingerprints(
         content_hash=xxh3_128_hexdigest(f"{page_title or ''}\n{flat}".encode()),
         copy_hash=xxh3_128_hexdigest(own.encode()) if flat else None,
-        signature=_signature(words, flat) if len(flat) <= _SIGNED_CHARACTERS else _long_signature(text),
+        signature=_signature(words, flat) if len(flat) <= _LONGEST_SHINGLED_BY_WORDS else _long_signature(text),
         gist=_gist(url, ends),
         is_short=is_short,
         quotes_path=is_short and _quotes_path(f"{page_title} {flat}", url),
@@ -79,13 +79,13 @@ def _quotes_path(text: str, url: str) -> bool:
 
 
 def _signature(words: list[str], flat: str) -> bytes | None:
-    written_without_spaces = len(flat) > 20 * len(words)
+    written_without_spaces = len(flat) > _LONGEST_MEAN_WORD * len(words)
     units = flat if written_without_spaces else words
     return _minhash(map(" ".join, zip(units, units[1:], units[2:], strict=False)), len(units) - 2)
 
 
 def _long_signature(text: str) -> bytes | None:
-    """So long a text has sentences enough to serve as shingles, at a tenth of the cost."""
+    """A long text has enough sentences to use as shingles, which costs a tenth as much as runs of words."""
     sentences = text.replace(". ", "\n").splitlines()
     return _minhash(sentences, len(sentences))
 
@@ -99,10 +99,10 @@ def _minhash(shingles: Iterable[str], count: int) -> bytes | None:
 
 
 def ends_of(text: str) -> str:
-    """As much of a text as its gist is taken from."""
+    """The start and the end of a long text, from which its gist is taken."""
     if len(text) <= 2 * _GIST_CHARACTERS:
         return text
-    # Without the words at the cuts, which a longer number would shift.
+    # Words at the cuts are dropped, since a number with one more digit would move the cut.
     head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
     return f"{_after_cut_word(head[::-1])[::-1]}\n{_after_cut_word(tail)}"
 

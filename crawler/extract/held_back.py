@@ -1,4 +1,4 @@
-"""Controls in a page's markup behind which its scripts hold content back. A browser can press them."""
+"""Find buttons and tabs that load more content by script. A browser can press them."""
 
 import re
 from enum import Flag, auto
@@ -9,7 +9,7 @@ from crawler.extract.empty_places import MARGINS, MEDIA, is_widget
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import LOAD_MORE
 
-# Apart, since the document finds a single tag in an index.
+# Three searches are quicker than one, since a document has an index for selectors that name one tag.
 _CONTROLS = ("button", "a[href='#']", "[role=link], [role=tablist], [hx-get], [data-hx-get], turbo-frame[src]")
 _LINK = "a[href]:not([href^='#'])"
 _LONGEST_LABEL = 40
@@ -20,9 +20,9 @@ _SLIDES = re.compile(r"slide|slick|swiper|carousel|dots|rating|calendar|datepick
 
 
 class HeldBack(Flag):
-    MORE = auto()  # By "load more", or by cards that are no links. With a login these are not pressed.
-    PARTS = auto()  # By numbered buttons, or by elements that name a part to load.
-    TABS = auto()  # Whose panels are not there.
+    MORE = auto()  # "Load more", or cards that are not links. With a login these are not pressed.
+    PARTS = auto()  # Numbered buttons, or elements that name a part to load.
+    TABS = auto()  # Tabs whose panels are not in the page.
 
 
 def find_held_back(document: Document) -> HeldBack:
@@ -63,11 +63,7 @@ def _is_in_pager(two: Element) -> bool:
 
 def _lacks_panels(row: Element) -> bool:
     """Several tabs that are no links, and one panel with anything in it."""
-    tabs = [
-        tab
-        for tab in row.select("[role=tab]")
-        if tab.text.strip() and not (tab.matches(_LINK) or tab.select_one(_LINK))
-    ]
+    tabs = [tab for tab in row.select("[role=tab]") if tab.text.strip() and not tab.matches(f"{_LINK}, :has({_LINK})")]
     for box in row.ancestors if len(tabs) > 1 else ():
         if isinstance(box, Element) and (panels := box.select("[role=tabpanel]")):
             filled = [panel for panel in panels if panel.text.strip() or panel.select_one(MEDIA)]

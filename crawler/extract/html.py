@@ -1,7 +1,7 @@
 """The one module that imports turbohtml.
 
-A document finds a selector that names one tag in an index. Any other search is a pass over the tree, in which each
-selector of a list costs time, and `iter_elements` is the quickest for tags alone.
+On speed: a document has an index for selectors that name a single tag. Any other search walks the tree, and costs
+more for each selector in a list. To search by tags alone, `iter_elements` is the quickest.
 """
 
 from functools import partial
@@ -13,20 +13,9 @@ from turbohtml.rewrite import Element as Tag
 from turbohtml.rewrite import rewrite
 
 __all__ = [
-    "Comment",
-    "Document",
-    "Element",
-    "Html",
-    "Markdown",
-    "Node",
-    "PlainText",
-    "Tag",
-    "Text",
-    "decode_as",
-    "escape_identifier",
-    "parse",
-    "rewrite",
-]
+    "Comment", "Document", "Element", "Html", "Markdown", "Node", "PlainText", "Tag", "Text", "decode_as",
+    "escape_identifier", "parse", "rewrite",
+]  # fmt: skip
 
 # A shadow tree stays a `<template>`, where searches find its links.
 parse = partial(turbohtml.parse, allow_declarative_shadow_roots=False)

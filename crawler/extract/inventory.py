@@ -10,7 +10,7 @@ FILE_INVENTORY = "crawler.extract.references.uses:file_inventory"
 
 # One mention of a URL: the URL, its fragment, the element, the text, the `Role` and the line, if that is known.
 Use = tuple[str, str, str, str, int, int | None]
-# In place of a role: the file's spelling, which stands for the URL, is no valid one, or has a scheme such as `ftp:`.
+# In place of a `Role`, for an address that is invalid or has a scheme such as `ftp:`. It is kept as written.
 INVALID, NOT_HTTP = -1, -2
 
 _USES = msgspec.msgpack.Decoder(list[Use])

@@ -14,9 +14,10 @@ from crawler.extract.html import Document, Element
 from crawler.extract.tree import REFRESH
 
 MAX_LINKS = 100_000
+_LONGEST_CACHED = 256
 
 _LINK_TAGS = ("a", "area", "frame", "iframe", "embed", "object", "link")
-_NO_WEB_LINKS = ("javascript:", "mailto:", "tel:")  # The commonest, which are spared the parser.
+_NO_WEB_LINKS = ("javascript:", "mailto:", "tel:")  # The commonest, which are skipped without parsing.
 _ROUTE = re.compile("#[/!]")
 _THIS_PAGE = frozenset({"", "#"})
 
@@ -28,7 +29,7 @@ def base_url(document: Document, url: str) -> str:
 
 
 class Links:
-    """Read and resolved once, for all that is asked about them. Make it before the tree is changed."""
+    """A page's links, each resolved once. Build it before the tree is changed."""
 
     def __init__(self, document: Document, base: str) -> None:
         self._base = base
@@ -46,7 +47,7 @@ class Links:
         links: dict[str, None] = {}
         for href, address in zip(self._hrefs, self._addresses, strict=True):
             if link := self._urls.get(address):
-                is_route = _ROUTE.search(href) and (rendered or (link != page and _has_one_host(link, page)))
+                is_route = _ROUTE.search(href) and (rendered or (link != page and _have_same_host(link, page)))
                 links[link + route_of(resolve(href, self._base) or "") if is_route else link] = None
         return list(links)
 
@@ -68,7 +69,7 @@ def resolve_links(hrefs: Iterable[str], base: str) -> list[str]:
 
 
 def _resolve_each(addresses: Iterable[str], resolved: Callable[[str], str | None]) -> dict[str, str]:
-    """It stops one past the limit, which shows that the page has more."""
+    """Stops one past `MAX_LINKS`, so that the caller can tell that the page has more."""
     urls, distinct = {}, set()
     for address in dict.fromkeys(addresses):
         if url := resolved(address):
@@ -79,7 +80,7 @@ def _resolve_each(addresses: Iterable[str], resolved: Callable[[str], str | None
     return urls
 
 
-def _has_one_host(first: str, second: str) -> bool:
+def _have_same_host(first: str, second: str) -> bool:
     return first.split("/")[2:3] == second.split("/")[2:3]
 
 
@@ -104,13 +105,15 @@ def resolver(base: str, encoding: str) -> Callable[[str], str | None]:
         # Like `?page=2` and `#top`, a scheme with no host may name the page itself.
         names_a_path = spelled[:1] > "#" and spelled[0] != "?" and spelled.find(":") == spelled.find("://")
         # A `data:` link can be megabytes long, and must not stay in the cache.
-        return (_cached_web_url if len(spelled) < 256 else web_url)(spelled, folder if names_a_path else base)
+        return (_cached_web_url if len(spelled) < _LONGEST_CACHED else web_url)(
+            spelled, folder if names_a_path else base
+        )
 
     return resolved
 
 
 def _hrefs(document: Document, of_controls: ControlLinks) -> tuple[list[Element | None], list[str]]:
-    """Each href in page order, and beside it the `<a>` whose own it is, if any."""
+    """Two parallel lists, in page order: the `<a>` that has each href (None for other sources), and the hrefs."""
     anchors, hrefs = [], []
     tags = {*_LINK_TAGS, *(element.tag for element in [*of_controls, *document.select(REFRESH)])}
     for element in document.iter_elements(tags):

@@ -48,7 +48,7 @@ _LARGEST_ICON = 48
 _WRAPPERS = 4  # How far above a link its menu or tab bar may be.
 
 # A button that says one of these is a pager or "Read more". A language that is missing here only costs pages.
-_LEADS_ON = re.compile(
+_PAGER_OR_READ_MORE = re.compile(
     r"(?:(?:read|learn|see|show|view|load|find out) )?(?:more|all|details?)(?: about .*| posts| results)?|read|view"
     r"|(?:continue|keep) reading.*|read on|(?:read |view )?(?:the )?(?:full )?(?:article|story|post)"
     r"|(?:next|prev(?:ious)?|older|newer|first|last)(?: (?:page|post|entries|article|chapter|lesson)s?(?::.*)?)?"
@@ -90,7 +90,7 @@ class _Page:
         self._is_sentence = cache(_is_sentence)
         self._select: Callable[[Element, str], list[Element]] = cache(lambda element, css: element.select(css))
         self._text: Callable[[Element], str] = cache(lambda element: element.text)
-        # A label or a picture that leads to several URLs names none of them.
+        # The URLs of each label or picture. One with several, such as "Edit", is not the title of a page.
         self._targets: defaultdict[str, set[str]] = defaultdict(set)
         for element, link in links:
             self._targets[label_of(element) or _picture_of(element)].add(link)
@@ -101,7 +101,7 @@ class _Page:
     def look_of(self, element: Element, link: str) -> Look:
         """The first that fits: a pager, a button or an icon, a menu's item, a citation, a tab, a heading, plain."""
         label, wrappers = label_of(element), _wrappers(element)
-        if _leads_on(element, label, wrappers):
+        if _is_pager_or_read_more(element, label, wrappers):
             return Look.CITED if self._is_in_a_sentence(element) else Look.PLAIN
         is_among_actions = bool(_marked(_ACTIONS, wrappers)) and not (
             self._is_a_heading(element) or _is_in_menu_of_subpages(wrappers)
@@ -195,7 +195,7 @@ class _Page:
 
 
 def _opener_of(wrapper: Element) -> Element | None:
-    """The button with which it begins, if that opens a menu."""
+    """Its first child, if that is a button that opens a menu."""
     first = first_element(wrapper)
     return first if first is not None and first.matches(_OPENER) else None
 
@@ -239,12 +239,12 @@ def _has_name(names: re.Pattern[str], classes: str) -> bool:
     return names.search(classes) is not None
 
 
-def _leads_on(element: Element, label: str, wrappers: list[Element]) -> bool:
-    """Pagers and "Read more", which often look like buttons."""
+def _is_pager_or_read_more(element: Element, label: str, wrappers: list[Element]) -> bool:
+    """These lead to content, though they often look like buttons."""
     if label.isdecimal() and element.text.strip() != label:  # A count of votes, beside its sign.
         return False
     is_pager = _marked(_PAGER, wrappers) or {"next", "prev"} & set((element.attr("rel") or "").split())
-    says_so = _LEADS_ON.fullmatch(label) or _ARROWS.fullmatch(element.text.strip())
+    says_so = _PAGER_OR_READ_MORE.fullmatch(label) or _ARROWS.fullmatch(element.text.strip())
     return bool(is_pager or says_so)
 
 

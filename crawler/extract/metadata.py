@@ -87,7 +87,7 @@ def find_link_languages(document: Document, base: str) -> list[tuple[str, str]]:
 
 
 def _in_head(document: Document, selector: str) -> list[Element]:
-    """Search engines heed these links only in the head, since anyone's comment could put one in the body."""
+    """Search engines accept these links only in the head, since anyone's comment could put one in the body."""
     found = document.select(selector)
     inside = [link for link in found if link.closest("head") and not link.closest("template")]
     if len(inside) < len(found) and document.select_one("head > noscript:last-child"):

@@ -1,4 +1,4 @@
-"""Where an article goes on, if it comes in parts. The next post or chapter is another article."""
+"""Find the next page of an article that is split over several. The next post or chapter does not count."""
 
 import re
 from itertools import islice
@@ -21,15 +21,14 @@ def find_next_part(document: Document, base: str, url: str, links: list[str]) ->
         return web_url(onward.attr("href") or "", base)
     whole = _ENDING.sub("", url)
     article, number, _ = _split(whole)
-    # The number in the page's own address is its part's, or the article's own.
+    # A number at the end of this page's URL is either a part's number or the article's id.
     wanted = {(article, number + 1), (whole, 2)}
     start, longest = article.partition("?")[0], len(url) + _LONGEST_PART
     near = [link for link in links if len(link) <= longest and link.startswith(start)]
     for link in [link for link in near if "2" in link[len(start) :] or str(number + 1) in link[len(start) :]]:
         its_article, its_number, is_named = _split(_ENDING.sub("", link))
-        if (its_article, its_number) in wanted and (
-            is_named or _is_offered(document, base, link, its_number, is_second=its_article == whole)
-        ):
+        is_wanted = (its_article, its_number) in wanted
+        if is_wanted and (is_named or _is_in_pager(document, base, link, its_number, is_second=its_article == whole)):
             return link
     return None
 
@@ -48,7 +47,7 @@ def _counts_parts(onward: Element) -> bool:
     return any(count and int(count[1]) < int(count[2]) for count in counts)
 
 
-def _is_offered(document: Document, base: str, url: str, number: int, *, is_second: bool) -> bool:
+def _is_in_pager(document: Document, base: str, url: str, number: int, *, is_second: bool) -> bool:
     """A bare number may as well be that of another story, so a pager must show it."""
     for link in document.select("a[href], link[href]"):
         is_pager = link.text.strip() == str(number) or (is_second and link.matches("[rel~=next i], [class*=next i]"))

@@ -2,6 +2,7 @@
 
 from crawler.core.media import HTML_TYPES, type_to_read
 from crawler.core.urls import identity, refresh_target, web_url
+from crawler.extract import stand_ins, walls
 from crawler.extract.action_signs import find_action_links, find_notices
 from crawler.extract.article import MainContent, extract_article
 from crawler.extract.article.declared import Declared
@@ -11,6 +12,7 @@ from crawler.extract.article.words import squeeze
 from crawler.extract.converted import UnreadableError
 from crawler.extract.decoding import parse_document
 from crawler.extract.documents import read_document
+from crawler.extract.empty_places import is_placeholder
 from crawler.extract.fields import read_fields
 from crawler.extract.fingerprints import fingerprint
 from crawler.extract.flaws import find_flaws
@@ -32,30 +34,14 @@ from crawler.extract.parsed import (
 )
 from crawler.extract.priorities import match_links, priorities_of
 from crawler.extract.routes import heading_remover
-from crawler.extract.shells import ScriptSigns, find_gap, is_blank
+from crawler.extract.shells import ScriptSigns, find_gap
 from crawler.extract.skim import skim
-from crawler.extract.stand_ins import (
-    MOST_STAND_IN_WORDS,
-    is_challenge,
-    is_maintenance_notice,
-    is_soft_404,
-    layout_of,
-)
 from crawler.extract.template import PAGE_TEMPLATE
 from crawler.extract.title_parts import simplified, title_parts
 from crawler.extract.topic import topic_of
 from crawler.extract.tree import PASSWORD_FIELD, REFRESH
 from crawler.extract.variant_labels import find_variant_labels
 from crawler.extract.views import rows_of_view
-from crawler.extract.walls import (
-    MOST_CONSENT_WORDS,
-    has_accept_button,
-    is_consent_wall,
-    is_login_url,
-    is_login_wall,
-    is_privacy_url,
-    may_be_consent_wall,
-)
 from crawler.items import Article
 from crawler.workers.worker import named_function
 
@@ -75,8 +61,8 @@ def parse_page(source: Source) -> Parsed:
     if len(parsed.links) > MAX_LINKS:
         parsed.links, parsed.links_cut = parsed.links[:MAX_LINKS], True
     if content:
-        _describe(parsed, content, source)
-        is_compared = parsed.gap or source.rendered or "#" in source.url  # as sent and as rendered
+        _add_content(parsed, content, source)
+        is_compared = parsed.gap or source.rendered or "#" in source.url  # Its text before and after rendering.
         parsed.text = content.plain if (source.keeps_text or is_compared) and not parsed.moved_to else ""
         if source.keeps_text and source.text_format != "markdown":
             parsed.targets = [*content.links, *content.pictures]
@@ -108,12 +94,12 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     parsed.action_links = find_action_links(document, links, logged_in=source.logged_in)
     if source.logged_in:
         parsed.looks, parsed.notices = find_looks(document, links), find_notices(document)
-    if is_challenge(document, parsed.title, len(source.body)):
+    if stand_ins.is_challenge(document, parsed.title, len(source.body)):
         parsed.error, parsed.links = BOT_CHALLENGE, []
     if parsed.error or not source.ok:
         return parsed, None
     parsed.variant_labels = find_variant_labels(links, source.url, parsed.links)
-    parsed.layout = layout_of(document) if source.keeps_text or source.extras else []
+    parsed.layout = stand_ins.layout_of(document) if source.keeps_text or source.extras else []
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     place_shadow_trees(document)
     if source.may_skim and (prose := skim(document, parsed, is_stored=PAGE_TEMPLATE in source.extras)):
@@ -129,7 +115,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     forwards = parsed.canonical not in {None, source.url} and _refreshes_to_canonical(document, base, parsed, source)
     # Extracting the article takes forms out of the tree.
     has_password = document.select_one(PASSWORD_FIELD) is not None
-    asks_consent = has_accept_button(document)
+    asks_consent = walls.has_accept_button(document)
     selection = Selection(source.select, source.drop)
     content = extract_article(document, source.url, base, source.text_format, selection=selection, declared=declared)
     parsed.select_missed = content.select_missed
@@ -139,7 +125,8 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
         parsed.moved_to = parsed.canonical
         return parsed, content
     if source.rendered:
-        parsed.gap = Gap("body", is_whole_page=True) if is_blank(content) and not content.pictures else None
+        is_blank = is_placeholder(content.plain) and not content.pictures
+        parsed.gap = Gap("body", is_whole_page=True) if is_blank else None
     else:
         parsed.gap = find_gap(source, base, content, signs, links=len(parsed.links))
     parsed.error = _stand_in_error(source, parsed, content, has_password=has_password, asks_consent=asks_consent)
@@ -147,7 +134,7 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
 
 
 def _refreshes_to_canonical(document: Document, base: str, parsed: Parsed, source: Source) -> bool:
-    """A refresh alone may lead to a login or an apology. The canonical says that the page itself is there now."""
+    """Whether the page has moved. A refresh alone is not enough, as it may lead to a login or an error page."""
     refresh = document.select_one(REFRESH)
     href = refresh and refresh_target(refresh.attr("content") or "")
     target = href and web_url(href, base)
@@ -159,21 +146,26 @@ def _stand_in_error(
 ) -> str | None:
     """What the page is, if it was sent in place of the one that was asked for."""
     asks_consent = asks_consent or "ookies" in content.plain  # The button may be a plain link.
-    if content.words > (MOST_CONSENT_WORDS if asks_consent else MOST_STAND_IN_WORDS):
+    if content.words > (walls.MOST_CONSENT_WORDS if asks_consent else stand_ins.MOST_STAND_IN_WORDS):
         return None
     titles, text = title_parts([parsed.title, content.title]), simplified(content.plain)
-    if is_soft_404(titles, text, content.words, rendered=source.rendered):
+    if stand_ins.is_soft_404(titles, text, content.words, rendered=source.rendered):
         return SOFT_404
-    if is_maintenance_notice(titles, text, content.words, len(parsed.links)):
+    if stand_ins.is_maintenance_notice(titles, text, content.words, len(parsed.links)):
         return MAINTENANCE_PAGE
     asked = source.redirected_from or source.url
-    parsed.asks_password = has_password and content.words <= MOST_STAND_IN_WORDS
-    is_login_form = parsed.asks_password and (source.logged_in or is_login_url(source.url))
-    if is_login_form or is_login_wall(titles, text, content.words, has_password=has_password):
-        return None if is_login_url(asked) else LOGIN_WALL
-    if asks_consent and not parsed.is_shell and not is_privacy_url(asked) and may_be_consent_wall(text, content.words):
+    parsed.asks_password = has_password and content.words <= stand_ins.MOST_STAND_IN_WORDS
+    is_login_form = parsed.asks_password and (source.logged_in or walls.is_login_url(source.url))
+    if is_login_form or walls.is_login_wall(titles, text, content.words, has_password=has_password):
+        return None if walls.is_login_url(asked) else LOGIN_WALL
+    if (
+        asks_consent
+        and not parsed.is_shell
+        and not walls.is_privacy_url(asked)
+        and walls.may_be_consent_wall(text, content.words)
+    ):
         untouched = parse_document(source.body, source.media_type, source.charset)
-        return CONSENT_WALL if is_consent_wall(untouched, parsed.title) else None
+        return CONSENT_WALL if walls.is_consent_wall(untouched, parsed.title) else None
     return None
 
 
@@ -202,7 +194,7 @@ def _label(text: str | None) -> str | None:
     return squeeze(text)[:MAX_LABEL] or None if text else None
 
 
-def _describe(parsed: Parsed, content: MainContent, source: Source) -> None:
+def _add_content(parsed: Parsed, content: MainContent, source: Source) -> None:
     url = source.url
     parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain, content.pictures)
     parsed.kind = content.kind if content.plain and not parsed.moved_to else None
@@ -226,7 +218,7 @@ def _describe(parsed: Parsed, content: MainContent, source: Source) -> None:
 
 
 def _whole_text(source: Source, *, has_pictures: bool) -> MainContent | None:
-    """For a page in which all text looked like furniture. Around a picture, the menus really are."""
+    """The whole body, for a page whose article came out empty. If it has a picture, its menus are still left out."""
     document = parse_document(source.body, source.media_type, source.charset)
     dropped = ", ".join(filter(None, [source.drop, "nav, footer" if has_pictures else None]))
     base, selection = base_url(document, source.url), Selection("body", dropped or None)

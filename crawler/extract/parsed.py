@@ -18,7 +18,7 @@ LOGIN_WALL = "login wall"
 MAINTENANCE_PAGE = "maintenance page"
 NOT_RENDERED = "needs a browser: the page is empty until its scripts run"
 LEFT_EMPTY = "scripts left the page empty"
-LONGEST_NOTICE = 300  # Words.
+LONGEST_NOTICE = 300  # In words. A longer page is not taken for an error or maintenance notice.
 # The label of a button that adds to a list. Python and JavaScript both read this pattern.
 LOAD_MORE = (
     r"^[\s+]*(?:(?:load|show|see|view) (?:\d+ )?(?:more|older)(?: (?!comm|repl|detail|info|filter|option)[a-z]+s)?"
@@ -66,7 +66,7 @@ class Source(msgspec.Struct, array_like=True):
     redirected_from: str | None = None  # The URL that was asked for, if it redirected here.
     fields: tuple[Field, ...] = ()
     about: str | None = None
-    may_skim: bool = False  # Nothing reads the record, so long prose may stand for the article.
+    may_skim: bool = False  # No output needs the article, so a quick look at the page's prose will do.
 
 
 class Gap(msgspec.Struct, array_like=True, frozen=True):
@@ -74,7 +74,7 @@ class Gap(msgspec.Struct, array_like=True, frozen=True):
 
     name: str
     is_whole_page: bool = False  # The page is a shell: without its scripts it has no content.
-    reserved: int = 0  # The held records of a job or a shared crawl are stored by position, so this one stays.
+    reserved: int = 0  # Unused. Jobs store these fields by position, so it cannot be removed.
     files: list[str] = []  # The URLs of the scripts that may fill it. Empty if the page's inline code may.
     names: list[str] = []  # What those scripts would call the place; empty if they need not name it.
 
@@ -142,7 +142,7 @@ class Parsed(msgspec.Struct, array_like=True):
     kind: str | None = None
     select_missed: bool = False
     heading_of: str | None = None  # The page, if the URL's hash route names only a heading in it.
-    targets: list[str] = []  # Of the content's links and pictures, for an index of texts that don't show them.
+    targets: list[str] = []  # The URLs of the content's links and pictures, for an index whose text is not Markdown.
     metadata: dict[str, Any] | None = None
     fields: dict[str, Any] | None = None
     h1: list[str] | None = None
@@ -154,9 +154,9 @@ class Parsed(msgspec.Struct, array_like=True):
     headers: dict[str, list[bytes]] = {}  # Those of the response that decide its record, to compare with a 304's.
     next_part: str | None = None
     words: int = 0  # Of the main content.
-    layout: list[int] = []  # Read only for a store, which tells by it a notice from an edit.
-    asks_password: bool = False  # It has such a field, and says little else.
-    reloads: bool = False  # It asks to be loaded again, as a queue does.
+    layout: list[int] = []  # From `layout_of`. An index or a mirror uses it to tell a notice from an edit.
+    asks_password: bool = False  # It has a password field, and little text.
+    reloads: bool = False  # It reloads itself by a meta refresh, as a waiting room does.
     looks: dict[str, Look] = {}  # With a login: those of its links that are not merely plain.
     notices: list[int] = []  # With a login: a hash of each message that it shows.
     link_languages: list[tuple[str, str]] = []  # The `hreflang` of each link that has one, with its URL.

@@ -1,4 +1,4 @@
-"""Tells a document's title and author from what a program wrote into its properties for want of them."""
+"""Drop a document's title or author if it is only a program's default, such as "Untitled" or "Windows User"."""
 
 import re
 
@@ -16,7 +16,7 @@ _FILE_NAME = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[\W\d_]+$")
-# Only these are known without evidence: nothing in a short text could show them up, and few texts name their author.
+# These need a word list: a short text cannot show that its title is wrong, and few texts name their author.
 _NOTHING = "none|null|undefined|unknown|unspecified|n/a|default|"
 _NO_TITLE = re.compile(
     _NOTHING + r"(?:untitled|unnamed|new|blank)(?: (?:document|presentation|spreadsheet))?|(?:no |document )?title"
@@ -37,7 +37,7 @@ _NO_AUTHOR = re.compile(
 def without_placeholders(file: Converted) -> Converted:
     title, author = squeeze(file.title or ""), squeeze(file.author or "")
     is_file_name = _FILE_NAME.fullmatch(title) and title not in file.body.text
-    is_bad_title = is_file_name or _says_nothing(title, _NO_TITLE) or _is_foreign(title, file)
+    is_bad_title = is_file_name or _says_nothing(title, _NO_TITLE) or _is_unrelated(title, file)
     # A library that knows neither may write one word for both.
     is_bad_author = _says_nothing(author, _NO_AUTHOR) or (author == title and author.islower())
     return file._replace(title=None if is_bad_title else title, author=None if is_bad_author else author)
@@ -47,7 +47,7 @@ def _says_nothing(value: str, known: re.Pattern[str]) -> bool:
     return bool(_BRACKETED.fullmatch(value) or known.fullmatch(_NUMBER.sub("", value[:100].lower())))
 
 
-def _is_foreign(title: str, file: Converted) -> bool:
+def _is_unrelated(title: str, file: Converted) -> bool:
     """Whether a long text opens with a heading, and has at most half of the few words of its stated title."""
     words = re.findall(r"[^\W\d_]{2,}", title.casefold())
     if not 0 < len(words) <= _MOST_PLACEHOLDER_WORDS:

@@ -11,7 +11,7 @@ from crawler.extract.tree import first_element
 
 _BLOCKS = "p, li, dt, dd, tr, article, div, h2, h3, h4"
 _LONGEST_TEXT = 300
-# What each kind of evidence is worth, beside a link's own words.
+# What each kind of evidence is worth. A link's own words are worth 1.
 _TO_A_SECTION = 0.7
 _SURROUNDINGS = 0.5
 _PAGE = 0.4

@@ -13,7 +13,7 @@ _DOCSIFY_ARTICLE = "article.markdown-section"  # The mirror's copy of a page has
 
 
 def heading_remover(document: Document, url: str) -> Callable[[str], str]:
-    """For the rendered page at `url`: turns a link to a heading into one to its page, and leaves others alone."""
+    """A function for the links of the page at `url`. It turns a link to a heading into a link to that page."""
     scripts = (script.attr("src") or script.text for script in document.select("script"))
     is_docsify = document.select_one(_DOCSIFY_ARTICLE) or any("docsify" in script for script in scripts)
     headings = {element.attr("id") for element in document.select(f":is({HEADINGS})[id], :is({HEADINGS}) > [id]")}

@@ -30,13 +30,13 @@ _WRITES_MARKUP = re.compile(
 _APPENDS_CONTENT = re.compile(r"""createElement\(["'](?:p|li|tr|h[1-3]|article)["']\)|attachShadow""")
 _SHOWS_NOTICE = re.compile(r"-banner|paywall|cookie.?(?:consent|notice)")
 _IMPORTS = re.compile(r"""(?:import|from)[\s(]*["']\.{0,2}/(?!/)""")  # from the site itself
-_LEAVES = re.compile(r"location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()")
+_REDIRECTS = re.compile(r"location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()")
 _LOOKED_UP = re.compile(r"""(?:\(|el: ?|target: ?)\s*["'`](?:[^"'`\n]{0,60}[#. ])?([\w-]+)["'`]""")
 _WRITTEN_TO = re.compile(r"(?<![\w.])(\w++)\.(?:inner|text|append|insertAdj|replaceCh)")
 
 
 class Scripts(NamedTuple):
-    """Without trackers."""
+    """A page's scripts, other than trackers."""
 
     files: list[str]  # The URLs of those that the page loads.
     inline: list[str]
@@ -58,11 +58,11 @@ class Scripts(NamedTuple):
         """The inline scripts that may change the page, other than by showing a notice."""
         return [code for code in self.inline if _WRITES.search(code) and not _is_notice(code)]
 
-    def import_more(self) -> bool:
+    def import_modules(self) -> bool:
         return any(map(_IMPORTS.search, self.inline))
 
-    def leave(self) -> bool:
-        return any(map(_LEAVES.search, self.inline))
+    def may_redirect(self) -> bool:
+        return any(map(_REDIRECTS.search, self.inline))
 
 
 def names_in(code: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""Tells, from its markup alone, a page that waits for scripts to fill it.
+"""Decide from its markup alone whether a page needs its scripts to show its content.
 
 Nearly every page has scripts and empty elements, for advertisements, dialogs and widgets. So the more a page says
 already, the more plainly an empty place must be meant for content.
@@ -33,7 +33,7 @@ from crawler.extract.parsed import Gap, Source
 from crawler.extract.scripts import Scripts, names_in, writes_content
 from crawler.extract.tree import MAIN
 
-# With more words and more links than these, only an empty app root or a control that holds content back raises a doubt.
+# A page with more words and links than these is suspected only if it has an empty app root or a "load more" control.
 FEW_WORDS, FEW_LINKS = 150, 3
 _MOST_TEASER_WORDS = 60
 # A heading and a copyright line, around an app.
@@ -53,7 +53,7 @@ _CONTAINERS = frozenset({"article", "div", "dl", "main", "nav", "ol", "p", "pre"
 
 
 class ScriptSigns(NamedTuple):
-    """What may raise a doubt on a page that has much else. Quick enough to look for on every page."""
+    """Signs that even a long page may need its scripts. They are cheap enough to look for on every page."""
 
     has_empty_root: bool
     has_empty_main: bool
@@ -72,14 +72,8 @@ def find_gap(source: Source, base: str, content: MainContent, signs: ScriptSigns
     is_short = content.words <= FEW_WORDS
     has_list = HeldBack.PARTS in signs.held_back or (HeldBack.MORE in signs.held_back and not source.logged_in)
     may_load_more = HeldBack.TABS in signs.held_back or (has_list and (is_short or content.kind == "listing"))
-    is_thin = content.words <= _MOST_TEASER_WORDS or (
-        is_short
-        and (
-            links <= _MOST_PLAIN_PAGE_LINKS
-            or signs.has_empty_main
-            or any(map(source.body.__contains__, SKELETON_MARKS))
-        )
-    )
+    may_be_loading = is_short and (signs.has_empty_main or any(map(source.body.__contains__, SKELETON_MARKS)))
+    is_thin = content.words <= _MOST_TEASER_WORDS or (is_short and links <= _MOST_PLAIN_PAGE_LINKS) or may_be_loading
     if not (is_thin or links <= FEW_LINKS or signs.has_empty_root or may_load_more):
         return None
     if b"<script" not in source.body and b"<SCRIPT" not in source.body:
@@ -92,10 +86,6 @@ def find_gap(source: Source, base: str, content: MainContent, signs: ScriptSigns
     page = _Page(body, scripts, content, links, has_query="?" in source.url)
     gap = page.empty_app() or page.skeleton() or page.hole() or page.written_in_place()
     return gap or (page.button() if may_load_more else None)
-
-
-def is_blank(content: MainContent) -> bool:
-    return is_placeholder(content.plain)
 
 
 class _Page:
@@ -124,7 +114,7 @@ class _Page:
         return None
 
     def skeleton(self) -> Gap | None:
-        """Frameworks send one below a headline. With text after it, it may stand for a mere picture."""
+        """Grey shapes shown while content loads. If text follows them, they may stand for only a picture."""
         if self._words > FEW_WORDS or not (self._scripts.files or self._writers):
             return None
         part = self._main or self._body
@@ -138,7 +128,7 @@ class _Page:
         holes = list(self._holes())
         headings = sum(count_words(part.text) for part in map(self._body.select_one, ("h1, h2", "header")) if part)
         is_bare = self._words <= min(headings, _MOST_HEADING_WORDS) and not self._body.select_one(MEDIA)
-        is_whole_page = is_bare or (is_blank(self._content) and bool(self._words))
+        is_whole_page = is_bare or (is_placeholder(self._content.plain) and bool(self._words))
         for hole in holes:
             if self._is_filled_inline(hole):
                 return self._gap(hole, is_whole_page=is_whole_page)
@@ -155,8 +145,8 @@ class _Page:
     def written_in_place(self) -> Gap | None:
         if (self._is_plain or self._words <= _MOST_HEADING_WORDS) and any(map(writes_content, self._writers)):
             return Gap("body")
-        if not self._links and self._words <= _MOST_FRAME_WORDS and self._scripts.leave():
-            return Gap("redirect", is_whole_page=is_blank(self._content))
+        if not self._links and self._words <= _MOST_FRAME_WORDS and self._scripts.may_redirect():
+            return Gap("redirect", is_whole_page=is_placeholder(self._content.plain))
         return None
 
     def button(self) -> Gap:
@@ -166,7 +156,7 @@ class _Page:
     def _gap(self, element: Element, *, is_whole_page: bool) -> Gap:
         names = names_for_scripts(element)
         writes_body = element.tag == "body" and any(map(writes_content, self._writers))
-        if writes_body or self._is_filled_inline(element) or (self._is_plain and self._scripts.import_more()):
+        if writes_body or self._is_filled_inline(element) or (self._is_plain and self._scripts.import_modules()):
             return Gap(names[0], is_whole_page)
         return Gap(names[0], is_whole_page, files=self._scripts.files, names=names)
 
@@ -202,7 +192,7 @@ class _Page:
                     yield element
 
     def _past_the_masthead(self) -> Iterator[Element]:
-        """What lies between a menu and the page's content part, such as a drop-down's panel, belongs to the menu."""
+        """The page's elements, less the boxes between its first link and its content, which belong to the menu."""
         parts = self._body.select(_CONTENT_PARTS)
         content = next((part for part in parts if not (part.closest(FRAME) or is_widget(part))), None)
         is_above, is_masthead = content is not None, False

@@ -1,4 +1,4 @@
-"""Sitemaps in every form: XML, index, text, RSS, Atom and llms.txt, packed or not."""
+"""Sitemaps in every form: XML, index, text, RSS, Atom and llms.txt, gzipped or not."""
 
 import gzip
 import re
@@ -18,7 +18,7 @@ from crawler.extract.sitemap_xml import Listed, XmlListing
 # The protocol allows 50 MiB and 50,000 URLs; real files go past both.
 MAX_BYTES = 64 * 2**20
 MAX_URLS = 500_000
-_MOST_PACKINGS = 3
+_MOST_GZIP_LAYERS = 3
 
 _ROOT = re.compile(r"<([\w.-]+:|)(urlset|sitemapindex|rss|RDF|feed)[\s>/]", re.IGNORECASE)
 _SITEMAP_LINE = re.compile(r"\s*site-?map\s*:\s*([^\s#]+)", re.IGNORECASE)
@@ -68,7 +68,7 @@ def parse_sitemap(body: bytes, url: str) -> Listing:
 def _unpacked(body: bytes) -> tuple[bytes, bool]:
     """As much as can be read, and whether that is all."""
     is_whole = True
-    for _ in range(_MOST_PACKINGS):
+    for _ in range(_MOST_GZIP_LAYERS):
         if body.startswith(b"\x1f\x8b"):
             file, unpacked = gzip.GzipFile(fileobj=BytesIO(body)), bytearray()
             try:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from crawler.core.urls import WEB_SCHEMES
 
-# One that is never closed ends at the next one's start, and does not match.
+# An unclosed CDATA section or comment fails at the start of the next one, which keeps the search linear.
 _CDATA = r"<!\[CDATA\[(?:[^<\]]++|<(?!!\[CDATA\[)|\](?!\]>))*+\]\]>"
 _COMMENT = r"<!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->"
 _NAMES = "url|loc|lastmod|link|sitemap|item|entry|guid|updated|image|source|urlset|sitemapindex|rss|RDF|feed"

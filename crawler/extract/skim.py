@@ -1,4 +1,4 @@
-"""Takes a page's long prose for its content, where no output wants the article."""
+"""A quick substitute for article extraction, for crawls with no output that needs the article."""
 
 from collections import defaultdict
 from functools import cache
@@ -19,10 +19,9 @@ _LONGEST_LABEL = 40  # Characters.
 
 
 def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | None:
-    """None if the page may be a notice, a wall or waiting for its scripts. Only its article can show that.
+    """The page's longest prose. None if it may be a notice, a wall or a shell, which needs a full extraction.
 
-    A store compares the whole text with its own copy, and the article if the page is as short as a notice.
-    Any other crawl has a use only for the gist.
+    A mirror (`is_stored`) compares the whole text with its copy. Other crawls need only the ends, for the gist.
     """
     if len(page.links) <= FEW_LINKS:
         return None
@@ -59,7 +58,7 @@ def _sentences_of_main(document: Document) -> list[str]:
 
 
 def _has_marks_of_stand_in(document: Document, page: Parsed) -> bool:
-    """Its long prose may be small print beside a notice."""
+    """Checks the titles and for a password field, since the long prose may be small print beside a notice."""
     titles = title_parts([page.title, *(page.h1 or ())])
     return (
         is_soft_404(titles, "", 0)

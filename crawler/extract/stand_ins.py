@@ -14,17 +14,17 @@ from crawler.extract.title_parts import simplified, title_parts
 _MOST_CHALLENGE_WORDS = 200
 MOST_STAND_IN_WORDS = 120
 MOST_NOTICE_WORDS = 60
-_FEW_WORDS = 20
+_FEW_WORDS, _MOST_TITLE_WORDS = 20, 4
 _FEW_LINKS = 5
 _MOST_LAYOUT_PARTS = 40
-# In bytes. Larger pages are spared the search.
+# In bytes. Larger pages are not searched, to save time.
 _LARGEST_UNTITLED_CHALLENGE = 30_000
 _LARGEST_BARE_CHALLENGE = 2_000
 
 _CHALLENGE_TITLE = re.compile(
     r"just a moment|one moment, please|attention required|checking your browser(?: before .*)?|ddos-guard"
-    r"|pardon our interruption|(?:please )?verify(?:ing)? (?:that )?you(?: a"
-    r"|')re (?:a )?human|are you a (?:robot|human)"
+    r"|pardon our interruption|(?:please )?verify(?:ing)? (?:that )?you(?: a|')re (?:a )?human"
+    r"|are you a (?:robot|human)"
     r"|robot check|(?:human|bot) verification|making sure you're not a bot|vercel security checkpoint"
     r"|access to this page has been denied|sucuri website firewall"
 )
@@ -70,8 +70,8 @@ _MAINTENANCE_TITLE = re.compile(
     r"(?:(?:down|offline|closed|unavailable) for|under|undergoing) (?:scheduled )?maintenance"
     r"|we(?:'ll| will) be (?:right back|back (?:soon|shortly))|(?:site|service) temporarily unavailable"
     r"|(?:site|sitio|sito) (?:web )?(?:en|em|in) (?:maintenance|mantenimiento|manutenção|manutenzione)"
-    r"|(?:ただいま|只今|現在)?メンテナンス中(?:です)?|(?:网站|系统|網站"
-    r"|系統)(?:正在)?(?:维护|維護)中|сайт на \w*обслуживании"
+    r"|(?:ただいま|只今|現在)?メンテナンス中(?:です)?|(?:网站|系统|網站|系統)(?:正在)?(?:维护|維護)中"
+    r"|сайт на \w*обслуживании"
 )
 _MAINTENANCE_WORD = re.compile(
     r"maintenance|wartung|mantenimiento|manuten[zç]|onderhoud|techniczn|konserwac|underhåll|bakım|обслуживани"
@@ -87,8 +87,8 @@ _MAINTENANCE_TEXT = re.compile(
     r"|(?:sitio|site|sito|web|estamos) [^.]{0,30}(?:en|em|in|por|de) (?:mantenimiento|manutenção|manutenzione)"
     r"|(?:site|we) (?:is|zijn) [^.]{0,40}onderhoud|trwa(?:ją)? (?:prace|przerwa) (?:techniczn|konserwac)"
     r"|сайт[^.]{0,40}(?:обслуживани|технические работы)|ведутся технические работы"
-    r"|メンテナンス(?:中|を(?:行って|実施して))|(?:网站|系统|網站|系統).{0,6}(?:维护"
-    r"|維護)中|正在(?:进行)?(?:系统)?维护|점검 ?중"
+    r"|メンテナンス(?:中|を(?:行って|実施して))"
+    r"|(?:网站|系统|網站|系統).{0,6}(?:维护|維護)中|正在(?:进行)?(?:系统)?维护|점검 ?중"
 )
 _BACK_SOON = re.compile(
     r"back (?:online |up )?(?:soon|shortly|in a)|(?:try again|check back|come back) (?:later|soon|in a)"
@@ -144,7 +144,7 @@ def is_maintenance_notice(titles: list[str], text: str, words: int, links: int) 
     if names_it:
         return words <= _FEW_WORDS or bool(_MAINTENANCE_TEXT.search(text) or _BACK_SOON.search(text))
     # Without such a title it may be news of maintenance, or a banner on a working page.
-    has_topic = any(_MAINTENANCE_WORD.search(title) and len(title.split()) <= 4 for title in titles)
+    has_topic = any(_MAINTENANCE_WORD.search(title) and len(title.split()) <= _MOST_TITLE_WORDS for title in titles)
     is_bare = links <= _FEW_LINKS and words <= MOST_NOTICE_WORDS // 2
     if has_topic:
         return words <= MOST_NOTICE_WORDS and (says_it or (promises_return and links <= _FEW_LINKS))

@@ -1,4 +1,4 @@
-"""A file with a slot in place of each URL, so that it can be linked up later without another parse."""
+"""A file with a slot in place of each URL, so that a mirror can rewrite its links later without another parse."""
 
 from enum import IntEnum
 from typing import NamedTuple

@@ -12,7 +12,7 @@ FULL_MATCH = 100  # The priority of a link that names the whole topic.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _SEPARATORS = re.compile(r"[\s,;/\"'“”«»()\-_!?:。、，]+")
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+)")
-_FILLERS = frozenset(
+_STOP_WORDS = frozenset(
     """a about an and are for how in is of on or the to what with
     de del der des die du el en et la le les und y и в на""".split()  # noqa: SIM905
 )
@@ -26,7 +26,7 @@ class Topic:
         if not words:
             raise ValueError(f"{about!r} holds no word")
         weights: dict[str, float] = {}
-        for word in [word for word in words if word not in _FILLERS] or words:
+        for word in [word for word in words if word not in _STOP_WORDS] or words:
             for run in filter(None, _UNSPACED.split(word)):
                 weights |= _patterns(run)
         total = sum(weights.values())
@@ -63,7 +63,7 @@ def words_of_url(url: str) -> str:
 
 
 def _patterns(word: str) -> dict[str, float]:
-    """What stands for a word in a text, with a weight. Longer words are rarer, and so say more."""
+    """The patterns that find a word in a text, with their weights. Longer words are rarer, and so say more."""
     if _UNSPACED.match(word):  # No space shows where its words end, so each pair of characters is a term.
         return {word[start : start + 2]: 4 for start in range(max(len(word) - 1, 1))}
     stem = _ENGLISH_ENDING.sub("", word)

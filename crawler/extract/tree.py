@@ -31,5 +31,10 @@ def common_ancestors(one: Element, other: Element) -> list[Element]:
     return [node for node in one.ancestors if node in shared and isinstance(node, Element) and node.tag != "html"]
 
 
+def whole_number(attribute: str | None, default: int) -> int:
+    """At most nine digits are read, since `int` refuses a very long number."""
+    return int(attribute[:9]) if attribute and attribute.isdecimal() else default
+
+
 def classes_of(element: Element) -> list[str]:
     return (element.attr("class") or "").split()

@@ -1,4 +1,4 @@
-"""What a page's links to its own variants say, as in "Print" or "2 comments". It may show which of them have text."""
+"""The labels of a page's links to its own variants, such as "Print" or "2 comments". They hint at which add text."""
 
 from xxhash import xxh32_intdigest
 
@@ -7,7 +7,7 @@ from crawler.extract.action_signs import label_of
 from crawler.extract.links import Links
 from crawler.extract.views import has_word, parts_of
 
-_MOST_VARIANTS = 16  # A name that more links have is that of a folder.
+_MOST_VARIANTS = 16  # If more links have the page's name in them, it is a folder's name.
 
 
 def find_variant_labels(links: Links, url: str, urls: list[str]) -> dict[str, int]:

@@ -32,7 +32,7 @@ def has_word(text: str, word: str) -> bool:
 
 
 def is_other_view(link: str, url: str) -> bool:
-    """Whether a link keeps most of what its page's URL chose. A link to one of the page's items does not."""
+    """Whether a link keeps most of the parameters or segments of its page's URL. A link to an item does not."""
     address, _, query = url.partition("?")
     if link.startswith(f"{address}?"):
         return True

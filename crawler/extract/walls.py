@@ -8,11 +8,13 @@ from crawler.extract.article.words import count_words
 from crawler.extract.html import Document, Element
 from crawler.extract.stand_ins import MOST_NOTICE_WORDS
 from crawler.extract.title_parts import simplified, title_parts
+from crawler.extract.tree import elements_in
 
 MOST_CONSENT_WORDS = 500
 _MOST_LOGIN_WORDS = 100
 _MOST_HEADING_WORDS = 25
-_MOST_STRAY_WORDS = 3
+_MOST_STRAY_WORDS, _FEWEST_NOTICE_WORDS = 3, 11
+_LONGEST_BUTTON = 200
 
 _LOG_IN = (
     r"(?:log|sign)[ -]?(?:in|on)|anmeld(?:en|ung)|einloggen|connexion|se connecter|connectez-vous|identifiez-vous"
@@ -28,9 +30,9 @@ _DEMANDING_TITLE = re.compile(
     rf"|(?:please )?(?:{_LOG_IN}) to (?:continue|read|view)\b.*"
 )
 _DEMAND = re.compile(
-    r"(?:log|sign)(?:g?ed)?[ -]?in\b[^.]{0,30} to (?:continue"
-    r"|keep reading|read on|(?:read|view|see|access) (?:this|the "
-    r"(?:full|rest)))|(?:content|page|post|article) is (?:password[ -]protected|(?:only )?for (?:members|subscribers))"
+    r"(?:log|sign)(?:g?ed)?[ -]?in\b[^.]{0,30} to "
+    r"(?:continue|keep reading|read on|(?:read|view|see|access) (?:this|the (?:full|rest)))"
+    r"|(?:content|page|post|article) is (?:password[ -]protected|(?:only )?for (?:members|subscribers))"
     r"|melden sie sich an, um (?:fortzufahren|weiterzulesen|diese)|connectez-vous pour (?:continuer|lire|accéder)"
     r"|inici[ae] sesión para (?:continuar|seguir|leer|ver est)|войдите, чтобы продолжить|请先登录|ログインが必要"
 )
@@ -65,9 +67,7 @@ def is_login_wall(titles: list[str], text: str, words: int, *, has_password: boo
         return False
     if has_password and any(map(_LOGIN_TITLE.fullmatch, titles)):
         return True
-    if words <= (_MOST_LOGIN_WORDS if has_password else _MOST_HEADING_WORDS) and any(
-        map(_DEMANDING_TITLE.fullmatch, titles)
-    ):
+    if (has_password or words <= _MOST_HEADING_WORDS) and any(map(_DEMANDING_TITLE.fullmatch, titles)):
         return True
     # A teaser before the demand is content.
     demand = _DEMAND.search(text)
@@ -76,7 +76,7 @@ def is_login_wall(titles: list[str], text: str, words: int, *, has_password: boo
 
 
 def is_login_url(url: str) -> bool:
-    """Whoever asks for such a URL gets the page that they asked for."""
+    """At such a URL a login form is the page itself, and not a wall."""
     return _LOGIN_URL.search(unquote(url[len(origin_of(url)) :]).lower()) is not None
 
 
@@ -121,19 +121,15 @@ def is_consent_wall(document: Document, title: str | None) -> bool:
 def _accept_button(document: Document, selector: str) -> Element | None:
     for button in document.select(selector):
         label = (button.attr("value") if button.tag == "input" else button.text) or ""
-        if len(label) < 200 and _ACCEPT.fullmatch(simplified(label)):
+        if len(label) < _LONGEST_BUTTON and _ACCEPT.fullmatch(simplified(label)):
             return button
     return None
 
 
 def _notice_around(button: Element) -> Element | None:
     """The smallest part of the page that holds both the button and what it agrees to."""
-    for part in button.ancestors:
-        if (
-            isinstance(part, Element)
-            and count_words(text := part.to_text().lower()) > 10
-            and _CONSENT_WORD.search(text)
-        ):
+    for part in elements_in(button.ancestors):
+        if count_words(text := part.to_text().lower()) >= _FEWEST_NOTICE_WORDS and _CONSENT_WORD.search(text):
             return part
     return None
 

@@ -13,14 +13,14 @@ from crawler.extract.article.cleanup import remove_landmarks
 from crawler.extract.article.content import MainContent, TextFormat
 from crawler.extract.article.dates import find_date
 from crawler.extract.article.declared import Declared
-from crawler.extract.article.fallback import holds_enough, wider_content
+from crawler.extract.article.fallback import wider_content
 from crawler.extract.article.headings import find_anchors, list_headings, list_kept_headings
 from crawler.extract.article.headlines import find_headlines
 from crawler.extract.article.normalize import simplify
 from crawler.extract.article.selection import Selection, apply_selection
 from crawler.extract.article.structure import Structure, read_structure
 from crawler.extract.article.titles import find_title
-from crawler.extract.article.words import class_names, count_words
+from crawler.extract.article.words import class_names, count_words, one_line
 from crawler.extract.html import Document, Element
 from crawler.extract.images import LAZY_SOURCES
 from crawler.extract.tree import HEADING_TAGS
@@ -32,7 +32,7 @@ __all__ = ["MainContent", "Models", "TextFormat", "extract_article"]
 
 
 class Models(NamedTuple):
-    """Others than the packaged ones, for cross-validation."""
+    """Models to use in place of the packaged ones, as cross-validation does."""
 
     blocks: "Model | None" = None
     kind: kinds.Weights | None = None
@@ -47,7 +47,7 @@ def extract_article(
     selection: Selection | None = None,
     declared: Declared | None = None,
 ) -> MainContent:
-    """This changes the tree, so call it last."""
+    """This changes the tree, so read all else from the document first."""
     models, selection = models or Models(), selection or Selection()
     declared = declared or Declared(document, url)
     body = document.select_one("body") or Element("body")  # a frameset has none
@@ -67,11 +67,11 @@ def extract_article(
     title = (generator and generators.generated_title(whole, generator)) or title
     kind = "listing" if posts else marks.stated_kind(whole, classes, generator)
     author = published = None
-    if text_format != "none" and kind != "listing":  # Those on a listing are its entries'.
+    if text_format != "none" and kind != "listing":  # A listing's bylines belong to its entries.
         byline = Byline(whole, heading, classes, near=generator is not None)
         author, published = find_author(declared, byline), find_date(declared, byline, url)
 
-    is_manual = generator is not None and "forum" not in classes
+    is_manual = generator is not None and "forum" not in classes  # Fossil also makes forums.
     clues = {} if is_manual else kinds.markup_clues(body, classes)
     if whole != body and not is_selected:
         posts, headlines = posts and post_lists.listed_posts(body, classes), find_headlines(body, declared.title)
@@ -80,18 +80,21 @@ def extract_article(
         structure = read_structure(whole if is_selected else body, classes, headlines, clues, models.kind)
     clues["structure"] = structure.signs
     author, published = structure.byline(author, published, declared)
+    title, author = one_line(title or "") or None, one_line(author or "") or None
     kind = structure.kind or kind
+    # The user's choice comes first, then a thread, a rule and the model. `marked` is None if the model chose.
     root = marked = body if is_selected else structure.content
     if root is None:
         uncut, headings = deepcopy(body), list(body.iter_elements(HEADING_TAGS))
         remove_landmarks(body, classes)
         marked = rules.find_content(body, classes, generator, posts, headlines)
-        root = marked or _by_model(body, declared.title, clues, models.blocks)
+        root = marked or body
+        if not marked:
+            _import_prune()(body, declared.title, clues, models.blocks)
         structure.complete(root)
         outline = list_kept_headings(root, headings, uncut)
         is_guess = bool(marked and not generator)
-        is_in_doubt = not holds_enough(root, page_length, is_guess=is_guess)
-        if is_in_doubt and (wider := wider_content(root, uncut, classes, declared.title, is_guess=is_guess)):
+        if wider := wider_content(root, uncut, classes, declared.title, page_length, is_guess=is_guess):
             root, marked, outline = wider, wider, list_headings(wider, find_anchors(wider))
     else:
         outline = list_headings(root, find_anchors(root) if is_selected else {})
@@ -111,15 +114,10 @@ def extract_article(
 
 
 def _source_of(picture: Element) -> str | None:
-    """A lazily loaded picture's `src` is a placeholder that all share, and a counter's changes with each visit."""
+    """None for a tracking pixel, whose URL changes with each visit. A lazy picture's `src` is a placeholder."""
     if picture.attr("width") in ("0", "1"):
         return None
     return next(filter(None, map(picture.attr, (*LAZY_SOURCES, "src"))), None)
-
-
-def _by_model(body: Element, title: str, clues: kinds.Clues, model: "Model | None") -> Element:
-    _import_prune()(body, title, clues, model)
-    return body
 
 
 @cache

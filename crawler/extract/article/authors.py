@@ -10,15 +10,9 @@ from crawler.extract.article.words import key_of, squeeze
 from crawler.extract.html import Element, Text
 
 _META = (
-    "citation_author",
-    "author",
-    "article:author",
-    "parsely-author",
-    "sailthru.author",
-    "dc.creator",
-    "dcterms.creator",
+    "citation_author", "author", "article:author", "parsely-author", "sailthru.author", "dc.creator", "dcterms.creator",
     "byl",
-)
+)  # fmt: skip
 _MARKED = "[rel~=author], [itemprop~=author], a[href*='/aut']:is([href*='/author/'], [href*='/autor'])"
 _MARKED_NAMES = ("author", "autor", "byline")
 _NAME_INSIDE = "[itemprop=name], [rel~=author], .fn, [class*=name i]"
@@ -49,6 +43,8 @@ _NOT_A_NAME = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_BYLINE = 120
+_LINES_AFTER_HEADING, _LINES_BEFORE_HEADING = 40, 8
+_MOST_NAMES, _MOST_WORDS_IN_A_NAME, _SHARED_LETTERS = 50, 4, 4
 
 
 def find_author(declared: Declared, byline: Byline) -> str | None:
@@ -56,11 +52,11 @@ def find_author(declared: Declared, byline: Byline) -> str | None:
     short: list[str] = []
     the_site: list[str] = []
     for names in filter(None, _candidates(declared, byline)):
-        names = list(dict.fromkeys(name for name in map(_trimmed, names[:50]) if not _NOT_A_NAME.search(name)))
+        names = list(dict.fromkeys(name for name in map(_trimmed, names[:_MOST_NAMES]) if not _NOT_A_NAME.search(name)))
         people = [name for name in names if not names_site(name, declared.site_keys)]
         full = [name for name in people if " " in name and name[0].isalpha()]
-        # A login or a first name gives way to the full name of the same person; an agency's, to any.
-        if full and (not short or short[0].isupper() or key_of(short[0])[:4] in key_of(full[0])):
+        # A full name beats an earlier one-word name if that is an agency's ("AP") or seems to be the same person's.
+        if full and (not short or short[0].isupper() or key_of(short[0])[:_SHARED_LETTERS] in key_of(full[0])):
             return "; ".join(full)
         short = short or [name for name in people if " " not in name][:1]
         the_site = the_site or names
@@ -80,7 +76,10 @@ def _candidates(declared: Declared, byline: Byline) -> Iterator[list[str]]:
             named = element.select("a")
         yield [name for part in named[:6] for name in _people(part.attr("content") or _parts(part), marked=True)]
         yield _people(element.attr("content") or _parts(element), marked=True)
-    for lines in ([*islice(byline.after(), 40)], [*islice(byline.before(), 8)][::-1]):
+    for lines in (
+        [*islice(byline.after(), _LINES_AFTER_HEADING)],
+        [*islice(byline.before(), _LINES_BEFORE_HEADING)][::-1],
+    ):
         for line, following in zip(lines, [*lines[1:], ""], strict=False):
             if len(line) <= _LONGEST_BYLINE and (by := _OPENS_WITH_BY.match(line) or _LATER_BY.search(line)):
                 yield _people(by[1] or following, marked=not by[1])
@@ -95,14 +94,14 @@ def name_after_by(line: str) -> str:
 
 
 def _before_links(byline: Element) -> list[str]:
-    """The names before any link, which then leads to something else: more posts, a feed, a way to write."""
+    """The names before the byline's first link. A link after a name leads to more posts, a feed or the like."""
     nodes = takewhile(lambda node: not (isinstance(node, Element) and node.tag == "a"), byline.descendants)
     line = " | ".join(filter(None, (node.data.strip() for node in nodes if isinstance(node, Text))))
     return [name for name in _people(line, marked=False) if " " in name or name_after_by(line)]
 
 
 def _parts(element: Element) -> str:
-    """Its texts, kept apart where one is a name and the next a job title."""
+    """Its text, with a bar between the nodes, so that a name does not run into a job title."""
     if element.select_one("[itemprop=givenName], .given-name, .first-name"):
         return " ".join(islice(element.stripped_strings, 4))
     return " | ".join(islice(element.stripped_strings, 8))
@@ -128,10 +127,8 @@ def _people(text: str, *, marked: bool) -> list[str]:
     for part in parts:
         words = part.split()
         capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
-        if not (
-            (capitalised and 2 <= len(words) <= 4)
-            or (len(words) == 1 and not names and (marked or (capitalised and len(parts) == 1)))
-        ):
+        is_lone_word = len(words) == 1 and not names and (marked or (capitalised and len(parts) == 1))
+        if not (is_lone_word or (capitalised and 2 <= len(words) <= _MOST_WORDS_IN_A_NAME)):
             break
         names.append(part)
     return names

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import count, islice, takewhile, tee
 
 from crawler.extract.article.words import names_of, squeeze
 from crawler.extract.html import Element, Node, Text
 
-# How far to look: so many nodes, and so many lines of prose.
+# How far after the heading to look: at most this many nodes, and this many lines of prose.
 _NEAR, _FAR = (48, 3), (600, 20)
 _ABOUT_OTHER_PAGES = re.compile(r"comment(?!ary|s-open)|kommentar|related|sidebar|recommend|popular|recent")
-_LONGEST_LABEL = 80
+_LONGEST_LABEL, _LONGEST_LINE = 80, 160
 _DATE_LIKE = re.compile(r"\d\d[\d./]\d")
 _MOST_MARKED = 60
-_CLOSE = 1  # levels above the heading's parent
+_LINES_AFTER, _LINES_BEFORE = 14, 5
 
 
 class Byline:
@@ -22,15 +23,14 @@ class Byline:
         self._body = body
         self._heading = heading
         self.classes = classes
-        self._class_text: str | None = None
         self._beside: list[str] | None = None
-        self._place = _Place(heading.ancestors if heading else [body])
+        self._place = _HeadingPlace(heading.ancestors if heading else [body])
         reach, most_prose = _NEAR if near else _FAR
         self._after = self._place.lines(islice(heading.following if heading else body.descendants, reach), most_prose)
         self._before = self._place.lines(islice(heading.preceding if heading else (), reach // 6), most_prose)
 
     def after(self) -> Iterator[str]:
-        self._after, lines = tee(self._after)  # Several searches read them, and each is made once.
+        self._after, lines = tee(self._after)  # Several searches read the lines, which are computed only once.
         return lines
 
     def before(self) -> Iterator[str]:
@@ -41,19 +41,17 @@ class Byline:
     def beside(self) -> list[str]:
         """The few lines on either side of the heading, short of the first paragraph."""
         if self._beside is None:
-            sides = (islice(self.after(), 14), islice(self.before(), 5)) if self._heading else ()
-            self._beside = [
-                line for side in sides for line in takewhile(lambda line: len(line) < 2 * _LONGEST_LABEL, side)
-            ]
+            sides = (islice(self.after(), _LINES_AFTER), islice(self.before(), _LINES_BEFORE)) if self._heading else ()
+            self._beside = [line for side in sides for line in takewhile(lambda text: len(text) < _LONGEST_LINE, side)]
         return self._beside
 
     def marked(self, selector: str, names: Iterable[str], fits: Callable[[Element], bool]) -> Iterator[Element]:
-        """This page's own elements that match or have such a class, those nearest to the heading in the tree first."""
+        """The elements that match `selector`, or have one of `names` in a class, nearest to the heading first."""
         # Each name in a selector slows the search, so only those that the page has are asked for.
-        selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if self._has_class_with(name))])
+        selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if name in self._class_text)])
         seen: set[Element] = set()
         # Most bylines are close to the heading, so the rest of the page need seldom be searched.
-        close = next(islice(self._place.around_heading, _CLOSE, None), self._body)
+        close = next(islice(self._place.around_heading, 1, None), self._body)  # The heading's grandparent.
         for area in [close, self._body] if self._body in close.ancestors else [self._body]:
             found = (element for element in area.select(selector)[: 10 * _MOST_MARKED] if element not in seen)
             fitting = list(islice(filter(fits, found), _MOST_MARKED))
@@ -66,14 +64,13 @@ class Byline:
         is_poster = found and self._place.is_own(found) and not found.closest("body > header, #header, #page-header")
         return found if is_poster else None
 
-    def _has_class_with(self, word: str) -> bool:
-        if self._class_text is None:
-            self._class_text = " ".join(self.classes).lower()
-        return word in self._class_text
+    @cached_property
+    def _class_text(self) -> str:
+        return " ".join(self.classes).lower()
 
 
-class _Place:
-    """Where the heading is. It is apart from `Byline`, as a cycle with its generators would keep the tree in memory."""
+class _HeadingPlace:
+    """The heading's ancestors. Inside `Byline`, `lines` would form a reference cycle that keeps the tree in memory."""
 
     def __init__(self, around_heading: Iterable[Node]) -> None:
         self.around_heading: dict[Node, int] = dict(zip(around_heading, count(1)))
@@ -102,13 +99,11 @@ class _Place:
         if tag == "nav" or (tag in ("aside", "footer") and element.closest("article, main") not in self.around_heading):
             return True
         names = names_of(element).lower()
-        for word in _ABOUT_OTHER_PAGES.finditer(names):
-            if not names.endswith(("has-", "with-"), 0, word.start()):
-                return True
-        return False
+        starts = (word.start() for word in _ABOUT_OTHER_PAGES.finditer(names))
+        return any(not names.endswith(("has-", "with-"), 0, start) for start in starts)
 
     def lines(self, nodes: Iterable[Node], most_prose: int) -> Iterator[str]:
-        """Up to where the article is well under way, less the dates that belong to something else."""
+        """The nodes' texts, up to `most_prose` long ones, without dates in code, tables or parts about other pages."""
         prose = 0
         for node in nodes:
             if type(node) is Text and (text := node.data.strip()):
@@ -116,7 +111,7 @@ class _Place:
                 if prose > most_prose:
                     return
                 if not (_DATE_LIKE.search(text, 0, _LONGEST_LABEL) and self._is_data(node)):
-                    yield squeeze(text[: 2 * _LONGEST_LABEL])
+                    yield squeeze(text[:_LONGEST_LINE])
 
     def _is_data(self, text: Text) -> bool:
         holder = text.closest("pre, code, td:not(:only-child)")

@@ -1,4 +1,4 @@
-"""Remove what is never content, whichever way the content is then found."""
+"""Remove what is never content: navigation, footers, dialogs and text that is only for screen readers."""
 
 from collections.abc import Container
 
@@ -25,13 +25,13 @@ def remove_landmarks(body: Element, classes: set[str]) -> None:
 
 
 def remove_out_of_sight(root: Element, classes: Container[str] = _FOR_SCREEN_READERS) -> None:
-    """`classes` are those that the page has, if known: each that is searched for costs time."""
+    """Passing the page's `classes` saves searching for those that it lacks."""
     named = (f".{name}" for name in _FOR_SCREEN_READERS if name in classes)
     root.remove(", ".join([f":is(span, p):is({HIDDEN}), [role=tooltip]", *named]))
 
 
 def is_attached(element: Element) -> bool:
-    """False inside something already removed, which need not be searched again."""
+    """False if the element, or one around it, has been removed from the page."""
     return element.closest("body") is not None
 
 

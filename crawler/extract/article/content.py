@@ -26,5 +26,5 @@ class MainContent(msgspec.Struct):
     pictures: list[str] = []
     """The URLs of the content's pictures, in order."""
     links: list[str] = []
-    """Where its links lead, as the page spells it. Empty where `text` shows that."""
+    """The `href` of each link in the content. Empty for Markdown, whose `text` has them."""
     outline: list[Heading] = []

@@ -45,11 +45,9 @@ MONTHS = {
     for length in (3, 4, None)
     if name[:length] != "jui"
 }
-_DAY, _NAME, _YEAR = (
-    r"(?<![\d.])(?P<day>[0-3]?\d)",
-    r"(?P<month>[^\W\d]{3,12})",
-    r"(?P<year>(?:19|20)\d\d)(?!\d)",
-)
+_DAY = r"(?<![\d.])(?P<day>[0-3]?\d)"
+_NAME = r"(?P<month>[^\W\d]{3,12})"
+_YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _SPELLINGS = tuple(
     re.compile(pattern)
     for pattern in (
@@ -63,7 +61,7 @@ _SPELLINGS = tuple(
 )
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})[a-z]*\W*$", re.IGNORECASE | re.ASCII)
-_MAY_HOLD_DATE = re.compile(r"\d\d(?:(?<=19|20)\d\d|\.\d\d\.\d\d)")  # With a plain start it is sought faster.
+_MAY_HOLD_DATE = re.compile(r"\d\d(?:(?<=19|20)\d\d|\.\d\d\.\d\d)")  # `re` finds a leading `\d` quickly.
 _IN_URL = re.compile(r"/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?!\d)")
 _MODIFIED = re.compile(
     r"updat|modif|aktualis|geändert|mis à jour|actualiz|änderung|обновл|更新|edited|revised|generated|clock",
@@ -75,18 +73,17 @@ _PUBLISHED = re.compile(
 )
 _LOWER_CASE_WORD = re.compile(r" (?!del? )[a-zà-ÿа-я]{2,}\b(?![.:]\w)")
 _OPENING = re.compile(r".{4,45}?\d(?:\)(?![,.;])| [-–—|] )")
-_LONGEST_LINE = 80
+_LONGEST_LINE, _LONGEST_LABEL = 80, 25
+_LINES_NEAR_HEADING = 15
+_DAYTIME = range(8, 20)  # Hours in UTC at which most publishers' calendars show the same day.
 
 
 def find_date(declared: Declared, byline: Byline, url: str) -> str | None:
     read = partial(parse_date, language=declared.language)
-    claims = [
-        *declared.meta(*_META[:1]),
-        *_in_json_ld(declared, "datePublished", "dateCreated"),
-        *declared.meta(*_META[1:]),
-    ]
+    in_json_ld = _in_json_ld(declared, "datePublished", "dateCreated")
+    claims = [*declared.meta(_META[0]), *in_json_ld, *declared.meta(*_META[1:])]
     if stated := next(filter(None, map(read, claims)), None):
-        return _corrected(stated, declared, byline, url, read)
+        return _checked_against_page(stated, declared, byline, url, read)
     found = chain(_shown_dates(declared, byline, url, read), _last_resorts(declared, byline, read))
     return next(filter(None, found), None)
 
@@ -95,10 +92,10 @@ def _in_json_ld(declared: Declared, *keys: str) -> list[str]:
     return declared.names([work.get(key) for key in keys for work in declared.works + declared.things])
 
 
-def _corrected(stated: str, declared: Declared, byline: Byline, url: str, read: Reader) -> str:
-    if stated.endswith("+00:00") and (hour := int(stated[11:13])) not in range(8, 20):
+def _checked_against_page(stated: str, declared: Declared, byline: Byline, url: str, read: Reader) -> str:
+    if stated.endswith("+00:00") and (hour := int(stated[11:13])) not in _DAYTIME:
         # Near midnight in UTC, the publisher's own calendar may show the day before or after.
-        local = (date.fromisoformat(stated[:10]) + timedelta(1 if hour >= 20 else -1)).isoformat()
+        local = (date.fromisoformat(stated[:10]) + timedelta(1 if hour >= _DAYTIME.stop else -1)).isoformat()
         if (first := next(filter(None, _shown_dates(declared, byline, url, read)), "")).startswith(local):
             return first
     # Some systems declare the day on which the whole site was last built. The byline then shows an earlier one.
@@ -115,24 +112,24 @@ def _shown_dates(declared: Declared, byline: Byline, url: str, read: Reader) -> 
     yield from _line_dates(byline.beside(), read)
     yield from map(read, declared.meta(*sorted(filter(_OTHER_META.search, declared.tags)), *_VAGUE_META))
     after = byline.after()
-    yield from _line_dates(chain(islice(after, 15), byline.before(), after), read)
+    yield from _line_dates(chain(islice(after, _LINES_NEAR_HEADING), byline.before(), after), read)
     # A script may describe other pages too, so its date counts only if it is the only one.
     if len(in_scripts := {stamp[:10] for stamp in declared.dates_in_scripts()}) == 1:
         yield read(in_scripts.pop())
 
 
 def _last_resorts(declared: Declared, byline: Byline, read: Reader) -> Iterator[str | None]:
-    """Many publishers show only the date of an article's latest version. A manual's is just that of its build."""
+    """The date of the last change, for articles only. On a manual it would be the day of the build."""
     if declared.of_type("Article", "Posting") or "article" in declared.meta("og:type"):
         yield from _marked_dates(byline, read, modified=True)
-        yield from (read(line) for line in byline.beside() if _MODIFIED.search(line, 0, 25))
+        yield from (read(line) for line in byline.beside() if _MODIFIED.search(line, 0, _LONGEST_LABEL))
         yield from map(read, [*_in_json_ld(declared, "dateModified"), *declared.meta(*_MODIFIED_META)])
 
 
 def _marked_dates(byline: Byline, read: Reader, *, modified: bool) -> Iterator[str | None]:
     for element in byline.marked(_MARKED_TAGS, _MARKED_NAMES, _may_hold_date):
         names, text = names_of(element), squeeze(element.text)
-        if modified == bool("publish" not in names and _MODIFIED.search(f"{names} {text[:25]}")):
+        if modified == bool("publish" not in names and _MODIFIED.search(f"{names} {text[:_LONGEST_LABEL]}")):
             found = read(_stamp(element)) or read(text)
             yield None if found and _is_in_prose(element) else found
 
@@ -149,13 +146,14 @@ def _stamp(element: Element) -> str:
 def _line_dates(lines: Iterable[str], read: Reader) -> Iterator[str | None]:
     label = ""
     for line in lines:
-        if _MAY_HOLD_DATE.search(line, 0, _LONGEST_LINE) and not (len(label) < 25 and _MODIFIED.search(label)):
+        has_date = _MAY_HOLD_DATE.search(line, 0, _LONGEST_LINE)
+        if has_date and not (len(label) < _LONGEST_LABEL and _MODIFIED.search(label)):
             yield read(_dateline(line))
         label = line
 
 
 def _is_in_prose(element: Element) -> bool:
-    """Such a date is when something happened, not when it was written about."""
+    """A date in a sentence says when something happened, not when the page was published."""
     paragraph = element.parent
     if not isinstance(paragraph, Element) or paragraph.tag != "p" or element.attr("itemprop"):
         return False
@@ -171,7 +169,7 @@ def _dateline(line: str) -> str:
     if len(line) > _LONGEST_LINE or _is_sentence(line):
         opening = _OPENING.match(line)
         line = opening[0] if opening else ""
-    return "" if _is_sentence(line) or _MODIFIED.search(line, 0, 25) else line
+    return "" if _is_sentence(line) or _MODIFIED.search(line, 0, _LONGEST_LABEL) else line
 
 
 def parse_date(text: str, language: str) -> str | None:
@@ -182,13 +180,13 @@ def parse_date(text: str, language: str) -> str | None:
         moment = datetime.fromisoformat(text)
     except ValueError:
         matches = sorted(filter(None, (spelling.search(text) for spelling in _SPELLINGS)), key=re.Match.start)
-        return next(filter(None, (_spelled(match, language) for match in matches)), None)
+        return next(filter(None, (_date_of_match(match, language) for match in matches)), None)
     if not date(1970, 1, 1) < moment.date() < date(2100, 1, 1):  # what an unset field prints
         return None
     return moment.isoformat(timespec="seconds") if ":" in text else moment.date().isoformat()
 
 
-def _spelled(match: re.Match[str], language: str) -> str | None:
+def _date_of_match(match: re.Match[str], language: str) -> str | None:
     year, day = int(match["year"]), int(match["day"])
     month = int(match["month"]) if match["month"].isdecimal() else MONTHS.get(match["month"].lower(), 0)
     if match.groupdict().get("slash") and day <= 12:

@@ -13,14 +13,14 @@ from crawler.core.urls import origin_of
 from crawler.extract.article.words import key_of, squeeze
 from crawler.extract.html import Document, Element
 
-Thing = dict[str, Any]
+Thing = dict[str, Any]  # An object in JSON-LD.
 
 _WORKS = ("Article", "Posting", "Recipe", "Report", "Question", "HowTo", "Review")
 _DATE_IN_SCRIPT = re.compile(r"""ublish(?:ed)?_?(?:[aA]t|[dD]ate)?" ?: ?"(\d{4}-\d\d-\d\d)""")
 _BEFORE_JSON = re.compile(r"^(?:[\s/*]|<!\[CDATA\[|<!--)*+")
 _FRONT_PAGE = re.compile(r"\w+://[^/?]*(?:/[\w-]{2}(?:-\w\w)?)?/?(?:index\.\w+)?")  # perhaps of one language
 _DECODER = json.JSONDecoder(strict=False)  # raw line breaks in strings are common
-_LONGEST_VALUE = 1000
+_LONGEST_VALUE, _MOST_SITE_NAMES, _SHORT_WORD = 1000, 20, 8
 
 
 class Declared:
@@ -38,12 +38,12 @@ class Declared:
         self.json_ld = [(_json(text), len(text)) for text in texts]  # Each script's value, and its length.
         self.things = list(_things([value for value, _ in self.json_ld]))
         self._by_id = {thing["@id"]: thing for thing in self.things if isinstance(thing.get("@id"), str)}
-        # The things that may be this page, the likeliest first.
+        # The JSON-LD objects that may describe this page, the likeliest first.
         self.works = self.of_type(*_WORKS) + self.of_type("Page", "CreativeWork", "VideoObject")
         self.language = ((document.root and document.root.attr("lang")) or "").lower()
         names = self.meta("og:site_name", "application-name")
         names += self.names(self.of_type("WebSite") + [work.get("publisher") for work in self.works])
-        self.site_keys = {*map(key_of, names[:20]), *_keys_of_host(origin_of(url))} - {""}
+        self.site_keys = {*map(key_of, names[:_MOST_SITE_NAMES]), *_keys_of_host(origin_of(url))} - {""}
         self._url = url
 
     @property
@@ -88,11 +88,11 @@ def _keys_of_host(origin: str) -> tuple[str, ...]:
 def names_site(text: str, site_keys: set[str]) -> bool:
     """Whether the text is the site's name, give or take a short word."""
     key = key_of(text)
-    return key in site_keys or any(len(site) > 3 and site in key and len(key) <= len(site) + 8 for site in site_keys)
+    return key in site_keys or any(site in key and len(site) >= max(4, len(key) - _SHORT_WORD) for site in site_keys)
 
 
 def tidy(text: str) -> str:
-    """Publishing systems often escape these values twice, and JSON can carry half a surrogate pair."""
+    """A declared value as one line. It is often escaped twice, and JSON can carry half a surrogate pair."""
     text = text[:_LONGEST_VALUE]
     if "&" in text or not text.isascii():
         text = unescape(text.encode(errors="ignore").decode()).replace("\xad", "")

@@ -10,25 +10,25 @@ from crawler.extract.article.words import length_of, prose_length, squeeze
 from crawler.extract.html import Element
 from crawler.extract.tree import HEADING_TAGS
 
-# How many times as long as the article a page's prose may be. The model and a generator's mark can tell an article
-# from long comments and teasers. A rule that goes by the page's shape can't.
-_MOST_TIMES, _MOST_TIMES_BY_SHAPE = 50, 4
+# The content is in doubt if the page's prose is this many times as long. The model and a generator's mark can tell
+# an article from long comments, so they get more room than a guess from the page's shape.
+_MOST_TIMES, _MOST_TIMES_FOR_GUESS = 50, 4
 _LEAST_PROSE = 60  # in characters: less is no better than a bare headline
 
 
-def holds_enough(content: Element, page_length: int, *, is_guess: bool) -> bool:
-    """True if the page's text is too short to call `content` into doubt. As a rule the first few lines tell."""
-    enough = _headline_length(content) + page_length / (_MOST_TIMES_BY_SHAPE if is_guess else _MOST_TIMES)
-    return any(length > enough for length in accumulate(map(len, map(squeeze, content.stripped_strings))))
-
-
-def wider_content(content: Element, uncut: Element, classes: set[str], title: str, *, is_guess: bool) -> Element | None:
+def wider_content(
+    content: Element, uncut: Element, classes: set[str], title: str, page_length: int, *, is_guess: bool
+) -> Element | None:
     """The whole page less its furniture, if `content` holds too little of that. `uncut` is a copy of the body."""
-    length = length_of(content) - _headline_length(content)
+    most_times, headline_length = _MOST_TIMES_FOR_GUESS if is_guess else _MOST_TIMES, _headline_length(content)
+    enough = headline_length + page_length / most_times
+    if any(length > enough for length in accumulate(map(len, map(squeeze, content.stripped_strings)))):
+        return None  # Most pages end here, after their first few lines.
+    length = length_of(content) - headline_length
     is_bare = not length and content.select_one("img") is None
-    if not is_bare and content.matches(POST_BODY):  # A post is whole, however many readers answer it.
+    if not is_bare and content.matches(POST_BODY):  # The rest of the page is likely to be comments.
         return None
-    least = _LEAST_PROSE if is_bare else max(LONG_TEXT, length * (_MOST_TIMES_BY_SHAPE if is_guess else _MOST_TIMES))
+    least = _LEAST_PROSE if is_bare else max(LONG_TEXT, length * most_times)
     if prose_length(uncut) <= least:
         return None
     headline = find_headlines(uncut, title).own

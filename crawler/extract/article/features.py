@@ -10,11 +10,11 @@ from crawler.extract.article.blocks import Layout
 from crawler.extract.article.spans import IN_ARTICLE, IN_COMMENTS, MARK_COUNT, PAGE_MARKS, Floats, Spans, array_of
 from crawler.extract.article.vocabulary import Bags, Indices, code_points
 
-# Single rows, and tables of several.
+# Each item is one feature's row, or a table of several.
 Rows = list[NDArray[Any]]
 
-_LEVELS = 10
-_OPENING = 64
+_LEVELS = 10  # How many ancestors of a block are looked at.
+_OPENING, _SHORTEST_PROSE = 64, 60  # In characters.
 _LONGEST_PRICE, _LONGEST_CARD, _FEWEST_CARDS = 100, 1500, 3
 _NEAR_HEADLINE, _FIRST_SCREEN = 25, 60  # in blocks
 _OWN_TAGS = ("p", "li", "h1", "h2", "h3 h4 h5 h6", "td th", "div")
@@ -41,7 +41,7 @@ _HAN_LENGTH = 3
 class BlockFeatures:
     """A page's blocks as arrays. Rows are features and columns are blocks throughout.
 
-    Most pages are so short that a call of numpy costs more than its arithmetic, so like rows are made together.
+    On most pages a numpy call costs more than its arithmetic, so similar rows are computed in one call.
     """
 
     def __init__(self, layout: Layout, title: str) -> None:
@@ -56,8 +56,9 @@ class BlockFeatures:
         self._around_headline = self.spans.around(self.headline)
         marks = self.spans.marks(self._around_headline)[self.spans.of_block].astype("<u4", copy=False)
         self._marks = np.unpackbits(marks.view(np.uint8).reshape(-1, 4), 1, MARK_COUNT, "little").T
-        # Comments may be far longer than what they are about.
-        self._prose = (self.length - self._links) * (self.length > 60) * _PROSE_WEIGHTS.take(self._marks[IN_COMMENTS])
+        # Comments count for less, as they may be far longer than the article.
+        weights = _PROSE_WEIGHTS.take(self._marks[IN_COMMENTS])
+        self._prose = (self.length - self._links) * (self.length > _SHORTEST_PROSE) * weights
         self._span_sums = self.spans.over_blocks(
             self.length, self._prose, self._links, self._is_price,
             self._pictures, self._has_tag[_PARAGRAPH], self._on_topic,
@@ -103,7 +104,7 @@ class BlockFeatures:
         ]
 
     def _read_words(self, texts: list[str], title: str) -> NDArray[Any]:
-        """Number each block's first words. Returns how much they are like the title's."""
+        """Set `words` to the codes of each block's first words. Returns how like the title each block is."""
         bags = Bags([*[f"{text[:_OPENING]} {text[-1]}" for text in texts], " ".join(_LONG_WORD.findall(title))])
         self.words, topic = bags.codes[: bags.starts[-1]], bags.codes[bags.starts[-1] :]
         self.word_starts, self.word_counts = bags.starts[:-1], bags.sizes[:-1]
@@ -155,7 +156,7 @@ class BlockFeatures:
             self._has_tag,
             self._pictures,
             _padded(self._pictures)[3:-1],
-            self.for_all(own_prose[best] / self._all_prose),
+            self._for_all(own_prose[best] / self._all_prose),
             self._depth[spans.of_block] - self._depth[best],
             path_count,
             self._path_length / self._total,
@@ -191,13 +192,13 @@ class BlockFeatures:
             beside[:, 1:-3],
             beside[0, 4:],
             beside[0, :-4],
-            self.for_all(
+            self._for_all(
                 self.count, total, self._span_links[0] / total, self._all_prose / total, *name_shares.tolist()
             ),
         ]
 
     def _card_rows(self) -> Rows:
-        """A card is one of several like boxes with a link. Cards are a listing's content, and a product's clutter."""
+        """Cards are repeated boxes with a link: content on a listing, and clutter on a product's page."""
         headline = self.headline
         is_card = (self._twins >= _FEWEST_CARDS) & (self._span_count > 1) & (self._span_length < _LONGEST_CARD)
         twins = self._twins * (is_card & (self._span_links > 0))
@@ -208,7 +209,7 @@ class BlockFeatures:
         passed = self._since_headline(own_prices, in_offer, in_card, self._prose * ~in_card)
         later_offers = in_offer[headline + 1 :].nonzero()[0]
         screen = slice(headline, headline + _FIRST_SCREEN)
-        page = self.for_all(
+        page = self._for_all(
             np.count_nonzero(own_prices[max(headline - 3, 0) : headline + _NEAR_HEADLINE]),
             in_offer @ self.length / self._total,
             in_card @ self.length / self._total,
@@ -244,7 +245,7 @@ class BlockFeatures:
     def _over_path(self, values: Floats) -> NDArray[Any]:
         return np.bincount(self._path, values)[self._path]
 
-    def for_all(self, *values: SupportsFloat) -> Floats:
+    def _for_all(self, *values: SupportsFloat) -> Floats:
         """Rows of what is true of the whole page."""
         return np.array(values, np.float32).repeat(self.count)
 

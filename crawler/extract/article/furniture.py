@@ -36,7 +36,7 @@ _MASTHEAD = frozenset({"header", "siteheader", "pageheader", "mainheader", "mast
 _CONTENT = frozenset({"price", "footnote", "footnotes", "note", "topic", "admonition", "highlight", "language"})
 _PARTS_OF_A_TEXT = frozenset({"chapter", "section", "subsection", "subsubsection", "sect"})
 _ASKS_READERS = frozenset({"comments", "respond", "cookie", "cookies", "consent"})
-_MODIFIERS = frozenset({"has", "with", "no", "is", "tag", "category"})
+_MODIFIERS = frozenset({"has", "with", "no", "is", "tag", "category"})  # `has-sidebar` is no sidebar.
 _CONTENTS_TABLE = re.compile(r"(?:^| )(?:toc|table of contents|on this page)(?: |$)")
 _SENTENCE_END = re.compile(r"[.!?:](?:\s|$)|[。！？।]")
 _ASKS_FOR_A_VOTE = re.compile(
@@ -45,7 +45,7 @@ _ASKS_FOR_A_VOTE = re.compile(
 )
 _LONGEST_VOTE = 200
 _SHORTEST_TEXT, _LONGEST_MOTTO = 50, 80
-_NEIGHBOURS = 30
+_NEIGHBOURS, _LONGEST_NAMES = 30, 200
 _TEXT_BLOCKS = frozenset({"p", "pre", *HEADING_TAGS})
 
 
@@ -60,26 +60,22 @@ class Role(Enum):
 
 
 def remove_furniture(root: Element, headline: Element | None = None, *, is_all_text: bool = False) -> None:
-    """`is_all_text` says that the root holds no part of the page's layout, so that no name counts by itself."""
+    """With `is_all_text` the root is known to hold only content, so a class name alone removes nothing."""
     suspects = [
-        (element, name)
+        (element, role)
         for element in root.iter_elements(CONTAINERS)
-        if (name := _role_of(element.tag, element.attr("class"), (id_ := element.attr("id")) and _short_id(id_)))
+        if (role := _role_of(element.tag, element.attr("class"), (id_ := element.attr("id")) and _short_id(id_)))
     ]
     if suspects:
-        main_text = _MainText(root, headline, [element for element, _ in suspects])
+        text = _MainText(root, headline, [element for element, _ in suspects])
         # Only the first header can be the site's; later ones head the page's own parts.
-        masthead = next((element for element, name in suspects if name is Role.MASTHEAD), None)
+        masthead = next((element for element, role in suspects if role is Role.MASTHEAD), None)
         is_the_sites = masthead and root.tag == "body" and not masthead.closest(f"{MAIN}, article, section")
         if masthead and is_the_sites and (not is_all_text or _acts_as_furniture(masthead, Role.MASTHEAD)):
-            _remove_masthead(masthead, main_text)
-        for element, name in suspects:
-            is_exempt = name is Role.MASTHEAD or (is_all_text and name is Role.POST_PART)
-            if (
-                not is_exempt
-                and is_attached(element)
-                and _is_furniture(element, name, main_text, is_all_text=is_all_text)
-            ):
+            _remove_masthead(masthead, text)
+        for element, role in suspects:
+            is_exempt = role is Role.MASTHEAD or (is_all_text and role is Role.POST_PART)
+            if not is_exempt and is_attached(element) and _is_furniture(element, role, text, is_all_text=is_all_text):
                 element.decompose()
     _remove_vote(root)
     root.remove(f"{HIDDEN}, {_BUTTONS}")
@@ -87,12 +83,12 @@ def remove_furniture(root: Element, headline: Element | None = None, *, is_all_t
 
 def is_plain_text(element: Element) -> bool:
     """Neither named as furniture nor mostly links."""
-    name = _role_of(element.tag, element.attr("class"), _short_id(element.attr("id") or ""))
-    return name in (None, Role.MASTHEAD) and not is_mostly_links(element)
+    role = _role_of(element.tag, element.attr("class"), _short_id(element.attr("id") or ""))
+    return role in (None, Role.MASTHEAD) and not is_mostly_links(element)
 
 
 class _MainText:
-    """The headline and the bulk of the text. A name on what holds either tells the layout or the subject."""
+    """Finds the boxes that hold the headline or most of the text. These stay, whatever their names suggest."""
 
     def __init__(self, root: Element, headline: Element | None, suspects: list[Element]) -> None:
         self.root = root
@@ -126,14 +122,16 @@ class _MainText:
 
 
 def _short_id(id_: str) -> str | None:
-    """Its words. Longer ids are made from headings and say what a section is about, not what it is."""
-    words = [] if id_.isupper() else name_words(id_[:200])
+    """The id's words, if it has at most two. Longer ids are made from headings, and name a subject, not a role."""
+    words = [] if id_.isupper() else name_words(id_[:_LONGEST_NAMES])
     return " ".join(words) if len(words) <= 2 else None
 
 
 @lru_cache(maxsize=4096)
 def _role_of(tag: str, classes: str | None, id_words: str | None) -> Role | None:
-    names = [name_words(name) for name in (classes or "")[:200].split() if "[" not in name and ":" not in name]
+    names = [
+        name_words(name) for name in (classes or "")[:_LONGEST_NAMES].split() if "[" not in name and ":" not in name
+    ]
     names.append((id_words or "").split())
     words = [word for name in names if _MODIFIERS.isdisjoint(name[:1]) for word in name]
     if not _CONTENT.isdisjoint(words):
@@ -149,23 +147,20 @@ def _role_of(tag: str, classes: str | None, id_words: str | None) -> Role | None
     return Role.MASTHEAD if tag == "header" or any("".join(name) in _MASTHEAD for name in names) else None
 
 
-def _is_furniture(element: Element, name: Role, main_text: _MainText, *, is_all_text: bool) -> bool:
-    if (
-        main_text.has_headline(element)
-        or main_text.has_most_text(element)
-        or element.closest("pre")
-        or element.attr(PLAIN_FORM)
-    ):
+def _is_furniture(element: Element, role: Role, main_text: _MainText, *, is_all_text: bool) -> bool:
+    if main_text.has_headline(element) or main_text.has_most_text(element):
         return False
-    if name is Role.CONTENTS_TABLE:
+    if element.closest("pre") or element.attr(PLAIN_FORM):
+        return False
+    if role is Role.CONTENTS_TABLE:
         return _repeats_the_headings(element, main_text.root)
     if _is_a_section(element):
         return False
-    return not (is_all_text or _is_amid_text(element)) or _acts_as_furniture(element, name)
+    return not (is_all_text or _is_amid_text(element)) or _acts_as_furniture(element, role)
 
 
 def _is_about_other_text(box: Element) -> bool:
-    """Readers' comments, a plea for consent and a legal notice may well be longer than the text beside them."""
+    """Readers' comments, a cookie banner and a legal notice may well be longer than the text beside them."""
     if "©" in box.text[:LONG_TEXT] or box.select_one(".comment") or len(box.find_all("time", limit=2)) > 1:
         return True
     return not _ASKS_READERS.isdisjoint(name_words(names_of(box))) and box.select_one("form, button, time") is not None
@@ -180,7 +175,7 @@ def _repeats_the_headings(table: Element, root: Element) -> bool:
 
 
 def _is_a_section(element: Element) -> bool:
-    """A manual's section has its subject for an id, though that be cookies or comments."""
+    """Whether it is a section of a manual, whose id may be `cookies` or `comments` because that is its subject."""
     id_ = element.attr("id")
     heading = element.select_one(HEADINGS) if id_ else None
     if heading is None:
@@ -194,7 +189,7 @@ def _is_a_section(element: Element) -> bool:
 
 
 def _is_amid_text(element: Element) -> bool:
-    """As opposed to standing beside the text, in the page's layout."""
+    """Whether it stands among paragraphs or in a table of data, and not in the page's layout."""
     if element.tag == "td" or element.parent is None:
         table = element.closest("table")
         return table is not None and any(row.select_one("th") for row in islice(table.iter_elements("tr"), 2))
@@ -209,7 +204,7 @@ def _is_text(node: object) -> bool:
     return isinstance(node, Element) and (node.tag in _TEXT_BLOCKS or node.attr("class") in ("para", "paragraph"))
 
 
-def _acts_as_furniture(element: Element, name: Role) -> bool:
+def _acts_as_furniture(element: Element, role: Role) -> bool:
     """Amid the text a name is not enough: books call their boxes `sidebar`."""
     if element.tag == "form" or element.select_one("form, .comment, [class*=related-post]"):
         return True
@@ -219,16 +214,14 @@ def _acts_as_furniture(element: Element, name: Role) -> bool:
         return True
     if length_of(element) > LONG_TEXT:
         return False
-    is_picture = element.select_one("figure, img:not(a img)") is not None
-    return (
-        name is Role.PROMOTION
-        or "©" in element.text
-        or not (is_picture or element.tag == "td" or _SENTENCE_END.search(element.text))
-    )
+    if role is Role.PROMOTION or "©" in element.text:
+        return True
+    is_picture = element.select_one("figure, img:not(a img)")
+    return not (is_picture or element.tag == "td" or _SENTENCE_END.search(element.text))
 
 
 def _remove_masthead(masthead: Element, main_text: _MainText) -> None:
-    """Its heading stays if the page has no other of that rank, unless it is a link, as a site's name is."""
+    """Remove the site's header. Its heading stays if it is the page's only one of that level, and is no link."""
     heading = main_text.headline if main_text.has_headline(masthead) else None
     if main_text.has_most_text(masthead) or (heading and _opens_the_text(masthead, heading)):
         return
@@ -240,7 +233,7 @@ def _remove_masthead(masthead: Element, main_text: _MainText) -> None:
 
 
 def _opens_the_text(masthead: Element, headline: Element) -> bool:
-    """As opposed to heading a site, with at most a motto and a menu."""
+    """Whether the header has an introduction to the text. A site's header has at most a motto and a menu."""
     return not is_logo(headline) and sum(map(prose_length, masthead.iter_elements("p"))) > _LONGEST_MOTTO
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from crawler.extract.article.words import shows_text, squeeze
+from crawler.core.control_characters import has_controls
+from crawler.extract.article.words import one_line, shows_text
 from crawler.extract.html import Element, Node
 from crawler.extract.tree import HEADING_TAGS
 from crawler.items import Heading
@@ -36,15 +37,15 @@ def _outline(headings: Iterable[Element], anchors: dict[Element, str]) -> list[H
     return [
         {"level": int(heading.tag[1]), "text": text, "anchor": anchors.get(heading)}
         for heading in headings
-        if (text := squeeze(heading.text)) and len(text) <= _LONGEST_TEXT
+        if (text := one_line(heading.text)) and len(text) <= _LONGEST_TEXT
     ]
 
 
 def _anchors(originals: Iterable[tuple[Element, Element]]) -> dict[Element, str]:
-    """Each heading comes with its like in a tree that is still whole."""
-    owners: dict[str, Element] = {}  # A name that is used twice leads to its first place.
+    """Each pair is a heading, and the same heading in a tree from which nothing has been cut."""
+    owners: dict[str, Element] = {}  # A browser goes to the first element with a name.
     for heading, original in originals:
-        if anchor := _anchor(original):
+        if (anchor := _anchor(original)) and not has_controls(anchor):
             owners.setdefault(anchor, heading)
     return {heading: anchor for anchor, heading in owners.items()}
 

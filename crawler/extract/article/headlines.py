@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from crawler.extract.article.words import is_mostly_links, key_of, length_of, names_of, prose_length
 from crawler.extract.html import Element
-from crawler.extract.tree import HEADING_TAGS, MAIN, first_element
+from crawler.extract.tree import HEADING_TAGS, MAIN, elements_in, first_element
 
 SEPARATOR = re.compile(r"( (?:[-–—·•»«›‹>/~:⋆*←→]|::|--|//|>>) |\s*[|｜]+\s*|: |(?<=[\u3000-\uffef])[_-])")
 SECTION_NUMBER = re.compile(r"\s*\d\d?\.(?:\d\d?\.?)*\s+")
 CONTENT = f"{MAIN}, article"
 
-# As in "Page (Site)", "[Site] Page" and "Page, Site". They part a sentence as often, so only headings can confirm them.
+# As in "Page (Site)", "[Site] Page" and "Page, Site". Sentences have these too, so a heading must confirm the split.
 _WEAK_SEPARATOR = re.compile(r" \((?=.*\)$)|\] |, (?=[^,]*$)")
 HOME_PAGE = re.compile(r"(?:https?://[^/]+/?|/|(?:\.\./)*\.\./?)(?:index\.\w+)?")
 _LOGO = re.compile(r"logo|site-?(?:title|name)|blog-?(?:title|name)|menu-title|brand", re.IGNORECASE)
@@ -22,9 +22,10 @@ _MENU = "nav:not(.breadcrumb, .breadcrumbs), header ul, #header ul"
 _MOST_HEADINGS, _MOST_PARTS, _LONGEST_HEADING = 30, 8, 1000
 LINK_AWAY = "a[href]:not([href^='#'])"
 _MOST_WORDS_IN_A_NAME = 6
-# The prose that a banner may have. Most titles end with the site's name, so a heading that shows the end may have more.
+# The most prose between a site's name and the headline. The second holds if the name is the last part of `<title>`.
 _LONGEST_MOTTO, _LONGEST_BLURB = 120, 400
 _FEWEST_MENU_LINKS = 3
+_LEAST_MATCH, _LEAST_MATCH_OF_H1 = 0.8, 0.5
 
 
 class Headlines(NamedTuple):
@@ -48,7 +49,7 @@ class _Heading(NamedTuple):
 
 
 def find_headlines(body: Element, title: str) -> Headlines:
-    """`<title>` may name the site at either end, but the page names it first: in a banner, above the headline."""
+    """In `<title>` the site's name may come first or last. In the body it comes first, above the headline."""
     pieces = SEPARATOR.split(title)[: 2 * _MOST_PARTS : 2]
     pieces = pieces if len(pieces) > 1 else _WEAK_SEPARATOR.split(title, maxsplit=1)
     parts = list(filter(None, map(key_of, pieces)))
@@ -72,11 +73,10 @@ def find_headlines(body: Element, title: str) -> Headlines:
 
 
 def _shows_site(heading: _Heading, parts: list[str], body: Element, *, is_first: bool) -> bool:
-    """By its own signs: it is a logo, has the site's menu under it, or shows neither end of `<title>`."""
+    """Whether it names the site or a section: it is a logo, stands over the menu, or shows the middle of `<title>`."""
     element = heading.element
-    is_section = (
-        heading.parts.isdisjoint((parts[0], parts[-1])) and element.tag != "h1" and not element.closest(CONTENT)
-    )
+    shows_middle = heading.parts.isdisjoint((parts[0], parts[-1]))
+    is_section = shows_middle and element.tag != "h1" and not element.closest(CONTENT)
     return is_short(element.text) and (is_section or is_logo(element) or (is_first and _heads_a_menu(element, body)))
 
 
@@ -86,8 +86,8 @@ def is_short(name: str) -> bool:
 
 
 def _parts_shown(heading: str, tag: str, parts: list[str]) -> set[str]:
-    """Either may add a little, such as a chapter's number or a version. A lower heading must match more closely."""
-    least_share = 0.5 if tag == "h1" else 0.8
+    """The parts of `<title>` that match the heading, give or take a number or a version. An `h1` may differ more."""
+    least_share = _LEAST_MATCH_OF_H1 if tag == "h1" else _LEAST_MATCH
     inside = {part for part in parts if part in heading}
     if inside and sum(map(len, inside)) >= least_share * len(heading.lstrip(digits)):
         return inside
@@ -109,7 +109,7 @@ def _is_banner_above(earlier: _Heading, later: _Heading, parts: list[str], title
         is_rival = later.parts.isdisjoint(earlier.parts) and not (
             second.tag > first.tag and (is_subtitle or first.closest(CONTENT))
         )
-    else:  # A reworded headline needs a further sign that the first heading is none.
+    else:  # The later one is not in `<title>`, so more must speak against the earlier.
         is_rival = bool(later.key) and first.tag == second.tag == "h1" and not first.closest(CONTENT)
         is_rival = is_rival and (parts[-1] in earlier.parts or first.select_one(LINK_AWAY) is not None)
     if not is_rival or second.closest("nav, aside, footer"):
@@ -124,7 +124,7 @@ def _heads_a_menu(heading: Element, body: Element) -> bool:
         return False
     if body.select_one(_BANNER) not in (banner, *banner.ancestors):  # Later headers are those of the page's parts.
         return False
-    after = [*banner.select("h1, h2, nav, ul"), *islice((n for n in banner.next_siblings if type(n) is Element), 1)]
+    after = [*banner.select("h1, h2, nav, ul"), *islice(elements_in(banner.next_siblings), 1)]
     return heading in after and any(map(_is_menu, after[after.index(heading) + 1 :]))
 
 

@@ -27,12 +27,13 @@ _ROW = Struct(f"{len(KINDS)}d")
 _LETTERS_ONLY = bytes(byte if chr(byte).isalpha() or byte > 127 else 32 for byte in range(256))
 _WORD = re.compile(r"[^\W\d_]+|\d")
 _CURRENCY_SIGNS = "$€£¥₹₽"
-_OPENING = 600
+_OPENING, _LONG_LINE, _SHORT_LINE = 600, 150, 50  # In characters.
 _FORUM_WORDS = frozenset(
     word + ending for word in ("forum", "thread", "topic", "discussion", "answer", "message") for ending in ("", "s")
 )
 _LEAD_OF_A_FORUM = 1.1
-# Clues from `_shape`: four lines; a long line; half links, or three linked headings, articles or prices.
+# Clues from `_shape`. "lines 0" means four lines or more, "prose 0" some long lines, and "links 3" half links.
+# The other signs of a listing mean at least three linked headings, articles or prices.
 _MANY_LINES, _SOME_PROSE = "lines 0", "prose 0"
 _MOSTLY_LINKS = "links 3"
 _SIGNS_OF_A_LISTING = (_MOSTLY_LINKS, "teasers 1", "articles 1", "prices 1")
@@ -55,9 +56,9 @@ class Scorer:
 
 
 def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool, has_byline: bool = False) -> str:
-    """`is_whole` says that the page marked its content, so that all of its links and prices are still there.
+    """`is_whole` says that a rule found the content, so the model has not cut its links and prices.
 
-    `has_byline` says that the content is one post's text, with an author and a date.
+    `has_byline` says that the content is one blog post, with an author and a date.
     """
     kinds, shape = list(KINDS), clues["shape"]
     if has_byline or _MANY_LINES not in shape or (is_whole and shape.isdisjoint(_SIGNS_OF_A_LISTING)):
@@ -75,7 +76,7 @@ def find_kind(clues: Clues, weights: Weights | None = None, *, is_whole: bool, h
 
 
 def is_forum_markup(clues: Clues, weights: Weights | None = None) -> bool:
-    """By the class names alone."""
+    """Whether the class names alone show a forum."""
     if _FORUM_WORDS.isdisjoint(clues["classes"]):
         return False
     *others, forum = _scorer(weights).scores({group: clues[group] for group in ("classes", "body")})
@@ -88,7 +89,7 @@ def scale(group: set[str]) -> float:
 
 
 def markup_clues(body: Element, classes: set[str]) -> Clues:
-    """Those that need neither the head, the URL nor the content, and so may help to find the content."""
+    """The clues that are known before the content is found, and so can help to find it."""
     return {"classes": _words(" ".join(classes)), "body": _words(body.attr("class") or "")}
 
 
@@ -101,12 +102,8 @@ def page_clues(url: str, declared: Declared, root: Element, plain: str) -> Clues
     place |= {f"slug {_size(''.join(parts[-1:]).count('-'))}", *(f"?{word}" for word in _WORD.findall(address.query))}
     said = {kind for thing in declared.things for kind in types_of(thing)}
     said |= {f"og {kind.lower()}" for kind in declared.meta("og:type")} | set(declared.tags)
-    return {
-        "url": place,
-        "declared": said,
-        "text": _words(f"{declared.title} {plain[:_OPENING]}"),
-        "shape": _shape(root, plain),
-    }
+    text = _words(f"{declared.title} {plain[:_OPENING]}")
+    return {"url": place, "declared": said, "text": text, "shape": _shape(root, plain)}
 
 
 def _shape(root: Element, plain: str) -> set[str]:
@@ -120,8 +117,8 @@ def _shape(root: Element, plain: str) -> set[str]:
         "length": length / 200,
         "lines": len(lines) / 4,
         "line": length / len(lines) / 8,
-        "prose": 16 * sum(line for line in lines if line > 150) / length,
-        "short": 16 * sum(line for line in lines if line < 50) / length,
+        "prose": 16 * sum(line for line in lines if line > _LONG_LINE) / length,
+        "short": 16 * sum(line for line in lines if line < _SHORT_LINE) / length,
         "links": 32 * sum(len(link.text.strip()) for link in parts["a"]) / length,
         "headings": 4000 * len(headings) / length,
         "teasers": sum(1 for heading in headings if any(link.text for link in heading.iter_elements("a"))),

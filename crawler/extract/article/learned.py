@@ -11,8 +11,8 @@ from crawler.extract.article.tables import holds_data
 from crawler.extract.html import Element
 from crawler.extract.tree import HEADING_TAGS
 
-# The chance that a block needs on a page of which the model is sure, and how fast that falls with doubt.
-_STRICT, _LAX, _LENIENCE = 0.78, 0.6, 3.5
+# The chance that a block needs to be kept, where the model is sure of the page. The bar falls as it is less sure.
+_LEAST_IN_ARTICLE, _LEAST_IN_LISTING, _CERTAINTY_EXPONENT = 0.78, 0.6, 3.5
 _LEAST_FOR_HEADING = 0.15
 
 
@@ -22,7 +22,7 @@ def prune(body: Element, title: str, clues: Clues, model: Model | None) -> None:
         features = BlockFeatures(layout, title)
         chances, of_kinds = (model or packaged_model()).chances(features, clues)
         keep: list[bool] = (chances >= _least_chance(chances, features.length, of_kinds)).tolist()
-        has_code = _keep_wholes(layout, keep)
+        has_code = _keep_or_drop_whole(layout, keep)
         keep_lists(layout, keep)
         _keep_headings(layout, keep, chances.tolist(), has_code=has_code)
         if layout.boxes[layout.blocks[features.headline].box].tag == "h1":
@@ -31,11 +31,12 @@ def prune(body: Element, title: str, clues: Clues, model: Model | None) -> None:
 
 
 def _least_chance(chances: Floats, length: Floats, of_kinds: Floats) -> float:
-    """Lower on a doubtful page, so that it is never left with nothing."""
+    """The chance that a block needs to be kept. At least one block always reaches it."""
     weight = chances**2 * length
-    doubt = (weight @ chances / (weight.sum() + 1e-9)) ** _LENIENCE
+    certainty = (weight @ chances / (weight.sum() + 1e-9)) ** _CERTAINTY_EXPONENT
     balanced = _best_f1(chances, length) / 2
-    by_kind = {"article": _STRICT * doubt, "listing": _LAX * doubt, "product": balanced, "forum": balanced}
+    article, listing = _LEAST_IN_ARTICLE * certainty, _LEAST_IN_LISTING * certainty
+    by_kind = {"article": article, "listing": listing, "product": balanced, "forum": balanced}
     return float(min(of_kinds @ [by_kind[kind] for kind in KINDS], chances.max()))
 
 
@@ -46,12 +47,12 @@ def _best_f1(chances: Floats, length: Floats) -> float:
     return float((2 * right / (length[order].cumsum() + right[-1])).max())
 
 
-def _keep_wholes(layout: Layout, keep: list[bool]) -> bool:
+def _keep_or_drop_whole(layout: Layout, keep: list[bool]) -> bool:
     """Code, data and callouts stay or go whole. True if the content has code, as a manual's does."""
     last_kept = len(keep) - 1 - keep[::-1].index(True)
     has_code = False
     for box in layout.boxes:
-        if box.tag in {"pre", "table", "blockquote"} and box.start < box.end and _is_one_whole(box):
+        if box.tag in {"pre", "table", "blockquote"} and box.start < box.end and _is_indivisible(box):
             blocks = layout.blocks[box.start : box.end]
             size = sum(len(block.text) for block in blocks)
             kept = sum(len(block.text) for at, block in enumerate(blocks, box.start) if keep[at])
@@ -62,14 +63,14 @@ def _keep_wholes(layout: Layout, keep: list[bool]) -> bool:
     return has_code
 
 
-def _is_one_whole(box: Box) -> bool:
+def _is_indivisible(box: Box) -> bool:
     return (
         holds_data(box.element) if box.tag == "table" else box.tag == "pre" or box.element.attr(PLAIN_FORM) == "callout"
     )
 
 
 def _keep_headings(layout: Layout, keep: list[bool], chances: list[float], *, has_code: bool) -> None:
-    """A heading belongs to its section, and a label to its panel."""
+    """Keep a heading or a tab's label if the block after it is kept."""
     for at in range(len(keep) - 2, -1, -1):
         if keep[at + 1] and not keep[at]:
             block = layout.blocks[at]

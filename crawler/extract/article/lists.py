@@ -22,5 +22,5 @@ def keep_lists(layout: Layout, keep: list[bool]) -> None:
 
 
 def _is_plain(box: Box) -> bool:
-    """A theme names its lists, dresses their items or links them to the page's headings. An author does not."""
+    """An author's list has no class of its own, and no pictures, dates or links to headings. A theme's list does."""
     return box.element.attr("class") in _EDITORS_CLASSES and box.element.select_one(_THEMES_PARTS) is None

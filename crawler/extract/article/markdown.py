@@ -1,7 +1,7 @@
 """Have turbohtml write Markdown, and correct it where GitHub would read it otherwise or an escape is needless.
 
-The corrections are for prose, so code and the targets of links are set aside meanwhile. Control characters stand in
-for markup, since the tree has none left.
+The corrections are for prose, so code and link targets are taken out first and put back last. Meanwhile control
+characters stand for markup. That is safe because `render.write` has removed the page's own.
 """
 
 import re
@@ -23,7 +23,7 @@ _PROSE_THEN_OTHER = re.compile(
     | <[^>\s]*+> | .? )""",
     re.VERBOSE | re.DOTALL,
 )
-# turbohtml writes wide and no-break spaces so at a line's ends and after a number, where Markdown needs no escape.
+# turbohtml escapes wide and no-break spaces at a line's ends and after a number, though Markdown needs no escape.
 _ESCAPED_SPACE = re.compile(r"&#(?<!\\&#)(?:160|819[2-9]|820[0-2]|8239|8287|12288);")
 _SPACER = re.compile(rf"\n\n{_ESCAPED_SPACE.pattern}(?:{_ESCAPED_SPACE.pattern}|[^\S\n])*+(?=\n\n|\Z)")
 _UNDERSCORES_IN_A_WORD = re.compile(r"\\(?<=[^\W_]\\)_(?:\\_)*+(?=[^\W_])")
@@ -54,7 +54,7 @@ def to_markdown(root: Element) -> str:
     """The tree must have no control characters, but for the placeholders of `Verbatim`."""
     for emphasis in [element for element in root.iter_elements(_EMPHASIS_TAGS) if element.matches(_REPEATED_EMPHASIS)]:
         emphasis.unwrap()
-    # Each match gives four parts: nothing before it, then its three groups. The last ones have nothing to set aside.
+    # `split` gives four parts for each match: an empty one, the prose, the code or target, and its backticks.
     parts = _PROSE_THEN_OTHER.split(root.to_markdown(_OPTIONS))
     others = list(filter(None, parts[2::4]))
     prose = _ASIDE.join(parts[1::4][: len(others) + 1])
@@ -63,7 +63,7 @@ def to_markdown(root: Element) -> str:
 
 
 def _corrected(prose: str) -> str:
-    """A search for one character is many times as quick as one for two, so it comes first."""
+    """Each pattern runs only if a quick search shows that it may match."""
     if has_escapes := "\\" in prose:
         prose = prose.replace("\\\\", _BACKSLASH)
     if "&" in prose and "&#" in prose:
@@ -90,7 +90,7 @@ def _with_delimited_urls(paragraph: str) -> str:
 
 
 def _delimited(found: re.Match[str]) -> str:
-    """GitHub takes all up to the next space for a bare URL, with any backslashes and markup."""
+    """Mark where a bare URL ends. GitHub would read on to the next space, through any backslashes and markup."""
     url = found["url"]
     if not url or not (found["runs_on"] or "\\" in url):
         return found[0]

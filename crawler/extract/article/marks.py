@@ -1,4 +1,4 @@
-"""Where a page says that its content is. A mark may know a CMS, never a site."""
+"""Find the elements that a page marks as its content. A rule here may know a CMS, but never a single site."""
 
 from itertools import islice
 

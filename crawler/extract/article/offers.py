@@ -1,4 +1,4 @@
-"""Whether a page offers one thing for sale: a price by its headline that is no other thing's, and a way to buy."""
+"""Whether a page offers one product: it has a price near its headline that belongs to no teaser, and a way to buy."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from crawler.extract.article.posts import tag_and_class
 from crawler.extract.article.words import length_of, names_of, squeeze
 from crawler.extract.currencies import CURRENCY, PRICE
 from crawler.extract.html import Element, Node, Text
-from crawler.extract.tree import HEADINGS
+from crawler.extract.tree import HEADINGS, elements_in
 
 LONGEST_LINE = 100
 NAMED_STOCK = (
@@ -28,6 +28,7 @@ _NAMED_PRICE = re.compile(r"price|preis|prix|precio|prezzo|preco|prijs", re.IGNO
 _NAMED_CART = re.compile(r"cart|basket|add.?to.?bag", re.IGNORECASE)
 _NAMED_BUTTON = re.compile(r"btn|button", re.IGNORECASE)
 _CENTS = re.compile(r"\d[.,](?:\d\d(?!\w)|[-–])")
+# A page sells something if it has all the signs in one of these groups. `find_offer` says what each sign means.
 _ENOUGH_SIGNS = (
     "cart", "form named", "form exact early", "form first", "button named early", "button exact first",
     "link cents first", "stock named early", "stock exact first", "named cents first",
@@ -39,14 +40,14 @@ class Offer(NamedTuple):
     price: Element
     """The line that shows it."""
     box: Element
-    """The smallest that holds both."""
+    """The smallest element that holds the headline and the price."""
     control: Element | None
     """The first form or button after the price."""
     signs: set[str]
 
     @property
     def is_for_sale(self) -> bool:
-        """An article may name a price too, with a button to share it by."""
+        """A price and a button are not enough: an article may name a price, and have a share button."""
         return any(self.signs.issuperset(signs.split()) for signs in _ENOUGH_SIGNS)
 
 
@@ -56,7 +57,7 @@ def find_offer(headline: Element) -> Offer | None:
     price = later or _first_price(islice(headline.preceding, _NODES_BEFORE), around)
     if price is None:
         return None
-    own = [price, *takewhile(lambda node: node not in around, price.ancestors)]
+    own = [price, *takewhile(lambda node: node not in around, elements_in(price.ancestors))]
     box = own[-1].parent
     if not isinstance(box, Element) or any(_is_card(part, price) for part in own):
         return None
@@ -80,9 +81,8 @@ def find_offer(headline: Element) -> Offer | None:
 def _is_early(price: Element, headline: Element) -> bool:
     """Further into a text, a sum is likely to be something that the text is about."""
     between = takewhile(headline.__ne__, islice(price.preceding, _NODES_AFTER))
-    return (
-        sum(type(node) is Text and len(node.data.strip()) > LONGEST_LINE for node in between) <= _MOST_SENTENCES_BEFORE
-    )
+    sentences = sum(type(node) is Text and len(node.data.strip()) > LONGEST_LINE for node in between)
+    return sentences <= _MOST_SENTENCES_BEFORE
 
 
 def _first_price(nodes: Iterable[Node], around_headline: set[Node]) -> Element | None:
@@ -111,25 +111,22 @@ def _price_line(node: Text, text: str, around_headline: set[Node]) -> Element | 
     return line if is_named or (PRICE.search(shown) and (is_brief or _is_named_price(line))) else None
 
 
-def _is_named_price(element: Node) -> bool:
-    return isinstance(element, Element) and bool(_NAMED_PRICE.search(f"{names_of(element)} {element.attr('itemprop')}"))
+def _is_named_price(element: Element) -> bool:
+    return bool(_NAMED_PRICE.search(f"{names_of(element)} {element.attr('itemprop')}"))
 
 
 def _is_named_cart(control: Element) -> bool:
     return bool(_NAMED_CART.search(f"{names_of(control)} {control.attr('action')} {control.attr('href')}"))
 
 
-def _is_card(box: Node, price: Element) -> bool:
-    """A teaser of another page, or one of several like things that each have a name and a price."""
-    if not isinstance(box, Element):
-        return False
+def _is_card(box: Element, price: Element) -> bool:
+    """A teaser of another page, or one of several similar boxes that each have a name and a price."""
     teaser = box.select_one(_TEASER)
-    if box.tag == "a" or (
-        teaser and length_of(box) < _LONGEST_CARD and price in islice(teaser.following, _NODES_BEFORE)
-    ):
+    is_teaser = teaser and length_of(box) < _LONGEST_CARD and price in islice(teaser.following, _NODES_BEFORE)
+    if box.tag == "a" or is_teaser:
         return True
     peers = (node for side in (box.next_siblings, box.previous_siblings) for node in islice(side, 4))
-    twins = (peer for peer in peers if isinstance(peer, Element) and tag_and_class(peer) == tag_and_class(box))
+    twins = (peer for peer in elements_in(peers) if tag_and_class(peer) == tag_and_class(box))
     return bool(box.select_one(_OWN_NAME)) and any(
         tag_and_class(line) == tag_and_class(price)
         and PRICE.search(squeeze(line.text))
@@ -145,14 +142,12 @@ def _depth(element: Element) -> int:
 
 
 def _control(price: Element, box: Element) -> Element | None:
-    """One that is named for the cart, or else the first in the box. Its words may be of any language."""
+    """The form or button to buy with: one named for the cart, or else the first in the box. Its text is not read."""
     nodes = islice(price.following, _NODES_AFTER)
     controls = [node for node in nodes if type(node) is Element and node.tag in ("form", "button", "a")]
     if (form := price.closest("form")) and form.parent != form.closest("body"):
         controls.insert(0, form)
-    near = [
-        control for control in controls if box.parent in set(control.ancestors) and not control.closest("nav, footer")
-    ]
+    near = [one for one in controls if box.parent in set(one.ancestors) and not one.closest("nav, footer")]
     buttons = [control for control in near if control.tag != "a" or _NAMED_BUTTON.search(names_of(control))]
     in_box = (control for control in buttons if box in (control, *control.ancestors))
     return next(chain(filter(_is_named_cart, buttons), in_box, filter(_is_named_cart, near)), None)

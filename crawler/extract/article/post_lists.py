@@ -13,12 +13,12 @@ _TITLE_LINK = f":is({HEADINGS}, .post-title) > a[href], a.listtitle"
 # A place in this page, or the profile of whoever wrote a post in a thread.
 _NO_POSTS_PAGE = re.compile(r"#|(?:^|/)(?:u|users?|members?|profiles?|people)[/.]")
 _FRAME = ("nav", "footer", "aside", "dialog")
-_MOST_OTHER_PROSE = 200  # in characters: room for a tag's name and a site's motto, but not for an article
+_MOST_OTHER_PROSE = 200  # in characters: enough for a tag's name and a site's motto, but not for an article
 _MOST_POSTS = 500
 
 
 def listed_posts(body: Element, classes: set[str]) -> list[Element]:
-    """Empty unless the page holds little else."""
+    """The posts that the page lists. Empty if it has much other text."""
     entries = list(body.iter_elements("article"))
     if lists := [f".{name} > li" for name in _LISTS if name in classes]:
         entries = body.select(", ".join(["article", *lists]))
@@ -55,6 +55,8 @@ def _prose_outside_frame(part: Node) -> int:
 
 def around(posts: list[Element]) -> Element | None:
     """The element that holds them all."""
-    if box := posts[0].closest("aside"):  # Some themes set the newest post apart so.
+    if box := posts[0].closest(
+        "aside"
+    ):  # Some themes put the newest post in one, and it would be removed as furniture.
         box.tag = "div"
     return next(iter(common_ancestors(posts[0], posts[-1])), None)

@@ -23,12 +23,12 @@ _LETTERS = re.compile(r"[^\W\d_]")
 _WRITTEN = frozenset({"p", "pre", "blockquote", "ul", "ol", "li", "figure", *HEADING_TAGS})
 _SUBHEADINGS = ", ".join(HEADING_TAGS[1:])
 _LONGEST_LABEL = 40
-_LEAST_LIKENESS = 1.2
-_LONGEST_BYLINE = 200
+_LEAST_NAME_SCORE = 1.2
+_LONGEST_BYLINE, _DEEPEST_LINE = 200, 30
 _LEAST_SHARE_OF_POSTS, _LEAST_SHARE_OF_TEXT, _LEAST_SHARE_OF_BOX = 0.6, 0.65, 0.25
 
 Boxes = dict[int, tuple[float, Element]]
-"""Boxes of one kind: by the number of its post, each with the weight of its text."""
+"""One kind of box across the posts: for each post's index, the weight of the text in its box, and the box."""
 
 
 class Line(msgspec.Struct, gc=False):
@@ -39,7 +39,7 @@ class Line(msgspec.Struct, gc=False):
     link: Element | None
 
     def is_in_signature(self, depth: int) -> bool:
-        """Whether one of the innermost elements is named so."""
+        """Whether one of the `depth` innermost elements is named as a signature."""
         if not self.node.closest(MAY_BE_SIGNATURE):
             return False
         return any(SIGNATURE.search(names_of(box)) for box in self.within[:depth])
@@ -55,7 +55,9 @@ def lines_of(post: Post) -> list[Line]:
                 if text := node.data.strip():
                     lines.append(Line(node, text, within, link))
             elif type(node) is Element and len(node):
-                stack.append((iter(node), [node, *within[:30]], node if node.tag in ("a", "button") else link))
+                stack.append(
+                    (iter(node), [node, *within[:_DEEPEST_LINE]], node if node.tag in ("a", "button") else link)
+                )
                 break
         else:
             stack.pop()
@@ -64,9 +66,8 @@ def lines_of(post: Post) -> list[Line]:
 
 def find_texts(posts: list[Post], lines: list[list[Line]]) -> list[list[Node]]:
     """What each post's author wrote. Empty for a box that only looks like a post."""
-    copies = Counter(
-        text for own in lines for text in {line.text for line in own if not line.node.closest("blockquote")}
-    )
+    unquoted = ({line.text for line in own if not line.node.closest("blockquote")} for own in lines)
+    copies = Counter(text for texts in unquoted for text in texts)
     by_kind: defaultdict[str, Boxes] = defaultdict(dict)
     in_sentences = 0.0
     for number, (post, own) in enumerate(zip(posts, lines, strict=True)):
@@ -127,7 +128,7 @@ def _unusual_text(post: Post, kind: str | None) -> list[Node]:
 
 
 def _weight(line: Line, copies: int, post: Post) -> float:
-    """Labels and signatures come again, and counts are short."""
+    """How much the line counts as the author's text. Links, signatures and lines that other posts repeat count 0."""
     if line.link or copies > 1 or line.node.parent == post.dated:
         return 0
     if len(line.text) > _LONGEST_LABEL / 2 and line.is_in_signature(depth=4):
@@ -165,7 +166,7 @@ def _narrows(inner: Boxes, outer: Boxes) -> bool:
 
 
 def _precedes(boxes: Boxes, later: Boxes, posts: list[Post]) -> bool:
-    """A signature may be longer than the posts, but they come first: between the date and it."""
+    """Whether `boxes` stand between each post's date and `later`. If so, `later` are signatures, however long."""
     for number, (_, box) in later.items():
         weight, earlier = boxes.get(number, (0, box))
         beside = list(elements_in(box.previous_siblings))
@@ -192,8 +193,8 @@ def find_authors(lines: list[list[Line]]) -> list[str]:
         for line in own:
             if line.within and _may_be_name(line.text):
                 by_place[_place(line)].setdefault(number, line)
-    ranked = [(_likeness(list(found.values()), len(lines)), found) for found in by_place.values()]
-    likely = [found for likeness, found in sorted(ranked, key=lambda one: -one[0]) if likeness >= _LEAST_LIKENESS]
+    ranked = [(_name_score(list(found.values()), len(lines)), found) for found in by_place.values()]
+    likely = [found for score, found in sorted(ranked, key=lambda one: -one[0]) if score >= _LEAST_NAME_SCORE]
     names = (next((found[number].text for found in likely if number in found), "") for number in range(len(lines)))
     return list(map(squeeze, names))
 
@@ -216,7 +217,7 @@ def _may_be_title(line: Line) -> bool:
 
 
 def _place(line: Line) -> tuple[str, ...]:
-    """Members of different ranks have their links styled differently."""
+    """Where the line stands in its post. The link's own class is ignored, as it varies with the member's rank."""
     within = line.within[line.within.index(line.link) :] if line.link in line.within else line.within
     named = next((box for box in within if box.attr("class") and box != line.link), within[-1])
     return tag_and_class(named), *(box.tag for box in within[:2])
@@ -234,8 +235,8 @@ def _signs_of_person(line: Line) -> int:
     return is_named + bool(line.link and _PERSON.search(line.link.attr("href") or ""))
 
 
-def _likeness(lines: list[Line], posts: int) -> float:
-    """Names differ more often than ranks do, and where they are links, the same name leads to the same page."""
+def _name_score(lines: list[Line], posts: int) -> float:
+    """How much these lines look like authors' names: they vary, are marked as people, and link to one page each."""
     names = {line.text for line in lines}
     targets = {(line.text, href) for line in lines if line.link and (href := line.link.attr("href"))}
     signs = _signs_of_person(lines[0])

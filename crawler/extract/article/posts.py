@@ -1,4 +1,4 @@
-"""Find a series of posts by its structure: dates that stand in like places, each in a box with a name and a text."""
+"""Find a series of posts by its structure: dates at the same place in repeated boxes, each with a name and a text."""
 
 import re
 from collections import Counter, defaultdict
@@ -35,7 +35,7 @@ _LEAST_SHARE_OF_LONE_POST = 0.55
 
 
 Dates = dict[Element, str]
-"""Dates that stand in like places, by the element that holds each."""
+"""Dates whose elements have the same tags and classes around them, by element."""
 
 
 class Post(NamedTuple):
@@ -94,7 +94,7 @@ def day_in(line: str) -> str:
 
 
 def tag_and_class(element: Element) -> str:
-    """Its tag and first class, less what tells one row from the next."""
+    """Its tag and first class, without an ending such as `2` or `odd` that differs from row to row."""
     return _tag_and_class(element.tag, element.attr("class"))
 
 
@@ -123,7 +123,7 @@ def find_dates(nodes: Iterable[Node]) -> list[Dates]:
 
 
 def _by_class(dates: Dates) -> list[Dates]:
-    """Classes tell a post's date from its author's. But posts that stand in a row may each have another class."""
+    """Split by class, to part the posts' dates from their authors' joining dates. Sibling posts stay in one group."""
     groups: defaultdict[str, Dates] = defaultdict(dict)
     for holder, date in dates.items():
         groups[tag_and_class(holder.closest("[class]") or holder)][holder] = date
@@ -136,7 +136,7 @@ def likeliest_first(groups: list[Dates]) -> list[Dates]:
 
 
 def all_in_place(dates: Dates, body: Element) -> Dates:
-    """Those of the whole page that stand where these do."""
+    """All the page's dates that have the same tags and class as these."""
     first = next(iter(dates))
     tags = _tags_above(first)
     if not "".join(tags).replace("-", "").isalnum():  # Such a tag would spoil the selector.
@@ -152,7 +152,7 @@ def is_date(text: str) -> bool:
     return len(text) <= _LONGEST_DATE_LINE and _is_date(text)
 
 
-@lru_cache(maxsize=1024)  # Labels come again in each post, and menus on each page.
+@lru_cache(maxsize=1024)  # The same labels recur in each post, and the same menus on each page.
 def _is_date(text: str) -> bool:
     if _MAY_BE_DATE.search(text):
         return bool(_TIME.search(text) or _DAY.search(squeeze(text)))
@@ -163,11 +163,11 @@ def _is_date(text: str) -> bool:
 
 
 def _tags_above(element: Element) -> tuple[str, ...]:
-    return element.tag, *(node.tag for node in islice(element.ancestors, 3) if isinstance(node, Element))
+    return element.tag, *(node.tag for node in elements_in(islice(element.ancestors, 3)))
 
 
 def _likelihood(dates: Dates) -> float:
-    """The day on which a member joined has no time, and comes again with each of their posts."""
+    """How likely these are the dates of posts. A member's joining date has no time of day, and is repeated."""
     timed = sum(1 if _TIME.search(date) else bool(holder.attr("datetime")) / 2 for holder, date in dates.items())
     with_day = sum(bool(_DAY.search(date)) for date in dates.values())
     return len(dates) + (2 * timed + 2.5 * with_day + len(set(dates.values())) / 2) / 6

@@ -59,7 +59,7 @@ class Facts:
 
 
 def _made_whole(fact: Element, copy: Element, content: Element) -> Element | None:
-    """None if nothing of it is left in the content."""
+    """Refill the fact from its copy, if part of it was cut. None if it is no longer in the content."""
     if fact != content and content not in fact.ancestors:
         return None
     if fact.text != copy.text:
@@ -75,7 +75,7 @@ def _as_block(line: Element) -> Element:
 
 
 def _lines_by_price(offer: Offer) -> list[Element]:
-    """The price and its neighbours, where the stock and a second price stand, in whatever words."""
+    """The price and the lines next to it, which often give the stock or a second price."""
     before = _lines(takewhile(offer.headline.__ne__, offer.price.preceding), offer)
     after = _lines(offer.price.following, offer)
     return [*reversed(before[:_LINES_BEFORE_PRICE]), offer.price, *after[:_LINES_AFTER_PRICE]]
@@ -86,11 +86,8 @@ def _lines(nodes: Iterable[Node], offer: Offer) -> list[Element]:
     lines: dict[Element, None] = {}
     for node in islice(nodes, _NODES_BY_PRICE):
         if type(node) is Text and node.data.strip() and not node.closest(_NOT_FACTS):
-            if (
-                offer.box not in node.ancestors
-                or node.closest(_SECTION_STARTS)
-                or len(node.data.strip()) > LONGEST_LINE
-            ):
+            is_outside = offer.box not in node.ancestors or node.closest(_SECTION_STARTS)
+            if is_outside or len(node.data.strip()) > LONGEST_LINE:
                 break
             block = node.closest(BLOCKS)
             line = block if block and block not in around and _is_line(block) else node.parent
@@ -101,9 +98,8 @@ def _lines(nodes: Iterable[Node], offer: Offer) -> list[Element]:
 
 
 def _is_line(element: Element) -> bool:
-    return (
-        0 < length_of(element) <= LONGEST_LINE and not link_length(element) and not element.select_one("button, label")
-    )
+    is_short = 0 < length_of(element) <= LONGEST_LINE
+    return is_short and not link_length(element) and not element.select_one("button, label")
 
 
 def _stock(offer: Offer) -> Iterator[Element]:
@@ -134,7 +130,7 @@ def _holds_pairs(part: Element) -> bool:
 
 
 def _is_row(box: Element) -> bool:
-    """Of a table that is made of boxes. One with a price is another product, or an option."""
+    """Whether it is a name and a value in a table made of `<div>`s. One with a price is another product."""
     if not 2 <= len(box) <= _MOST_NODES_IN_ROW or len(cells := list(islice(box.stripped_strings, 3))) != 2:
         return False
     name, value = cells

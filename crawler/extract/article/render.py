@@ -75,7 +75,7 @@ def _tidy(parts: _Parts, marked: list[Element]) -> None:
     """Changes that both formats need."""
     for title in marked:
         if title.matches("[data-supplied]") and (callout := title.parent) and callout.text.strip() == title.text:
-            title.decompose()  # All else in its callout has gone.
+            title.decompose()  # We added this title, and the callout's own text has been removed.
             callout.unwrap()
     for pre in parts["pre"]:
         language, text = pre.attr("data-language") or "", pre.text
@@ -88,7 +88,7 @@ def _tidy(parts: _Parts, marked: list[Element]) -> None:
         if button.attr("role") == "tab":
             button.tag = "div"
     for table in parts["table"]:
-        if table.parent:  # It has none if it stood in a listing.
+        if table.parent:  # A table inside a `<pre>` has just been replaced by its text.
             simplify_table(table)
 
 
@@ -147,7 +147,7 @@ def _resolve_links(root: Element, base_url: str) -> None:
     resolved: dict[str, str | None] = {}
     for link in root.select("a[href]"):
         href = link.attr("href") or ""
-        # A manual links to many places in few pages, so a fragment that needs no escaping is resolved apart.
+        # A manual links to many fragments of few pages, so each page is resolved once and the fragment put back.
         page, sign, fragment = href.partition("#")
         if not sign or not _PLAIN_FRAGMENT.fullmatch(fragment):
             page, fragment = href, ""
@@ -166,7 +166,7 @@ def _resolve_links(root: Element, base_url: str) -> None:
 
 
 def _as_target(url: str) -> str:
-    """Escapes do not hold in every target: a bar would end its cell, and `&copy;` would become a sign."""
+    """Percent-encode what Markdown would misread: a bar ends a table's cell, and `&copy;` becomes a sign."""
     return (_ENTITY.sub(r"\1%3B", url) if ";" in url else url).replace("|", "%7C")
 
 

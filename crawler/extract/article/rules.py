@@ -13,13 +13,13 @@ from crawler.extract.article.headlines import NO_HEADLINES, Headlines, between
 from crawler.extract.article.normalize.markup import PLAIN_FORM
 from crawler.extract.article.words import length_of, link_length, prose_length
 from crawler.extract.currencies import PRICE
-from crawler.extract.html import Element, Text
-from crawler.extract.tree import HEADING_TAGS, elements_in
+from crawler.extract.html import Element
+from crawler.extract.tree import HEADING_TAGS, elements_in, texts_in
 
-# How many kinds of box an element may hold and still be taken whole. Templates that bring clutter bring many.
+# The most distinct classes of box that an element may hold and still be taken whole. Cluttered templates have many.
 _BOXES_IN_A_PLAIN_PAGE, _BOXES_IN_A_TEXT, _BOXES_IN_A_MANUAL = 8, 4, 40
 _LONGEST_OPENING, _LONGEST_BYLINE = 300, 100  # in nodes, and in characters
-_LONGEST_MENU = 8  # times the text beside it
+_LONGEST_MENU, _LEAST_LINKS_IN_MENU = 8, 0.6  # times the text beside it, and as a share of its own text
 _MOST_ELEMENTS_FOR_MODEL = 25_000
 _LONGEST_TEXT_FOR_MODEL = 3_000_000
 
@@ -70,7 +70,7 @@ def find_content(
 
 
 def _opening(headline: Element, root: Element) -> list[Element]:
-    """What stands between the headline and the marked part, if it has more to say than a byline."""
+    """The introduction between the headline and the content. Empty if there is no more than a byline."""
     parts = [part for part in between(headline, root) if is_plain_text(part)]
     return parts if any(prose_length(part) > _LONGEST_BYLINE for part in parts) else []
 
@@ -119,17 +119,14 @@ def _dominates(element: Element, body: Element) -> bool:
 
 
 def _is_huge(body: Element) -> bool:
-    return (
-        cast("float", body.xpath("count(.//*)")) > _MOST_ELEMENTS_FOR_MODEL or len(body.text) > _LONGEST_TEXT_FOR_MODEL
-    )
+    elements = cast("float", body.xpath("count(.//*)"))
+    return elements > _MOST_ELEMENTS_FOR_MODEL or len(body.text) > _LONGEST_TEXT_FOR_MODEL
 
 
 def _takes_its_opening(post: Element, headline: Element | None) -> bool:
-    """Move the post's picture into it. False if a summary or a price stands there, which the mark would lose."""
+    """Move the featured picture into the post. False if a summary or a price stands between headline and post."""
     between = list(islice(takewhile(post.__ne__, headline.following), _LONGEST_OPENING)) if headline else []
-    if any(
-        type(node) is Text and (len(node.data.strip()) > _LONGEST_BYLINE or PRICE.search(node.data)) for node in between
-    ):
+    if any(len(text.data.strip()) > _LONGEST_BYLINE or PRICE.search(text.data) for text in texts_in(between)):
         return False
     for node in between:
         if isinstance(node, Element) and node.has_class("wp-post-image"):
@@ -139,7 +136,7 @@ def _takes_its_opening(post: Element, headline: Element | None) -> bool:
 
 
 def _remove_last_heading(post: Element) -> None:
-    """With nothing under it, it headed furniture that has gone, or that a script would add."""
+    """Remove a heading that ends the post. What it headed was furniture, or is added by a script."""
     headings = list(post.iter_elements(HEADING_TAGS[1:]))
     last = headings[-1] if headings else None
     if last and post.text.rstrip().endswith(last.text.strip()) and post.select(f"img, {last.tag}")[-1] == last:
@@ -163,15 +160,17 @@ def _remove_unnamed_menus(root: Element) -> None:
     while node is not None and node != root and isinstance(parent := node.parent, Element):
         siblings = list(elements_in(node.previous_siblings))
         if node.tag in ("div", "td", "tr", "table") and node.select_one("p"):
-            later = [peer for peer in node.next_siblings if isinstance(peer, Element) and not _is_like(peer, node)]
+            later = [
+                peer for peer in node.next_siblings if isinstance(peer, Element) and not _has_same_class(peer, node)
+            ]
             if later and (length := length_of(node)) > LONG_TEXT:
                 # Links that dwarf the text are what the page is for, as in a catalogue.
                 siblings += [peer for peer in later if length_of(peer) < _LONGEST_MENU * length]
         for sibling in siblings:
-            if 0 < 0.6 * length_of(sibling) <= link_length(sibling):
+            if 0 < _LEAST_LINKS_IN_MENU * length_of(sibling) <= link_length(sibling):
                 sibling.decompose()
         node = parent
 
 
-def _is_like(one: Element, other: Element) -> bool:
+def _has_same_class(one: Element, other: Element) -> bool:
     return one.attr("class") is not None and one.attr("class") == other.attr("class")

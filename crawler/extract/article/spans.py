@@ -41,7 +41,8 @@ MARK_COUNT = len(_TAG_GROUPS) + len(_NAME_GROUPS)
 _TAG_MARKS = (1 << len(_TAG_GROUPS)) - 1
 IN_ARTICLE, IN_COMMENTS = 0, len(_TAG_GROUPS)
 PAGE_MARKS = len(_TAG_GROUPS) + np.array([0, 7, 11, 13])  # The name groups of comments, bylines, posts and cards.
-_LONGEST_NAMES = 120
+_LONGEST_NAMES, _LONGEST_ID = 120, 40
+_MOST_OF_THE_PAGE = 0.6  # A share of its blocks.
 _UNSEEN = f"{HIDDEN}, [aria-hidden=true]"
 
 
@@ -95,7 +96,7 @@ class Spans:
         return self._over_boxes(combine.reduceat(table[self.name_slots], self._names.starts), combine)
 
     def over_blocks(self, *rows: NDArray[Any]) -> Floats:
-        """For each row of a value for each block, a row of each span's sum."""
+        """Each row has a value for each block. Returns the rows summed over each span."""
         before = np.zeros((len(rows), len(self.of_block) + 1))
         before[:, 1:] = rows
         np.add.accumulate(before, 1, out=before)
@@ -103,7 +104,7 @@ class Spans:
         return sums
 
     def inherit(self, values: NDArray[Any], combine: np.ufunc) -> NDArray[Any]:
-        """In place, combine each span's value with those around it but the page's. Each jump doubles the reach."""
+        """Combine each span's value with its ancestors' in place, leaving out the whole page's."""
         values[..., 0] = 0
         for jump in self._jumps:
             combine(values, values.take(jump, -1), out=values)
@@ -117,7 +118,7 @@ class Spans:
         own = self.over_names(_MARKS, np.bitwise_or)
         # A name such as `has-sidebar` on a wrapper of the whole page describes none of its parts.
         sizes = (self.end - self.start)[around_headline]
-        own[around_headline[sizes >= 0.6 * len(self.of_block)]] &= _TAG_MARKS
+        own[around_headline[sizes >= _MOST_OF_THE_PAGE * len(self.of_block)]] &= _TAG_MARKS
         return self.inherit(own, np.bitwise_or)
 
     def paths_and_depths(self) -> tuple[Indices, Indices]:
@@ -145,7 +146,7 @@ def _read_names(boxes: list[Box]) -> tuple[Bags, Indices]:
     kinds: defaultdict[tuple[str, str | None, str | None, str | None], int] = defaultdict(count().__next__)
     of_box = np.fromiter(map(kinds.__getitem__, keys), np.intp, len(keys))
     names = [
-        f"{tag} {more or ''} {classes[:_LONGEST_NAMES] if classes else ''} {id_[:40] if id_ else ''}".replace("\n", " ")
+        f"{tag} {more or ''} {(classes or '')[:_LONGEST_NAMES]} {(id_ or '')[:_LONGEST_ID]}".replace("\n", " ")
         for tag, classes, id_, more in kinds
     ]
     return Bags(names, are_names=True), of_box

@@ -25,11 +25,11 @@ class Structure(NamedTuple):
 
     @property
     def content(self) -> Element | None:
-        """All of it, if the structure settles it."""
+        """The page's whole content, if it is a thread with nothing before its first post."""
         return self.thread.content if self.thread else None
 
     def byline(self, author: str | None, published: str | None, declared: Declared) -> tuple[str | None, str | None]:
-        """A forum's meta tag names its makers, and a byline may be any post's."""
+        """Prefer the first post's author. A forum's meta tag names its software, and a byline may be a reply's."""
         if self.thread and (authors := self.thread.authors):
             is_confirmed = any(work.get("author") for work in declared.works)
             if not is_confirmed and author in (None, *declared.meta("author"), *authors):
@@ -38,7 +38,7 @@ class Structure(NamedTuple):
         return author, published
 
     def complete(self, content: Element) -> None:
-        """Add what the content, found in another way, must not lack."""
+        """Add the posts or the product's facts to content that a rule or the model found."""
         if self.thread:
             self.thread.append_to(content)
         if self.facts:
@@ -49,10 +49,8 @@ def read_structure(
     body: Element, classes: set[str], headlines: Headlines, clues: kinds.Clues, weights: kinds.Weights | None
 ) -> Structure:
     """`clues` are those of the markup."""
-    first_level = islice(body.iter_elements("h1"), _MOST_HEADINGS)
-    headline = headlines.own or next(
-        (h1 for h1 in first_level if h1.text.strip() and not headlines.names_site(h1)), None
-    )
+    first_level = (h1 for h1 in islice(body.iter_elements("h1"), _MOST_HEADINGS) if h1.text.strip())
+    headline = headlines.own or next((h1 for h1 in first_level if not headlines.names_site(h1)), None)
     offer = find_offer(headline) if headline else None
     signs = set(offer.signs if offer else ())
     if offer and offer.is_for_sale:

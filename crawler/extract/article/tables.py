@@ -1,6 +1,7 @@
 """Make each table either a plain grid, which Markdown can write, or ordinary blocks."""
 
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import whole_number
 
 _ROWS = ":scope > tr, :scope > * > tr"
 _CELLS = ":scope > td, :scope > th"
@@ -9,7 +10,7 @@ _MOST_FILLERS_PER_CELL = 8
 
 
 def holds_data(table: Element) -> bool:
-    """As opposed to laying out the page, or holding code that a grid's one-line cells would ruin."""
+    """False for a table that lays out the page, or has code that Markdown's one-line cells would ruin."""
     if table.attr("role") == "presentation" or table.select_one("table, h1, h2"):
         return False
     if any("\n" in code.text.strip() for code in table.iter_elements("pre")):
@@ -101,6 +102,6 @@ def _fill_spans(table: Element) -> None:
 
 
 def _take_span(cell: Element, name: str) -> int:
-    span = (cell.attr(name) or "").strip()[:4]
+    span = whole_number((cell.attr(name) or "").strip(), 1)
     cell.attrs.pop(name, None)
-    return int(span) if span.isdecimal() else 1
+    return span

@@ -6,18 +6,11 @@ from copy import deepcopy
 from itertools import compress, islice, takewhile
 from typing import NamedTuple
 
+from crawler.extract.article import post_parts
 from crawler.extract.article.authors import name_after_by
 from crawler.extract.article.marks import POST_BODY
 from crawler.extract.article.normalize.markup import HIDDEN
-from crawler.extract.article.post_parts import (
-    MAY_BE_SIGNATURE,
-    SIGNATURE,
-    Line,
-    find_authors,
-    find_texts,
-    have_titles,
-    lines_of,
-)
+from crawler.extract.article.post_parts import Line
 from crawler.extract.article.posts import (
     Dates,
     Post,
@@ -35,25 +28,25 @@ from crawler.extract.html import Element, Node, Text
 # In bytes, since a Han character says as much as three letters.
 _SHORTEST_SENTENCE, _SHORTEST_PARAGRAPH = 50, 15
 _NOT_PROSE = "a, nav, footer, aside, h1, [class*=sign i]"
-# What may stand outside the posts: a share of their length, and so many characters more.
+# The most text that may lie outside the posts: this share of their length, plus this many characters.
 _MOST_LOST, _FORUMS_OWN_TEXT = 0.8, 500
-# Of the page's prose, where the markup is a forum's and where it is not.
+# The least share of the page's prose that the posts must hold, with and without a forum's class names.
 _LEAST_SHARE_IN_FORUM, _LEAST_SHARE = 0.15, 0.4
-# Remarks on posts may outnumber the posts, but they hold less text.
+# Of the text in the largest series. Comments on posts may outnumber the posts, but they hold less.
 _LEAST_SHARE_OF_LARGEST = 0.55
 _NODES_BEFORE_HEADLINE, _NODES_TO_FIRST_DATE = 20, 250
 _MOST_PLACES = 3
 _LONGEST_NOTICE = 120
 _COMMENTS = "[class*=comment i], [id*=comment i], [class*=review i], [id*=review i]"
-_LEAST_SHARE_SIGNED = 0.6
+_LEAST_SHARE_NAMED = 0.6
 _LONGEST_QUOTE = 80
 
 
 class Thread(NamedTuple):
     posts: list[Element]
-    """Written anew, outside the page."""
+    """Cleaned copies, which are not in the page's tree."""
     replaced: list[Node]
-    """The page from the first post on."""
+    """The page's nodes from the first post on, whose place `posts` take."""
     content: Element | None = None
     """The headline and the posts. None if text stands between them, which may be an opening post of another form."""
     authors: Sequence[str] = ()
@@ -68,7 +61,7 @@ class Thread(NamedTuple):
 
 
 def dates_of_posts(body: Element, headline: Element | None, *, is_forum: bool) -> list[Dates]:
-    """A thread that only its structure shows has a date near its headline, which spares a search of the page."""
+    """Without a forum's class names, only dates near the headline and their like are sought, which is quicker."""
     if is_forum:
         return find_dates(body.descendants)
     start = [*islice(headline.preceding, _NODES_BEFORE_HEADLINE)][::-1] if headline else []
@@ -93,25 +86,29 @@ def find_thread(body: Element, headline: Element | None, dates: list[Dates], *, 
     page = prose_length(body) if headline or is_forum else length_of(body)
     least = max(page * (_LEAST_SHARE_IN_FORUM if is_forum else _LEAST_SHARE), max(sizes) * _LEAST_SHARE_OF_LARGEST)
     likely = (posts for posts, size in zip(series, sizes, strict=True) if size >= least)
-    return next(filter(None, (_read(posts, body, headline, 1 if is_forum else 2) for posts in likely)), None)
+    return next(filter(None, (_read_thread(posts, body, headline, 1 if is_forum else 2) for posts in likely)), None)
 
 
-def _read(posts: list[Post], body: Element, headline: Element | None, fewest_authors: int) -> Thread | None:
-    lines = list(map(lines_of, posts))
-    texts = find_texts(posts, lines)
-    frames = [_frame(post, own, set(text)) for post, own, text in zip(posts, lines, texts, strict=True) if text]
+def _read_thread(posts: list[Post], body: Element, headline: Element | None, fewest_authors: int) -> Thread | None:
+    lines = list(map(post_parts.lines_of, posts))
+    texts = post_parts.find_texts(posts, lines)
+    frames = [
+        _lines_outside_text(post, own, set(text)) for post, own, text in zip(posts, lines, texts, strict=True) if text
+    ]
     posts, texts = list(compress(posts, texts)), list(filter(None, texts))
-    if not posts or 2 * len(posts) < len(lines) or have_titles(posts, frames):
+    if not posts or 2 * len(posts) < len(lines) or post_parts.have_titles(posts, frames):
         return None
-    authors = [name or name_after_by(post.date) for name, post in zip(find_authors(frames), posts, strict=True)]
-    signed = list(filter(None, authors))
-    if len(signed) < _LEAST_SHARE_SIGNED * len(posts) or len(set(signed)) < fewest_authors:
+    authors = [
+        name or name_after_by(post.date) for name, post in zip(post_parts.find_authors(frames), posts, strict=True)
+    ]
+    named = list(filter(None, authors))
+    if len(named) < _LEAST_SHARE_NAMED * len(posts) or len(set(named)) < fewest_authors:
         return None
     first = posts[0].box
     around = [first, *takewhile(body.__ne__, first.ancestors)] if first != body else []
     replaced = [*around[:1], *(later for node in around for later in node.next_siblings)]
     copies = list(map(_without_furniture, texts))
-    if _loses_text(replaced or [body], copies) or (len(posts) == 1 and not _fills(copies[0], first)):
+    if _loses_text(replaced or [body], copies) or (len(posts) == 1 and not _outweighs_links(copies[0], first)):
         return None
     _remove_closing_lines(copies, authors)
     _shorten_quotes(copies)
@@ -122,12 +119,12 @@ def _read(posts: list[Post], body: Element, headline: Element | None, fewest_aut
     return Thread(written, replaced, Element("div", children=[*top, *written]), authors, posts[0].date)
 
 
-def _fills(text: Element, box: Element) -> bool:
-    """A forum's index has a date and a name too, but is mostly links."""
+def _outweighs_links(text: Element, box: Element) -> bool:
+    """Whether the text outweighs the other links in its box. A forum's index has dates and names too."""
     return length_of(text) > max(_SHORTEST_PARAGRAPH, link_length(box) - link_length(text))
 
 
-def _frame(post: Post, lines: list[Line], text: set[Node]) -> list[Line]:
+def _lines_outside_text(post: Post, lines: list[Line], text: set[Node]) -> list[Line]:
     """The lines outside the post's text, those nearest to its date first: another name may be an editor's."""
     around_date = post.around_date
     outside = [line for line in lines if line.node not in text and text.isdisjoint(line.within)]
@@ -141,7 +138,7 @@ def _is_signature(line: Line) -> bool:
 
 
 def _follow_a_text(posts: list[Post], body: Element, headline: Element | None) -> bool:
-    """One line before them may be the forum's own notice, unless they are named comments."""
+    """Whether the posts are comments on a text. One short line before them may be only the forum's notice."""
     first = posts[0].box
     sentences = list(islice(_sentences(_opening(body, headline, first)), 2))
     is_notice = len(sentences) == 1 and len(sentences[0]) <= _LONGEST_NOTICE and not first.closest(_COMMENTS)
@@ -188,17 +185,15 @@ def _without_furniture(text: list[Node]) -> Element:
 
 
 def remove_signatures(root: Element) -> None:
-    for box in root.select(f":is(div, p, aside, td, span):is({MAY_BE_SIGNATURE})"):
-        if SIGNATURE.search(names_of(box)) and not box.closest("pre, code"):
+    for box in root.select(f":is(div, p, aside, td, span):is({post_parts.MAY_BE_SIGNATURE})"):
+        if post_parts.SIGNATURE.search(names_of(box)) and not box.closest("pre, code"):
             box.extract()
 
 
 def _remove_closing_lines(texts: list[Element], authors: list[str]) -> None:
     """What ends each of a member's posts, in a box or after a rule, is a signature, whatever it is called."""
     endings = [_ending(text) for text in texts]
-    keys = [
-        (author, squeeze("".join(node.text for node in nodes))) for author, nodes in zip(authors, endings, strict=True)
-    ]
+    keys = list(zip(authors, (squeeze("".join(node.text for node in nodes)) for nodes in endings), strict=True))
     copies = Counter(keys)
     for key, nodes, text in zip(keys, endings, texts, strict=True):
         if copies[key] > 1 and 0 < len(key[1]) < len(squeeze(text.text)):

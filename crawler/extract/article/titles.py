@@ -18,7 +18,10 @@ from crawler.extract.article.words import NOT_ALPHANUMERIC, key_of
 from crawler.extract.html import Element
 from crawler.extract.tree import HEADINGS
 
-_MOST_HEADINGS = 10
+_MOST_HEADINGS, _FIRST_LINKS = 10, 10
+# How much of a stated title a heading must match. A lower heading needs more, and a title with the site's name less.
+_MATCH_OF_H1, _MATCH_OF_LOWER, _MATCH_OF_UNCUT = 0.3, 0.5, 0.25
+_SOME_SHARED_WORDS, _MANY_SHARED_WORDS = 0.25, 0.4
 _STEM = 5  # letters that the forms of a word share
 
 
@@ -43,17 +46,19 @@ def find_title(
     if claims and len(first_level) > 1 and all(SECTION_NUMBER.match(heading.text) for heading in first_level[:3]):
         return claims[0], first_level[0].element  # They head sections, and none is the headline.
 
-    # A heading that the page's own claims bear out is the best evidence.
-    heading = _agreed(first_level, claims, 0.3)
+    # The best evidence is a heading that matches a title stated in the head.
+    heading = _best_match(first_level, claims, _MATCH_OF_H1)
     own = headlines.own if headlines.own and posts.isdisjoint(headlines.own.ancestors) else None
     if not heading and own and (key := key_of(own.text)) not in sites:
         is_certain = own.tag == "h1" or headlines.site_keys
-        if is_certain or (key == key_of(declared.title) and not _reworded(first_level, claims, 0.4)):
+        if is_certain or (key == key_of(declared.title) and not _reworded(first_level, claims, _MANY_SHARED_WORDS)):
             heading = _Heading(_text_of(own), key, own)
-    heading = heading or _reworded(first_level, claims, 0.25)
+    heading = heading or _reworded(first_level, claims, _SOME_SHARED_WORDS)
     if not heading:
         lower = [heading for tag in ("h2", "h3") for heading in _headings(body, tag, posts) if heading.key not in sites]
-        heading = _agreed(lower, claims, 0.5) or _agreed(first_level + lower, stated, 0.25)
+        heading = _best_match(lower, claims, _MATCH_OF_LOWER) or _best_match(
+            first_level + lower, stated, _MATCH_OF_UNCUT
+        )
         heading = heading or _before_brackets(body, declared.title) or _extended(lower[:1], claims, sites)
         if not heading and (not claims or (len(first_level) == 1 and _is_headline(first_level[0]))):
             heading = next(iter(first_level + lower), None)
@@ -62,7 +67,7 @@ def find_title(
     if heading and _may_name_the_site(heading, declared, sites):
         return declared.title, heading.element
     if heading:
-        return _without_kicker(heading, stated + claims), heading.element
+        return _without_label(heading, stated + claims), heading.element
     if len(parts := SEPARATOR.split(declared.title)) == 3 and _links_home(body, parts[0]):
         claims = [_without_site(claim, sites | {key_of(parts[0])}) for claim in stated if claim]
     title = declared.title if _is_cut_in_doubt(body, declared.title, claims, sites) else next(iter(claims), None)
@@ -70,7 +75,7 @@ def find_title(
 
 
 def _may_name_the_site(heading: _Heading, declared: Declared, sites: set[str]) -> bool:
-    """It shows only the start of `<title>`, and the rest may be what tells the page from its neighbours."""
+    """Whether the heading is only the start of `<title>`, and the rest may be the part that names this page."""
     whole = key_of(declared.title)
     rest = whole.removeprefix(heading.key)
     if rest in ("", whole) or not is_short(declared.title) or any(site in rest for site in sites):
@@ -86,16 +91,14 @@ def _may_name_the_site(heading: _Heading, declared: Declared, sites: set[str]) -
 
 
 def _links_home(body: Element, name: str) -> bool:
-    links = islice(body.iter_elements("a"), _MOST_HEADINGS)
+    links = islice(body.iter_elements("a"), _FIRST_LINKS)
     return any(key_of(link.text) == key_of(name) and HOME_PAGE.fullmatch(link.attr("href") or "") for link in links)
 
 
 def _extended(headings: list[_Heading], claims: list[str], sites: set[str]) -> _Heading | None:
-    """As "Lesson 4 - Colours" extends the title "Lesson 4"."""
+    """A heading that adds to a stated title, as "Lesson 4 - Colours" does to "Lesson 4"."""
     keys = set(map(key_of, claims)) - sites
-    return next(
-        (heading for heading in headings if key_of(SEPARATOR.split(heading.text)[0].partition(" (")[0]) in keys), None
-    )
+    return next((one for one in headings if key_of(SEPARATOR.split(one.text)[0].partition(" (")[0]) in keys), None)
 
 
 def _is_cut_in_doubt(body: Element, title: str, claims: list[str], sites: set[str]) -> bool:
@@ -131,14 +134,10 @@ def _only_one(headings: list[_Heading]) -> _Heading | None:
     return own[0] if own and all(other.element.tag != own[0].element.tag for other in own[1:]) else None
 
 
-def _agreed(headings: list[_Heading], claims: list[str], least_share: float) -> _Heading | None:
+def _best_match(headings: list[_Heading], claims: list[str], least_share: float) -> _Heading | None:
     keys = [key_of(claim) for claim in claims]
-    agreed = [
-        heading
-        for heading in headings
-        if any(heading.key in key and len(heading.key) >= least_share * len(key) for key in keys)
-    ]
-    return max(agreed, key=lambda heading: (heading.key in keys, len(heading.key)), default=None)
+    matching = [h for h in headings if any(h.key in key and len(h.key) >= least_share * len(key) for key in keys)]
+    return max(matching, key=lambda heading: (heading.key in keys, len(heading.key)), default=None)
 
 
 def _reworded(headings: list[_Heading], claims: list[str], least_share: float) -> _Heading | None:
@@ -161,7 +160,7 @@ def _before_brackets(body: Element, title: str) -> _Heading | None:
     return _Heading(text, key_of(text), first) if first and text.partition(" ")[2] == name else None
 
 
-def _without_kicker(heading: _Heading, claims: list[str]) -> str:
+def _without_label(heading: _Heading, claims: list[str]) -> str:
     """A heading may also hold a section's name or a subtitle, in an element of its own."""
     lines = [tidy(line) for line in islice(heading.element.stripped_strings, 6)]
     longest = max(lines, key=len, default="")

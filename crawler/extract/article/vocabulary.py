@@ -41,7 +41,7 @@ _LETTERS, _NAME_LETTERS = _FOLDED * (_KINDS != _APART), _FOLDED * (_NAME_KINDS !
 
 
 class Bags:
-    """The words of some one-line texts. Each text's bag opens with a word that all have, so none is empty."""
+    """The words of one-line texts, as codes. Each text starts with the code of a line break, so none is empty."""
 
     def __init__(self, texts: Sequence[str], *, are_names: bool = False) -> None:
         # The first space gives the first line break a character before it. The last only ends the last word.
@@ -70,7 +70,7 @@ def slots_of(codes: Codes) -> Indices:
 
 
 def with_pairs(codes: Codes) -> Codes:
-    """A second row has each word together with the next, which tells a text's first and last words too."""
+    """Adds a row of codes for each word paired with the next. Pairs with a line break mark first and last words."""
     rows = np.concatenate((codes, codes[1:], codes[:1])).reshape(2, -1)
     rows[1] += codes * _MIXER
     return rows

@@ -1,8 +1,9 @@
-"""Words in any script, and the words in an element's names."""
+"""Measure and compare text in any script, and read an element's names: its classes and its id."""
 
 import re
 from typing import cast
 
+from crawler.core.control_characters import without_controls
 from crawler.extract.html import Element, Node, Text
 
 # Han and kana are counted by the character, as word processors do.
@@ -31,9 +32,16 @@ def count_words(text: str) -> int:
 
 
 def squeeze(text: str) -> str:
+    """With one space for each run of white space, and none at the ends."""
     text = text.strip()
     # Of all white space, only the plain space is printable. Most texts need no change, and splitting is slow.
     return text if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+def one_line(text: str) -> str:
+    """Like `squeeze`, and without control characters."""
+    line = squeeze(text)
+    return line if line.isprintable() else squeeze(without_controls(line))
 
 
 def length_of(element: Node) -> int:
@@ -44,7 +52,6 @@ def length_of(element: Node) -> int:
 
 
 def shows_text(node: Node) -> bool:
-    """It reads no further than the first word."""
     if type(node) is Text:
         return bool(node.data.strip())
     return type(node) is Element and next(node.stripped_strings, None) is not None

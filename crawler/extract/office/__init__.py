@@ -25,7 +25,7 @@ _STYLES = {"code": "code", "strike": "del", "italic": "em", "bold": "strong"}
 
 
 def convert(body: bytes, extension: str) -> Converted:
-    """`extension` is that of the type that the server named. The bytes have the last word."""
+    """`extension` is that of the type that the server named. It counts only if the bytes show no known format."""
     found = anydoc.format_from_bytes(body)
     extension = found if found in _NAMES else extension
     name = f"{_NAMES[extension]} file"

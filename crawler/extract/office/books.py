@@ -1,15 +1,12 @@
-"""An EPUB's chapters. anydoc reads them as XML, and passes over any that is sloppy or missing with no word."""
+"""An EPUB's chapters. anydoc reads them as XML, and passes over any that is sloppy or missing silently."""
 
 import posixpath
-import re
 from urllib.parse import unquote
 
 from crawler.extract.converted import UnreadableError, decode_xml
+from crawler.extract.decoding import XHTML, as_html
 from crawler.extract.html import Element, Html, Text, parse
 from crawler.extract.office.packages import Parts, encode_xml, is_well_formed, parse_xml, with_strays_escaped
-
-# To an HTML parser, `<title/>` or `<a id="x"/>` would hold all that follows.
-_SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][\w:-]*+)([^<>]*)/>")
 
 
 def mended_chapters(parts: Parts) -> Parts:
@@ -41,7 +38,7 @@ def _as_xhtml(chapter: bytes) -> bytes:
     escaped = with_strays_escaped(chapter)
     if is_well_formed(escaped) and parse_xml(escaped).find("{*}body") is not None:
         return escaped
-    document = parse(_SELF_CLOSED.sub(r"<\1\2></\1>", decode_xml(chapter)))
+    document = parse(as_html(decode_xml(chapter).encode(), XHTML).decode())
     return encode_xml(document.select("html")[0].serialize(Html(xml=True)))
 
 

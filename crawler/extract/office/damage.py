@@ -1,4 +1,4 @@
-"""Finds the slides and sheets that are missing or broken, which anydoc passes over with no word."""
+"""Finds the slides and sheets that are missing or broken, which anydoc passes over silently."""
 
 import posixpath
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
-"""The numbers of Word's headings. anydoc spells them, but counts otherwise than Word in three cases.
+"""The numbers of Word's headings. anydoc writes them, but counts differently from Word in three cases.
 
 Word takes the level from a style, counts on across the instances of one list, and counts a level that is skipped. So
-the paragraphs are counted here. Where anydoc would go astray, one gets a new instance that starts at its numbers.
+the paragraphs are counted here. Where anydoc would be wrong, a new list instance starts at the right numbers.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from itertools import islice
 from lxml import etree
 
 from crawler.extract.office.packages import Parts, parse_xml
+from crawler.extract.tree import whole_number
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _DOCUMENT, _NUMBERING, _STYLES = "word/document.xml", "word/numbering.xml", "word/styles.xml"
@@ -29,7 +30,7 @@ class _List:
     depth: int = _LEVELS
 
     def count(self, level: int, restart: int | None) -> bool:
-        """Says whether the number simply follows from the one before."""
+        """Count one item. False if it restarts or skips a level, which anydoc would get wrong."""
         skipped = [upper for upper in range(level) if upper not in self.counts]
         self.counts |= {upper: self._field(upper, "start", 1) for upper in skipped}
         following = self.counts[level] + 1 if level in self.counts else self._field(level, "start", 1)
@@ -40,11 +41,11 @@ class _List:
         return not skipped and restart is None
 
     def _field(self, level: int, name: str, default: int) -> int:
-        return _integer(_value(self.levels.get(level), name), default)
+        return whole_number(_value(self.levels.get(level), name), default)
 
 
 def numbered_headings(parts: Parts) -> Parts:
-    """The parts that change."""
+    """The document and its numbering, rewritten. Empty if no heading is numbered."""
     if _NUMBERING not in parts:
         return {}
     numbering = _Numbering(parse_xml(parts[_NUMBERING]), parse_xml(parts.get(_STYLES, b"")))
@@ -71,7 +72,7 @@ class _Numbering:
         self.root = root
         self._styles = {style.get(f"{_W}styleId"): style for style in styles.iter(f"{_W}style")}
         self._instances = {instance.get(f"{_W}numId"): instance for instance in root.iter(f"{_W}num")}
-        self._last_id = max((_integer(name, 0) for name in self._instances), default=0)
+        self._last_id = max((whole_number(name, 0) for name in self._instances), default=0)
         definitions = {each.get(f"{_W}abstractNumId"): each for each in root.iter(f"{_W}abstractNum")}
         lists = {name: _List(_by_level(each, "lvl")) for name, each in definitions.items()}
         # A definition may only point to the one that a list style has.
@@ -86,7 +87,7 @@ class _Numbering:
 
     def items(self, document: etree._Element) -> Iterator[_Item]:
         for properties in document.iterfind(f".//{_W}p/{_W}pPr"):
-            if next(properties.iterancestors("{*}Fallback"), None) is not None:  # A text box, once more.
+            if next(properties.iterancestors("{*}Fallback"), None) is not None:  # A second copy of a text box.
                 continue
             styles = list(islice(self._lineage(_value(properties, "pStyle")), _DEEPEST_STYLE))
             sources = [properties, *(style.find(f"{_W}pPr") for style in styles)]
@@ -99,14 +100,16 @@ class _Numbering:
             is_heading = bool(_first(sources, "outlineLvl")) or any(
                 _value(style, "name").lower().startswith("heading") for style in styles
             )
-            yield _Item(properties, instance, own_list, min(_integer(stated, of_style or 0), _LEVELS - 1), is_heading)
+            yield _Item(
+                properties, instance, own_list, min(whole_number(stated, of_style or 0), _LEVELS - 1), is_heading
+            )
 
     def renumber(self, item: _Item) -> None:
         own, level = item.list, item.level
         restart = _value(_by_level(self._instances[item.instance], "lvlOverride").get(level), "startOverride")
         is_restart = bool(restart) and (item.instance, level) not in self._restarted
         self._restarted.add((item.instance, level))
-        follows = own.count(level, _integer(restart, 1) if is_restart else None)
+        follows = own.count(level, whole_number(restart, 1) if is_restart else None)
         if not (follows and item.instance == own.source and level > own.depth):
             own.instance, own.source, own.depth = self._new_instance(item), item.instance, level
         etree.strip_elements(item.properties, f"{_W}numPr")
@@ -134,7 +137,7 @@ class _Numbering:
 
 
 def _by_level(parent: etree._Element, name: str) -> dict[int, etree._Element]:
-    return {_integer(child.get(f"{_W}ilvl"), 0): child for child in islice(parent.iterfind(_W + name), _LEVELS)}
+    return {whole_number(child.get(f"{_W}ilvl"), 0): child for child in islice(parent.iterfind(_W + name), _LEVELS)}
 
 
 def _value(parent: etree._Element | None, *path: str) -> str:
@@ -148,7 +151,3 @@ def _first(parents: list[etree._Element | None], *path: str) -> str:
 
 def _add(parent: etree._Element, name: str, value: object) -> None:
     etree.SubElement(parent, _W + name, {f"{_W}val": str(value)})
-
-
-def _integer(text: str | None, default: int) -> int:
-    return int(text[:9]) if text and text.isdecimal() else default

@@ -1,4 +1,4 @@
-"""The zip archive of an office file or e-book. Its parts are put right here, since anydoc takes only a whole file."""
+"""The zip archive of an office file or e-book. It is repaired and packed again, since anydoc reads whole files."""
 
 import html
 import io

@@ -10,8 +10,9 @@ from lxml import etree
 
 from crawler.extract.converted import UnreadableError
 from crawler.extract.office.packages import parse_xml
+from crawler.extract.tree import whole_number
 
-_FEW_CELLS = 10_000
+_FEW_CELLS, _FEW_CELLS_PER_VALUE = 10_000, 4
 _MANY_CELLS, _MOST_CELLS_PER_VALUE = 250_000, 100
 
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d{1,7})")
@@ -30,7 +31,7 @@ _UNUSED = 0xFFFF  # As a record's type, it is one that no reader knows.
 
 
 def check_density(cells: int, values: int) -> None:
-    """For what is left when the gaps are closed, such as values along a diagonal."""
+    """Refuse a table that is nearly empty even with its gaps closed, as with values along a diagonal."""
     if cells > max(_MANY_CELLS, values * _MOST_CELLS_PER_VALUE):
         raise UnreadableError(f"table too sparse: {cells:,} cells for {values:,} values")
 
@@ -58,7 +59,7 @@ def _axes(places: list[tuple[int, int]]) -> tuple[_Axis, _Axis]:
 
 
 def _has_gaps(rows: int, columns: int, values: int) -> bool:
-    return rows * columns > max(_FEW_CELLS, 4 * values)
+    return rows * columns > max(_FEW_CELLS, _FEW_CELLS_PER_VALUE * values)
 
 
 def compact_xlsx(sheet: bytes) -> bytes:
@@ -85,7 +86,7 @@ def _xlsx_cells(root: etree._Element) -> Iterator[tuple[etree._Element, int, int
     """A row or cell that states no place follows the one before."""
     row = 0
     for element in root.iter("{*}row"):
-        row, column = _number(element.get("r"), row + 1), 0
+        row, column = whole_number(element.get("r"), row + 1), 0
         for cell in element.iterfind("{*}c"):
             reference = _REFERENCE.fullmatch(cell.get("r", ""))
             column = _column_number(reference[1]) if reference else column + 1
@@ -96,7 +97,7 @@ def _xlsx_cells(root: etree._Element) -> Iterator[tuple[etree._Element, int, int
 def _move_xlsx_range(element: etree._Element, rows: _Axis, columns: _Axis) -> bool:
     """Says whether anything is left of the row, the hidden columns or the merged cells."""
     if element.get("min"):
-        across = columns.span(_number(element.get("min"), 1), _number(element.get("max"), 1))
+        across = columns.span(whole_number(element.get("min"), 1), whole_number(element.get("max"), 1))
         element.attrib.update({"min": str(across.start + 1), "max": str(across.stop)})
         return bool(across)
     if corners := _REFERENCE.findall(element.get("ref", "")):
@@ -116,10 +117,6 @@ def _reference(row: int, column: int) -> str:
     while column >= 0:
         name, column = chr(ord("A") + column % 26) + name, column // 26 - 1
     return f"{name}{row + 1}"
-
-
-def _number(text: str | None, default: int) -> int:
-    return int(text[:18]) if text and text.isdecimal() else default
 
 
 def compact_open_document(content: bytes) -> bytes:
@@ -142,10 +139,10 @@ def _compact_table(rows: list[etree._Element]) -> None:
         if not any(map(_has_value, row)):
             row.getparent().remove(row)
             continue
-        height += _number(row.get(_ROWS), 1)
+        height += whole_number(row.get(_ROWS), 1)
         end = 0
         for cell in row.iterchildren(f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell"):
-            start, end = end, end + _number(cell.get(_COLUMNS), 1)
+            start, end = end, end + whole_number(cell.get(_COLUMNS), 1)
             runs.append((cell, range(start, end)))
     filled = [run for cell, run in runs if _has_value(cell)]
     check_density(sum(run.stop - run.start for run in filled), len(filled))
@@ -184,7 +181,7 @@ def compact_xls(body: bytes) -> bytes:
 
 
 def _has_loop(successors: Sequence[int]) -> bool:
-    """In a table of each sector's next one. olefile would follow a loop for ever."""
+    """`successors` gives each sector's next one. olefile would follow a loop for ever."""
     walks: dict[int, int] = {}  # For each sector, where the walk that first came to it started.
     for start in range(len(successors)):
         sector = start
@@ -238,6 +235,5 @@ def _compact_xls_sheet(records: list[memoryview]) -> None:
             record[0] = _UNUSED
     for merge in merges:
         down, across = rows.span(merge[0], merge[1]), columns.span(merge[2], merge[3])
-        merge[0], merge[1], merge[2], merge[3] = (
-            (down[0], down[-1], across[0], across[-1]) if down and across else [0] * 4
-        )
+        moved = (down[0], down[-1], across[0], across[-1]) if down and across else (0, 0, 0, 0)
+        merge[0], merge[1], merge[2], merge[3] = moved

@@ -53,7 +53,7 @@ def _blocks(pages: list[_Page]) -> list[Element]:
     layout = Layout([line for page in pages for line in page.lines])
     remove_running_lines([page.lines for page in pages], layout.body_size)
     blocks: list[Element] = []
-    asides: list[Element] = []  # From the margins of tagged pages, where they would part a table.
+    asides: list[Element] = []  # Stray lines of tagged pages. They go last, so as not to split a table over two pages.
     for is_tagged, run in groupby(pages, lambda page: bool(page.tags)):
         if is_tagged:
             for page in run:

@@ -17,6 +17,9 @@ _PRESENTATION_FORMS = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]+")
 _CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N", "ES": "S", "CS": "S", "ET": "T"}
 _LEFT_TO_RIGHT_RUN = re.compile("N*+L(?:[^R]*[LN])?|T?N(?:S?N)*T?")
 _RIGHT_TO_LEFT_RUN = re.compile("R(?:[^L]*R)?")
+_TOUCHING, _NARROWEST_MARK = 0.002, 0.1  # In points.
+# The least gap that is a space, in font sizes: where PDFium sees a space, beside punctuation, and between letters.
+_GAP_AT_SPACE, _GAP_AT_SIGN, _GAP_IN_WORD = 0.1, 0.22, 0.6
 _LAM = "\u0644"
 _CLOSING_AT_START = re.compile(r"^[)\]}](?=\W*\w)")
 _OPENING_AT_END = re.compile(r"(?<=[^(\[{])[(\[{](?=\W*$)")
@@ -78,8 +81,8 @@ def _clusters(glyphs: list[Glyph]) -> list[Glyph]:
 
 def _join_touching(mark: Glyph, letters: list[Glyph]) -> bool:
     """A browser shares a letter's width out between it and its marks, so that they touch exactly."""
-    for at, letter in enumerate(letters if mark.right - mark.left > 0.1 else ()):
-        if abs(mark.right - letter.left) < 0.002 or abs(mark.left - letter.right) < 0.002:
+    for at, letter in enumerate(letters if mark.right - mark.left > _NARROWEST_MARK else ()):
+        if abs(mark.right - letter.left) < _TOUCHING or abs(mark.left - letter.right) < _TOUCHING:
             left, right = min(letter.left, mark.left), max(letter.right, mark.right)
             letters[at] = letter._replace(text=letter.text + mark.text, left=left, right=right)
             return True
@@ -92,9 +95,9 @@ def _with_spaces(clusters: list[Glyph], size: float) -> list[Glyph]:
     for before, glyph in pairwise(clusters):
         gap = (glyph.left - before.right) / size
         if before.word != glyph.word:
-            is_apart = gap > 0.1
+            is_apart = gap > _GAP_AT_SPACE
         else:
-            is_apart = gap > (0.6 if before.text[0].isalpha() and glyph.text[0].isalpha() else 0.22)
+            is_apart = gap > (_GAP_IN_WORD if before.text[0].isalpha() and glyph.text[0].isalpha() else _GAP_AT_SIGN)
         spaced += [_SPACE, glyph] if is_apart else [glyph]
     return spaced
 

@@ -15,8 +15,13 @@ _MARKER = re.compile(r"[•◦▪▫■□●○‣⁃∙·*–\-➢➤►✓\ue
 _GLUED_BULLET = re.compile(r"[•◦▪●\ue000-\uf8ff](?=\w)")
 _SECTION_NUMBER = re.compile(r"(?:\d+|[A-Z])(?:\.\d+)+\.? ")
 _SENTENCE_END = tuple(".!?:。！？؟")
-_LONGEST_HEADING = 200
-_LARGER = 1.15
+_LONGEST_HEADING, _WIDEST_GAP_IN_CODE = 200, 200  # In characters.
+_LINES_IN_COLUMN, _LINES_IN_PAGE = 8, 100  # How far up and down to look for the right margin.
+# The rest are in font sizes. A step is the distance from one line down to the next.
+_LARGER, _SAME_SIZE, _INDENT = 1.15, 0.1, 0.7
+_LEAST_STEP, _USUAL_STEP, _MOST_STEP, _STEP_PLAY = 0.9, 1.2, 2.4, 0.2
+_MOST_STEP_IN_SENTENCE, _STEP_OVER_BLANK_LINE = 1.7, 1.9
+_NARROWEST_COLUMN, _SAME_START, _SAME_END = 15, 3, 4
 
 
 class _Item(NamedTuple):
@@ -46,10 +51,10 @@ class Layout:
             for above, below in pairwise(lines)
             if above.size == below.size == self.body_size
         )
-        steps = Counter({step: count for step, count in steps.items() if 0.9 <= step <= 2.4})
+        steps = Counter({step: count for step, count in steps.items() if _LEAST_STEP <= step <= _MOST_STEP})
         # In a short file, the commonest step may be the one between paragraphs.
         common = [step for step, count in steps.items() if 4 * count >= steps.most_common(1)[0][1]]
-        self._leading = min(common, default=1.2)
+        self._leading = min(common, default=_USUAL_STEP)
         self._heading_sizes = sorted({round(line.size) for line in lines if self._is_large(line)}, reverse=True)
 
     def blocks(self, lines: list[Line]) -> list[Element]:
@@ -91,13 +96,14 @@ class Layout:
             return None
         if self._is_large(line) and round(line.size) in self._heading_sizes:
             return min(self._heading_sizes.index(round(line.size)) + 1, 6)
-        is_title = (
+        is_title = text[0].isalnum() and not text[0].islower() and not text.endswith((*_SENTENCE_END, ",", ";"))
+        if (
             len(lines) == 1
-            and text[0].isalnum()
-            and not text[0].islower()
-            and not text.endswith((*_SENTENCE_END, ",", ";"))
-        )
-        if line.is_bold and line.size >= self.body_size and is_title and any(map(str.isalpha, text)):
+            and line.is_bold
+            and line.size >= self.body_size
+            and is_title
+            and any(map(str.isalpha, text))
+        ):
             return min(len(self._heading_sizes) + 1, 6)
         return None
 
@@ -116,7 +122,7 @@ class Layout:
         if words and _GLUED_BULLET.match(marker.text):
             text.insert(0, Text(f"{marker.text[1:]} "))
         sibling = None
-        while open_items and open_items[-1].start > line.start - line.size * 0.7:
+        while open_items and open_items[-1].start > line.start - line.size * _INDENT:
             sibling = open_items.pop()
         if sibling and number == (None if sibling.number is None else sibling.number + 1):
             items = sibling.items
@@ -137,19 +143,20 @@ class Layout:
     def _goes_on(self, first: Line, above: Line, line: Line) -> bool:
         if above.words[-1].text.endswith(HYPHEN):
             return True
-        if abs(line.size - above.size) > 0.1 * line.size or above.has_leader:
+        if abs(line.size - above.size) > _SAME_SIZE * line.size or above.has_leader:
             return False
         is_short, ends_sentence = self._is_short(above, line), above.text.endswith(_SENTENCE_END)
         if line.page != above.page or line.bottom > above.top:  # The next column or page.
             return not (is_short or ends_sentence or self._is_item(line) or line.is_fixed_pitch or line.is_bold)
         is_mid_sentence = not (is_short or ends_sentence) and line.words[0].text[0].islower()
-        if above.bottom - line.bottom > max(self._leading + 0.2, 1.7 * is_mid_sentence) * line.size:
+        most_step = max(self._leading + _STEP_PLAY, _MOST_STEP_IN_SENTENCE * is_mid_sentence)
+        if above.bottom - line.bottom > most_step * line.size:
             return False
         if self._is_item(line):  # Or a dash or a number that happens to begin a line.
             return not (is_short or ends_sentence or self._is_item(first) or _GLUED_BULLET.match(line.text[0] + "x"))
         if self._is_large(line):
             return not _SECTION_NUMBER.match(line.text)
-        is_indented = line.start > above.start + 0.7 * line.size and not (above is first and self._is_item(first))
+        is_indented = line.start > above.start + _INDENT * line.size and not (above is first and self._is_item(first))
         changes_font = line.is_bold != above.is_bold or line.is_fixed_pitch
         return not ((is_short and (ends_sentence or changes_font)) or (is_indented and ends_sentence))
 
@@ -160,17 +167,18 @@ class Layout:
         return margin - above.end > max(width + 2 * above.size, 0.15 * (margin - start))
 
     def _margin(self, line: Line) -> float:
-        """Where full lines end. In a column, that is where its neighbours end, however wide the page's others are."""
+        """The right margin at this line. In a column, it is where the nearby lines end."""
         places, start = self._places[line.page], line.start
         here = bisect_left(places, (line.bottom,))
 
         def ends(reach: int) -> list[float]:
             nearby = places[max(here - reach, 0) : here + reach]
-            return [end for _, other, end in nearby if abs(other - start) < 3 * line.size]
+            return [end for _, other, end in nearby if abs(other - start) < _SAME_START * line.size]
 
         end = line.end
-        is_in_column = end - start > 15 * line.size and sum(abs(other - end) < 4 * line.size for other in ends(8)) > 2
-        return end if is_in_column else max(ends(100), default=end)
+        aligned = sum(abs(other - end) < _SAME_END * line.size for other in ends(_LINES_IN_COLUMN))
+        is_in_column = end - start > _NARROWEST_COLUMN * line.size and aligned > 2
+        return end if is_in_column else max(ends(_LINES_IN_PAGE), default=end)
 
     def _paragraph(self, lines: list[Line]) -> Element:
         paragraph, run = Element("p"), lines[:1]
@@ -193,9 +201,9 @@ def _code_at(lines: list[Line], first: int) -> tuple[Element, int]:
     pitch = max((longest.right - longest.left) / len(longest.text), 1)
     rows = []
     for above, line in zip([code[0], *code], code, strict=False):
-        row, edge = "\n" if above.bottom - line.bottom > 1.9 * line.size else "", margin
+        row, edge = "\n" if above.bottom - line.bottom > _STEP_OVER_BLANK_LINE * line.size else "", margin
         for place, word in enumerate(line.words):
-            row += " " * min(max(round((word.left - edge) / pitch), bool(place)), 200) + word.text
+            row += " " * min(max(round((word.left - edge) / pitch), bool(place)), _WIDEST_GAP_IN_CODE) + word.text
             edge = word.right
         rows.append(row.replace(HYPHEN, "-"))
     return Element("pre", children=[Text("\n".join(rows))]), end

@@ -8,7 +8,9 @@ from crawler.extract.pdf.lines import Line, running_text
 
 _GUTTER = 0.9  # Times the font's size. A space is about 0.3.
 _MOST_LINES_IN_A_ROW = 30
-_LINES_ON_TRIAL = 40  # Or on a very long page, each line would be tried with all that follow it.
+_LINES_ON_TRIAL = 40  # Give up if this many lines form no grid, or a long page would take quadratic time.
+_WIDEST_ROW_GAP, _LARGER = 2.5, 1.15  # In font sizes.
+_LEAST_SHARE_OF_FULL_ROWS = 0.75
 
 Column = tuple[float, float]
 
@@ -44,13 +46,13 @@ def _is_grid(rows: list[list[list[Line]]]) -> bool:
     """Formulas, definitions and code have gaps too, but leave most of a grid empty."""
     filled = [sum(map(bool, row)) for row in rows]
     full_rows = sum(count > 1 for count in filled)
-    least = max(3 if len(rows[0]) == 2 else 2, 0.75 * len(rows))
+    least = max(3 if len(rows[0]) == 2 else 2, _LEAST_SHARE_OF_FULL_ROWS * len(rows))
     return full_rows >= least and 2 * sum(filled) > len(rows) * len(rows[0])
 
 
 def _may_follow(first: Line, line: Line, lowest: float) -> bool:
-    is_near = lowest - 2.5 * line.size < line.top < first.top + 2 * line.size
-    return is_near and line.page == first.page and line.size < 1.15 * first.size and not line.has_leader
+    is_near = lowest - _WIDEST_ROW_GAP * line.size < line.top < first.top + 2 * line.size
+    return is_near and line.page == first.page and line.size < _LARGER * first.size and not line.has_leader
 
 
 def _cells(line: Line, columns: list[Column]) -> list[Line]:

@@ -28,7 +28,7 @@ class Tag(NamedTuple):
 
 
 def read(page: PdfPage) -> list[Tag]:
-    """Those of this page; none if the file has no tags."""
+    """The page's tags; none if the file has no tags."""
     if not (tree := raw.FPDF_StructTree_GetForPage(page)):
         return []
     try:
@@ -154,6 +154,5 @@ def _tags(children: list[Tag | int]) -> list[Tag]:
 
 
 def _content_ids(children: list[Tag | int]) -> list[int]:
-    return [
-        found for child in children for found in ([child] if isinstance(child, int) else _content_ids(child.children))
-    ]
+    parts = ([child] if isinstance(child, int) else _content_ids(child.children) for child in children)
+    return [found for part in parts for found in part]

@@ -21,6 +21,10 @@ _FIXED_PITCH = re.compile(
 _LAST_NUMBER = re.compile(r"[-−]?[0-9]+$")
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _MOST_RULES = 2000
+_WIDEST_RULE, _SHORTEST_RULE = 3, 9  # In points.
+# In line heights.
+_TALLER, _SMALLER, _LEAST_RISE = 1.2, 0.85, 0.25
+_LEAST_SPACE, _WIDEST_SPACE, _LEAST_OVERLAP = 0.1, 0.7, 0.4
 _BASELINE_PLAY = 2.5  # Points. A letter that carries a vowel mark may stand a little off its line.
 
 Box = tuple[float, float, float, float]  # Left, bottom, right, top.
@@ -68,12 +72,12 @@ def _upright_rules(page: PdfPage) -> Iterator[tuple[float, float, float]]:
         drawn = raw.FPDFPage_GetObject(page.raw, number)
         if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_PATH:
             raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top)
-            if right.value - left.value < 3 and top.value - bottom.value > 9:
+            if right.value - left.value < _WIDEST_RULE and top.value - bottom.value > _SHORTEST_RULE:
                 yield (left.value + right.value) / 2, bottom.value, top.value
 
 
 class _Characters:
-    """Each question to PDFium costs a microsecond or two, so most are asked of a word's ends alone."""
+    """A page's characters. Each call to PDFium costs a microsecond or two, so most are made only for a word's ends."""
 
     def __init__(self, page: PdfTextPage, *, is_tagged: bool) -> None:
         self._page = page.raw
@@ -100,14 +104,14 @@ class _Characters:
                 if line:
                     yield self._finished(line, spans)
                 line, spans = Line([], page_number, bottom, top), []
-            if top - bottom > 1.2 * (line.top - line.bottom) and len(spans) == 1:  # It began with a note's number.
-                line.bottom, line.top = bottom, top
+            if top - bottom > _TALLER * (line.top - line.bottom) and len(spans) == 1:
+                line.bottom, line.top = bottom, top  # The line began with a note's small number.
             text = self._with_exponent(found, line) if _is_raised(last, line) else found[0]
             before = line.words[-1] if spans and self._text[start - 1] == "\n" else None
-            if before and abs(left - before.right) < 0.1 * (line.top - line.bottom):
-                before.text, before.right = before.text + _whole(text), right
+            if before and abs(left - before.right) < _LEAST_SPACE * (line.top - line.bottom):
+                before.text, before.right = before.text + _with_pairs_joined(text), right
             else:
-                line.words.append(Word(_whole(text), left, right, self._content_id(start)))
+                line.words.append(Word(_with_pairs_joined(text), left, right, self._content_id(start)))
             spans.append((start, end))
         if line:
             yield self._finished(line, spans)
@@ -118,8 +122,8 @@ class _Characters:
         if abs(bottom - line.bottom) < 0.5 or abs(self._baseline(index) - self._baseline(previous)) < _BASELINE_PLAY:
             return False
         height, before = line.top - line.bottom, line.words[-1]
-        overlaps = min(top, line.top) - max(bottom, line.bottom) > 0.4 * min(top - bottom, height)
-        return not (overlaps and max(left - before.right, before.left - right) < 0.7 * height)
+        overlaps = min(top, line.top) - max(bottom, line.bottom) > _LEAST_OVERLAP * min(top - bottom, height)
+        return not (overlaps and max(left - before.right, before.left - right) < _WIDEST_SPACE * height)
 
     def _with_exponent(self, word: re.Match[str], line: Line) -> str:
         """So that 10³ does not become 103."""
@@ -144,7 +148,7 @@ class _Characters:
             ]
             line.words, line.is_right_to_left = bidi.read(glyphs, line.size, page_is_rtl=self._is_right_to_left)
             for word in line.words:
-                word.text = _whole(word.text)
+                word.text = _with_pairs_joined(word.text)
         else:  # A letter from another font may be drawn after the rest.
             line.words.sort(key=lambda word: word.left)
         return line
@@ -190,10 +194,10 @@ class _Characters:
 
 def _is_raised(box: Box, line: Line) -> bool:
     height = line.top - line.bottom
-    is_smaller = box[3] - box[1] < 0.85 * height
-    return is_smaller and box[1] > line.bottom + 0.25 * height and box[3] > line.top - 0.15 * height
+    is_smaller = box[3] - box[1] < _SMALLER * height
+    return is_smaller and box[1] > line.bottom + _LEAST_RISE * height and box[3] > line.top - 0.15 * height
 
 
-def _whole(text: str) -> str:
+def _with_pairs_joined(text: str) -> str:
     """PDFium counts each half of a surrogate pair as a character."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

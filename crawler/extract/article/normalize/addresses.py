@@ -17,8 +17,6 @@ def unmask_addresses(markup: Markup) -> None:
 
 def _unmask(digits: str) -> str:
     """The first byte is the key to the others."""
-    if not digits:
-        return ""
     try:
         data = bytes.fromhex(digits)
         address = bytes(byte ^ data[0] for byte in data[1:]).decode()

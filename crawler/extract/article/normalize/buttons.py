@@ -1,4 +1,4 @@
-"""Make text of each button that says something, as opposed to giving a command."""
+"""Keep as text the buttons that are content, such as a question in an FAQ. Commands such as "Copy" are left to go."""
 
 import re
 

@@ -27,6 +27,7 @@ _TITLE = (
     "[class*=title i], [class*=heading i], [class*=header i], [class*=label], summary, dt, h3, h4, h5, h6, "
     ":is(p, div):has(> :is(b, strong):only-child)"
 )
+_NO_CALLOUTS = ".footnote, [role=doc-footnote], [role=alert]:not(.alert, .admonition), .alert-dismissible, .hidden"
 _WRAPPERS = ("div", "table", "tbody", "tr", "td", "section", "header")
 _CONTAINERS = ("div", "aside", "section", "blockquote", "details", "p", "dl")
 _OPENING_WORD = re.compile(r"\s*(\w+)(:?)\s*")
@@ -43,9 +44,7 @@ def quote_callouts(markup: Markup) -> None:
 
 def _quote(box: Element) -> None:
     names = classes_of(box)
-    if box.matches(
-        ".footnote, [role=doc-footnote], [role=alert]:not(.alert, .admonition), .alert-dismissible, .hidden"
-    ):
+    if box.matches(_NO_CALLOUTS):
         return
     kind = _kind(box, names)
     if box.has_class("admonitionblock"):
@@ -95,7 +94,7 @@ def _title(box: Element) -> Element | None:
     """The first thing in the box that has text, if it looks like a title."""
     part: Element | Text | None = box
     for _ in range(_DEEPEST_TITLE):
-        part = _first_with_text(part) if isinstance(part, Element) else None
+        part = neighbour(filter(shows_text, part)) if isinstance(part, Element) else None
         if not isinstance(part, Element):
             break
         text = part.text.strip()
@@ -106,10 +105,6 @@ def _title(box: Element) -> Element | None:
         if part.tag not in _WRAPPERS:
             break
     return None
-
-
-def _first_with_text(element: Element) -> Element | Text | None:
-    return neighbour(child for child in element if shows_text(child))
 
 
 def _take_opening_word(box: Element) -> str | None:

@@ -1,4 +1,4 @@
-"""Make each listing a `<pre>` with its language, its lines, and nothing else."""
+"""Make each code listing a `<pre>` with its language, its lines, and nothing else."""
 
 import re
 from itertools import pairwise
@@ -91,7 +91,7 @@ def _has_lines(code: Element) -> bool:
     if any(isinstance(neighbour(side), Text) for side in (code.previous_siblings, code.next_siblings)):
         return False
     for node in code.descendants if code.select_one("br") else ():
-        if isinstance(node, Text):  # Here a browser breaks no line.
+        if isinstance(node, Text):  # Outside `<pre>`, only a `<br>` breaks the line.
             node.data = " ".join(filter(None, _BREAK_IN_SOURCE.split(node.data)))
     return True
 

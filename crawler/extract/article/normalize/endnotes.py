@@ -5,7 +5,7 @@ from itertools import count
 
 from crawler.extract.article.normalize.footnotes import COPY, KEY
 from crawler.extract.article.normalize.markup import PLAIN_FORM, neighbour
-from crawler.extract.article.normalize.note_labels import first_number, label_of
+from crawler.extract.article.normalize.note_labels import label_of, numbered_items
 from crawler.extract.html import Element, Text
 
 _MARKERS = f"[{PLAIN_FORM}=marker]"
@@ -26,7 +26,7 @@ def list_notes(root: Element, marked: list[Element]) -> list[tuple[str, Element]
     spare_labels = (str(number) for number in count(1) if str(number) not in taken)
     labels: dict[str | None, str] = {}
     notes: dict[str, Element] = {}
-    for marker in markers:  # It grows by the markers inside notes.
+    for marker in markers:  # The loop appends the markers that it finds inside notes.
         key = marker.attr(KEY)
         if key not in copies:
             continue
@@ -65,7 +65,7 @@ def _remove(notes: list[Element], root: Element) -> None:
 
 
 def _extract(element: Element) -> None:
-    """With the rule that set it apart from the text."""
+    """Remove it, together with an `<hr>` just before it."""
     if isinstance(rule := neighbour(element.previous_siblings), Element) and rule.tag == "hr":
         rule.extract()
     element.extract()
@@ -85,14 +85,12 @@ def _is_empty(element: Element) -> bool:
     if element.tag in ("td", "th"):
         return False
     parts = (part for part in element if isinstance(part, Element | Text))
-    return not any(
-        part.text.strip() or (isinstance(part, Element) and part.matches("img, :has(img)")) for part in parts
-    )
+    return not any(part.text.strip() or (type(part) is Element and part.matches("img, :has(img)")) for part in parts)
 
 
 def _keep_numbers(items: Element, gone: set[Element]) -> None:
     """Entries that no marker points to stay, each under its own number."""
-    for number, item in enumerate(items.select(":scope > li"), first_number(items)):
+    for number, item in numbered_items(items):
         if item not in gone:
             item.wrap(Element("ol", {"start": str(number)}))
     items.tag = "div"

@@ -15,7 +15,7 @@ from crawler.extract.article.normalize.note_labels import (
     text_before,
 )
 from crawler.extract.article.normalize.unlinked_notes import inline_notes, numbered_notes
-from crawler.extract.html import Element, Node, Text
+from crawler.extract.html import Element, Text
 from crawler.extract.tree import HEADINGS, elements_in
 
 KEY = "data-plain-note"
@@ -59,7 +59,7 @@ def _linked_notes(markup: Markup) -> dict[Element, Element]:
         if LABEL.fullmatch(text) or (text[0] == "[" and link.matches("[role=doc-noteref], .footnote-reference"))
         if not link.closest(f"pre, {BACKLINKS}")
     }
-    links = {link: fragment_of(link) for link, is_likely in likely.items() if is_likely or _is_set_close(link)}
+    links = {link: fragment_of(link) for link, is_likely in likely.items() if is_likely or _is_placed_as_marker(link)}
     if not links:
         return {}
     # Text pasted from Word loses its anchors, but each note still opens with a link back.
@@ -74,7 +74,7 @@ def _linked_notes(markup: Markup) -> dict[Element, Element]:
             continue
         if target not in notes:
             notes[target] = _note_at(target, label_of(link), targets)
-        if (note := notes[target]) and note not in link.ancestors and (likely[link] or _answers(note, link)):
+        if (note := notes[target]) and note not in link.ancestors and (likely[link] or _refers_back(note, link)):
             markers[link] = note
             marker_ids.update(_ids_of(link))
     for note, link in {note: link for link, note in markers.items()}.items():
@@ -82,8 +82,8 @@ def _linked_notes(markup: Markup) -> dict[Element, Element]:
     return markers
 
 
-def _is_set_close(link: Element) -> bool:
-    """Such a number is a marker if its target answers it."""
+def _is_placed_as_marker(link: Element) -> bool:
+    """Whether it directly follows a phrase or a `[`. It is then a marker if its target `_refers_back`."""
     return follows_a_phrase(link) or text_before(link).endswith("[")
 
 
@@ -93,7 +93,7 @@ def _ids_of(marker: Element) -> set[str | None]:
     return {part.attr(name) for part in inline for name in ("id", "name")}
 
 
-def _answers(note: Element, marker: Element) -> bool:
+def _refers_back(note: Element, marker: Element) -> bool:
     """Whether the note opens with the marker's label, or links back to it."""
     links_back = not _ids_of(marker).isdisjoint(map(fragment_of, note.select('a[href*="#"]')))
     return links_back or opening_label(note) == label_of(marker)
@@ -140,11 +140,8 @@ def _holds_another(note: Element, target: Element, targets: set[Element | None])
 
 def _line_from(start: Element) -> Element:
     """Notes that share a paragraph, one to a line."""
-    line: list[Node] = [start]
-    line += takewhile(
-        lambda node: not (isinstance(node, Element) and node.matches(f"br, {_BLOCKS}")), start.next_siblings
-    )
-    return start.wrap_siblings(Element("span"), until=line[-1])
+    line = takewhile(lambda node: not (type(node) is Element and node.matches(f"br, {_BLOCKS}")), start.next_siblings)
+    return start.wrap_siblings(Element("span"), until=[start, *line][-1])
 
 
 def _with_later_blocks(markers: dict[Element, Element]) -> dict[Element, Element]:
@@ -153,12 +150,10 @@ def _with_later_blocks(markers: dict[Element, Element]) -> dict[Element, Element
     citing = {above for marker in markers for above in marker.ancestors} if len(notes) > 1 else set()
     wholes: dict[Element, Element] = {}
     for note in notes if citing else ():
-        blocks = elements_in(note.next_siblings)
-        later = list(
-            takewhile(lambda block: _may_continue(block) and block not in notes and block not in citing, blocks)
-        )
+        blocks = takewhile(_may_continue, elements_in(note.next_siblings))
+        later = list(takewhile(lambda block: block not in notes and block not in citing, blocks))
         after = neighbour((later or [note])[-1].next_siblings)
-        # The last note has no such end, so it goes on only if another did.
+        # No next note ends the last one, so it takes later blocks only if an earlier note did.
         if later and (after in notes or (wholes and after is None)):
             wholes[note] = note.wrap_siblings(Element("div"), until=later[-1])
     return {marker: wholes.get(note, note) for marker, note in markers.items()}

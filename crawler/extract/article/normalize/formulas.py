@@ -22,6 +22,8 @@ _DISPLAYED = (
 )
 _SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "alttext")
 _DELIMITED = re.compile(r"\$\$(.+)\$\$|\\\[(.+)\\\]|\$(.+)\$|\\\((.+)\\\)|(\\begin\{.+\})", re.DOTALL)
+_DISPLAY_SIGNS, _ENVIRONMENT = (1, 2), 5  # Groups of `_DELIMITED`.
+_CLOSING_SIGN = re.compile(r"(?<!\\)(?:\$|\\[)\]])")
 _STYLED = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 _COMMENT = re.compile(r"(?<!\\)%.*\n?")
 _TEX_IN_URL = re.compile(r"(?:[?&](?:latex|tex|chl|math|formula|eq)=|\?(?![a-z]+=)|/)([^&/?]*%5C[^&]*)", re.IGNORECASE)
@@ -33,7 +35,7 @@ _FILE_PATH = re.compile(r"[A-Za-z]:\\|\\\\\w+\\|\.(?:png|jpe?g|gif|svg|webp)$", 
 def formula(tex: str, *, displayed: bool) -> Element:
     """The plain form. It is on one line, so that it can stand in a cell, a heading or a quote."""
     tex = " ".join((_COMMENT.sub(" ", tex) if "\n" in tex.strip() else tex).replace("\0", "").split())
-    if styled := _STYLED.fullmatch(tex):  # MediaWiki wraps every formula so
+    if styled := _STYLED.fullmatch(tex):  # MediaWiki wraps every formula in this.
         tex = styled[1].strip()
     if tex.endswith("\\") and not tex.endswith("\\\\"):  # It was a TeX space, and would now escape the dollar sign.
         tex += ","
@@ -68,8 +70,8 @@ def _replace(element: Element) -> None:
         return
     displayed = element.matches(_DISPLAYED) or element.select_one(_DISPLAYED.removeprefix("div, ")) is not None
     if delimited := _DELIMITED.fullmatch(tex.strip()):
-        tex = delimited[delimited.lastindex or 0]
-        displayed = delimited.lastindex in (1, 2) or (delimited.lastindex == 5 and (displayed or "matrix" not in tex))
+        tex = delimited[form := delimited.lastindex or 0]
+        displayed = form in _DISPLAY_SIGNS or (form == _ENVIRONMENT and (displayed or "matrix" not in tex))
     if number and (tag := number.text.strip().strip("()¶#")):
         tex += rf" \tag{{{tag}}}"
         number.decompose()
@@ -110,13 +112,12 @@ def _typeset_source(wrapper: Element) -> str | None:
 
 
 def _written_source(element: Element, text: str) -> str | None:
-    """A class named `math` may be a school subject, so the text must look the part."""
+    """A class named `math` may be a school subject, so the text must look like TeX."""
     if element.closest("pre") or (element.tag == "code" and not element.matches(".math-inline, .math-display")):
         return None
     if delimited := _DELIMITED.fullmatch(text):
-        holds_several = delimited.lastindex != 5 and re.search(
-            r"(?<!\\)(?:\$|\\[)\]])", delimited[delimited.lastindex or 0]
-        )
+        form = delimited.lastindex or 0
+        holds_several = form != _ENVIRONMENT and _CLOSING_SIGN.search(delimited[form])
         return None if holds_several else text
     is_sure = element.matches("d-math, .math-inline, .math-display, .math.inline, .math.display, .arithmatex")
     return text if (is_sure or _COMMAND.search(text)) and "$" not in text and "\\(" not in text else None

@@ -4,6 +4,7 @@ import re
 
 from crawler.extract.article.normalize.markup import Markup
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import whole_number
 
 _NAMED = "svg[aria-label], svg > title, :is(i, span)[role=img]"
 _SPOKEN = ".sr-only, .visually-hidden, .screen-reader-text"
@@ -16,12 +17,9 @@ _FONT_SIGNS = (
     (re.compile(r"-(?:times|xmark|cross|close|x)(?![\w-])"), "✗"),
 )
 # Material for MkDocs draws its icons with no name. Each is known here by the first numbers of its outline.
-_DRAWN_SIGNS = {
-    **dict.fromkeys(
-        ("21 7 9 19", ".41 13.41 6 19", "9 20.42 6.21 6.21", "13.78 4.22 .75 .75", "21.03 5.72 .75 .75"), "✓"
-    ),
-    **dict.fromkeys(("19 6.41 17.59 5", "20 6.91 17.09 4", "3.72 3.72 .75 .75", "5.72 5.72 .75 .75"), "✗"),
-}
+_DRAWN_TICKS = ("21 7 9 19", ".41 13.41 6 19", "9 20.42 6.21 6.21", "13.78 4.22 .75 .75", "21.03 5.72 .75 .75")
+_DRAWN_CROSSES = ("19 6.41 17.59 5", "20 6.91 17.09 4", "3.72 3.72 .75 .75", "5.72 5.72 .75 .75")
+_DRAWN_SIGNS = dict.fromkeys(_DRAWN_TICKS, "✓") | dict.fromkeys(_DRAWN_CROSSES, "✗")
 _NUMBER = re.compile(r"\d*\.?\d+")
 _LONGEST_NAME = 80
 _WIDEST_ICON = 32
@@ -57,8 +55,7 @@ def _name_lone_icons(markup: Markup) -> None:
 
 def _name_in_cell(icon: Element) -> str | None:
     if icon.tag == "img":
-        width = (icon.attr("width") or "")[:4]
-        is_small = width.isdecimal() and 1 < int(width) <= _WIDEST_ICON
+        is_small = 1 < whole_number(icon.attr("width"), 0) <= _WIDEST_ICON
         return icon.attr("alt") if is_small or icon.matches("[class*=icon], [src*=icon]") else None
     if name := icon.attr("aria-label") or icon.attr("title") or icon.text.strip():
         return name

@@ -1,4 +1,4 @@
-"""Find the elements of every construct with a few passes over the tree. Most pages have none."""
+"""An index of the elements that `normalize` may change, so that its many steps share a few passes over the tree."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import cast
 
 from crawler.extract.html import Element, Node, Text
 
-PLAIN_FORM = "data-plain"
+PLAIN_FORM = "data-plain"  # The attribute that says what `normalize` has made of an element.
 CODE = "pre, code, kbd, samp, tt"
 HIDDEN = '[hidden], [style*="display:none" i], [style*="display: none" i]'
 MENUS = "nav, footer, dialog, [role=navigation], [role=banner], [role=dialog], [role=menu], [role=listbox]"
@@ -26,7 +26,7 @@ _ATTRIBUTES = (
     '[data-cfemail], [style*=visibility], a[href*="email-protection#"], svg[aria-label], title, '
     'img:is([alt*="\\\\"], [alt^="$"], [src*="%5C"]), code:is([style], :has(br, div, li))'
 )
-_TO_A_FRAGMENT = 'a[href*="#"]:not(:has(> code))'  # Code is a name, never a sign.
+_TO_A_FRAGMENT = 'a[href*="#"]:not(:has(> code))'  # Linked code is never a permalink or a note's marker.
 LONGEST_SIGN = 16
 _DEEPEST_NESTING = 6
 
@@ -48,7 +48,7 @@ class Markup:
                 element.extract()
 
     def ever_with_tag(self, tag: str) -> Sequence[Element]:
-        """As `with_tag`, but at no cost, and with those that have left the page."""
+        """Quicker than `with_tag`, since it does not leave out those that have been removed."""
         return self._by_tag.get(tag, ())
 
     def with_tag(self, tag: str, selector: str | None = None) -> Iterable[Element]:
@@ -59,12 +59,12 @@ class Markup:
         return elements and self.attached(elements)
 
     def with_attribute(self, selector: str) -> Iterable[Element]:
-        """The selector must narrow `_ATTRIBUTES`."""
+        """Only elements that also match `_ATTRIBUTES` are found."""
         elements = self._by_attribute and [element for element in self._by_attribute if element.matches(selector)]
         return elements and self.attached(elements)
 
     def selector_for(self, selectors: tuple[str, ...]) -> str:
-        """One selector, without those that start with a class that the page lacks. Each costs time."""
+        """Join the selectors, leaving out those that start with a class that the page lacks."""
         return ", ".join([one for one, name in _with_first_class(selectors) if not name or name in self.classes])
 
     def with_class(self, names: Iterable[str]) -> Iterable[Element]:
@@ -77,7 +77,7 @@ class Markup:
         return self.attached(self.body.select(selector))
 
     def attached(self, elements: Sequence[Element]) -> Iterator[Element]:
-        """Those still in the page when their turn comes. A deep nest would have its text read at every level."""
+        """Those still in the page when they are reached. Deeply nested ones are skipped, to keep the time linear."""
         nest: set[Node] = set(elements) if len(elements) >= _DEEPEST_NESTING else set()
         for element in elements:
             is_attached = element.closest("body") == self.body

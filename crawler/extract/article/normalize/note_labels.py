@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from crawler.extract.article.normalize.markup import LONGEST_SIGN
 from crawler.extract.html import Element, Text
+from crawler.extract.tree import whole_number
 
 LABEL = re.compile(r"[\[(]?+\s*+((?:[^\W\d]{1,9}+ ?)?\d{1,4}+(?:[:.]\d\d?)?|[a-z]{1,2}|[ivx]{3,5}|[*†‡]{1,3})\s*[\])]?")
 BACKLINKS = (
@@ -33,7 +34,7 @@ def text_before(marker: Element) -> str:
 
 
 def follows_a_phrase(marker: Element) -> bool:
-    """Unlike the numbers in "see figure 2" and in "20 m²"."""
+    """Whether it comes right after a word or a sentence, unlike the numbers in "see figure 2" and "20 m²"."""
     return _ENDS_A_PHRASE.search(text_before(marker)[-4:]) is not None
 
 
@@ -41,13 +42,12 @@ def fragment_of(link: Element) -> str:
     return unquote((link.attr("href") or "").partition("#")[2])
 
 
-def first_number(items: Element) -> int:
-    start = (items.attr("start") or "")[:6]
-    return int(start) if start.isdecimal() else 1
+def numbered_items(items: Element) -> list[tuple[int, Element]]:
+    return list(enumerate(items.select(":scope > li"), whole_number(items.attr("start"), 1)))
 
 
-def remove_label(note: Element, label: str, marker_ids: set[str | None], *, is_there: bool = False) -> None:
-    """Take out the note's own number and its links back to the markers. `is_there` says that it opens the note."""
+def remove_label(note: Element, label: str, marker_ids: set[str | None], *, is_first: bool = False) -> None:
+    """Take out the note's own number and its links back to the markers. With `is_first`, the number opens it."""
     note.remove(f"{BACKLINKS}, [role=doc-backlink]:not(.footref), :scope > .label")
     for link in note.select('a[href*="#"]'):
         text = link.text.strip()
@@ -56,12 +56,12 @@ def remove_label(note: Element, label: str, marker_ids: set[str | None], *, is_t
     note.normalize()
     texts = (node for node in note.descendants if isinstance(node, Text) and node.data.strip(" \n\t\xa0[("))
     if first := next(texts, None):
-        first.data = _without_label(first.data, label, is_there=is_there, is_apart=first.parent != note)
+        first.data = _without_label(first.data, label, is_first=is_first, is_apart=first.parent != note)
         if not first.data.strip() and (second := next(texts, None)):
             second.data = second.data.removeprefix("]")
 
 
-def _without_label(text: str, label: str, *, is_there: bool, is_apart: bool) -> str:
+def _without_label(text: str, label: str, *, is_first: bool, is_apart: bool) -> str:
     """A bare number is the label if it has an element to itself. Otherwise it may open the sentence."""
     start = text.lstrip()
     number = start[1:] if start.startswith(("[", "(")) else start
@@ -69,7 +69,7 @@ def _without_label(text: str, label: str, *, is_there: bool, is_apart: bool) -> 
         rest = number.removeprefix(label)
         if end := _END_OF_LABEL.match(rest):
             return rest[end.end() :]
-        if is_there:
+        if is_first:
             return rest
         if is_apart and not rest.strip():
             return ""

@@ -100,12 +100,11 @@ def _in_order(row: list[Element], first: Element, panels: set[Element]) -> Itera
 
 
 def _is_prose(panel: Element) -> bool:
-    """As opposed to a menu or a search box that folds away."""
+    """False for a menu or a search box that folds away."""
     if panel.closest(MENUS) or panel.select_one("nav, form, main"):
         return False
-    return 2 * sum(len(link.text.strip()) for link in panel.select("a, button, label")) < len(
-        "".join(panel.text.split())
-    )
+    in_controls = sum(len(link.text.strip()) for link in panel.select("a, button, label"))
+    return 2 * in_controls < len("".join(panel.text.split()))
 
 
 def _make_label(control: Element) -> None:

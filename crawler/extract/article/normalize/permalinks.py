@@ -25,19 +25,19 @@ def empty_permalinks(markup: Markup) -> None:
     for link in markup.select(named) if named else ():
         text = link.text.strip()
         is_sign = text.lower() in _WORDS or (0 < len(text) <= 2 and not text[0].isdecimal())
-        if is_sign and _has_company(link):
+        if is_sign and _is_beside_text(link):
             link.clear()
 
 
 def _is_own_sign(link: Element, text: str) -> bool:
-    """Any symbol or word for a link, where it leads to its own heading. An operator or a function `link` is a name."""
+    """Whether it links to its own heading. In a heading about the operator `+` or the function `link`, that stays."""
     is_name = len(text) <= 2 and (text.isascii() or text[0].isalnum())
     heading = None if is_name else link.closest(HEADINGS)
     name = heading.attr("id") if heading else None
-    return bool(name and link.attr("href") == f"#{name}" and text.lower() not in name.lower() and _has_company(link))
+    return bool(name and link.attr("href") == f"#{name}" and text.lower() not in name.lower() and _is_beside_text(link))
 
 
-def _has_company(link: Element) -> bool:
+def _is_beside_text(link: Element) -> bool:
     """Whether it stands in a heading or a term that has other text."""
     heading = link.closest(f"{HEADINGS}, dt")
     return heading is not None and heading.text.strip() != link.text.strip()

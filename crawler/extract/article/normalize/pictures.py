@@ -7,7 +7,9 @@ from crawler.extract.html import Element
 from crawler.extract.images import LAZY_SOURCES
 
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|webp|avif|svg)\b", re.IGNORECASE)
-_COUNTER = '[width="0"], [width="1"], [height="0"], [height="1"], [style*=none], [style*=hidden], [style*="-9999"]'
+_TRACKING_PIXEL = (
+    '[width="0"], [width="1"], [height="0"], [height="1"], [style*=none], [style*=hidden], [style*="-9999"]'
+)
 
 
 def reveal_pictures(markup: Markup) -> None:
@@ -24,7 +26,7 @@ def reveal_pictures(markup: Markup) -> None:
 
 
 def _reveal(noscript: Element) -> None:
-    pictures = [picture for picture in noscript.select("img[src], img[srcset]") if not picture.matches(_COUNTER)]
+    pictures = [picture for picture in noscript.select("img[src], img[srcset]") if not picture.matches(_TRACKING_PIXEL)]
     if len(pictures) == 1:
         for siblings in (noscript.previous_siblings, noscript.next_siblings):
             twin = neighbour(siblings)
@@ -34,7 +36,7 @@ def _reveal(noscript: Element) -> None:
                 twin.replace_with(pictures[0])
                 return
     for picture in pictures:
-        # Counters are pictures too, but have neither a size nor a picture's file name.
+        # Other tracking pixels have neither a size nor a picture's file name.
         if picture.matches("[width], [srcset]") or _PICTURE_FILE.search(picture.attr("src") or ""):
             noscript.insert_before(picture)
 

@@ -22,7 +22,7 @@ _NOT_CODE = (
 EXTRAS = (*_NOT_CODE, *_NAMED_NUMBERS)
 _COPY = re.compile(r"cop(?:y|ied)(?: code| to clipboard)?!?", re.IGNORECASE)
 _OPENS_CODE = re.compile(r"[^\W\d]|[<#$]")
-_MOST_WRAPPERS, _MOST_SIBLINGS = 3, 12
+_MOST_WRAPPERS, _MOST_SIBLINGS, _LONGEST_LABEL = 3, 12, 30
 
 
 def remove_extras(listing: Element) -> None:
@@ -42,12 +42,11 @@ def remove_gutter(cell: Element) -> None:
 
 
 def remove_counting_elements(pre: Element) -> None:
-    """Elements of one look that count up from the listing's very start are line numbers, whatever their class."""
+    """Remove line numbers of any class: elements with the same markup that count up from the listing's start."""
     texts = list(texts_in(pre.descendants))
-    look = _look_of(texts[0])
-    numbers = [
-        (text, found) for text in texts if _look_of(text) == look and (found := _ONE_NUMBER.fullmatch(text.data))
-    ]
+    markup = _markup_of(texts[0])
+    alike = (text for text in texts if _markup_of(text) == markup)
+    numbers = [(text, found) for text in alike if (found := _ONE_NUMBER.fullmatch(text.data))]
     values = [int(found[1]) for _, found in numbers]
     if len(values) < 2 or numbers[0][0] != texts[0] or values != list(range(values[0], values[0] + len(values))):
         return
@@ -61,8 +60,8 @@ def remove_counting_elements(pre: Element) -> None:
             number.extract()
 
 
-def _look_of(text: Text) -> object:
-    """Text that has no element of its own looks like no other."""
+def _markup_of(text: Text) -> object:
+    """The tag, class and style of the text's own element. Without one, a value that equals no other."""
     holder = text.parent
     if not isinstance(holder, Element) or holder.tag in ("pre", "code") or text.previous_sibling or text.next_sibling:
         return text
@@ -70,7 +69,7 @@ def _look_of(text: Text) -> object:
 
 
 def remove_labels(code: Element, language: str | None) -> str | None:
-    """Clear the boxes that hold nothing else of labels and columns of numbers. A label may give the language."""
+    """Remove labels and columns of numbers beside the code. Returns the language, which a label may give."""
     for box in (code, *islice(code.ancestors, _MOST_WRAPPERS)):
         if not isinstance(box.parent, Element) or box.parent.tag not in ("div", "pre", "figure"):
             break
@@ -85,14 +84,14 @@ def remove_labels(code: Element, language: str | None) -> str | None:
 
 
 def _label_in(element: Element, language: str | None) -> str | None:
-    """The language that it names, or "" for other trim. None if it is content."""
+    """The language that it names, or "" for numbers and "Copy". None if it is content."""
     if element.attr(PLAIN_FORM) or element.matches("pre, code, :has(pre)"):
         return None
     if (first := next(element.stripped_strings)).startswith("1"):
         numbers = " ".join(element.stripped_strings).split()
         is_column = len(numbers) > 1 or element.matches("[class*=line], [class*=gutter]")
         return "" if is_column and numbers == [str(count + 1) for count in range(len(numbers))] else None
-    if element.tag not in ("div", "span", "button") or len(first) > 30:
+    if element.tag not in ("div", "span", "button") or len(first) > _LONGEST_LABEL:
         return None
     name = _COPY.sub("", " ".join(islice(element.stripped_strings, 5))).strip().lower()
     return name if name in ("", (language or "").lower()) or COMMON_LANGUAGE.fullmatch(name) else None

@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from crawler.extract.article.normalize.markup import Markup, neighbour
 from crawler.extract.article.normalize.note_labels import (
     LABEL,
-    first_number,
     follows_a_phrase,
     label_of,
+    numbered_items,
     opening_label,
     remove_label,
 )
@@ -38,7 +38,7 @@ def numbered_notes(markup: Markup) -> dict[Element, Element]:
     unique = {label: note for label, note in notes if counts[label] == 1 and note.select_one("sup ~ sup, br") is None}
     found = {sup: note for sup, label in markers.items() if (note := unique.get(label)) and note not in sup.ancestors}
     for note, marker in {note: marker for marker, note in found.items()}.items():
-        remove_label(note, label_of(marker), set(), is_there=not listed)
+        remove_label(note, label_of(marker), set(), is_first=not listed)
     return found
 
 
@@ -50,16 +50,13 @@ def _opens_its_block(element: Element) -> bool:
 def _listed_notes(markup: Markup, labels: set[str]) -> list[tuple[str, Element]]:
     """The items of lists that are named as notes, or of a last list that stands apart and has just these numbers."""
     if lists := markup.body.select(_LISTS_OF_NOTES):
-        return [item for items in lists for item in _items_of(items)]
-    last = [item for items in markup.body.select(f":is(hr, {HEADINGS}) + ol")[-1:] for item in _items_of(items)]
-    return last if _has_just(last, labels) else []
+        return [(str(number), item) for items in lists for number, item in numbered_items(items)]
+    lists = markup.body.select(f":is(hr, {HEADINGS}) + ol")[-1:]
+    last = [(str(number), item) for items in lists for number, item in numbered_items(items)]
+    return last if _has_exactly(last, labels) else []
 
 
-def _items_of(items: Element) -> list[tuple[str, Element]]:
-    return [(str(number), item) for number, item in enumerate(items.select(":scope > li"), first_number(items))]
-
-
-def _has_just(notes: list[tuple[str, Element]], labels: set[str]) -> bool:
+def _has_exactly(notes: list[tuple[str, Element]], labels: set[str]) -> bool:
     return len(labels) > 1 and sorted(labels) == sorted(label for label, _ in notes)
 
 
@@ -70,7 +67,7 @@ def _numbered_blocks(markup: Markup, labels: set[str]) -> list[tuple[str, Elemen
         return notes
     last = [(label, block) for label, block in numbered if block.tag == "p"][-len(labels) :]
     is_a_run = all(neighbour(one.next_siblings) == other for (_, one), (_, other) in pairwise(last))
-    return last if is_a_run and _has_just(last, labels) else []
+    return last if is_a_run and _has_exactly(last, labels) else []
 
 
 def _stands_as_a_note(block: Element) -> bool:
@@ -116,7 +113,7 @@ def _is_toggle(node: Node) -> bool:
 
 
 def _make_marker(note: Element, before: Node | None) -> Element:
-    """It takes the place of the page's own, which stands before the note or at its start."""
+    """Put a marker before the note. It replaces the page's own marker, which stands there or at the note's start."""
     is_apart = isinstance(before, Element) or note.matches("span > *")
     label = before.extract().text if before and (_is_toggle(before) or (is_apart and not _has_words(before))) else ""
     if not label.strip() and (own := note.select_one("sup:first-child")) and not _has_words(own):

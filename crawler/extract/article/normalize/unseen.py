@@ -28,17 +28,12 @@ def remove_icon_fonts(markup: Markup, text: str) -> None:
     encoded = b"" if text.isascii() else text.encode(errors="replace")  # A search for a first byte is far quicker.
     has_glyphs = any(byte in encoded for byte in b"\xee\xef\xf3\xf4") and _GLYPHS.search(text)
     for node in markup.body.descendants if has_glyphs else ():
-        if (
-            type(node) is Text
-            and len(sign := node.data.strip()) == 1
-            and _GLYPHS.match(sign)
-            and not node.closest(CODE)
-        ):
+        if type(node) is Text and _GLYPHS.fullmatch(node.data.strip()) and not node.closest(CODE):
             node.data = _GLYPHS.sub("", node.data)
 
 
 def remove_invisible(markup: Markup, text: str) -> None:
-    """A box that waits for an animation, or hides the page until it has loaded, will be shown."""
+    """Empty the boxes with `visibility: hidden`, unless they wait for an animation or hold most of the page."""
     for box in markup.with_attribute("[style*=visibility]:not([style*=anim], [class*=anim], .wow, [data-plain])"):
         is_small = 2 * len(box.text) < len(text) and not box.select_one("h1")
         if is_small and _INVISIBLE.search(box.attr("style") or ""):
@@ -67,7 +62,5 @@ def _length_of_content(box: Element) -> int:
 
 
 def _length_outside(body: Element) -> int:
-    texts = texts_in(body.descendants)
-    return sum(
-        len(node.data.strip()) for node in texts if not node.closest("noscript, a, nav, header, footer, [hidden]")
-    )
+    frame = "noscript, a, nav, header, footer, [hidden]"
+    return sum(len(node.data.strip()) for node in texts_in(body.descendants) if not node.closest(frame))

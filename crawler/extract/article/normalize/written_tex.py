@@ -7,7 +7,7 @@ from crawler.extract.article.normalize.markup import holders_of
 from crawler.extract.html import Element, Node, Text
 from crawler.extract.tree import elements_in
 
-# No part may hold its own opening sign, so that a page of those costs no more than its length.
+# A formula cannot contain its opening sign. This keeps the search linear on a page full of such signs.
 _WITH_DOLLARS = re.compile(
     r"""\$(?: \$(?P<block>[^$]++)\$\$
     | (?<![A-Za-z0-9\\$]\$)(?![\s,.)])(?P<dollar>[^$]++)(?<![\s\\(])\$(?![0-9$({]|[A-Za-z_](?![a-z]?\b)) )""",
@@ -40,13 +40,13 @@ def read_written_tex(body: Element, text: str) -> None:
 
 
 def _is_tex(found: re.Match[str]) -> bool:
-    """As opposed to the words between two prices or shell variables, or the brackets of a regular expression."""
+    """False for the words between two prices or shell variables, or the brackets of a regular expression."""
     tex = found[found.lastgroup or 0]
     if found.lastgroup == "dollar" and _AMOUNT.fullmatch(tex):
         return False
-    return bool(_SURELY_TEX.search(tex)) or (
-        any(map(str.isalnum, tex)) and not (_WORD.search(tex) or _PROSE.search(tex))
-    )
+    if _SURELY_TEX.search(tex):
+        return True
+    return any(map(str.isalnum, tex)) and not (_WORD.search(tex) or _PROSE.search(tex))
 
 
 def _join_lines(holder: Element) -> None:
