@@ -72,6 +72,6 @@ def redis(tmp_path_factory):
         yield server
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def chromium():
     require(find_spec("scrapy_playwright") and shutil.which("chromium"), "Chromium and the extra `render`")

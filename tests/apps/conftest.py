@@ -33,19 +33,15 @@ class Application(Daemon):
         """The paths of the pages that a whole crawl has."""
         return (self._site / "truth.txt").read_text().split()
 
-    def requests(self):
-        """The targets that were asked for, by every test so far."""
-        return [line.split()[1] for line in (self._site / "access.log").read_text().splitlines()]
-
     def state(self):
         """The rows of the database, less those that mere viewing changes."""
         return subprocess.run([self._site / "state"], capture_output=True, text=True, check=True).stdout.splitlines()
 
 
 @pytest.fixture(autouse=True)
-def _no_other_hosts(crawl):
-    """The applications' pages name outside hosts. Nothing listens at this proxy."""
-    crawl.env |= {"http_proxy": "http://127.0.0.1:9", "https_proxy": "http://127.0.0.1:9", "no_proxy": "127.0.0.1"}
+def _no_other_hosts(crawl, proxy):
+    """The applications' pages name outside hosts, which the proxy refuses."""
+    crawl.env["no_proxy"] = "127.0.0.1"
 
 
 @pytest.fixture(scope="session")

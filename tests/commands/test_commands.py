@@ -7,6 +7,7 @@ import pytest
 
 from crawler import __version__
 from crawler.config.arguments import ARGUMENTS
+from tests.addons.support import quick_crawl
 from tests.support.crawl import read_records
 from tests.support.pages import html, prose, sitemap
 from tests.support.server import Reply
@@ -149,7 +150,7 @@ def test_extract_reads_files_folders_and_standard_input(command, tmp_path):
     assert len(read_records(tmp_path / "out.jsonl")) == 2
 
 
-def test_extract_gives_the_articles_of_the_crawl_that_wrote_the_archive(site, crawl, command, tmp_path):
+def test_extract_gives_the_articles_of_the_crawl_that_wrote_the_archive(site, command, tmp_path):
     site.page("/", ["/packed", "/moved", "/missing", "/latin"], head='<link rel="stylesheet" href="/a.css">')
     site.robots("User-agent: *\nDisallow: /private")
     site.add("/a.css", Reply("p {}", content_type="text/css"))
@@ -158,7 +159,7 @@ def test_extract_gives_the_articles_of_the_crawl_that_wrote_the_archive(site, cr
     site.redirect("/moved", "/new")
     site.page("/new")
     archive = tmp_path / "site.warc.gz"
-    crawled = crawl(site, warc=archive)
+    crawled = quick_crawl(site, warc=archive)
 
     extracted = {record["url"]: record["article"] for record in records(command("extract", archive))}
 
@@ -168,7 +169,7 @@ def test_extract_gives_the_articles_of_the_crawl_that_wrote_the_archive(site, cr
     site.page("/", ["/packed", "/moved", "/renamed", "/latin"])
     site.add("/renamed", html("Packed"))
     site.add("/packed", Reply(status=404))
-    again = crawl(site, warc=archive)
+    again = quick_crawl(site, warc=archive)
 
     latest = sorted((record["url"], record["article"]) for record in records(command("extract", archive)))
     assert latest == sorted((record["url"], record["article"]) for record in again.records if not record["error"])

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.addons.support import quick_crawl
 from tests.support.crawl import SCRAPY, TIMEOUT, wait_until
 from tests.support.needs import require
 from tests.support.server import redirect
@@ -46,7 +47,7 @@ def test_the_saved_login_is_private_and_logs_a_crawl_in(proxy, crawl, chromium, 
     assert (login.returncode, file.stat().st_mode & 0o777) == (0, 0o600)
     stored = [{"name": "token", "value": "t7"}]
     assert json.loads(file.read_text())["origins"] == [{"origin": site.origin, "localStorage": stored}]
-    crawl(site, cookies=file)
+    quick_crawl(site, cookies=file, env=crawl.env)
     assert site.requests_for("/")[0].headers["Cookie"] == "sid=s3"
 
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from crawler.api import extract
 from tests.support.crawl import read_records
 from tests.support.pages import html, prose
 
@@ -15,6 +16,8 @@ KEYS = {
     *["size", "title", "description", "language", "canonical", "noindex", "links", "article"],
     *["content_hash", "duplicate_of", "similar_to"],
 }
+ODD_TARGETS = ["/a", "/A", "/a/", "/a/b", "/a?x=1", "/..%2F..%2Fescape", "/CON", "/" + "long" * 100]
+FORMULAS = {"/p0": "=1+1", "/p1": "+1+1", "/p2": "-1+1", "/p3": "@SUM(1)", "/p4": 'Comma, "quote"'}
 CODE = "def greet():\n    return  'hello'"
 STORY = html(
     "Tides of the north",
@@ -80,8 +83,8 @@ def test_page_record_and_its_article(story_site, crawl):
     assert (saved["url"], saved["text"]) == (record["url"], article["text"])
 
 
-def test_plain_text(story_site, crawl):
-    text = crawl(story_site, text_format="plain")["/story"]["article"]["text"]
+def test_plain_text():
+    text = extract(STORY, url="https://a.test/story", text_format="plain").article.text
 
     assert "Spring tides" in text
     assert "See the chart." in text
@@ -95,67 +98,71 @@ def test_no_text(story_site, crawl):
     assert prose(2) not in run.output.read_text()
 
 
-def test_articles_folder_has_one_file_for_each_article_whatever_its_url(site, crawl):
-    targets = ["/a", "/A", "/a/", "/a/b", "/a?x=1", "/..%2F..%2Fescape", "/CON", "/" + "long" * 100]
-    site.page("/", targets)
-    for target in targets:
+@pytest.fixture(scope="module")
+def awkward(module_crawl, module_site):
+    """A site with odd URLs and titles, and its crawl into every format and a folder of articles."""
+    site, folder = module_site(), module_crawl.folder
+    site.page("/", [*ODD_TARGETS, *FORMULAS, "/missing"], title="Odd \x01 <characters> & \u2028 é")
+    for target in ODD_TARGETS:
         site.page(target, title='Same: "title" --- ../up', text=prose(target))
-    folder = crawl.folder / "deep" / "down" / "articles"
+    for target, title in FORMULAS.items():
+        site.page(target, title=title, text=f"{title} {prose(target)}")
+    flags = [flag for name in ("json", "csv", "xml", "pickle") for flag in ("-O", folder / f"out.{name}")]
+    return site, module_crawl(site, flags=flags, articles=folder / "deep/down/articles"), folder
 
-    crawl(site, articles=folder)
 
-    files = list(crawl.folder.rglob("*.md"))
-    assert all(folder in file.parents for file in files)
-    assert len({str(file).lower() for file in files}) == len(targets) + 1
-    for target in targets:
+def test_articles_folder_has_one_file_for_each_article_whatever_its_url(awkward):
+    site, _, folder = awkward
+
+    files = list(folder.rglob("*.md"))
+    assert all(folder / "deep/down/articles" in file.parents for file in files)
+    assert len({str(file).lower() for file in files}) == len(["/", *ODD_TARGETS, *FORMULAS])
+    for target in ODD_TARGETS:
         [text] = [file.read_text() for file in files if prose(target) in file.read_text()]
         assert text.startswith("---\n")
         assert site.url(target) in text.split("\n---\n")[0]
 
 
-def test_feed_formats_side_by_side(story_site, crawl):
-    story_site.page("/", ["/story", "/missing"], title="Odd \x01 <characters> & \u2028 é")
-    paths = {name: crawl.folder / f"out.{name}" for name in ["json", "csv", "xml", "pickle"]}
-
-    run = crawl(story_site, flags=[flag for path in paths.values() for flag in ["-O", path]])
+def test_feed_formats_side_by_side(awkward):
+    _, run, folder = awkward
 
     urls = [record["url"] for record in run.records]
-    assert len(urls) == 3
-    assert json.loads(paths["json"].read_text()) == run.records
-    assert [row["url"] for row in read_records(paths["csv"])] == urls
-    assert [item.findtext("url") for item in ElementTree.parse(paths["xml"]).getroot()] == urls
-    with paths["pickle"].open("rb") as file:
+    assert len(urls) == len(["/", *ODD_TARGETS, *FORMULAS, "/missing"])
+    assert json.loads((folder / "out.json").read_text()) == run.records
+    assert [row["url"] for row in read_records(folder / "out.csv")] == urls
+    assert [item.findtext("url") for item in ElementTree.parse(folder / "out.xml").getroot()] == urls
+    with (folder / "out.pickle").open("rb") as file:
         assert [pickle.load(file)["url"] for _ in urls] == urls
 
 
-def test_csv_is_readable_and_holds_no_formula(site, crawl):
-    titles = ["=1+1", "+1+1", "-1+1", "@SUM(1)", 'Comma, "quote"']
-    links = [f"/p{number}" for number in range(len(titles))]
-    site.page("/", links)
-    for link, title in zip(links, titles, strict=True):
-        site.page(link, title=title, text=f"{title} {prose(link)}")
+def test_csv_is_readable_and_holds_no_formula(awkward):
+    site, _, folder = awkward
 
-    run = crawl(site, output="out.csv")
-
-    assert not [cell for row in run.records for cell in row.values() if cell.startswith(tuple("=+-@\t\r"))]
-    for link, title in zip(links, titles, strict=True):
-        assert run[link]["title"].endswith(title)
-        assert any(prose(link) in cell for cell in run[link].values())
-        assert site.url(link) in run["/"]["links"]
-    assert "{'" not in run.output.read_text()
-    assert "['" not in run.output.read_text()
+    rows = {row["url"]: row for row in read_records(folder / "out.csv")}
+    assert not [cell for row in rows.values() for cell in row.values() if cell.startswith(tuple("=+-@\t\r"))]
+    for target, title in FORMULAS.items():
+        assert rows[site.url(target)]["title"].endswith(title)
+        assert any(prose(target) in cell for cell in rows[site.url(target)].values())
+        assert site.url(target) in rows[site.url()]["links"]
+    assert "{'" not in (folder / "out.csv").read_text()
+    assert "['" not in (folder / "out.csv").read_text()
 
 
-def test_appending_and_standard_output(site, crawl):
+def test_appending_to_whole_and_torn_files_under_csv_titles_and_standard_output(site, crawl):
     site.hub(2)
-    appended = crawl.folder / "all.jsonl"
-    appended.write_text('{"url": "earlier"}\n')
+    whole, torn, table = (crawl.folder / name for name in ("all.jsonl", "torn.jsonl", "earlier.csv"))
+    whole.write_text('{"url": "earlier"}\n')
+    torn.write_text('{"url": "whole"}\n{"url": "to')
+    table.write_text("status,url\n200,http://a.test/")
 
-    run = crawl(site, output=None, flags=["-o", appended, "-o", "-:jsonl"])
+    run = crawl(site, output=None, flags=["-o", whole, "-o", torn, "-o", table, "-o", "-:jsonl"])
 
-    earlier, *added = read_records(appended)
+    earlier, *added = read_records(whole)
     assert (earlier, len(added)) == ({"url": "earlier"}, 3)
     assert [json.loads(line) for line in run.stdout.splitlines()] == added
+    assert read_records(torn) == [{"url": "whole"}, *added]
+    assert (crawl.folder / "torn.jsonl.torn").read_text() == '{"url": "to'
+    assert table.read_text().splitlines()[1:] == ["200,http://a.test/", *(f"200,{each['url']}" for each in added)]
 
 
 def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
@@ -174,20 +181,6 @@ def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
     assert sorted(record["url"] for record in records) == sorted(map(site.url, site.fetched))
     assert [record["error"] for record in records] == [None] * len(records)
     assert len(records) < 100
-
-
-def test_rows_added_to_a_csv_file_go_under_its_titles(site, crawl):
-    site.page("/")
-    earlier = crawl.folder / "earlier.csv"
-    earlier.write_text("status,url\n200,http://a.test/")
-    torn = crawl.folder / "torn.jsonl"
-    torn.write_text('{"url": "whole"}\n{"url": "to')
-
-    crawl(site, output=None, flags=["-o", earlier, "-o", torn])
-
-    assert [record["url"] for record in read_records(torn)] == ["whole", site.url()]
-    assert (crawl.folder / "torn.jsonl.torn").read_text() == '{"url": "to'
-    assert earlier.read_text().splitlines()[1:] == ["200,http://a.test/", f"200,{site.url()}"]
 
 
 def test_a_kill_spares_earlier_files_and_a_whole_crawl_replaces_them(site, crawl):

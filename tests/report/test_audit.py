@@ -16,8 +16,8 @@ from crawler.extract.parsed import Source
 from crawler.report.audit import findings
 from crawler.report.build import Report, write_report
 from crawler.report.explain import explain
+from tests.addons.support import quick_crawl
 from tests.report.support import chromium, scrapy
-from tests.support.crawl import Crawl
 from tests.support.pages import html, prose, sitemap
 from tests.support.server import Reply
 from tests.support.site import Site
@@ -34,8 +34,8 @@ def translations(**targets):
 
 
 @pytest.fixture(scope="module")
-def audited(tmp_path_factory):
-    crawl, site = Crawl(tmp_path_factory.mktemp("audited")), Site()
+def audited(module_crawl):
+    site = Site()
 
     def page(target, links=(), head="", description=None, **content):
         head += f'<meta name=description content="{f"On {target}" if description is None else description}">'
@@ -85,8 +85,8 @@ def audited(tmp_path_factory):
         "<url>", f"<url><loc>{site.url('/nl')}</loc>{alternates}</url><url>", 1
     )
     site.add("/sitemap.xml", Reply(entries, content_type="application/xml"))
-    index = crawl.folder / "site.db"
-    crawl(site, index=index)
+    index = module_crawl.folder / "site.db"
+    quick_crawl(site, index=index)
     first = Report(index)
     site.page(
         "/sound",
@@ -94,7 +94,7 @@ def audited(tmp_path_factory):
         head='<meta name=description content="On <b>">',
         text=f"{prose('Page /sound')} Fresh.",
     )
-    crawl(site, index=index)
+    module_crawl(site, index=index)
     yield SimpleNamespace(site=site, index=index, first=first)
     site.stop()
 

@@ -35,7 +35,7 @@ def test_other_ways_to_save_a_feed_read_the_same(saved):
     assert content(read(saved)) == content(read(FEED))
 
 
-def test_other_items_and_earlier_crawls_are_left_out_and_counted():
+def test_other_items_and_quick_crawls_are_left_out_and_counted():
     own_item = json.dumps({"url": f"{HOME}/a", "status": "in stock"}).encode() + b"\n"
 
     survey = read(FEED + own_item + line("/a", title="Newer"))

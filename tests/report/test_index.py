@@ -18,8 +18,8 @@ from crawler.report.changes import changes_in_listing
 from crawler.report.explain import explain
 from crawler.report.index import read_index
 from crawler.report.tables import tables
+from tests.addons.support import quick_crawl
 from tests.report.support import scrapy
-from tests.support.crawl import Crawl
 from tests.support.server import Reply
 from tests.support.site import Site
 
@@ -27,10 +27,10 @@ MENU = ["/a", "/copy", "/private/x", "/cart", "/old", "/away", "/caf%C3%A9?b=2&a
 
 
 @pytest.fixture(scope="module")
-def shop(tmp_path_factory):
+def shop(module_crawl):
     """A site that was crawled, changed, and crawled again."""
-    crawl, site = Crawl(tmp_path_factory.mktemp("shop")), Site()
-    index, options = crawl.folder / "shop.db", {"deny": "cart", "DEPTH_LIMIT": 2, "RETRY_TIMES": 0}
+    site = Site()
+    index, options = module_crawl.folder / "shop.db", {"deny": "cart", "DEPTH_LIMIT": 2, "RETRY_TIMES": 0}
     site.robots("User-agent: *\nDisallow: /private/")
     site.page("/", [*MENU, "/unlinked"])
     site.page("/a", ["/b", "/private/x?utm_source=a", "https://other.test/"], title="Kettles")
@@ -39,11 +39,11 @@ def shop(tmp_path_factory):
     site.redirect("/old", "/", 301)
     site.redirect("/away", "https://partner.test/")
     site.pages("/caf%C3%A9?b=2&a=1", "/sold", "/shaky", "/unlinked", "/fresh")
-    crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1, **options)
+    quick_crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1, **options)
     site.page("/", [*MENU, "/fresh"], text="We have moved things around, and there is a fresh page to see.")
     site.add("/sold", Reply("", 404))
     site.add("/shaky", Reply("", 500))
-    crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1, **options)
+    module_crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1, **options)
     yield SimpleNamespace(site=site, index=index)
     site.stop()
 
@@ -170,7 +170,7 @@ def test_another_index_can_stand_for_the_crawl_before(shop, site, crawl):
     site.add("/a", Reply("", 500))
     site.page("/staged")
     index, output = crawl.folder / "staging.db", crawl.folder / "report.html"
-    crawl(site, index=index, RETRY_TIMES=0)
+    quick_crawl(site, index=index, RETRY_TIMES=0)
 
     found = {change.url: change.change for change in write_report(index, output, against=shop.index).survey.changes}
 
@@ -195,7 +195,7 @@ def test_a_trap_and_the_page_limit_are_named(site, crawl):
     site.route(r"/calendar.*", lambda request: f"<a href='/calendar?day={int(request.query['day']) + 1}'>Next</a>")
     index = crawl.folder / "site.db"
 
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     [trapped] = read_index(index).refusals
     assert re.fullmatch(r"Not crawled: in a pattern .*\(.*calendar.*\)", answer(index, site, trapped.url)[0])
 

@@ -25,7 +25,7 @@ def pytest_collection_modifyitems(items):
 def _needs(item):
     """A parameter may name a server, for `request.getfixturevalue`."""
     values = item.callspec.params.values() if hasattr(item, "callspec") else ()
-    return {*item.fixturenames, *(name for name in ("redis", "splash") if name in values)}
+    return {*item.fixturenames, *(name for name in ("redis", *_STARTED_ONCE) if name in values)}
 
 
 def _group(item, needs):

@@ -1,5 +1,6 @@
 """Runs each release from the project's history, so that the stores under test are ones that it really wrote."""
 
+import fcntl
 import io
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler.core.files import cache_folder
 from tests.support.crawl import Crawl
 from tests.support.needs import ROOT, require
 
@@ -21,15 +23,20 @@ def version(request):
 
 
 @pytest.fixture(scope="session")
-def released_code(version, tmp_path_factory):
+def released_code(version):
+    """It stays in the cache folder, so that it is unpacked and compiled once."""
     require(version != "0.1" or find_spec("aiohttp"), "aiohttp, on which the first release runs")
     command = ["git", "archive", RELEASES[version], "crawler"]
     archive = shutil.which("git") and subprocess.run(command, cwd=ROOT, capture_output=True).stdout
     if not archive:
         pytest.skip(f"needs commit {RELEASES[version]} in the git history")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder)
+    folder = cache_folder() / f"release-{RELEASES[version]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "finished").exists():
+            files.extractall(folder)
+            (folder / "finished").touch()
     return folder
 
 

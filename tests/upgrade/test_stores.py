@@ -7,15 +7,19 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
+from dataclasses import asdict
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import pytest
 
+from crawler.api import read
 from crawler.core.notes import note_key
+from crawler.report.build import write_report
+from crawler.report.explain import explain
 from tests.addons.index.support import changes, check_integrity, found, query, stored
 from tests.addons.mirror.support import files, follow, serve_images, values
-from tests.support.crawl import SCRAPY, read_records
+from tests.support.crawl import read_records
 from tests.support.pages import prose
 from tests.support.server import Reply
 from tests.support.site import target_of
@@ -113,12 +117,12 @@ def test_a_job_whose_subclass_has_logged_in(site, release, crawl):
 def test_a_shared_crawl_that_was_stopped_half_way(site, release, crawl, redis):
     everything = publish_products(site)
     options = {"crawl_id": uuid4().hex, "REDIS_URL": redis.url, **REVIEWS}
-    site.delay = 0.1
+    site.hold("/p2", released := threading.Event())
     run = release.start(site, **options)
     run.reaches(lambda: "/p2" in site.fetched)
     run.interrupt()
+    released.set()
     earlier = read_records(run.wait().output)
-    site.delay = 0
 
     later = crawl(site, **options).records
 
@@ -131,12 +135,12 @@ def test_a_shared_crawl_that_was_stopped_half_way(site, release, crawl, redis):
 def test_a_job_that_wrote_its_chunks_as_it_went(site, release, crawl):
     everything, file = site.hub(8), crawl.folder / "chunks.jsonl"
     options = {"JOBDIR": crawl.folder / "job", "flags": ["-O", f"{file}:chunks"], "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
-    site.delay = 0.2
+    site.hold("/p1", released := threading.Event())
     run = release.start(site, **options)
     run.reaches(lambda: "/p1" in site.fetched)
     run.interrupt()
+    released.set()
     run.wait()
-    site.delay = 0
     assert 0 < len(read_records(file)) < len(everything)
 
     for _ in range(2):
@@ -177,11 +181,10 @@ def test_the_first_recrawl_finds_the_edits_and_nothing_else(version, site, relea
     old = release(site, **options)
     names = set(files(mirror))
     assert {row["change"] for row in changes(index).values()} == {"new"}
-    subprocess.run([SCRAPY, "report", index, "-o", crawl.folder / "report.html"], check=True, capture_output=True)
-    subprocess.run([SCRAPY, "explain", index, site.url("/price")], check=True, capture_output=True)
+    assert len(write_report(index, crawl.folder / "report.html").survey.records) == len(old.records)
+    assert "HTTP 200" in "".join(explain(index, site.url("/price")))
     assert "/price" in found(index, "how many euros does it cost?")
-    subprocess.run([SCRAPY, "export", index, "-O", crawl.folder / "export.jsonl"], check=True, capture_output=True)
-    exported = {record["url"]: record["article"] for record in read_records(crawl.folder / "export.jsonl")}
+    exported = {page.url: page.article and asdict(page.article) for page in read(index)}
     assert exported == {record["url"]: record["article"] for record in old.records}
     check_a_killed_migration(index)
     publish_manual(site, is_edited=True)

@@ -5,8 +5,12 @@ import re
 import sqlite3
 import subprocess
 import zlib
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 
+from crawler import api
+from crawler.addons.index.listing import ChangeListing
+from crawler.addons.index.schema import open_index
+from crawler.commands.changes import _as_json, _exit_status
 from crawler.extract.parsed import Parsed
 from tests.benchmarks.index import write
 from tests.support.crawl import SCRAPY
@@ -58,12 +62,35 @@ def run_changes(*arguments):
     return subprocess.run([SCRAPY, "changes", *arguments], cwd=ROOT, capture_output=True, text=True)
 
 
-def changes(index, *flags):
-    result = run_changes(index, "--json", *flags)
-    assert result.returncode == 0, result.stderr
-    rows = list(map(json.loads, result.stdout.splitlines()))
+def by_target(lines):
+    rows = list(map(json.loads, lines))
     assert len({row["url"] for row in rows}) == len(rows)
     return {target_of(row["url"]): row for row in rows}
+
+
+def printed_changes(index, *flags, status=0):
+    result = run_changes(index, "--json", *flags)
+    assert result.returncode == status, result.stderr
+    return by_target(result.stdout.splitlines())
+
+
+@contextmanager
+def listing(index, *, since=None, against=None):
+    with open_index(index) as database, open_index(against) if against else nullcontext() as other:
+        yield ChangeListing(database, since=since, against=other)
+
+
+def changes(index, **options):
+    """What `changes --json` prints, without a process."""
+    with listing(index, **options) as listed:
+        return by_target(map(_as_json, listed))
+
+
+def status(index, **options):
+    """What `changes --exit-code` exits with, without a process."""
+    with listing(index, **options) as listed:
+        list(listed)
+        return _exit_status(listed)
 
 
 def run_search(*arguments):
@@ -71,10 +98,8 @@ def run_search(*arguments):
 
 
 def found(index, text):
-    """The targets that the command finds, best first."""
-    result = run_search(index, text, "--json", "--limit", "1000")
-    assert result.returncode == 0, result.stderr
-    return [target_of(json.loads(line)["url"]) for line in result.stdout.splitlines()]
+    """The targets that a search finds, best first."""
+    return [target_of(hit.url) for hit in api.search(index, text, limit=1000)]
 
 
 def lasting(run):

@@ -6,6 +6,7 @@ import time
 
 from tests.addons.index.support import found, stored, tagged
 from tests.addons.mirror.support import files
+from tests.addons.support import quick_crawl, refusal
 from tests.support.pages import html, prose
 from tests.support.server import Reply
 
@@ -28,7 +29,7 @@ def test_notices_empty_bodies_and_detours_replace_nothing(site, crawl, index):
     site.page("/", [*noticed, *others, "/alias"])
     site.redirect("/alias", "/story/0", 301)
     mirror = crawl.folder / "copy"
-    first = crawl(site, index=index, mirror=mirror, output="first.jsonl")
+    first = quick_crawl(site, index=index, mirror=mirror)
     before = files(mirror)
     for target in noticed:
         site.add(target, notice)
@@ -54,7 +55,7 @@ def test_notices_empty_bodies_and_detours_replace_nothing(site, crawl, index):
 
     for target in ["/", *others]:
         site.add(target, notice)
-    assert "stand-in page" in crawl.start(site, mirror=mirror, RETRY_BACKOFF=0.05).fails().stderr
+    assert "stand-in page" in refusal(site, mirror=mirror, RETRY_BACKOFF=0.05)
     assert files(mirror) == after
 
 
@@ -64,7 +65,7 @@ def test_a_notice_replaces_no_mirrored_text_file(site, crawl):
     for target in [*busy, edited, *replaced]:
         site.add(target, Reply(f"a < b. {prose(target, 200)}", content_type="text/plain"))
     mirror = crawl.folder / "copy"
-    first = crawl(site, mirror=mirror, output="first.jsonl")
+    first = quick_crawl(site, mirror=mirror)
     before = files(mirror)
     for target in busy:
         site.add(target, Reply(f"Palvelin on ruuhkainen: {target}", content_type="text/plain"))
@@ -84,7 +85,7 @@ def test_a_stopped_recrawl_writes_the_records_that_wait(site, crawl, index):
     for target in ["/a", *copies]:
         tagged(site, target, title="Same")
     site.page("/slow")
-    crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    quick_crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     site.page("/", [*copies, "/slow"])
     site.hold("/slow", released)
     site.requests.clear()
@@ -108,7 +109,7 @@ def test_a_lone_watched_page_is_compared_with_a_neighbour_when_it_shrinks(new_si
         site.pages(*MENU[1:])
     watch = {"index": index, "mirror": crawl.folder / "copy", "DEPTH_LIMIT": -1, "RETRY_BACKOFF": 0.02}
     seeds = [site.url("/hours") for site in sites]
-    crawl(*seeds, **watch)
+    quick_crawl(*seeds, **watch)
     for target in ("/hours", *MENU[1:]):
         busy.add(target, notice)
     edited.add("/hours", notice)

@@ -1,7 +1,8 @@
 """What counts as a change, every way in which a page goes, and the `changes` command."""
 
 from crawler.addons.index.diffs import marked_lines
-from tests.addons.index.support import changes, check_integrity, found, query, run_changes, stored
+from tests.addons.index.support import changes, check_integrity, found, printed_changes, query, run_changes, stored
+from tests.addons.support import quick_crawl
 from tests.support.pages import prose
 from tests.support.server import Reply
 
@@ -40,7 +41,7 @@ def test_pages_that_a_static_site_moves_or_empties_keep_their_article_at_the_new
     site.page("/", [f"/old/{name}/" for name in names])
     for name in names:
         site.add(f"/old/{name}/", post(name))
-    crawl(site, index=index, articles=folder)
+    quick_crawl(site, index=index, articles=folder)
     site.page("/", [f"/new/{name}/" for name in names])
     for name in names:
         site.add(f"/new/{name}/", post(name))
@@ -58,7 +59,7 @@ def test_pages_that_a_static_site_moves_or_empties_keep_their_article_at_the_new
     }
     assert sorted(found(index, "walrus")) == [f"/new/{name}/" for name in names]
     assert (len(list(folder.glob("*/new/*/*.md"))), list(folder.glob("*/old"))) == (len(names), [])
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     assert changes(index) == {}
 
 
@@ -66,7 +67,7 @@ def test_three_weeks_of_a_site(site, crawl, index):
     folder = crawl.folder / "articles"
     options = {"index": index, "articles": folder, "INDEX_VERSIONS": 1}
     publish(site, 1)
-    first = crawl(site, output="first.jsonl", **options)
+    first = quick_crawl(site, **options)
     assert set(first.column("changed_fields").values()) == {None}
     (folder / "notes.md").write_text("Mine")
     publish(site, 2)
@@ -99,22 +100,21 @@ def test_three_weeks_of_a_site(site, crawl, index):
     assert "\x1b" not in shown
 
     publish(site, 3)
-    crawl(site, **options)
+    quick_crawl(site, **options)
 
     assert list(changes(index)) == ["/price"]
-    assert {target: row["change"] for target, row in changes(index, "--since", second["/"]["fetched_at"]).items()} == (
-        expected
-    )
-    assert changes(index, "--since", "7d")["/price"]["change"] == "new"
+    since = printed_changes(index, "--since", second["/"]["fetched_at"])
+    assert {target: row["change"] for target, row in since.items()} == expected
+    assert printed_changes(index, "--since", "7d")["/price"]["change"] == "new"
     assert query(index, "SELECT crawl FROM changes WHERE url LIKE '%/price' AND before NOTNULL") == [(3,)]
     assert "bad --since" in run_changes(index, "--since", "yesterday").stderr
     check_integrity(index)
 
 
-def test_links_and_pictures_count_where_the_text_does_not_show_them(site, crawl, index):
+def test_links_and_pictures_count_where_the_text_does_not_show_them(site, index):
     for week in (1, 2):
         publish(site, week)
-        run = crawl(site, index=index, text_format="none")
+        run = quick_crawl(site, index=index, text_format="none")
 
     changed = [target for target, names in run.column("changed_fields").items() if names == ["article"]]
     assert sorted(changed) == ["/download", "/picture", "/price"]

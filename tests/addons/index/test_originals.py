@@ -1,6 +1,7 @@
 """Duplicates and near copies from one crawl to the next."""
 
 from tests.addons.index.support import check_integrity, found, stored, tagged
+from tests.addons.support import quick_crawl
 from tests.support.pages import prose
 from tests.support.server import Reply
 from tests.support.site import target_of
@@ -24,7 +25,7 @@ def test_an_original_keeps_its_place_until_it_changes_or_goes(site, crawl, index
         story(site, f"/{word}-copy", word)
     story(site, "/near", "stays", "One more.")
     site.page("/", [*originals, *copies, "/near"])
-    first = crawl(site, index=index, **ONE_BY_ONE)
+    first = quick_crawl(site, index=index, **ONE_BY_ONE)
     assert marks(first.column("duplicate_of")) == dict(zip(copies, originals, strict=True))
     story(site, "/changes", "other")
     site.add("/goes", Reply("", 404))
@@ -33,7 +34,7 @@ def test_an_original_keeps_its_place_until_it_changes_or_goes(site, crawl, index
     story(site, "/new-near", "stays", "Two more.")
     site.page("/", ["/new-copy", "/new-near", "/near", *copies, *originals])
 
-    second = crawl(site, index=index, output="second.jsonl", **ONE_BY_ONE)
+    second = crawl(site, index=index, **ONE_BY_ONE)
 
     expected = {"/stays-copy": "/stays", "/new-copy": "/stays", "/fails-copy": "/fails"}
     assert marks(second.column("duplicate_of")) == marks(stored(index, "duplicate_of")) == expected
@@ -50,7 +51,7 @@ def test_a_duplicate_that_the_crawl_does_not_reach_takes_the_place_in_the_index(
     site.page("/", ["/a", "/b", "/c"])
     for target in ("/a", "/b", "/c"):
         story(site, target, "heron")
-    crawl(site, index=index, **ONE_BY_ONE)
+    quick_crawl(site, index=index, **ONE_BY_ONE)
     site.add("/a", Reply("", 410))
 
     crawl(site, index=index, CLOSESPIDER_PAGECOUNT=2, **ONE_BY_ONE)

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.addons.index.support import check_integrity, found, lasting, query, stored, tagged
+from tests.addons.support import quick_crawl, refusal
 from tests.support.pages import html, prose
 from tests.support.server import Reply
 
@@ -49,7 +50,7 @@ def test_the_same_bytes_are_parsed_again_only_if_something_else_decides_the_reco
     )
     for target in headers:
         site.add(target, html(target, text=prose(target)))
-    crawl(site, index=index, render="never")
+    quick_crawl(site, index=index, render="never")
     with closing(sqlite3.connect(index)) as database, database:  # Only a record from the index can have this author.
         database.execute("UPDATE contents SET article = json_set(article, '$.author', 'Stored')")
     site.page("/edited", text=f"{prose('edited')} Axel.")
@@ -72,7 +73,7 @@ def test_each_kind_of_change_and_of_failure(site, crawl, index):
     site.page("/price", text=f"{prose('price')} Now 19.99 cheap.")
     site.page("/hub", ["/behind-hub"], text=f"{prose('hub')} Axle.")
     site.page("/404", text=f"{prose(404)} Dodo.")
-    first = crawl(site, index=index, output="first.jsonl")
+    first = quick_crawl(site, index=index)
     site.page("/", [*pages, "/added"])
     site.page("/clock", footer="17:45:59")
     site.page("/price", text=f"{prose('price')} Now 24.99 cheap.")
@@ -99,7 +100,7 @@ def test_each_kind_of_change_and_of_failure(site, crawl, index):
 
     site.page("/hub", ["/behind-hub"], text=f"{prose('hub')} Axle.")
     site.page("/404")
-    third = crawl(site, index=index, output="third.jsonl")
+    third = quick_crawl(site, index=index)
 
     assert [third[target]["change"] for target in ("/hub", "/404", "/410")] == ["unchanged", "new", "gone"]
     assert third["/hub"]["content_hash"] == first["/hub"]["content_hash"]
@@ -107,11 +108,11 @@ def test_each_kind_of_change_and_of_failure(site, crawl, index):
 
 def test_a_limit_an_outage_and_another_site_remove_nothing(site, new_site, crawl, index):
     everything = site.hub(6)
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     other = new_site()
     other.page("/")
 
-    assert len(crawl(site, index=index, CLOSESPIDER_PAGECOUNT=2).records) == 2
+    assert len(quick_crawl(site, index=index, CLOSESPIDER_PAGECOUNT=2).records) == 2
     asked = len(site.requests)
     assert crawl(other, index=index).urls == [other.url()]
     assert len(site.requests) == asked
@@ -124,7 +125,7 @@ def test_a_limit_an_outage_and_another_site_remove_nothing(site, new_site, crawl
 
     site.stop()
     before = stored(index, "article")
-    crawl.start(site, index=index, **NO_RETRIES).fails()
+    refusal(site, index=index, **NO_RETRIES)
     assert stored(index, "article") == before
     assert query(index, "SELECT count(*) FROM pages WHERE status = 200") == [(8,)]
 
@@ -134,7 +135,7 @@ def test_fresh_pages_are_recorded_and_followed_but_not_fetched(site, crawl, inde
     site.page("/a", ["/stale"])
     site.redirect("/old", "/new", 301)
     site.pages("/stale", "/new")
-    first = crawl(site, index=index)
+    first = quick_crawl(site, index=index)
     query(index, "UPDATE pages SET fetched_at = '2020-01-01T00:00:00.000Z' WHERE url = ?", site.url("/stale"))
     site.requests.clear()
 
@@ -155,7 +156,7 @@ def test_auto_goes_by_the_sitemap_before_any_page(site, crawl, index):
     site.redirect("/sitemap.xml", "/index.xml")
     everything = site.hub(3)
     publish(dict.fromkeys(everything, "2024-01-01"))
-    crawl(site, index=index, revisit_after="auto")
+    quick_crawl(site, index=index, revisit_after="auto")
     publish({**dict.fromkeys(everything, "2024-01-01"), "/": "2024-02-02", "/p1": "2024-02-02"})
     site.page("/p1", text=prose("news"))
     site.requests.clear()
@@ -171,9 +172,8 @@ def test_auto_goes_by_the_sitemap_before_any_page(site, crawl, index):
 def test_whatever_needs_the_body_gets_it(site, crawl, index):
     tagged(site, "/", ["/product/1", "/product/2"])
     tagged(site, "/product/1", footer="<b class=price>1.50</b>", title="Same", delay=0.2)
-    tagged(site, "/product/2", title="Same", delay=0.4)
-    crawl(site, index=index)
     tagged(site, "/product/2", title="Same")
+    quick_crawl(site, index=index, CONCURRENT_REQUESTS_PER_DOMAIN=1)  # From now on the copy comes before its original.
     options = {"index": index, "revisit_after": "7d"}
 
     mirrored = crawl(site, mirror=crawl.folder / "copy", **options)
@@ -203,7 +203,7 @@ def test_it_keeps_why_each_url_gave_no_record(site, crawl, index):
     assert query(index, "SELECT url, target FROM redirects") == [(site.url("/alias"), site.url("/a"))]
     assert b"hunter2" not in index.read_bytes()
 
-    crawl(site, index=index, CLOSESPIDER_PAGECOUNT=1)
+    quick_crawl(site, index=index, CLOSESPIDER_PAGECOUNT=1)
 
     assert [reason for reason, *_ in query(index, select)] == [*["page-limit"] * 4, "scope"]
     assert query(index, "SELECT finish_reason FROM crawls") == [("finished",), ("closespider_pagecount",)]

@@ -4,7 +4,11 @@ import os
 import random
 import time
 
-from tests.addons.index.support import check_integrity, found, query, run_search, stored
+import pytest
+
+from crawler import api
+from tests.addons.index.support import check_integrity, found, query, stored
+from tests.addons.support import quick_crawl, refusal
 from tests.support.pages import html, prose
 from tests.support.server import Reply
 
@@ -17,7 +21,7 @@ def test_kills_flip_no_mark_and_lose_no_page(site, crawl, index):
     changed, gone, copies, added = leaves[::4], leaves[1::8], leaves[2::8], [f"/new{n}" for n in range(10 * KILLS)]
     for target in copies:
         site.page(target, title="Copy")
-    original = crawl(site, index=index, output="first.jsonl")[copies[-1]]["duplicate_of"]
+    original = quick_crawl(site, index=index)[copies[-1]]["duplicate_of"]
     for target in changed + added:
         site.page(target, text=prose(f"new {target}"))
     for target in gone:
@@ -52,8 +56,8 @@ def test_a_job_that_is_behind_its_index_gives_the_same_marks(site, crawl, index)
         path.write_bytes(content)
 
     assert crawl(site, index=index, JOBDIR=job).column("change") == dict.fromkeys(everything, "new")
-    assert "is not the index that the job" in crawl.start(site, index=f"{index}2", JOBDIR=job).fails().stderr
-    assert "use of an index" in crawl.start(site, JOBDIR=job).fails().stderr
+    assert "is not the index that the job" in refusal(site, index=f"{index}2", JOBDIR=job)
+    assert "use of an index" in refusal(site, JOBDIR=job)
 
 
 def test_a_running_crawl_admits_searches_but_no_second_crawl_and_reports_a_full_disk(site, crawl, index):
@@ -64,7 +68,7 @@ def test_a_running_crawl_admits_searches_but_no_second_crawl_and_reports_a_full_
     run.reaches(lambda: index.exists() and query(index, "SELECT 1 FROM pages"))
 
     assert found(index, "lighthouse") == ["/"]
-    assert "in use by another crawl" in crawl.start(site, index=index).fails().stderr
+    assert "in use by another crawl" in refusal(site, index=index)
 
     run.fill_disk_at(index.with_name("site.db-wal").stat().st_size)
     assert f"cannot write {index}" in run.fails().stderr
@@ -73,7 +77,7 @@ def test_a_running_crawl_admits_searches_but_no_second_crawl_and_reports_a_full_
 
 def test_files_that_are_not_ours_are_refused_and_left_alone(site, crawl, index):
     site.page("/")
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     query(index, "PRAGMA user_version = 99")
     text, foreign = crawl.folder / "notes.txt", crawl.folder / "foreign.db"
     text.write_text("Dear diary")
@@ -82,9 +86,10 @@ def test_files_that_are_not_ours_are_refused_and_left_alone(site, crawl, index):
 
     for path, cause in {index: "from a newer release", text: "is not an index", foreign: "is not an index"}.items():
         before = path.read_bytes()
-        assert cause in crawl.start(site, index=path).fails().stderr
-        result = run_search(path, "word")
-        assert (result.returncode, cause in result.stderr) == (1, True)
+        assert cause in refusal(site, index=path)
+        with pytest.raises(api.CrawlError, match=cause):
+            found(path, "word")
         assert path.read_bytes() == before
         assert list(crawl.folder.glob(f"{path.name}*")) == [path]
+    assert "from a newer release" in crawl.start(site, index=index).fails().stderr
     assert site.requests == []

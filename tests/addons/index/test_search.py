@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from crawler import api
 from crawler.addons.index import candidates
 from tests.addons.index.support import query, run_search, write_pages
+from tests.addons.support import quick_crawl
 from tests.benchmarks.index import build
-from tests.support.crawl import Crawl
 from tests.support.pages import prose
 from tests.support.site import Site, target_of
 
@@ -34,7 +34,7 @@ MANUAL = (
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
-    site, crawl = Site(), Crawl(tmp_path_factory.mktemp("search"))
+    site, index = Site(), tmp_path_factory.mktemp("search") / "site.db"
     site.page("/", [*TEXTS, "/title", "/copy", "/hidden", "/manual"])
     site.page("/manual", title="Manual", main=MANUAL)
     for target, text in TEXTS.items():
@@ -42,9 +42,9 @@ def index(tmp_path_factory):
     site.page("/title", title="Otter")
     site.page("/copy", title="Otter")
     site.page("/hidden", title="Otter den", head='<meta name="robots" content="noindex">')
-    crawl(site, index=crawl.folder / "site.db", text_format="none", CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    quick_crawl(site, index=index, text_format="none", CONCURRENT_REQUESTS_PER_DOMAIN=1)
     site.stop()
-    return crawl.folder / "site.db"
+    return index
 
 
 def hits(index, text, limit=10):
@@ -203,5 +203,6 @@ def test_the_command(index):
 
     assert "bad --limit" in run_search(index, "otter", "--limit", "0").stderr
     missing = index.with_name("missing.db")
-    assert run_search(missing, "otter").returncode == 1
+    failed = run_search(missing, "otter")
+    assert (failed.returncode, "missing.db" in failed.stderr) == (1, True)
     assert not missing.exists()

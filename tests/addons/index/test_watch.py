@@ -9,7 +9,9 @@ from collections import Counter
 from pathlib import Path
 
 from crawler.extract.parsed import Parsed
-from tests.addons.index.support import changes, query, run_changes
+from crawler.report.build import Report
+from tests.addons.index.support import changes, listing, printed_changes, query, run_changes, status
+from tests.addons.support import quick_crawl, refusal
 from tests.benchmarks.index import write
 from tests.support.crawl import SCRAPY, without_proxies
 from tests.support.needs import ROOT
@@ -20,12 +22,8 @@ FAST = {"RETRY_TIMES": 0, "HOST_OUTAGE_LIMIT": 1}
 FORM = "<title>Sign in</title><form method=post><input name=user><input type=password name=word></form>"
 
 
-def kinds(index, *flags):
-    return {target: row["change"] for target, row in changes(index, *flags).items()}
-
-
-def status(index, *flags):
-    return run_changes(index, "--exit-code", *flags).returncode
+def kinds(index, **options):
+    return {target: row["change"] for target, row in changes(index, **options).items()}
 
 
 def test_pages_break_and_return(site, crawl, index):
@@ -33,7 +31,7 @@ def test_pages_break_and_return(site, crawl, index):
     site.page("/", ["/login", *broken, "/detour", "/about", "/terms"])
     site.pages(*broken, "/detour", "/about", "/terms")
     site.add("/login", FORM)
-    first = crawl(site, index=index, output="first.jsonl")
+    first = quick_crawl(site, index=index)
     for target, code in [("/fails", 500), ("/edited", 500), ("/locked", 401)]:
         site.add(target, Reply("No", code))
     site.redirect("/members", "/login")
@@ -43,49 +41,48 @@ def test_pages_break_and_return(site, crawl, index):
 
     crawl(site, index=index, **FAST)
 
-    rows = changes(index)
+    rows = printed_changes(index, "--exit-code", status=1)
     causes = ["HTTP 500", "HTTP 500", "HTTP 401", *["login wall"] * 3]
     assert {target: (row["change"], row["error"]) for target, row in rows.items()} == {
         target: ("broken", cause) for target, cause in zip(broken, causes, strict=True)
     }
     assert (rows["/fails"]["text"], rows["/fails"]["diff"]) == (first["/fails"]["article"]["text"], None)
-    assert status(index) == 1
 
-    crawl(site, index=index, **FAST)
+    quick_crawl(site, index=index, **FAST)
     assert status(index) == 0
 
     site.pages(*broken)
     site.page("/edited", text=f"{prose('/edited')} Walrus.")
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
 
     assert kinds(index) == dict.fromkeys(broken, "restored") | {"/edited": "changed"}
     assert changes(index)["/fails"]["text"] == rows["/fails"]["text"]
     assert "(article; it works again)" in run_changes(index).stdout
-    assert set(kinds(index, "--since", "1970-01-01").values()) == {"new"}
+    assert set(kinds(index, since="1970-01-01T00:00:00.000Z").values()) == {"new"}
 
 
 def test_a_failed_crawl_is_not_the_one_before_and_its_findings_are_not_lost(site, crawl, index):
     site.page("/", ["/a"])
     site.page("/a")
-    crawl(site, index=index, output=None)
+    quick_crawl(site, index=index)
     site.add("/", Reply("No", 500))
     site.page("/a", text=f"{prose('/a')} Walrus.")
     crawl.start(site, index=index, output=None, **FAST).fails()
     assert (kinds(index), status(index)) == ({"/": "broken", "/a": "changed"}, 1)
 
     site.page("/", ["/a"])
-    crawl(site, index=index, output=None)
+    quick_crawl(site, index=index)
     assert kinds(index) == {"/": "restored", "/a": "changed"}
     query(index, "UPDATE crawls SET finish_reason = 'closespider_timeout'")  # A limit of the user's is no failure.
     assert kinds(index) == {"/": "restored"}
 
     site.stop()
-    crawl.start(site, index=index, output=None, **FAST).fails()
+    refusal(site, index=index, **FAST)
     result = run_changes(index, "--exit-code")
     assert result.returncode == 2
     assert "The last crawl failed" in result.stdout
     assert "restored" not in result.stdout
-    assert status(crawl.folder / "missing.db") == 2
+    assert run_changes(crawl.folder / "missing.db", "--exit-code").returncode == 2
 
 
 def test_duplicates_an_incomplete_crawl_and_a_link_check(site, crawl, index):
@@ -96,12 +93,12 @@ def test_duplicates_an_incomplete_crawl_and_a_link_check(site, crawl, index):
     site.page("/", ["/t", "/t?post=1", "/late"])
     site.page("/late")
     publish("Walrus")
-    crawl(site, index=index, CLOSESPIDER_PAGECOUNT=3, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    quick_crawl(site, index=index, CLOSESPIDER_PAGECOUNT=3, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     publish("Narwhal")
     check = [SCRAPY, "linkcheck", site.url(), "--index", index, "--no-external", "-s", "DOWNLOAD_DELAY=0"]
 
     subprocess.run(check, cwd=ROOT, capture_output=True, check=True)
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     subprocess.run(check, cwd=ROOT, capture_output=True, check=True)
 
     rows = changes(index)
@@ -115,8 +112,7 @@ def test_duplicates_an_incomplete_crawl_and_a_link_check(site, crawl, index):
     assert shown.count("Narwhal") == 1
     assert "Not shown: 1 duplicate of" in shown
     assert "may only be newly reached" in shown
-    report = subprocess.run([SCRAPY, "report", index, "--format", "json"], cwd=ROOT, capture_output=True, text=True)
-    assert "may only be newly reached" in report.stderr
+    assert "may only be newly reached" in "".join(Report(index).survey.caveats)
 
 
 def test_a_second_look_shows_counters_in_words_that_no_list_has(site, crawl, index):
@@ -137,7 +133,7 @@ def test_a_second_look_shows_counters_in_words_that_no_list_has(site, crawl, ind
     site.route(r"/t/\d", topic)
     site.add("/shop/a", lambda _: article("Sagardoa", f"12,50 €</p><p>Biltegian: {next(stock)}"))
     site.add("/rules", article("Arauak", "Gehienez: 5"))
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     site.add("/rules", article("Arauak", "Gehienez: 6"))
     site.requests.clear()
 
@@ -165,10 +161,10 @@ def test_one_site_against_another(site, new_site, crawl, index):
     staging.redirect("/old", "/new", 301)
     staging.redirect("/dead-end", "/deleted", 301)
     staging.page("/new")
-    crawl(site, index=other)
-    crawl(staging, index=index, **FAST)
+    quick_crawl(site, index=other)
+    quick_crawl(staging, index=index, **FAST)
 
-    rows = changes(index, "--against", other)
+    rows = printed_changes(index, "--against", other, "--exit-code", status=1)
 
     assert {target: row["change"] for target, row in rows.items()} == {
         **dict.fromkeys(["/missing", "/deleted", "/dead-end"], "gone"),
@@ -179,7 +175,7 @@ def test_one_site_against_another(site, new_site, crawl, index):
     }
     assert (rows["/old"]["moved_to"], rows["/fails"]["error"]) == (staging.url("/new"), "HTTP 500")
     assert "Walrus" in rows["/edited"]["diff"]
-    assert (status(index, "--against", other), status(index, "--against", index)) == (1, 0)
+    assert printed_changes(index, "--against", index, "--exit-code", status=0) == {}
 
 
 def test_a_staging_site_that_is_noindex_throughout(site, new_site, crawl, index):
@@ -190,18 +186,19 @@ def test_a_staging_site_that_is_noindex_throughout(site, new_site, crawl, index)
         each.page("/edited", title="Edited", text=f"{prose('edited')} {'Walrus' if head else 'Narwhal'}.", head=head)
         each.page("/basket", title="Basket", head=hidden)
     site.page("/deleted")
-    crawl(site, index=live)
-    crawl(staging, index=index)
+    quick_crawl(site, index=live)
+    quick_crawl(staging, index=index)
 
-    rows = changes(index, "--against", live)
+    rows = changes(index, against=live)
 
     assert {target: (row["change"], row["changed_fields"]) for target, row in rows.items()} == {
         "/edited": ("changed", ["article"]),
         "/deleted": ("gone", None),
     }
     assert rows["/edited"]["diff"] is None
-    assert kinds(live, "--against", index) == {"/edited": "changed", "/deleted": "new"}
-    assert "noindex throughout" in run_changes(index, "--against", live).stdout
+    assert kinds(live, against=index) == {"/edited": "changed", "/deleted": "new"}
+    with listing(index, against=live) as listed:
+        assert "noindex throughout" in "".join(listed.caveats())
 
 
 def test_links_to_the_sites_other_hosts_are_the_same(tmp_path):
@@ -215,7 +212,7 @@ def test_links_to_the_sites_other_hosts_are_the_same(tmp_path):
     live = indexed("www.shop.test", "cdn.shop.test", "one.test")
     staging = indexed("shop.preview.test", "files.preview.test", "two.test")
 
-    assert kinds(staging, "--against", live) == {"/b": "changed"}
+    assert kinds(staging, against=live) == {"/b": "changed"}
 
 
 def test_further_samples_of_copies_are_not_new(site, crawl, index):
@@ -224,7 +221,8 @@ def test_further_samples_of_copies_are_not_new(site, crawl, index):
         site.page(post, [f"{post}/print"], title=post)
         site.page(f"{post}/print", title=post)
     site.page("/", posts)
-    assert "variant" in crawl(site, index=index).skipped
+    quick_crawl(site, index=index)
+    assert ("variant",) in query(index, "SELECT reason FROM skipped")
     site.page("/", [*posts, "/added"])
     site.page("/added")
 

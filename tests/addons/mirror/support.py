@@ -8,7 +8,6 @@ from urllib.parse import unquote, urljoin, urlsplit
 import lxml.html
 
 from tests.addons.render.shells import content, shell
-from tests.report.support import chromium
 from tests.support.crawl import read_records
 from tests.support.server import Reply
 
@@ -72,10 +71,10 @@ def failures(folder):
 
 
 @contextlib.contextmanager
-def browser_tab(proxy):
-    """A tab of Chromium, for which every host beyond 127.0.0.1 is behind the test's proxy."""
-    with chromium() as browser:
-        yield browser.new_context(proxy={"server": proxy.url, "bypass": "127.0.0.1"}).new_page()
+def browser_tab(browser, proxy):
+    """A tab for which every host beyond 127.0.0.1 is behind the test's proxy."""
+    with browser.new_context(proxy={"server": proxy.url, "bypass": "127.0.0.1"}) as context:
+        yield context.new_page()
 
 
 def visit(tab, url):

@@ -10,6 +10,7 @@ import pytest
 
 from tests.addons.mirror.support import browser_tab, css, image, script, serve_app, serve_images, visit
 from tests.addons.render.shells import filled
+from tests.addons.support import Together
 from tests.support.needs import require
 from tests.support.pages import html
 from tests.support.server import Reply
@@ -28,9 +29,8 @@ APPEARANCE = """JSON.stringify([document.body.innerText,
 
 
 @pytest.fixture
-def tab(crawl, proxy):
-    crawl.env["no_proxy"] = "127.0.0.1"
-    with browser_tab(proxy) as tab:
+def tab(browser, proxy):
+    with browser_tab(browser, proxy) as tab:
         yield tab
 
 
@@ -46,6 +46,7 @@ def look(tab, url):
 
 def test_the_python_manual_looks_the_same_from_disk(site, crawl, tab):
     require(MANUAL.exists(), "Debian's python3.11-doc")
+    crawl.env["no_proxy"] = "127.0.0.1"
     site.route(".*", manual_file)
     seeds = [site.url("/index.html"), site.url("/library/hashlib.html")]  # the second has a picture
     run = crawl(*seeds, mirror=crawl.folder / "mirror", CLOSESPIDER_PAGECOUNT=MANUAL_PAGES, RETRY_TIMES=0)
@@ -61,8 +62,18 @@ def test_the_python_manual_looks_the_same_from_disk(site, crawl, tab):
         assert (failed - failed_online - BY_XHR, appearance) == (set(), appearance_online), page["url"]
 
 
-def test_what_a_file_on_disk_lacks_is_made_up_for(site, crawl, tab):
-    """Headers, an origin, a root folder and types."""
+@pytest.fixture(scope="module")
+def saved(module_crawl, module_site, chromium):
+    """Gives the URL of a page's file."""
+    mirror, publishers = module_crawl.folder / "mirror", (reliant_page, rendered_app, covered_page)
+    together = Together(module_crawl, module_site, *publishers, mirror=mirror)
+    for publish in publishers:
+        together[publish][0].stop()
+    return lambda publish, target: (mirror / together[publish][1][target]["file"]).as_uri()
+
+
+def reliant_page(site):
+    """It relies on headers, an origin, a root folder and types."""
     style = "@import url(/more?v=1); h1 { background: url('/img/a b') }"
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     head = f"""<meta http-equiv=Content-Security-Policy content="default-src {site.origin}"><base href=/deep/er/>
@@ -75,22 +86,26 @@ def test_what_a_file_on_disk_lacks_is_made_up_for(site, crawl, tab):
     site.add("/legacy", script("document.body.append('скрипт')".encode("cp1251")))
     site.add("/logo", Reply('<svg xmlns="http://www.w3.org/2000/svg" width="7"/>', content_type="image/svg+xml"))
     site.route("/(img|w_|deep).*", image())
-    run = crawl(site, mirror=crawl.folder / "mirror")
-    site.stop()
 
-    assert visit(tab, (crawl.folder / "mirror" / run["/"]["file"]).as_uri()) == set()
+
+def test_what_a_file_on_disk_lacks_is_made_up_for(saved, tab):
+    home = saved(reliant_page, "/")
+
+    assert visit(tab, home) == set()
     assert tab.inner_text("h1") == "Привет"
     assert tab.inner_text("body").endswith("скрипт")
     assert tab.evaluate("getComputedStyle(document.querySelector('h1'), '::after').content") == '"мир"'
     assert tab.evaluate("[...document.images].map(image => image.naturalWidth)") == [1, 1, 7]
 
 
-def test_a_rendered_app_shows_its_content_from_disk(site, crawl, tab):
+def rendered_app(site):
     serve_app(site)
     serve_images(site)
-    run = crawl(site.url("/app/"), mirror=crawl.folder / "mirror")
-    site.stop()
-    home = (crawl.folder / "mirror" / run["/app/"]["file"]).as_uri()
+    return site.url("/app/")
+
+
+def test_a_rendered_app_shows_its_content_from_disk(saved, tab):
+    home = saved(rendered_app, "/app/")
 
     assert visit(tab, home) == set()
     assert tab.inner_text("h1") == "App"
@@ -102,21 +117,23 @@ def test_a_rendered_app_shows_its_content_from_disk(site, crawl, tab):
     assert tab.evaluate("document.links[0].href") == home
 
 
-def test_a_rendered_page_keeps_its_shadow_styles_and_is_not_covered(site, crawl, tab):
+def covered_page(site):
     dialog = "<div style='position:fixed;inset:0'></div><div role=dialog>Cookies?<button>Yes</button></div>"
-    site.add("/", filled("App", body=f"<x-card id=card><i>Slotted</i></x-card><b>Outside</b>{dialog}", code="""
+    site.add("/", filled("Covered", body=f"<x-card id=card><i>Slotted</i></x-card><b>Outside</b>{dialog}", code="""
         const tree = card.attachShadow({mode: "closed"}), sheet = new CSSStyleSheet();
         sheet.replaceSync(":host { display: flex } ::slotted(i) { color: rgb(0, 0, 2) }");
         tree.adoptedStyleSheets = [sheet];
         tree.innerHTML = "<style>b { color: rgb(0, 0, 1) }</style><b>Inside</b><slot></slot>";
         app.inert = true; document.body.style.overflow = "hidden";"""))  # fmt: skip
-    run = crawl(site, mirror=crawl.folder / "mirror")
-    site.stop()
+
+
+def test_a_rendered_page_keeps_its_shadow_styles_and_is_not_covered(saved, tab):
+    home = saved(covered_page, "/")
 
     def style(selector, name):
         return tab.evaluate(f"getComputedStyle(document.querySelector('{selector}')).{name}")
 
-    assert visit(tab, (crawl.folder / "mirror" / run["/"]["file"]).as_uri()) == set()
+    assert visit(tab, home) == set()
     colours = [style(selector, "color") for selector in ("body > b", "x-card b", "x-card i")]
     assert colours == ["rgb(0, 0, 0)", "rgb(0, 0, 1)", "rgb(0, 0, 2)"]
     assert (style("x-card", "display"), style("body", "overflow")) == ("flex", "visible")

@@ -9,6 +9,7 @@ import pytest
 
 from crawler.addons.mirror.manifest import Manifest
 from tests.addons.mirror.support import PIXEL, css, failures, files, follow, image, script, serve_images, values
+from tests.addons.support import quick_crawl, refusal
 from tests.support.pages import anchors, html
 from tests.support.server import Raw, Reply
 
@@ -147,7 +148,7 @@ def test_running_again_updates_and_a_failure_harms_no_good_file(site, crawl, mir
     site.pages("/changes", "/goes")
     for name in "abcde":
         site.add(f"/{name}.png", image("first"))
-    first = crawl(site, mirror=mirror)
+    first = quick_crawl(site, mirror=mirror)
     (mirror / first["/edited"]["file"]).write_text("my notes")
     before = files(mirror)
     assert list(failures(mirror)) == ["/f.png", "/late.png"]
@@ -186,7 +187,7 @@ def test_a_killed_job_resumes_to_the_same_mirror(site, crawl, mirror):
         site.page(target, links, footer=f"<img src=/i{number}.png><img src=/gone.gif>")
     site.redirect("/old", "/p100")
     serve_images(site)
-    crawl(site, mirror=crawl.folder / "whole", output="whole.jsonl")
+    quick_crawl(site, mirror=crawl.folder / "whole")
     site.delay = 0.01
     job = {"mirror": mirror, "JOBDIR": mirror / "job"}
     for _ in range(2):
@@ -202,8 +203,8 @@ def test_a_killed_job_resumes_to_the_same_mirror(site, crawl, mirror):
     )
     assert all((mirror / run[target]["file"]).is_file() for target in targets)
     assert failures(mirror) == {"/gone.gif": "HTTP 404"}
-    assert "mirror and warc" in crawl.start(site, JOBDIR=job["JOBDIR"]).fails().stderr
-    assert "put the folder back" in crawl.start(site, **job | {"mirror": crawl.folder / "new"}).fails().stderr
+    assert "mirror and warc" in refusal(site, JOBDIR=job["JOBDIR"])
+    assert "put the folder back" in refusal(site, **job | {"mirror": crawl.folder / "new"})
 
 
 def test_pages_of_a_subclass_are_mirrored(site, crawl, mirror):
@@ -229,7 +230,7 @@ def test_pages_of_a_subclass_are_mirrored(site, crawl, mirror):
         (f"PRAGMA application_id = {int.from_bytes(b'SCmi')}; PRAGMA user_version = 2", "newer release"),
     ],
 )
-def test_a_foreign_or_newer_folder_is_refused_untouched(site, crawl, mirror, sql, cause):
+def test_a_foreign_or_newer_folder_is_refused_untouched(site, mirror, sql, cause):
     (mirror / "photos").mkdir(parents=True)
     if sql:
         (mirror / ".mirror").mkdir()
@@ -237,36 +238,27 @@ def test_a_foreign_or_newer_folder_is_refused_untouched(site, crawl, mirror, sql
             database.executescript(sql)
     before = {path: path.is_file() and path.read_bytes() for path in mirror.rglob("*")}
 
-    run = crawl.start(site, mirror=mirror).fails()
-
-    assert cause in run.stderr
+    assert cause in refusal(site, mirror=mirror)
     assert site.requests == []
     assert {path: path.is_file() and path.read_bytes() for path in mirror.rglob("*")} == before
 
 
 def test_a_file_that_cannot_be_written_stops_the_crawl_with_its_cause(site, crawl, mirror):
     site.page("/", ["/blocked"])
-    home = mirror / crawl(site, mirror=mirror)["/"]["file"]
+    home = mirror / quick_crawl(site, mirror=mirror)["/"]["file"]
     home.with_name("blocked.html").mkdir()
     site.page("/blocked")
 
     assert f"cannot write {mirror}: Is a directory" in crawl.start(site, mirror=mirror).fails().stderr
 
 
-def test_a_link_to_a_module_leaves_its_imports_rewritten(site, crawl, mirror):
-    site.page("/", ["/about"], head="<script type=module src=/app.js></script>")
+def test_a_quoted_token_is_in_no_file_and_a_link_to_a_module_leaves_its_imports_rewritten(site, crawl, mirror):
+    token = "k7Qw2Zp9Lm4Xv8Rt1Bn6"
+    head = f'<meta name="session" content="{token}"><script type=module src=/app.js></script>'
+    page = html("Account", ["/token.txt", "/about"], head=head)
     site.page("/about", ["/app.js"])
     site.add("/app.js", Reply('import "/lib.js"', content_type="application/javascript"))
     site.add("/lib.js", script(""))
-
-    run = crawl(site, mirror=mirror)
-
-    assert (mirror / run["/app.js"]["file"]).read_text() == 'import "./lib.js"'
-
-
-def test_a_token_that_a_page_quotes_is_in_no_file_of_the_copy(site, crawl, mirror):
-    token = "k7Qw2Zp9Lm4Xv8Rt1Bn6"
-    page = html("Account", ["/token.txt"], head=f'<meta name="session" content="{token}">')
     site.add("/", Reply(page, headers={"ETag": '"1"'}))
     site.add("/token.txt", Reply(f"Your key: {token}", content_type="text/plain"))
 
@@ -276,3 +268,4 @@ def test_a_token_that_a_page_quotes_is_in_no_file_of_the_copy(site, crawl, mirro
     assert (mirror / run["/token.txt"]["file"]).read_text().startswith("Your key: MASKED")
     with closing(Manifest(mirror / ".mirror/manifest.db")) as manifest:
         assert token.encode() not in zlib.decompress(manifest.origin(site.url()).body)
+    assert (mirror / run["/app.js"]["file"]).read_text() == 'import "./lib.js"'

@@ -4,6 +4,7 @@ import zlib
 
 from tests.addons.index.support import lasting
 from tests.addons.mirror.support import PIXEL, files, values
+from tests.addons.support import quick_crawl
 from tests.support.pages import html
 from tests.support.server import Reply
 
@@ -29,7 +30,7 @@ def test_only_what_changed_is_sent_again(site, crawl):
     serve(site, sent, "/site.css", "body { background: url(/deep.png) }", "text/css")
     for name in ("/deep.png", "/lost.png"):
         serve(site, sent, name, PIXEL, "image/png")
-    first = crawl(site, mirror=mirror, output="first.jsonl")
+    first = quick_crawl(site, mirror=mirror)
     before, home = files(mirror), mirror / first["/"]["file"]
     assert values(home, "//a/@href") == ["a.html", "#!", "feed/index.xml"]
     home.with_name("lost.png").unlink()

@@ -35,7 +35,7 @@ def splash():
             server.kill()
 
 
-@pytest.fixture(params=["chromium", "splash"])
+@pytest.fixture(scope="session", params=["chromium", "splash"])
 def renderer(request):
     """The settings for each of the two renderers."""
     url = request.getfixturevalue(request.param)

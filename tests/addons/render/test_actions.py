@@ -2,12 +2,23 @@
 
 import json
 
+import pytest
+
 from tests.addons.render.shells import content, filled, shell, shows
-from tests.addons.render.test_lists import with_button
-from tests.addons.render.test_rules import socket_saying
+from tests.addons.render.widgets import (
+    app,
+    cards,
+    check_tabs_and_page_buttons,
+    incomplete,
+    listening,
+    tabs_and_page_buttons,
+    with_button,
+)
+from tests.addons.support import Together
 from tests.support.crawl import wait_until
 from tests.support.server import Reply
 
+LOGIN = '{"Cookie": "session=1"}'
 SEND = """function send(method, url, body, then) {
   var request = new XMLHttpRequest();
   request.open(method, url);
@@ -16,7 +27,13 @@ SEND = """function send(method, url, body, then) {
 }"""
 
 
-def test_with_a_login_scripts_only_read(crawl, site, renderer):
+@pytest.fixture(scope="module")
+def logged_in(module_crawl, module_site, renderer):
+    sites = writing_scripts, drawn_control, tabs_and_page_buttons, leading_cards
+    return Together(module_crawl, module_site, *sites, headers=LOGIN, text_format="plain", RENDER_TABS=2, **renderer)
+
+
+def writing_scripts(site):
     site.page("/", ["/app", "/posts-form", "/gets-form", "/leaves", "/more"])
     site.add("/app", shell(SEND + """
         send("POST", "/graphql", {query: "mutation { deletePost(id: 1) }"});
@@ -32,13 +49,14 @@ def test_with_a_login_scripts_only_read(crawl, site, renderer):
     site.add("/leaves", shell("location.href = '/wiki?action=rollback';"))
     site.add("/more", with_button("More", "get('/pressed');"))
 
-    run = crawl(site, headers='{"Cookie": "session=1"}', RENDER_TABS=2, **renderer)
+
+def test_with_a_login_scripts_only_read(logged_in):
+    site, run = logged_in[writing_scripts]
 
     pages = {"/app": "Read", "/posts-form": "post", "/gets-form": "get", "/more": "More"}
     assert [target for target, name in pages.items() if not shows(run[target], name)] == []
     assert set(site.fetched) == {"/", "/leaves", "/hop", "/graphql", *pages}
     assert not any(b"mutation" in request.body for request in site.requests)
-    assert run.skipped == {"action": 1}
 
 
 def test_with_a_login_a_socket_only_listens(crawl, site, new_site, chromium):
@@ -57,31 +75,38 @@ def test_with_a_login_a_socket_only_listens(crawl, site, new_site, chromium):
     site.add("/slow", lambda _: Reply(content("Home", [anonymous.url()]), delay=1))
     anonymous.add("/slow", lambda _: wait_until(lambda: len(heard[anonymous]) == 4, timeout=15) or content("Other"))
 
-    crawl(site, scope="any", headers='{"Cookie": "session=1"}', ALLOWED_NETWORKS="127.0.0.0/8", RENDER_TABS=1)
+    crawl(site, scope="any", headers=LOGIN, ALLOWED_NETWORKS="127.0.0.0/8", RENDER_TABS=1)
 
     assert heard == {site: set(), anonymous: {"/ws/page", "/ws/worker", "/ws/blob", "/ws/frame"}}
 
 
-def listening(site, heard):
-    """Accepts sockets under /ws/, and notes the paths of those that send a text message."""
-
-    def answer(exchange):
-        if not exchange.path.startswith("/ws/"):
-            return site.answer(exchange)
-        exchange.send(socket_saying("." * 126)(exchange))
-        if exchange.rfile.read(1) == b"\x81":
-            heard.add(exchange.path)
-        return None
-
-    return answer
-
-
-def test_with_a_login_controls_that_a_script_draws_are_left_alone(crawl, site, renderer):
+def drawn_control(site):
     site.add("/", shell('get("/view", show);'))
     site.add("/view", content("Home", ["/oak"]) + '<a class="btn" href="/kiinnita/7">Kiinnitä</a>')
     site.page("/oak")
 
-    run = crawl(site, headers='{"Cookie": "session=1"}', **renderer)
+
+def test_with_a_login_controls_that_a_script_draws_are_left_alone(logged_in):
+    site, _ = logged_in[drawn_control]
 
     assert set(site.fetched) == {"/", "/view", "/oak"}
-    assert run.skipped == {"control": 1}
+
+
+def test_the_action_and_the_control_are_counted(logged_in):
+    assert logged_in.run.skipped == {"action": 1, "control": 1, "scope": 18}  # The lists link to 18 boats.
+
+
+def test_tabs_and_page_buttons_are_pressed_even_with_a_login(logged_in):
+    check_tabs_and_page_buttons(*logged_in[tabs_and_page_buttons])
+
+
+def leading_cards(site):
+    site.add("/", filled("Cards", ["/cards"]))
+    site.add("/cards", app(cards("one", "two"), "one.onclick = two.onclick = () => location.assign('/inside');"))
+
+
+def test_with_a_login_cards_are_named_and_not_pressed(logged_in):
+    _, run = logged_in[leading_cards]
+
+    assert shows(run["/"], "Cards")
+    assert (run.targets, incomplete(logged_in.run)) == (["/", "/cards"], {"login": ["cards", "more"]})

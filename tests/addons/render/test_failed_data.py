@@ -7,6 +7,7 @@ import pytest
 from crawler.addons.render.failed_data import DataRequest, data_error
 from crawler.extract.parsed import SOFT_404, Gap, Parsed
 from tests.addons.render.shells import shell
+from tests.addons.support import quick_crawl
 from tests.support.server import Reply
 
 SITE = "https://www.trees.test"
@@ -74,10 +75,10 @@ def test_an_apology_replaces_nothing_stored(crawl, site, chromium, tmp_path):
         site.add(target, shell(f"get('/api/me'); {code}"))
     site.add("/api/me", Reply("", 401))
     site.add("/api/gone", Reply("", 404))
-    runs = []
-    for answer in (Reply("<h1>Oak</h1><p>An old tree.</p>"), Reply("", 503), Reply("<h1>Oak</h1><p>An old tree.</p>")):
+    tree, runs = Reply("<h1>Oak</h1><p>An old tree.</p>"), []
+    for answer, way in [(tree, quick_crawl), (Reply("", 503), crawl), (tree, quick_crawl)]:
         site.add("/api/oak", answer)
-        runs.append(crawl(site, index=tmp_path / "site.db", RETRY_TIMES=0, output=f"{len(runs)}.jsonl"))
+        runs.append(way(site, index=tmp_path / "site.db", RETRY_TIMES=0))
 
     assert [run["/oak"]["error"] for run in runs] == [None, blames(site.url("/api/oak"), 503), None]
     assert runs[2]["/oak"]["content_hash"] == runs[0]["/oak"]["content_hash"]

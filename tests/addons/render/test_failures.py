@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -10,6 +11,7 @@ import pytest
 from scrapy.settings import Settings
 
 from tests.addons.render.shells import filled, shell, show, shows
+from tests.addons.support import refusal
 from tests.support.crawl import wait_until
 from tests.support.server import Reply
 
@@ -46,12 +48,15 @@ def test_pages_that_misbehave_spare_the_others(crawl, site, chromium, started):
         "/throws": "throw new Error('boom');",
     }
     site.add("/", filled("Home", ["/spins", *tricks]))
-    site.add("/spins", shell("while (true) {}"))
+    # It never yields, but waits for an answer in each round, so as not to burn a core until its time is up.
+    wait = "var r = new XMLHttpRequest(); r.open('GET', '/held', false); r.send();"
+    site.add("/spins", shell(f"while (true) try {{ {wait} }} catch (error) {{}}"))
+    site.add("/held", Reply(delay=60))
     for target, code in tricks.items():
         site.add(target, filled(target, code=code))
 
     run = crawl.start(site, RENDER_TIMEOUT=8, RENDER_TABS=2, RENDER_PAGES_PER_BROWSER=4)
-    wait_until(lambda: (started(), run.status is not None)[1])
+    wait_until(lambda: (started(), time.sleep(0.1), run.status is not None)[2])
     run.succeeds()
 
     assert (run["/spins"]["error"], run["/spins"]["article"]) == ("rendering timed out", None)
@@ -100,8 +105,8 @@ def test_a_crawl_fails_if_its_only_seed_cannot_be_rendered(crawl, site, new_site
     missing = {"CHROMIUM_PATH": tmp_path / "missing"}
 
     assert "Chromium was not found" in crawl.start(site, render="always", **missing).fails().stderr
-    assert "Chromium was not found" in crawl.start(site.url("/app"), **missing).fails().stderr
-    assert "Splash answered HTTP 401" in crawl.start(site, render="always", SPLASH_URL=locked.url()).fails().stderr
+    assert "Chromium was not found" in refusal(site.url("/app"), **missing)
+    assert "Splash answered HTTP 401" in refusal(site, render="always", SPLASH_URL=locked.url())
 
 
 @pytest.mark.parametrize(("user", "has_sandbox"), [(0, False), (1000, True)])
@@ -113,8 +118,8 @@ def test_the_sandbox_is_on_unless_the_user_is_root(chromium, monkeypatch, user, 
     assert provider_for(Settings(), 1).config.launch_options["chromium_sandbox"] is has_sandbox
 
 
-def test_a_bad_splash_url_is_refused(crawl, site):
-    assert "bad SPLASH_URL" in crawl.start(site, SPLASH_URL="localhost:8050").fails().stderr
+def test_a_bad_splash_url_is_refused(site):
+    assert "bad SPLASH_URL" in refusal(site, SPLASH_URL="localhost:8050")
     assert site.targets == []
 
 

@@ -1,6 +1,10 @@
 """What scripts hold back until the reader scrolls or presses."""
 
+import pytest
+
 from tests.addons.render.shells import filled, shell, shows
+from tests.addons.render.widgets import check_tabs_and_page_buttons, incomplete, tabs_and_page_buttons, with_button
+from tests.addons.support import Together
 from tests.support.pages import prose
 from tests.support.server import Reply
 
@@ -29,19 +33,18 @@ REWRITTEN = """
     draw();"""
 
 
-def with_button(name, action, label="Load more"):
-    return filled(name, code=f"""
-        var count = 0, button = document.querySelector("article").appendChild(document.createElement("button"));
-        button.textContent = "{label}";
-        function add(html) {{ button.insertAdjacentHTML("beforebegin", html); }}
-        button.onclick = function () {{ {action} }};""")  # fmt: skip
-
-
 def others(count):
     return [f"http://other.test/{n}" for n in range(count)]
 
 
-def test_rows_are_kept_and_buttons_pressed(crawl, site, renderer):
+@pytest.fixture(scope="module")
+def together(module_crawl, module_site, renderer):
+    return Together(
+        module_crawl, module_site, long_lists, tabs_and_page_buttons, text_format="plain", RENDER_TABS=3, **renderer
+    )
+
+
+def long_lists(site):
     site.add("/", filled("Home", ["/recycled", "/rewritten", "/paged", "/endless", "/leaves", "/replaces", "/served"]))
     site.add("/recycled", shell(RECYCLED))
     site.add("/rewritten", shell(REWRITTEN))
@@ -56,14 +59,21 @@ def test_rows_are_kept_and_buttons_pressed(crawl, site, renderer):
     site.page("/served", main=listing, footer=f"{press}</script>")
     site.pages("/older")
 
-    run = crawl(site, RENDER_TABS=3, **renderer)
+
+def test_rows_are_kept_and_buttons_pressed(together):
+    site, run = together[long_lists]
 
     assert run["/recycled"]["links"] == others(300)
     assert run["/recycled"]["article"]["text"].count("is in port") == 300
     assert run["/rewritten"]["links"] == others(40)
     assert run["/paged"]["links"] == others(4)
     assert run["/endless"]["links"] == others(20)
-    assert f"may be incomplete: list too long for the browser: {site.url('/endless')}\n" in run.stderr
+    assert f"may be incomplete: list too long for the browser: {site.url('/endless')}\n" in together.run.stderr
     assert shows(run["/leaves"], "Leaves")
     assert shows(run["/replaces"], "Replaces")
     assert "/older" in run.targets
+
+
+def test_tabs_and_page_buttons_are_pressed(together):
+    check_tabs_and_page_buttons(*together[tabs_and_page_buttons])
+    assert incomplete(together.run) == {"long": ["endless"]}

@@ -9,86 +9,33 @@ from crawler.addons.render.presses import Access, PressGuard
 from crawler.addons.render.subrequests import Subrequest
 from crawler.core.errors import FetchError
 from crawler.policy.script_requests import server_action_reason
-from tests.addons.render.shells import filled, shell, shows
-from tests.addons.render.test_actions import listening
-from tests.support.pages import prose
+from tests.addons.render.shells import filled
+from tests.addons.render.widgets import (
+    OPEN_TAB,
+    PAGER,
+    TABS,
+    app,
+    boats,
+    cards,
+    incomplete,
+    listening,
+    rows,
+    serve_parts,
+)
+from tests.addons.support import Together
 from tests.support.server import Reply
 
-LOGIN = '{"Cookie": "session=1"}'
-TABS = """<div role=tablist><button role=tab aria-selected=false>Ebb</button>
-    <button role=tab aria-selected=true>Flood</button></div><div role=tabpanel id=panel>High at noon.</div>"""
-OPEN_TAB = """document.querySelector("[role=tab]").onmousedown = function () {
-    send("/panel"); get("/panel", function (text) { panel.textContent = text; }); };"""
-PAGER = "<nav><button aria-current=page>1</button><button>2</button><button>3</button></nav>"
-TURN_PAGE = """[].forEach.call(document.querySelectorAll("main nav button"), function (button) {
-    function fill(html) { list.innerHTML = html; }
-    button.onclick = function () { get("/rows?page=" + button.textContent, fill); };
-});"""
+BEHIND_CARDS = ["/pushed", "/assigned", "/opened", "/late", "/one", "/two", *(f"/{x}{n}" for x in "ab" for n in "123")]
 
 
-def rows(page):
-    return "".join(f"<li><a href=http://other.test/{page}{n}>Boat {page}{n}</a> is in port</li>" for n in "ab")
+@pytest.fixture(scope="module")
+def together(module_crawl, module_site, chromium):
+    return Together(module_crawl, module_site, many_cards, server_actions)
 
 
-def boats(*pages):
-    return [f"http://other.test/{page}{n}" for page in pages for n in "ab"]
-
-
-def cards(*names, extra=""):
-    return "".join(f"<div class=card id={name} style=cursor:pointer><h2>{name}</h2>{extra}</div>" for name in names)
-
-
-def app(markup, code):
-    page = f"<main><h1>Harbour</h1><p>{prose(markup)}</p>{markup}</main>"
-    send = "function send(url) { var r = new XMLHttpRequest(); r.open('POST', url); r.send('seen=1'); }"
-    return shell(f"{send} show({json.dumps(page)}); {code}")
-
-
-def serve_parts(site):
-    site.route(r"/rows\?.*", lambda asked: Reply(rows(asked.query["page"])))
-    site.add("/panel", "Low at six.")
-    site.add("/tabs", app(TABS, OPEN_TAB))
-    site.add("/pager", app(f"<ul id=list>{rows(1)}</ul>{PAGER}", TURN_PAGE))
-
-
-def incomplete(run):
-    """The paths that the summary names, by a word of each cause."""
-    lines = [line for line in run.stderr.splitlines() if "may be incomplete" in line]
-    return {
-        word: sorted(url.rpartition("/")[2] for url in line.rpartition(": ")[2].split("; "))
-        for line in lines
-        for word in ("request", "login", "away", "long")
-        if word in line
-    }
-
-
-@pytest.mark.parametrize("headers", ["{}", LOGIN])
-def test_tabs_and_page_buttons_are_pressed_even_with_a_login(crawl, site, renderer, headers):
-    site.add("/", filled("Home", ["/tabs", "/pager", "/two-lists", "/routed"]))
-    serve_parts(site)
-    lists = "".join(f"<section id={name}><ul>{rows(name + '1')}</ul>{PAGER}</section>" for name in "xy")
-    site.add("/two-lists", app(lists, """x.onclick = y.onclick = function (event) {
-        var list = this.firstChild;
-        get("/rows?page=" + this.id + event.target.textContent, function (html) { list.innerHTML = html; });
-    };"""))  # fmt: skip
-    route = """document.querySelector("main nav").onclick = function (event) {
-        history.pushState(0, "", "?page=" + event.target.textContent); list.innerHTML = ""; };"""
-    site.route(r"/routed.*", lambda asked: app(f"<ul id=list>{rows(asked.query.get('page', 1))}</ul>{PAGER}", route))
-
-    run = crawl(site, headers=headers, text_format="plain", **renderer)
-
-    assert run["/tabs"]["article"]["text"].endswith("Flood\n\nHigh at noon.\n\nEbb\n\nLow at six.")
-    assert run["/pager"]["links"] == boats(1, 2, 3)
-    assert run["/two-lists"]["links"] == boats("x1", "x2", "x3", "y1", "y2", "y3")
-    assert run["/routed"]["links"] == [*boats(1), site.url("/routed?page=2"), site.url("/routed?page=3")]
-    assert set(boats(3)) < set(run["/routed?page=3"]["links"])
-    assert {request.method for request in site.requests} == {"GET"}
-    assert incomplete(run) == {}
-
-
-def test_cards_give_their_addresses_and_send_nothing(crawl, site, chromium):
-    heard = set()
-    site.server.answer = listening(site, heard)
+def many_cards(site):
+    site.heard = set()
+    site.server.answer = listening(site, site.heard)
     site.add("/", filled("Home", ["/cards", "/redrawn", "/paged-cards", "/shadow", "/unnamed"]))
     serve_parts(site)
     liked = cards("pushed", "assigned", "opened", "late", extra="<button>♥</button>")
@@ -119,20 +66,19 @@ def test_cards_give_their_addresses_and_send_nothing(crawl, site, chromium):
     site.add("/unnamed", app(f"<ul id=list>{rows(1)}</ul><button id=on>Näytä lisää</button>", """let page = 1;
         on.onclick = () => { get("/w4"); get("/rows?page=" + ++page, (html) => list.innerHTML += html);
           on.disabled = page > 2; };"""))  # fmt: skip
-    found = ["/pushed", "/assigned", "/opened", "/late", "/one", "/two", *(f"/{x}{n}" for x in "ab" for n in "123")]
-    site.pages(*found)
+    site.pages(*BEHIND_CARDS)
 
-    run = crawl(site)
 
-    assert set(found) - set(run.targets) == set()
+def test_cards_give_their_addresses_and_send_nothing(together):
+    site, run = together[many_cards]
+
+    assert set(BEHIND_CARDS) - set(run.targets) == set()
     assert "Low at six." in run["/cards"]["article"]["text"]
     assert "Away" not in run["/redrawn"]["article"]["text"]
     assert (run["/shadow"]["links"], run["/unnamed"]["links"]) == (boats(1, 2), boats(1, 2, 3))
-    assert ([target for target in site.targets if target.startswith("/w") and "/ws/" not in target], heard) == (
-        [],
-        set(),
-    )
-    assert incomplete(run) == {}
+    assert [target for target in site.targets if target.startswith("/w") and "/ws/" not in target] == []
+    assert site.heard == set()
+    assert incomplete(together.run) == {}
 
 
 def test_what_is_out_of_reach_is_named_and_presses_keep_the_pace(crawl, site, chromium):
@@ -153,7 +99,7 @@ def test_what_is_out_of_reach_is_named_and_presses_keep_the_pace(crawl, site, ch
     assert [later - earlier > 0.3 for earlier, later in pairwise(times)] == [True]
 
 
-def test_a_server_action_is_known_by_the_name_in_its_script(crawl, site, chromium):
+def server_actions(site):
     code = """const refer = (id) => () => fetch("/", {method: "POST", headers: {"Next-Action": id}, body: "[2]"});
         const more = refer("4a", 0, "getMore"), join = refer("4b", 0, "join");""".replace(", ", ",")
     press = "on.onclick = () => { join(); more().then((r) => r.text()).then((html) => on.outerHTML = html); };"
@@ -161,18 +107,12 @@ def test_a_server_action_is_known_by_the_name_in_its_script(crawl, site, chromiu
     site.add("/actions.js", Reply(code, content_type="text/javascript"))
     site.add("/", lambda asked: rows(2) if asked.method == "POST" else page)
 
-    assert crawl(site)["/"]["links"] == boats(2)
+
+def test_a_server_action_is_known_by_the_name_in_its_script(together):
+    site, run = together[server_actions]
+
+    assert run["/"]["links"] == boats(2)
     assert [request.headers["Next-Action"] for request in site.requests if request.method == "POST"] == ["4a"]
-
-
-def test_with_a_login_cards_are_named_and_not_pressed(crawl, site, chromium):
-    site.add("/", filled("Home", ["/cards"]))
-    site.add("/cards", app(cards("one", "two"), "one.onclick = two.onclick = () => location.assign('/inside');"))
-
-    run = crawl(site, headers=LOGIN)
-
-    assert shows(run["/"], "Home")
-    assert (run.targets, incomplete(run)) == (["/", "/cards"], {"login": ["cards"]})
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,16 @@
 import json
 import shutil
 
+import pytest
+
 from tests.addons.render.bundles import SHELLS, add_bundles, add_data
 from tests.addons.render.shells import content, filled, shell, show, shows
+from tests.addons.support import Together
 from tests.support.needs import require
 from tests.support.pages import prose
 from tests.support.server import Reply
+
+ROUTES = ["/p1", "/p2", "/p3", "/p4"]
 
 
 def test_shells_are_rendered_and_other_pages_are_not(crawl, site, renderer):
@@ -51,31 +56,43 @@ def test_shells_are_rendered_and_other_pages_are_not(crawl, site, renderer):
     assert [len(site.requests_for(target)) for target in ("/late", "/moved", "/static")] == [1, 1, 1]
 
 
-def test_react_and_vue_apps(crawl, new_site, chromium):
+@pytest.fixture(scope="module")
+def together(module_crawl, module_site, chromium):
     require(shutil.which("npm"), "npm")
-    react, vue = new_site(), new_site()
-    targets = ["/p1", "/p2", "/p3", "/p4"]
-    for site in (react, vue):
-        add_bundles(site)
-        add_data(site, "/", [*targets, "/old"] if site is vue else targets)
-        for target in targets:
-            add_data(site, target, ["/"])
-    react.route(r"/(p\d)?", SHELLS["react"])
-    vue.add("/", SHELLS["vue"])
+    return Together(module_crawl, module_site, react_app, vue_app, lazy_pages, RENDER_TABS=2)
 
-    run = crawl(react, vue, RENDER_TABS=2)
 
-    pages = {react.url(target): target for target in ["/", *targets]}
-    pages |= {vue.url(): "/", **{vue.url(f"/#{target}"): target for target in targets}}
-    assert run.urls == sorted(pages)
+def publish_app(site, *more_links):
+    add_bundles(site)
+    add_data(site, "/", [*ROUTES, *more_links])
+    for target in ROUTES:
+        add_data(site, target, ["/"])
+
+
+def react_app(site):
+    publish_app(site)
+    site.route(r"/(p\d)?", SHELLS["react"])
+
+
+def vue_app(site):
+    publish_app(site, "/old")
+    site.add("/", SHELLS["vue"])
+
+
+def test_react_and_vue_apps(together):
+    (react, of_react), (vue, of_vue), run = together[react_app], together[vue_app], together.run
+
+    pages = {react.url(target): target for target in ["/", *ROUTES]}
+    pages |= {vue.url(): "/", **{vue.url(f"/#{target}"): target for target in ROUTES}}
+    assert sorted(of_react.urls + of_vue.urls) == sorted(pages)
     assert all(run[url]["title"] == f"Page {target}" and run[url]["rendered"] for url, target in pages.items())
     # The two apps show the same five texts, so one of each pair is a duplicate.
-    texts = sorted(record["article"]["text"].splitlines()[-1] for record in run.records if record["article"])
-    assert texts == sorted(map(prose, ["/", *targets]))
+    texts = sorted(run[url]["article"]["text"].splitlines()[-1] for url in pages if run[url]["article"])
+    assert texts == sorted(map(prose, ["/", *ROUTES]))
     assert len(react.requests_for("/assets/react.js")) == 1
 
 
-def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
+def lazy_pages(site):
     site.add("/", filled("Home", ["/lazy", "/endless", "/shadow", "/anchors#/top", "/menu", "/wiped"]))
     site.page("/wiped", footer="<script>document.body.innerHTML = ''</script>")
     tall = "<div style='height:3000px'></div>"
@@ -97,7 +114,9 @@ def test_lazy_content_and_shadow_trees_are_read(crawl, site, chromium):
     site.page("/menu", footer=menu, text=prose("menu", 400))
     site.pages("/deep", "/inner", "/anchors", "/in-menu")
 
-    run = crawl(site, RENDER_TABS=2)
+
+def test_lazy_content_and_shadow_trees_are_read(together):
+    _, run = together[lazy_pages]
 
     assert run.targets == sorted(
         ["/", "/lazy", "/deep", "/endless", "/shadow", "/inner", "/anchors", "/menu", "/in-menu", "/wiped"]

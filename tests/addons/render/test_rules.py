@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import hashlib
 import re
 from urllib.request import getproxies
 
@@ -15,23 +14,12 @@ from crawler.fetch.proxy import EnvironmentProxies
 from crawler.policy.addresses import AddressGuard
 from crawler.run.rules import admission_for
 from tests.addons.render.shells import content, filled, shell, shows
+from tests.addons.render.widgets import socket_saying
 from tests.support.parts import settings_with
 from tests.support.proxy import SocksProxy
-from tests.support.server import Raw, Reply
+from tests.support.server import Reply
 
 CORS = {"Access-Control-Allow-Origin": "*"}
-
-
-def socket_saying(text):
-    """Accepts a WebSocket, and sends one message of 126 bytes or more."""
-
-    def answer(request):
-        key = request.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
-        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
-        head = b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %b\r\n\r\n"
-        return Raw(head % accept + b"\x81\x7e" + len(text.encode()).to_bytes(2) + text.encode())
-
-    return answer
 
 
 def test_scripts_reach_no_private_address(crawl, site, new_site, renderer):

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from tests.addons.render.shells import content, filled, shell, show, shows
+from tests.addons.support import Together
 from tests.support.pages import prose
 from tests.support.server import Reply
 
@@ -13,7 +16,12 @@ IN_SLICES = """const {port1, port2} = new MessageChannel(), end = Date.now() + 1
 UNSEEN = "document.body.animate([], MS).onfinish = done;"
 
 
-def test_work_that_is_under_way_is_waited_for(crawl, site, chromium):
+@pytest.fixture(scope="module")
+def together(module_crawl, module_site, chromium):
+    return Together(module_crawl, module_site, slow_pages, prefetching_app)
+
+
+def slow_pages(site):
     def ends_with(name, first, wait):
         return shell(f"show({json.dumps(first)}); function done() {{ {show(name)} }} {wait}")
 
@@ -30,13 +38,15 @@ def test_work_that_is_under_way_is_waited_for(crawl, site, chromium):
     site.route(r"/part\?.*", lambda asked: Reply(delay=0.8 * (asked.query["n"] == "5")))
     site.add("/stuck", shell("show('<main aria-busy=true><h1>Tides</h1><p>Hetkinen, kiitos</p></main>');"))
 
-    run = crawl(site)
 
-    assert [target for target in pages if not shows(run[target], target)] == []
+def test_work_that_is_under_way_is_waited_for(together):
+    _, run = together[slow_pages]
+
+    assert [target for target in ("/slices", "/busy", "/notice", "/many") if not shows(run[target], target)] == []
     assert run["/stuck"]["error"] == "scripts left the page empty: still loading when its time ran out"
 
 
-def test_nothing_is_prefetched_and_each_script_is_fetched_once(crawl, site, chromium):
+def prefetching_app(site):
     scripts = "<script src=/quick.js></script><script src=/slow.js></script><link rel=prefetch href=/ahead.js>"
     code = f"""function show(html) {{ root.innerHTML = html }} {show("App", ["/a", "/b"])}
         fetch("/ahead", {{headers: {{"Next-Router-Prefetch": "1"}}}});
@@ -46,7 +56,9 @@ def test_nothing_is_prefetched_and_each_script_is_fetched_once(crawl, site, chro
     site.add("/quick.js", Reply(code, content_type="text/javascript"))
     site.add("/slow.js", Reply("", content_type="text/javascript", delay=0.5))
 
-    run = crawl(site)
+
+def test_nothing_is_prefetched_and_each_script_is_fetched_once(together):
+    site, run = together[prefetching_app]
 
     assert shows(run["/"], "App")
     assert sorted(site.fetched) == ["/", "/a", "/b", "/quick.js", "/slow.js"]

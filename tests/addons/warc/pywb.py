@@ -6,17 +6,34 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from functools import cache
 
 from tests.support.crawl import without_proxies
 from tests.support.daemons import Daemon
 from tests.support.needs import require
 
+# `wb-manager` twice and then `wayback`, in one process, since pywb is slow to load.
+ADD_AND_SERVE = """
+import sys
+from pywb.apps.cli import wayback
+from pywb.manager.manager import main as manage
+port, *archive = sys.argv[1:]
+manage(["init", "site"])
+manage(["add", "site", *archive])
+wayback(["--bind", "127.0.0.1", "--port", port])
+"""
 
-def in_pywb(*command):
-    """pywb's pins clash with ours, so uv keeps an environment for it."""
+
+@cache
+def python_with(package):
+    """The pins of pywb and wacz clash with ours, so uv keeps an environment for each."""
     require(shutil.which("uv"), "uv")
-    tool = ["uv", "tool", "run", "-q", "--python", sys.executable, "--from", "pywb==2.10.0", "--with", "setuptools<81"]
-    return [*tool, *command]
+    tool = ["uv", "tool", "run", "-q", "--python", sys.executable, "--from", package, "--with", "setuptools<81"]
+    return subprocess.check_output([*tool, "python", "-c", "import sys; print(sys.executable)"], text=True).strip()
+
+
+def in_pywb(*arguments):
+    return [python_with("pywb==2.10.0"), *arguments]
 
 
 class Pywb(Daemon):
@@ -27,11 +44,8 @@ class Pywb(Daemon):
         self.origin = f"http://127.0.0.1:{self.port}"
         self.prefix = f"{self.origin}/site/"
         flags = ["--unpack-wacz"] if archive.suffix == ".wacz" else []
-        for words in (["init", "site"], ["add", *flags, "site", archive]):
-            subprocess.run(in_pywb("wb-manager", *words), cwd=self.folder, check=True, capture_output=True)
         (self.folder / "config.yaml").write_text(json.dumps({"framed_replay": False, **config}))
-        offline = without_proxies() | {"UV_OFFLINE": "1"}
-        self.launch(in_pywb("wayback", "--bind", "127.0.0.1", "--port", str(self.port)), offline)
+        self.launch(in_pywb("-c", ADD_AND_SERVE, str(self.port), archive, *flags), without_proxies())
 
     def ping(self):
         with socket.socket() as probe:

@@ -2,20 +2,20 @@
 
 import gzip
 import json
-import shutil
 import subprocess
-import sys
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.addons.mirror.support import PIXEL, css, serve_images
+from tests.addons.support import quick_crawl
+from tests.addons.warc.pywb import python_with
 from tests.support.crawl import SCRAPY
-from tests.support.needs import require
 from tests.support.pages import html
 from tests.support.server import Reply
 from tests.support.site import target_of
@@ -104,8 +104,9 @@ def test_no_credential_is_archived(proxy, crawl, warc):
     crawl("http://user:secret-5@shop.test/", warc=warc, headers=headers, **own)
 
     assert all(name in site.requests_for("/product/1")[0].headers for name in ("Cookie", "Authorization", "X-Key"))
-    assert {"/product/1/reviews", "/product/3"} <= dict(read(warc)["response"]).keys()
-    assert b"XXXXXXXX XXXXXXXX" in dict(read(warc)["response"])["/product/1/reviews"].payload
+    responses = dict(read(warc)["response"])
+    assert {"/product/1/reviews", "/product/3"} <= responses.keys()
+    assert b"XXXXXXXX XXXXXXXX" in responses["/product/1/reviews"].payload
     archived = gzip.decompress(warc.read_bytes()).lower()
     assert [word for word in (b"secret", b"cookie", b"authorization", b"x-marked") if word in archived] == []
 
@@ -139,7 +140,7 @@ def test_a_crawl_that_cannot_start_spares_the_archive(site, crawl, warc):
 
 def test_a_second_crawl_adds_to_the_archive_and_a_damaged_one_is_refused(site, crawl, warc):
     site.hub(2)
-    crawl(site, warc=warc)
+    quick_crawl(site, warc=warc)
     first = warc.read_bytes()
     warc.write_bytes(first + first[:40])  # as if a crawl had been killed
     site.page("/p1", title="Edited")
@@ -158,7 +159,7 @@ def test_a_second_crawl_adds_to_the_archive_and_a_damaged_one_is_refused(site, c
 
 
 def test_a_wacz_survives_a_stop_and_a_kill_and_lists_every_page(site, crawl):
-    require(shutil.which("uv"), "uv")
+    validate = [Path(python_with("wacz==0.6.0")).with_name("wacz"), "validate", "-f"]
     everything = site.tree(100)
     site.delay = 0.02
     wacz = crawl.folder / "site.wacz"
@@ -182,6 +183,5 @@ def test_a_wacz_survives_a_stop_and_a_kill_and_lists_every_page(site, crawl):
         record = gzip.decompress(data[int(entry["offset"]) :][: int(entry["length"])])
         assert f"WARC-Target-URI: {entry['url']}\r\n".encode() in record
     assert list(crawl.folder.glob("site.*")) == [wacz]
-    tool = ["uv", "tool", "run", "-q", "--python", sys.executable, "--from", "wacz==0.6.0", "--with", "setuptools<81"]
-    verdict = subprocess.run([*tool, "wacz", "validate", "-f", wacz], capture_output=True, text=True)
+    verdict = subprocess.run([*validate, wacz], env=crawl.env, capture_output=True, text=True)
     assert "Validation succeeded" in verdict.stdout, verdict

@@ -35,7 +35,7 @@ BODIES = [
 ]
 
 
-def test_keys_are_those_of_pywb():
+def test_keys_are_those_of_pywb(env):
     rng = random.Random(1)
     paths = ("".join(rng.choices(PARTS, k=rng.randrange(12))) for _ in range(2000))
     urls = [web_url(f"{rng.choice(HOSTS)}/{path}") for path in paths]
@@ -47,7 +47,7 @@ def test_keys_are_those_of_pywb():
     cases += [(url, "POST", *body) for url in ("http://a.test/api", "http://a.test/api/?v=2") for body in BODIES]
 
     pywb = subprocess.run(
-        in_pywb("python", "-c", KEYS_BY_PYWB), input=json.dumps(cases), capture_output=True, text=True, check=True
+        in_pywb("-c", KEYS_BY_PYWB), env=env, input=json.dumps(cases), capture_output=True, text=True, check=True
     )
 
     ours = [lookup_key(url, method, body_as_query(text.encode("latin-1"), kind)) for url, method, kind, text in cases]

@@ -4,10 +4,12 @@ import gzip
 import json
 import re
 import shutil
+import time
 from urllib.parse import unquote
 
 from tests.addons.mirror.support import browser_tab, css, serve_app, serve_images, visit
 from tests.addons.render.shells import content, shell
+from tests.addons.support import quick_crawl
 from tests.addons.warc.pywb import Pywb
 from tests.addons.warc.test_crawl import read
 from tests.fetch.transport.test_tls import Nginx
@@ -32,7 +34,7 @@ class ReactApp(Daemon):
         return (self.folder / "app/ready").exists()
 
 
-def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl):
+def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl, browser):
     site, cdn = proxy.site("shop.test"), proxy.site("cdn.test")
     site.page("/", ["/old", "/app/"], head="<link rel=stylesheet href=/s.css>", footer=f"<img src={cdn.url('/a.png')}>")
     site.add("/s.css", css("h1 { color: rgb(1, 2, 3); background: url(b.png) }"))
@@ -45,10 +47,11 @@ def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl):
         "/news",
         *(Reply(gzip.compress(html(title).encode()), headers={"Content-Encoding": "gzip"}) for title in ("Old", "New")),
     )
-    dates = []
-    for _ in range(2):
-        run = crawl(site, site.url("/news"), warc=crawl.folder / "site.warc.gz", DOWNLOAD_DELAY=0)
-        dates.append(re.sub(r"\D", "", run["/news"]["fetched_at"])[:14])
+    options = {"warc": crawl.folder / "site.warc.gz", "DOWNLOAD_DELAY": 0}
+    first = quick_crawl(site, site.url("/news"), env=crawl.env, **options)
+    time.sleep(1 - time.time() % 1)  # pywb tells captures apart by the second.
+    second = crawl(site, site.url("/news"), **options)
+    dates = [re.sub(r"\D", "", run["/news"]["fetched_at"])[:14] for run in (first, second)]
     found = read(crawl.folder / "site.warc.gz")
     assert b"<script" in dict(found["response"])["/app/"].payload
     assert "/s.css" in dict(found["revisit"])
@@ -56,7 +59,7 @@ def test_pywb_replays_pages_assets_redirects_and_apps(proxy, crawl):
     assert b"<h1>App</h1>" in doms[f"urn:dom:{site.url('/app/')}"]
     requests = len(site.requests), len(cdn.requests)
 
-    with Pywb(crawl.folder / "site.warc.gz") as pywb, browser_tab(proxy) as tab:
+    with Pywb(crawl.folder / "site.warc.gz") as pywb, browser_tab(browser, proxy) as tab:
         archive = pywb.prefix
         assert visit(tab, archive + site.url()) == set()
         assert tab.evaluate("getComputedStyle(document.querySelector('h1')).color") == "rgb(1, 2, 3)"
@@ -106,9 +109,11 @@ def test_each_reading_post_replays_its_own_answer_and_keeps_no_credential(proxy,
             post("/graphql", '{query(name, "secret-key").decode()}').then(answer => answer.text()).then(show);"""
         site.add(f"/{name}", shell(code))
     site.add("/graphql", lambda request: content(json.loads(request.body)["variables"]["name"]))
-    for _ in range(2):  # The second crawl's answers are the same, and pywb could not follow a revisit to them.
-        seeds = (site.url(f"/{name}") for name in names)
-        crawl(*seeds, warc=warc, headers='{"X-Key": "secret-key"}', force="/save", DOWNLOAD_DELAY=0)
+    seeds = [site.url(f"/{name}") for name in names]
+    options = {"warc": warc, "headers": '{"X-Key": "secret-key"}', "force": "/save", "DOWNLOAD_DELAY": 0}
+    quick_crawl(*seeds, env=crawl.env, **options)
+
+    crawl(*seeds, **options)  # Its answers are the same, and pywb could not follow a revisit to them.
 
     bodies = {(target, record.payload) for target, record in read(warc)["request"] if record.head.protocol == "POST"}
     assert bodies == {("/save", b""), *(("/graphql", query(name, "X" * 10)) for name in names)}
@@ -118,13 +123,16 @@ def test_each_reading_post_replays_its_own_answer_and_keeps_no_credential(proxy,
             assert f"<h1>{name}</h1>" in pywb.text(site.url("/graphql"), query(name, "X" * 10))
 
 
-def test_a_react_app_replays_each_note_from_a_wacz(proxy, crawl, chromium, tmp_path):
+def test_a_react_app_replays_each_note_from_a_wacz(proxy, crawl, browser, tmp_path):
     crawl.env["no_proxy"] = "127.0.0.1"
     with ReactApp(tmp_path / "react") as app:
         notes = [f"{app.origin}/notes/{name}" for name in ("alder", "birch", "hazel")]
         run = crawl(*notes, warc=tmp_path / "site.wacz", allow="/notes/(alder|birch|hazel)")
 
-    with Pywb(tmp_path / "site.wacz", framed_replay=True, client_side_replay=True) as pywb, browser_tab(proxy) as tab:
+    with (
+        Pywb(tmp_path / "site.wacz", framed_replay=True, client_side_replay=True) as pywb,
+        browser_tab(browser, proxy) as tab,
+    ):
         for url in notes:
             tab.goto(pywb.prefix + url)
             page = tab.frame_locator("#replay_iframe")

@@ -12,8 +12,10 @@ import pytest
 from llms_txt import parse_llms_file
 
 from crawler.api import chunks, read
+from crawler.embed.pages import Pages
+from crawler.offline.export import ExportSpider
 from crawler.output.article_names import ArticleNames
-from crawler.output.formats.sitemap import MOST_URLS
+from crawler.output.formats import sitemap
 from tests.support.crawl import read_records
 from tests.support.needs import require
 from tests.support.pages import html, prose
@@ -55,6 +57,11 @@ def locations(file):
 
 def record(url, **keys):
     return json.dumps({"url": url, "status": 200, "depth": 1, "fetched_at": "2027-01-01T00:00:00.000Z", **keys}) + "\n"
+
+
+def export(source, file):
+    """As the command does, without a process."""
+    list(Pages(ExportSpider, {"source": str(source), "render": "never"}, {"FEEDS": {str(file): {}}}))
 
 
 def test_a_crawl_a_killed_job_and_an_export_give_the_same_files(site, crawl, command, tmp_path):
@@ -137,7 +144,7 @@ def test_kinds_and_languages_choose_the_corpus_but_not_the_records(command, tmp_
 
 
 @pytest.mark.parametrize("description", [None, "See https://a.test/~tides."])
-def test_the_reference_parser_reads_every_page_of_llms_txt(command, tmp_path, description):
+def test_the_reference_parser_reads_every_page_of_llms_txt(tmp_path, description):
     titles = {"": "Home", "a/": "Guide", "a/1": "[Solved] x\\", "b/": "## y", "b/(2)": "\x1b"}
     titles |= {"c/": "Guide", "c/3": "Oars"}
     article = {"author": None, "published": None, "text": "Words.", "words": 1}
@@ -147,7 +154,7 @@ def test_the_reference_parser_reads_every_page_of_llms_txt(command, tmp_path, de
     ]
     (tmp_path / "in.jsonl").write_text("".join(lines))
 
-    command("export", "in.jsonl", "-O", "llms.txt")
+    export(tmp_path / "in.jsonl", tmp_path / "llms.txt")
 
     parsed = parse_llms_file((tmp_path / "llms.txt").read_text())
     assert (parsed.title, parsed.summary) == ("Home", description and "See <https://a.test/~tides>.")
@@ -214,11 +221,13 @@ def test_a_record_that_one_feed_cannot_encode_reaches_the_others(site, crawl):
     assert len(read_records(after)) == 2
 
 
-def test_a_large_sitemap_is_split_under_an_index(command, tmp_path):
-    urls = [f"https://a.test/{number}" for number in range(MOST_URLS + 1)]
+def test_a_large_sitemap_is_split_under_an_index(monkeypatch, tmp_path):
+    assert sitemap.MOST_URLS == 50_000  # The protocol's limit.
+    monkeypatch.setattr(sitemap, "MOST_URLS", 50)
+    urls = [f"https://a.test/{number}" for number in range(51)]
     (tmp_path / "in.jsonl").write_text("".join(record(url, content_type="text/html") for url in urls))
 
-    command("export", "in.jsonl", "-O", "sitemap.xml")
+    export(tmp_path / "in.jsonl", tmp_path / "sitemap.xml")
 
     assert locations(tmp_path / "sitemap.xml") == ["https://a.test/sitemap-1.xml", "https://a.test/sitemap-2.xml"]
     first, second = (locations(tmp_path / f"sitemap-{number}.xml") for number in (1, 2))
@@ -281,7 +290,7 @@ def test_an_article_keeps_its_name_and_takes_no_other_files(tmp_path):
 @pytest.mark.parametrize(
     "seed_links", [["guides/c", "api/e"], ["intro", "guides/c", "guides/b", "faq", "api/e", "api/d"]]
 )
-def test_llms_txt_has_the_sites_name_and_follows_its_menu(command, tmp_path, seed_links):
+def test_llms_txt_has_the_sites_name_and_follows_its_menu(tmp_path, seed_links):
     menu = ["intro", "guides/c", "guides/b", "faq", "api/e", "api/d"]
 
     def line(path, links, **keys):
@@ -293,7 +302,7 @@ def test_llms_txt_has_the_sites_name_and_follows_its_menu(command, tmp_path, see
     lines = [line("", seed_links, depth=0), *(line(path, dict.fromkeys([after, *menu])) for path, after in following)]
     (tmp_path / "in.jsonl").write_text("".join(lines))
 
-    command("export", "in.jsonl", "-O", "llms.txt")
+    export(tmp_path / "in.jsonl", tmp_path / "llms.txt")
 
     text = (tmp_path / "llms.txt").read_text()
     assert text.startswith("# Tides - 2\n")

@@ -3,6 +3,7 @@
 import hashlib
 import re
 
+from tests.addons.support import quick_crawl
 from tests.support.needs import ROOT
 from tests.support.pages import html, prose
 from tests.support.server import Reply
@@ -15,7 +16,7 @@ def publish(site, pages):
         site.add(target, html("Guide", main=f"<article><h1>Guide</h1><p>On {names[0]}.</p>{sections}</article>"))
 
 
-def test_the_store_equals_a_fresh_build_and_only_new_text_is_embedded(site, crawl, tmp_path):
+def test_the_store_equals_a_fresh_build_and_only_new_text_is_embedded(site, tmp_path):
     recipe, embedded, index = {}, [], tmp_path / "site.db"
     exec(
         re.search(r"## A vector store.*?```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1],
@@ -35,13 +36,13 @@ def test_the_store_equals_a_fresh_build_and_only_new_text_is_embedded(site, craw
         return [sorted(store.execute(f"SELECT * FROM {table}")) for table in ("chunks", "vectors")]
 
     publish(site, {"/edited": ["a", "b", "c"], "/old": ["d", "e"], "/deleted": ["f"], "/failing": ["g"]})
-    crawl(site, index=index)
+    quick_crawl(site, index=index)
     synced("store.db").close()
     publish(site, {"/edited": ["a", "new"], "/moved": ["d", "e"], "/failing": ["g"], "/added": ["h", "c"]})
     site.redirect("/old", "/moved", 301)
     site.add("/deleted", Reply("Gone", 404))
     site.add("/failing", Reply("Sorry", 500))
-    crawl(site, index=index, RETRY_TIMES=0)
+    quick_crawl(site, index=index, RETRY_TIMES=0)
     embedded.clear()
 
     store = synced("store.db")
