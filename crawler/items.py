@@ -1,4 +1,4 @@
-"""What a crawl yields. docs/reference.md gives each key's meaning."""
+"""What a crawl yields. docs/formats.md gives each key's meaning."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,7 +1,6 @@
 """`crawler.api`, each way in which a program may call it."""
 
 import json
-import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -10,7 +9,7 @@ import pytest
 
 from crawler.api import CrawlError, extract
 from tests.support.crawl import TIMEOUT
-from tests.support.needs import ROOT, require
+from tests.support.needs import require
 from tests.support.pages import html, prose
 
 EVERY_WAY = """
@@ -155,13 +154,6 @@ def test_extract_takes_text_or_bytes():
     assert extract("").article is None
     with pytest.raises(CrawlError, match="bad select"):
         extract(page, select="p[")
-
-
-def test_the_manuals_first_example_runs(site, script):
-    site.tree(3)
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
-
-    assert site.url("/p2") in script(example.replace("https://docs.python.org/3/tutorial/", site.url())).stdout
 
 
 FAILURES = """

@@ -1,7 +1,7 @@
 """The index's tables, as one step for each format. A new index takes all the steps, and an old one those that it lacks.
 
 Nothing else knows of earlier formats: a crawl upgrades the file, and other readers see it through views.
-docs/index.md describes the present tables.
+docs/formats.md describes the present tables.
 """
 
 import sqlite3

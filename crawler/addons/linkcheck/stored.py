@@ -1,4 +1,4 @@
-"""A link check's results in an index, as two tables of its own. docs/index.md describes them for users."""
+"""A link check's results in an index, as two tables of its own. docs/formats.md describes them for users."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
