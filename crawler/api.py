@@ -75,6 +75,8 @@ def extract(html: bytes | str, *, url: str | None = None, **arguments: Unpack[Ex
     """The record of a page or document that you have already. It uses no network and no other process."""
     from crawler.offline.records import record_now
 
+    if isinstance(html, PathLike):
+        raise TypeError("extract takes a page's content, not its path: give path.read_bytes()")
     given = {name: value for name, value in arguments.items() if value is not None}
     with speaking(_KEYWORDS):
         return record_now(html, url, parse_options(given))

@@ -8,6 +8,7 @@ from scrapy.commands import crawl
 from crawler.console.exits import fail
 from crawler.console.flags import CrawlingCommand, with_seeds
 from crawler.console.running import run_crawl
+from crawler.core.wording import suggestion
 
 _SITE = "site"
 _URL = re.compile(r"[.:/]|^localhost$")
@@ -33,10 +34,11 @@ class Command(CrawlingCommand, crawl.Command):
         names, caveat = self.crawler_process.spider_loader.list(), None
         if args and args[0] in names:
             spider, seeds = args[0], args[1:]
+            self.refuse_strays(seeds)
             if spider == _SITE and not self.has_output(opts):
                 caveat = "This crawl keeps nothing: add -O out.jsonl, or another output"
         elif args and not _URL.search(args[0]):
-            fail(self, f"no spider is called {args[0]!r}; give a URL, or choose from {', '.join(names)}")
+            fail(self, f"no spider is called {args[0]!r}, and it is no URL; {suggestion(args[0], names)}")
             return
         else:
             self.require_seeds(args, opts, "give a URL")

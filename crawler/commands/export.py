@@ -5,7 +5,6 @@ from pathlib import Path
 
 from w3lib.url import file_uri_to_path
 
-from crawler.config.dialect import named
 from crawler.console.exits import fail
 from crawler.console.flags import CrawlingCommand
 from crawler.console.running import run_crawl
@@ -30,8 +29,8 @@ class Command(CrawlingCommand):
         source = Path(args[0]).expanduser()
         outputs = [file_uri_to_path(uri) if uri.startswith("file:") else uri for uri in self.settings.getdict("FEEDS")]
         outputs += filter(None, [opts.spargs.get("articles")])
-        if others := sorted(opts.spargs.keys() - self.explained):
-            fail(self, f"{named(others[0])} has no meaning for export, which writes the records as they are")
+        if other := self.first_unexplained(opts):
+            fail(self, f"{other} has no meaning for export, which writes the records as they are")
         elif source.exists() and any(Path(output).exists() and source.samefile(output) for output in outputs):
             fail(self, f"the export would replace its source, {source}: name another file")
         else:

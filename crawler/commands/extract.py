@@ -3,7 +3,6 @@
 import argparse
 
 from crawler.config.arguments import ExtractArguments
-from crawler.config.dialect import named
 from crawler.console.exits import fail
 from crawler.console.flags import CrawlingCommand
 from crawler.console.running import run_crawl
@@ -32,8 +31,8 @@ class Command(CrawlingCommand):
         if not args:
             self.refuse("give a file, a folder or -")
         try:
-            if others := sorted(opts.spargs.keys() - self.explained):
-                raise CrawlError(f"{named(others[0])} has no meaning for extract, which fetches nothing")
+            if other := self.first_unexplained(opts):
+                raise CrawlError(f"{other} has no meaning for extract, which fetches nothing")
             check_inputs(args, opts.url)
         except CrawlError as error:
             fail(self, str(error))

@@ -3,8 +3,11 @@
 import argparse
 import sys
 
+from scrapy.utils.log import configure_logging
+
 from crawler.config.dialect import current_dialect
 from crawler.config.job_file import JobFile
+from crawler.config.settings import quieten
 from crawler.console.exits import fail, print_result
 from crawler.console.flags import REQUEST_ARGUMENTS, CrawlingCommand, given_settings
 from crawler.core.control_characters import printable, without_controls
@@ -27,6 +30,9 @@ class Command(CrawlingCommand):
     def add_own_options(self, parser: argparse.ArgumentParser) -> list[argparse.Action]:
         return [parser.add_argument("--json", action="store_true", help="print the page's whole record")]
 
+    def output_advice(self, uri: str) -> str:
+        return f"get prints the article, so save it with > {uri}"
+
     def part_of_job(self, job: JobFile) -> JobFile:
         return job.without_outputs()
 
@@ -40,6 +46,10 @@ class Command(CrawlingCommand):
         args = args or (seeds.split() if isinstance(seeds, str) else seeds)
         if len(args) != 1:
             self.refuse("give one URL")
+        self.refuse_strays(args)
+        if opts.loglevel or opts.logfile:  # Otherwise Python itself prints the warnings.
+            quieten(self.settings)
+            configure_logging(self.settings)
         try:
             page = OnePage(args[0], opts.spargs, given_settings(self.settings), current_dialect()).get()
         except CrawlError as error:

@@ -67,7 +67,8 @@ class Command(CrawlingCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.spiders.linkcheck import LinkCheckSpider
 
-        self.require_seeds(args, opts, "give a URL or a folder")
+        if not args:
+            self.require_seeds(args, opts, "give a URL or a folder")
         try:
             check = self._prepare(args, opts)
             with closing(check.ledger):

@@ -31,6 +31,8 @@ class Command(BaseCommand):
         ]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args:
+            self.refuse(f"mcp takes only options, not {args[0]!r}; --folder names the folder of its indexes")
         if not find_spec("mcp"):
             fail(self, f"the server needs the extra `mcp`: {install_command('mcp', 'mcp')}")
             return

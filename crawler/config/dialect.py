@@ -1,6 +1,6 @@
 """Spells an argument or a setting in a message as the user would type it.
 
-A message calls `named` or `option` as it is built. Nothing rewrites finished text, so URLs and paths stay as they are.
+A message calls these functions as it is built. Nothing rewrites finished text, so URLs and paths stay as they are.
 """
 
 import json
@@ -31,7 +31,8 @@ class Dialect(NamedTuple):
 
     def adding(self, names: Iterable[str], style: Style) -> "Dialect":
         """These names outrank the ones added before, as their values do."""
-        return self._replace(given={**self.given, **{_key(name): (name, style) for name in names}})
+        known = (name for name in names if style is not Style.SCRAPY or name == _key(name))  # There is no `-a limit`.
+        return self._replace(given={**self.given, **{_key(name): (name, style) for name in known}})
 
     def over_file(self, file: str, keys: Iterable[str]) -> "Dialect":
         return Dialect(self.style, {**Dialect().adding(keys, Style.FILE).given, **self.given}, file or self.file)
@@ -71,6 +72,12 @@ def named(name: str) -> str:
     return flag_of(name) if style is Style.FLAGS and not name.isupper() else name
 
 
+def as_typed(name: str) -> str:
+    """As `named`, but with Scrapy's `-a` or `-s`, for advice that gives no value."""
+    is_scrapys = current_dialect().spelling(name)[1] is Style.SCRAPY
+    return option(name, _Placeholder("")) if is_scrapys else named(name)
+
+
 def option(name: str, value: object = None) -> str:
     """What to type to give it this value. With none, an argument shows its placeholder, such as `FILE`."""
     if value is None:
@@ -85,8 +92,8 @@ def option(name: str, value: object = None) -> str:
         case Style.PYTHON | Style.TOOL:
             return f"settings={{{name!r}: {value!r}}}" if is_setting else f"{name}={value!r}"
         case Style.FLAGS if not is_setting:
-            return flag_of(name) + ("=" if str(value).startswith("-") else " ") + shlex.quote(str(value))
-    return f"{'-s' if is_setting else '-a'} {name}={shlex.quote(str(value))}"
+            return flag_of(name) + ("=" if str(value).startswith("-") else " ") + _for_shell(value)
+    return f"{'-s' if is_setting else '-a'} {name}={_for_shell(value)}"
 
 
 def is_shown_as_setting(name: str) -> bool:
@@ -124,6 +131,10 @@ def _key(name: str) -> str:
 
 def _in_file() -> str:
     return f" in {file}" if (file := current_dialect().file) else ""
+
+
+def _for_shell(value: object) -> str:
+    return value if isinstance(value, _Placeholder) else shlex.quote(str(value))
 
 
 def _as_toml(value: object) -> str:

@@ -2,15 +2,15 @@
 
 import re
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_origin
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crawler.config.arguments import ARGUMENTS, HINTS
+from crawler.config.arguments import ARGUMENTS
 from crawler.config.dialect import Dialect, Style, current_dialect, speaking
 from crawler.config.formats import format_named_by
-from crawler.config.parsing import parse_argument, split_arguments
+from crawler.config.parsing import check_type, parse_argument, split_arguments, types_of
 from crawler.config.seeds import read_text
 from crawler.core.errors import CrawlError
 from crawler.core.wording import suggestion
@@ -22,6 +22,8 @@ _KEYS = [*(name for name in ARGUMENTS if name != "config"), "output", "settings"
 _SEEDS = {"seed", "seeds_file"}
 _OUTPUTS = {"articles", "index", "revisit_after", "mirror", "warc", "crawl_id", "FEEDS", "JOBDIR", "REDIS_URL"}
 _PATH_SETTINGS = ("JOBDIR", "LOG_FILE", "STATS_FILE", "HTTPCACHE_DIR", "FILES_STORE", "IMAGES_STORE")
+_BACKSLASHES = "put a text with backslashes in 'single quotes'"
+_SYNTAX_HINTS = {"scape|hex": _BACKSLASHES, "Invalid value": "a text needs quotes"}  # By the words of tomllib's error.
 _URI = re.compile(r"\w{2,}://|stdout:")
 _FORMAT = re.compile(r"(.+):([\w-]+)")
 
@@ -70,7 +72,7 @@ def read_job_file(path: str | PathLike[str] | None) -> JobFile:
         with speaking(Dialect(Style.FILE)):
             return _job_of(tomllib.loads(text), file)
     except tomllib.TOMLDecodeError as error:
-        hint = "; put a text with backslashes in 'single quotes'" if re.search("scape|hex", str(error)) else ""
+        hint = next((f"; {hint}" for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, str(error))), "")
         raise CrawlError(f"{file} is not TOML: {error}{hint}") from None
     except RecursionError:
         raise CrawlError(f"{file} is nested too deeply") from None
@@ -97,17 +99,13 @@ def _check_text(name: str, value: object) -> None:
     r"""Between double quotes, the \b of a pattern and the \t of C:\temp are control characters."""
     for text in value if isinstance(value, list) else [value]:
         if isinstance(text, str) and re.search(r"[\b\f]" if name in {"seed", "fields"} else r"[\b\t\n\f\r]", text):
-            raise CrawlError(f"{name} holds a control character; put a text with backslashes in 'single quotes'")
+            raise CrawlError(f"{name} holds a control character; {_BACKSLASHES}")
 
 
 def _argument(name: str, value: object, folder: Path) -> object:
-    """What it may be is what its Python keyword may be."""
-    kinds = {get_origin(kind) for kind in get_args(get_args(HINTS[name])[0])}
-    if isinstance(value, list) and Sequence not in kinds:
-        raise CrawlError(f"{name} takes one value, and no list" + ": join the patterns with |" * (re.Pattern in kinds))
-    if isinstance(value, dict) and Mapping not in kinds:
-        raise CrawlError(f"{name} takes one value, and no table")
-    if PathLike in kinds and not isinstance(value, dict):
+    """A path is relative to the file."""
+    check_type(name, value)
+    if PathLike in types_of(name) and not isinstance(value, dict):
         if not isinstance(value, str):
             raise CrawlError(f"{name} takes a path, in quotes")
         return value if value.lstrip().startswith("{") else _path(value, folder)

@@ -16,14 +16,14 @@ from crawler.config.arguments import (
     ScopeName,
     Sitemaps,
 )
-from crawler.config.dialect import is_shown_as_setting, named, option
+from crawler.config.dialect import is_at_command_line, is_shown_as_setting, named, option
 from crawler.config.fields import Fields
 from crawler.config.parsing import parse_argument
 from crawler.config.saved_login import SavedLogin
 from crawler.config.seeds import Seed
 from crawler.core.errors import CrawlError
 from crawler.core.secrets import is_login_header
-from crawler.core.wording import nearest
+from crawler.core.wording import nearest, suggestion
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,8 @@ def _instead_of(name: str) -> str:
     if name.isupper():
         return f"; a setting is given as {option(name, 'VALUE')}"
     meant = nearest(name, ARGUMENTS, cutoff=0.7)
-    if meant and meant not in SPIDER_ARGUMENTS and is_shown_as_setting(meant):
+    if meant and ARGUMENTS[meant].setting and is_at_command_line():
         return f"; use {option(meant)}"
-    return f"; did you mean {meant!r}?" if meant not in {None, name} else ""
+    if meant == name:
+        return ": it has no meaning here"
+    return f"; {suggestion(name, [each for each in ARGUMENTS if not is_shown_as_setting(each)])}"

@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, get_args, get_origin
 
-from crawler.config.arguments import ARGUMENTS
+from crawler.config.arguments import ARGUMENTS, HINTS
 from crawler.config.dialect import named
 from crawler.config.seeds import escape_spaces
 from crawler.core.errors import CrawlError
 
 
 def parse_argument(name: str, value: object) -> Any:
+    check_type(name, value)
     try:
         return ARGUMENTS[name].parse(_as_text(value))
     except (ValueError, CrawlError) as error:
@@ -28,6 +30,23 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
         if argument.setting and name in given
     }
     return given, settings
+
+
+def types_of(name: str) -> set[Any]:
+    """The generic types that its Python keyword may have, such as `Sequence`."""
+    return {get_origin(each) for each in get_args(get_args(HINTS[name])[0])}
+
+
+def check_type(name: str, value: object) -> None:
+    """As text, such a value would pass for something else: two patterns for one, or True for a file called yes."""
+    types = types_of(name)
+    wanted = f"{named(name)} takes {'a path' if PathLike in types else 'one value'}"
+    if isinstance(value, list | tuple | set) and len(value) > 1 and Sequence not in types:
+        raise CrawlError(f"{wanted}, and no list" + ": join the patterns with |" * (re.Pattern in types))
+    if isinstance(value, Mapping) and Mapping not in types:
+        raise CrawlError(f"{wanted}, and no table")
+    if isinstance(value, bool) and name != "sitemaps":
+        raise CrawlError(f"{wanted}, not true or false: {ARGUMENTS[name].help}")
 
 
 def _as_text(value: object) -> str:

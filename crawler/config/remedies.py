@@ -3,17 +3,17 @@
 from collections.abc import Callable
 
 from crawler.config.account import Account
-from crawler.config.dialect import can_give, is_shown_as_setting, named, option, program
+from crawler.config.dialect import as_typed, can_give, is_shown_as_setting, option, program
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import GUESSED_REASONS, Skip
 
 # The argument or setting that lifts a reason, and the advice about it.
 _LIFTED_BY: dict[Skip, tuple[str, Callable[[], str]]] = {
-    Skip.SCOPE: ("scope", lambda: f"add a seed there, or widen {named('scope')}"),
-    Skip.DENIED: ("deny", lambda: f"change {named('allow')} or {named('deny')}"),
+    Skip.SCOPE: ("scope", lambda: f"add a seed there, or widen {as_typed('scope')}"),
+    Skip.DENIED: ("deny", lambda: f"change {as_typed('allow')} or {as_typed('deny')}"),
     Skip.DEPTH: ("depth", lambda: lift_limit("depth")),
     Skip.PAGE_LIMIT: ("limit", lambda: lift_limit("limit")),
-    Skip.LANGUAGE: ("language", lambda: f"add its code to {named('language')}"),
+    Skip.LANGUAGE: ("language", lambda: f"add its code to {as_typed('language')}"),
     Skip.UNSAVED: ("job", lambda: f"with {option('job')}, the same crawl again would fetch it"),
     **dict.fromkeys(GUESSED_REASONS, ("force", lambda: option("force"))),
 }
@@ -47,7 +47,7 @@ def with_remedy(reason: Skip) -> str:
 
 def lift_limit(name: str) -> str:
     """To Scrapy's settings 0 is no limit. The arguments have no such value."""
-    return option(name, 0) if is_shown_as_setting(name) else f"raise {named(name)}"
+    return option(name, 0) if is_shown_as_setting(name) else f"raise {as_typed(name)}"
 
 
 def login_needs_person(account: Account, cause: str) -> CrawlError:

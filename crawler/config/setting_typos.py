@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from crawler import settings as defaults
-from crawler.config.dialect import named
+from crawler.config.arguments import ARGUMENTS
+from crawler.config.dialect import named, option
 
 # Scrapy reads these, but gives them no default.
 _WITHOUT_DEFAULTS = {"JOBDIR", "FEED_URI", "FEED_FORMAT", "FILES_STORE", "IMAGES_STORE", "SETTINGS_MODULE"}
@@ -17,7 +18,9 @@ def typo_warnings(settings: BaseSettings) -> Iterator[str]:
     known |= _WITHOUT_DEFAULTS
     by_letters = {name.replace("_", ""): name for name in known}
     for name in map(str, settings):
-        if name not in known and (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
+        if name in ARGUMENTS:
+            yield f"{name} is no setting, and has no effect; use {option(name)}"
+        elif name not in known and (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]:
             letters = name.upper().replace("_", "").replace("-", "")
             nearest = difflib.get_close_matches(letters, by_letters, n=3, cutoff=0.75)
             if meant := next((by_letters[each] for each in nearest if _is_one_typo_from(letters, each)), None):

@@ -1,6 +1,7 @@
 """From an argument's text to its value. Each function raises ValueError, with the cause."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -35,7 +36,8 @@ def parse_pattern(text: str) -> re.Pattern[str] | None:
     try:
         return re.compile(text) if text else None
     except re.error as error:
-        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+        hint = "; for any text, write .* and not *" * text.startswith("*")
+        raise ValueError(f"{text!r} is not a regular expression: {error}{hint}") from None
 
 
 def parse_selector(text: str) -> str | None:
@@ -61,7 +63,9 @@ def parse_path(text: str) -> Path:
 
 
 def parse_folder(text: str) -> str:
-    return str(parse_path(text))
+    if os.path.isfile(path := parse_path(text)):  # noqa: PTH113 - it raises no PermissionError
+        raise ValueError(f"{text} is a file, not a folder")
+    return str(path)
 
 
 def parse_depth(text: str) -> int:
@@ -69,7 +73,7 @@ def parse_depth(text: str) -> int:
 
 
 def parse_seconds(text: str) -> float:
-    if not re.fullmatch(r"\d{1,9}(?:\.\d*)?|\.\d+", text, re.ASCII):
+    if not re.fullmatch(r"(?:\d{1,9}(?:\.\d*)?|\.\d+)(?:e-\d+)?", text, re.ASCII):
         raise ValueError(f"{text!r} is not a number of seconds, such as 2 or 0.5")
     return float(text)
 

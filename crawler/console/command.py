@@ -49,8 +49,9 @@ class BaseCommand(ScrapyCommand, ABC):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         self.refuse_unknown_flags(args)
-        if word := next((pair for pair in opts.set if "=" not in pair), None):
-            self.refuse(f"-s takes NAME=VALUE, and {word!r} has no =")
+        if not all("=" in pair for pair in opts.set):
+            self.refuse("-s takes NAME=VALUE, with an = and no space")
+        opts.loglevel = opts.loglevel and opts.loglevel.upper()
         super().process_options(args, opts)
         speak(current_dialect().adding((pair.partition("=")[0] for pair in opts.set), Style.SCRAPY))
 

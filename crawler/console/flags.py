@@ -3,21 +3,26 @@
 import argparse
 from abc import ABC
 from collections.abc import Collection, Iterable
+from pathlib import PurePath
 from typing import Any
 
 from scrapy.commands import BaseRunSpiderCommand
+from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler.config.arguments import ARGUMENTS, GROUPS
-from crawler.config.dialect import Style, current_dialect, flag_of, speak
+from crawler.config.dialect import Style, current_dialect, flag_of, named, option, speak
 from crawler.config.formats import OWN_FORMATS, format_named_by
 from crawler.config.job_file import JobFile, read_job_file
 from crawler.config.parsing import split_arguments
 from crawler.config.seeds import escape_spaces
 from crawler.console.command import BaseCommand, Row
 from crawler.console.exits import exit_with
+from crawler.console.log import prepare_log
+from crawler.console.strays import why_no_url
 from crawler.core.collector import collect_seldom
 from crawler.core.errors import CrawlError
+from crawler.core.urls import without_passwords
 
 _FEEDS: Row = "-O FILE, -o FILE", "write records to FILE, or add to it; its name gives the format"
 REQUEST_ARGUMENTS = ("headers", "cookies", "login", "config", "delay", "user_agent")  # For any command that fetches.
@@ -32,15 +37,7 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
     scrapys_flags: Collection[str] = ("-s", "-a", "-L", "--logfile")
     writes_feeds = True
     # `--help` opens with the common arguments, and then groups the explained ones. Any other works as well.
-    common: Collection[str] = (
-        "limit",
-        "depth",
-        "scope",
-        "articles",
-        "index",
-        "job",
-        "delay",
-    )
+    common: Collection[str] = ("limit", "depth", "scope", "articles", "index", "job", "delay")
     explained: Collection[str] = ARGUMENTS
     default_feed: str | None = None  # The format for standard output, when no other feed is named.
 
@@ -53,6 +50,12 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
 
     def part_of_job(self, job: JobFile) -> JobFile:
         return job
+
+    def output_advice(self, uri: str) -> str:
+        """For an output whose name gives no format."""
+        if PurePath(uri).suffix in {"", ".md"} and not uri.startswith("-"):
+            return f"end it in .jsonl or .csv; for a Markdown file of each page, give {option('articles', 'FOLDER')}"
+        return "end it in .jsonl, .json, .csv, .xml or .parquet, or add one, as in out.txt:csv or -:jsonl"
 
     def add_scrapys_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_scrapys_options(parser)
@@ -79,11 +82,13 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
         except CrawlError as error:
             exit_with(str(error), status=2)
         speak(job.dialect())
+        self._typed = {*arguments, *flags_given}
         opts.spargs = job.under(arguments | from_flags, has_seeds=self.names_seeds(args))
-        # `-s` outranks a flag, so that a remedy such as `-s DEPTH_LIMIT=0` can be added to any command.
+        # `-s` outranks the flag for the same setting, and both outrank the file.
         by_name = {pair.partition("=")[0] for pair in opts.set}
         self.settings.setdict({name: settings[name] for name in settings.keys() - by_name}, "cmdline")
         job.apply_to(self.settings)
+        prepare_log(self.settings)
         if self.default_feed and not self.settings.getdict("FEEDS"):
             self.print_records(self.default_feed)
         collect_seldom()
@@ -91,6 +96,16 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
     def require_seeds(self, args: list[str], opts: argparse.Namespace, request: str) -> None:
         if not (args or opts.spargs.keys() & {"seed", "seeds_file"}):
             self.refuse(request)
+        self.refuse_strays(args)
+
+    def refuse_strays(self, urls: list[str]) -> None:
+        if cause := next(filter(None, map(why_no_url, urls)), None):
+            self.refuse(cause)
+
+    def first_unexplained(self, opts: argparse.Namespace) -> str | None:
+        """For a command that fetches nothing: an argument that would have no effect, as the user gave it."""
+        others = sorted({*opts.spargs, *self._typed}.difference(self.explained, ["job", "config"]))
+        return named(others[0]) if others else None
 
     def has_output(self, opts: argparse.Namespace) -> bool:
         assert self.settings is not None
@@ -111,12 +126,26 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
         for outputs in filter(None, (opts.output, opts.overwrite_output)):
             by_name |= {uri: name for uri in outputs if (name := format_named_by(uri))}
             outputs[:] = [f"{uri}:{by_name[uri]}" if uri in by_name else uri for uri in outputs]
-        super().process_options(args, opts)
+        try:
+            super().process_options(args, opts)
+        except UsageError:
+            self._refuse_bad_outputs(opts)
+            raise
         for name in added:
             del known[name]
         for uri in by_name:  # To a spider that is not ours, sitemap.xml is plain XML.
             if self.settings["FEEDS"][uri].get("format") == by_name[uri]:
                 del self.settings["FEEDS"][uri]["format"]
+
+    def _refuse_bad_outputs(self, opts: argparse.Namespace) -> None:
+        """In plainer words than Scrapy's."""
+        assert self.settings is not None
+        if opts.output and opts.overwrite_output:
+            self.refuse("give either -O, which replaces files, or -o, which adds to them")
+        formats = {*self.settings["FEED_EXPORTERS_BASE"], *self.settings.getdict("FEED_EXPORTERS")}
+        for uri in opts.output or opts.overwrite_output or ():
+            if uri.rpartition(":")[2] not in formats and PurePath(uri).suffix[1:] not in formats:
+                self.refuse(f"{without_passwords(uri)} names no format: {self.output_advice(uri)}")
 
 
 def with_seeds(arguments: dict[str, Any], urls: list[str]) -> dict[str, Any]:
@@ -141,7 +170,7 @@ def _merged(pairs: list[str]) -> tuple[dict[str, str], dict[str, str]]:
     for pair in pairs:
         spelled, has_value, value = pair.partition("=")
         if not has_value:
-            raise CrawlError(f"-a takes NAME=VALUE, and {pair!r} has no =")
+            raise CrawlError("-a takes NAME=VALUE, with an = and no space")
         name = spelled.removeprefix("--")
         if name != spelled:
             flags.add(name)

@@ -29,11 +29,11 @@ class OnePage:
         self._pages = Pages(_SPIDER, given, {**job.settings, **(settings or {})}, dialect)
 
     def get(self) -> Page:
-        with _without_talk_of_seeds():
+        with naming_url_alone():
             return self._only(list(self._pages))
 
     async def aget(self) -> Page:
-        with _without_talk_of_seeds():
+        with naming_url_alone():
             return self._only([page async for page in self._pages])
 
     def _only(self, pages: list[Page]) -> Page:
@@ -43,7 +43,8 @@ class OnePage:
 
 
 @contextmanager
-def _without_talk_of_seeds() -> Iterator[None]:
+def naming_url_alone() -> Iterator[None]:
+    """For a caller who gave one URL, and knows nothing of seeds."""
     try:
         yield
     except CrawlError as error:

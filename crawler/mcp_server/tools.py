@@ -26,7 +26,7 @@ from crawler.config.seeds import parse_seed
 from crawler.core.errors import CrawlError
 from crawler.core.urls import host_of
 from crawler.core.wording import counted
-from crawler.embed.one_page import OnePage
+from crawler.embed.one_page import OnePage, naming_url_alone
 from crawler.embed.pages import Pages
 from crawler.items import Page
 from crawler.mcp_server.jobs import Job, Jobs
@@ -219,6 +219,7 @@ def _on_site(site: str) -> UrlFilter:
 def _as_tool_error() -> Iterator[None]:
     """The SDK shows the model only the message of a ToolError."""
     try:
-        yield
+        with naming_url_alone():
+            yield
     except CrawlError as error:
         raise ToolError(str(error)) from None

@@ -8,7 +8,7 @@ import msgspec
 
 from crawler.addons.index.schema import UNFINISHED
 from crawler.config.arguments import ScopeName
-from crawler.config.dialect import named, option
+from crawler.config.dialect import as_typed, named, option
 from crawler.config.remedies import remedy_for
 from crawler.core.reasons import GUESSED_REASONS, Skip
 from crawler.core.urls import hostname_of
@@ -48,9 +48,9 @@ def particulars(refusal: Refusal, seeds: Sequence[str], options: Mapping[str, An
             fixes = (option("scope", name) for name in wider if url in Scope(name, seeds))
             return _rule("scope", options["scope"]), next(fixes, "add its host to the spider's allowed_domains")
         case Skip.DENIED if options["deny"] and re.search(options["deny"], url):
-            return f"it matches {_rule('deny', options['deny'])}", f"narrow or drop {named('deny')}"
+            return f"it matches {_rule('deny', options['deny'])}", f"narrow or drop {as_typed('deny')}"
         case Skip.DENIED if options["allow"]:
-            return f"it does not match {_rule('allow', options['allow'])}", f"widen or drop {named('allow')}"
+            return f"it does not match {_rule('allow', options['allow'])}", f"widen or drop {as_typed('allow')}"
         case Skip.DEPTH:
             limit = options["DEPTH_LIMIT"]
             rule = _rule("depth", limit) if limit > 0 else "only the seeds asked for"

@@ -74,7 +74,7 @@ def answer(index, site, spelling):
             [
                 "Not crawled: excluded by allow or deny (it matches deny=cart)",
                 "Linked from /",
-                "To let it in: narrow or drop deny",
+                "To let it in: narrow or drop -a deny=",
             ],
         ),
         (

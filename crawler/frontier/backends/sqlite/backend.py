@@ -101,7 +101,7 @@ class SqliteBackend(Backend):
     def _resume(self, begun_with: str | None, *, was_running: bool) -> None:
         if begun_with and (conflicts := self._identity.conflicts_with_job(json.loads(begun_with))):
             raise CrawlError(
-                f"{self.name} belongs to a crawl with other {', '.join(conflicts)}: "
+                f"{self.name} belongs to a crawl that differs in {', '.join(conflicts)}: "
                 f"give the same as before, or another {named('job')}"
             )
         for name, length in self._lengths.items():
