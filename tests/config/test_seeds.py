@@ -31,6 +31,7 @@ def read(tmp_path):
         f"source,url\nhttps://c.test/,{A}\nhttps://c.test/,{B}\n",
         f"name\turl\r\nÄ\t{A}\r\nB\t{B}\r\n".encode("utf-16"),
         f"name;url\nCafé;{A}\nB;{B}\n".encode("cp1252"),
+        f'\ufeffClient\tWebsite\tNotes\r\nMüller, Inc.\t{A}\t"two\nlines"\r\n\t\t\r\nOther\t"{B}"\t3.5',
         f"{A} {B}",
         f"{A},{B}\n",
         f"{A}; {B};\n",

@@ -45,22 +45,3 @@ def test_only_the_head_names_a_canonical_and_translations(head, body, counts):
 
     named = ("http://site.test/c", {"fr": "http://site.test/fr"})
     assert (parsed.canonical, parsed.hreflang) == (named if counts else (None, {}))
-
-
-def test_a_crawl_reads_and_follows_them(site, crawl):
-    links = [
-        "</2>; rel=next",
-        '</c>; title="a, b"; rel=canonical',
-        "</de>; rel=alternate; hreflang=de; hreflang=de-AT",
-        '</feed>; rel=alternate; type="application/rss+xml"; hreflang=en',
-        "</style>; rel=preload",
-    ]
-    site.page("/", headers={"Link": ", ".join(links)})
-    site.page("/2", headers={"Link": "</3>; rel=next", "X-Robots-Tag": "nofollow"})
-    site.page("/de")
-
-    run = crawl(site)
-
-    assert sorted(site.fetched) == ["/", "/2", "/de"]
-    assert run["/"]["canonical"] == site.url("/c")
-    assert run["/"]["hreflang"] == dict.fromkeys(["de", "de-AT"], site.url("/de"))

@@ -10,7 +10,7 @@ def spellings(site):
     return [f"http://{host}:{site.port}/{number}" for number, host in enumerate(hosts)]
 
 
-def test_links_redirects_and_sitemaps_reach_no_other_private_address(new_site, crawl):
+def test_links_redirects_sitemaps_and_robots_txt_reach_no_other_private_address(new_site, crawl):
     seed, private, named = new_site(), new_site(), new_site("127.0.0.1")
     by_name = f"http://localhost:{named.port}"
     seed.page("/", [*spellings(private), f"{by_name}/linked", "/away", "/away-by-name"])
@@ -18,24 +18,17 @@ def test_links_redirects_and_sitemaps_reach_no_other_private_address(new_site, c
     seed.redirect("/away-by-name", f"{by_name}/redirected")
     seed.robots(f"Sitemap: {private.url('/map.xml')}\nSitemap: {seed.url('/sitemap.xml')}")
     seed.add("/sitemap.xml", sitemap([private.url("/listed")]))
+    misled = new_site()
+    misled.page("/")
+    misled.redirect("/robots.txt", private.url("/admin"))
 
-    run = crawl(seed, scope="any")
+    run = crawl(seed, misled, scope="any", RETRY_BACKOFF=0.01)
 
     assert private.requests == named.requests == []
-    assert run.urls == [seed.url()]
+    assert "/robots.txt" in misled.targets
+    assert [url for url in run.urls if url != misled.url()] == [seed.url()]
     assert run.skipped["private-address"] >= 8
     assert "ALLOWED_NETWORKS" in run.stderr
-
-
-def test_robots_txt_cannot_redirect_to_a_private_address(new_site, crawl):
-    seed, private = new_site(), new_site()
-    seed.page("/")
-    seed.redirect("/robots.txt", private.url("/admin"))
-
-    crawl.start(seed, RETRY_BACKOFF=0.01).wait()
-
-    assert "/robots.txt" in seed.targets
-    assert private.requests == []
 
 
 def test_a_seed_may_be_a_local_name_and_named_networks_can_be_opened(site, new_site, crawl):

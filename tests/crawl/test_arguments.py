@@ -2,6 +2,8 @@
 
 import pytest
 
+from crawler.config.options import parse_options
+from crawler.core.errors import CrawlError
 from tests.support.pages import prose
 from tests.support.server import Reply
 
@@ -18,31 +20,37 @@ def earlier_output(crawl):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        ({"scoep": "path"}, ["scoep", "scope"]),
         ({"order": "bredth"}, ["bredth", "breadth"]),
         ({"deny": "(unclosed"}, ["deny"]),
         ({"workers": "many"}, ["workers"]),
         ({"headers": "[1, 2]"}, ["headers"]),
         ({"seeds_file": "no-such-seeds.txt"}, ["no-such-seeds.txt"]),
+        ({"seed": "file:///out.jsonl"}, ["file:///out.jsonl", "not an http"]),
     ],
 )
-def test_bad_argument_is_refused_in_one_line_before_anything_happens(site, crawl, earlier_output, arguments, named):
+def test_a_bad_argument_is_named_in_one_line(arguments, named):
+    with pytest.raises(CrawlError) as refusal:
+        parse_options(arguments)
+
+    [line] = str(refusal.value).splitlines()
+    assert all(word in line for word in named), line
+
+
+def test_bad_argument_is_refused_in_one_line_before_anything_happens(site, crawl, earlier_output):
     site.page("/")
 
-    run = crawl.start(site, articles=crawl.folder / "articles", **arguments).fails()
+    run = crawl.start(site, articles=crawl.folder / "articles", scoep="path").fails()
 
     [line] = run.stderr.splitlines()
-    assert all(word in line for word in named), line
+    assert all(word in line for word in ["scoep", "scope"]), line
     assert site.requests == []
     assert earlier_output.read_text() == EARLIER_OUTPUT
     assert not (crawl.folder / "articles").exists()
 
 
-@pytest.mark.parametrize("seeds", [[], ["file://{folder}/out.jsonl"]], ids=["no seed", "file URL"])
-def test_a_web_seed_is_required(crawl, earlier_output, seeds):
-    run = crawl.start(*(seed.format(folder=crawl.folder) for seed in seeds)).fails()
+def test_a_seed_is_required(crawl, earlier_output):
+    [line] = crawl.start().fails().stderr.splitlines()
 
-    [line] = run.stderr.splitlines()
     assert "seed" in line
     assert earlier_output.read_text() == EARLIER_OUTPUT
 
@@ -96,34 +104,20 @@ def test_output_that_fills_the_disk_fails_the_crawl(site, crawl):
     assert "out.jsonl" in run.fails().stderr
 
 
-def test_many_seeds_are_each_fetched_once_at_depth_zero(site, crawl):
+def test_seeds_as_typed_and_as_a_spreadsheet_saves_them_are_each_fetched_once_at_depth_zero(proxy, crawl):
+    site = proxy.site("bare.test", tls=True)
     site.page("/a", ["/b", "/c"])
-    site.pages("/b", "/c", "/d")
-    seeds_file = crawl.folder / "seeds.txt"
-    seeds_file.write_text(f"{site.url('/d')}\n\n  {site.url('/a')}  \n")
-
-    run = crawl(f"{site.url('/a')}\n\t{site.url('/b')} {site.url('/a#top')}", seeds_file=seeds_file)
-
-    assert run.column("depth") == {"/a": 0, "/b": 0, "/c": 1, "/d": 0}
-    assert sorted(site.fetched) == ["/a", "/b", "/c", "/d"]
-
-
-@pytest.mark.parametrize(("name", "separator"), [("seeds.csv", ";"), ("seeds.tsv", "\t")])
-def test_seeds_file_as_a_spreadsheet_saves_it(site, crawl, name, separator):
-    site.pages("/a", "/b?x=1,2")
+    site.pages("/", "/b", "/c", "/d?x=1,2")
     rows = [
         ["Client", "Website", "Notes"],
-        ["Müller, Inc.", site.url("/a"), '"two\nlines"'],
+        ["Müller, Inc.", f"  {site.url('/a')}  ", '"two\nlines"'],
         ["", "", ""],
-        ["Other", f'"{site.url("/b?x=1,2")}"', "3.5"],
+        ["Other", f'"{site.url("/d?x=1,2")}"', "3.5"],
     ]
-    seeds_file = crawl.folder / name
-    seeds_file.write_text("\r\n".join(separator.join(row) for row in rows), encoding="utf-8-sig")
+    seeds_file = crawl.folder / "seeds.csv"
+    seeds_file.write_text("\r\n".join(";".join(row) for row in rows), encoding="utf-8-sig")
 
-    assert crawl(seeds_file=seeds_file).targets == ["/a", "/b?x=1,2"]
+    run = crawl(f"{site.url('/a')}\n\t{site.url('/b')} {site.url('/a#top')} bare.test", seeds_file=seeds_file)
 
-
-def test_bare_host_means_https(proxy, crawl):
-    proxy.site("bare.test", tls=True).page("/")
-
-    assert crawl("bare.test", render="never").urls == ["https://bare.test/"]
+    assert run.column("depth") == {"/": 0, "/a": 0, "/b": 0, "/c": 1, "/d?x=1,2": 0}
+    assert sorted(site.fetched) == run.targets

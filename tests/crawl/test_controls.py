@@ -50,13 +50,6 @@ def test_linkcheck_tells_of_a_change_and_prints_a_force_that_works(site):
     assert sum(target.startswith("/orders/") for target in site.fetched) == 1
 
 
-def test_without_a_login_a_button_is_a_link(site, crawl):
-    site.add("/", html('<a class=btn href="/orders/7/lasku">Tee</a>'))
-    site.page("/orders/7/lasku")
-
-    assert crawl(site).targets == ["/", "/orders/7/lasku"]
-
-
 def test_an_answer_of_an_action_closes_its_shape(site, crawl):
     messages = []
 

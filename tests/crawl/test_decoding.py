@@ -13,6 +13,7 @@ from scrapy.http import Response
 
 from crawler.fetch.codings import zstd
 from crawler.fetch.parsing import ParsingMiddleware
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html
 from tests.support.server import Raw, Reply
 
@@ -20,13 +21,16 @@ FRENCH = "Le cœur a ses raisons, déjà très éloignées de l’été où nous
 RUSSIAN = "Все счастливые семьи похожи друг на друга, каждая несчастливая семья несчастлива по-своему"
 JAPANESE = "吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ"
 
+together = OneCrawl(RETRY_TIMES=1, RETRY_BACKOFF=0.01)
+
 
 def encoded(title, encoding, *, head="", content_type="text/html", prefix=b"", links=()):
     body = html(title, links, text=f"{title}. " * 5, head=head).replace(' lang="en"', "")
     return Reply(prefix + body.encode(encoding), content_type=content_type)
 
 
-def test_character_encodings_of_text_and_of_queries(site, crawl):
+@together
+def test_character_encodings_of_text_and_of_queries(site):
     latin1, meta = "text/html; charset=ISO-8859-1", "<meta charset={}>".format
     cases = {
         "/header": (RUSSIAN, "koi8-r", {"content_type": 'text/html; charset="KOI8-R"'}),
@@ -51,7 +55,7 @@ def test_character_encodings_of_text_and_of_queries(site, crawl):
     site.add("/stray", Reply(b"<title>Stray \xff byte</title>"))
     site.add("/legacy", encoded(FRENCH, "cp1252", head="<meta charset=windows-1252>", links=["/é?q=é"]))
 
-    run = crawl(site)
+    run = yield site
 
     assert {target: run[target]["title"] for target in cases} == {
         target: title for target, (title, _, _) in cases.items()
@@ -61,7 +65,8 @@ def test_character_encodings_of_text_and_of_queries(site, crawl):
     assert run["/legacy"]["links"] == [site.url("/%C3%A9?q=%E9")]
 
 
-def test_content_codings_cut_streams_and_sloppy_labels(site, crawl):
+@together
+def test_content_codings_cut_streams_and_sloppy_labels(site):
     packers = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
     cut = {
         f"/cut-{name}": Reply(pack(html(name).encode())[:-20], headers={"Content-Encoding": name})
@@ -86,7 +91,7 @@ def test_content_codings_cut_streams_and_sloppy_labels(site, crawl):
     for target, reply in (cut | sloppy).items():
         site.add(target, reply)
 
-    run = crawl(site, RETRY_TIMES=1, RETRY_BACKOFF=0.01)
+    run = yield site
 
     assert [run[f"/{name}"]["title"] for name in whole] == list(whole)
     assert run["/chunked"]["title"] == "chunké"

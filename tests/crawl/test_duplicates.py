@@ -7,11 +7,14 @@ from uuid import uuid4
 
 from crawler.items import Page
 from crawler.spiders.site import SiteSpider
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import prose
 from tests.support.site import target_of
 
 TEXT = prose("the original", 400)
 ONE_BY_ONE = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+
+together = OneCrawl(**ONE_BY_ONE)
 
 
 def chain(site, pages):
@@ -20,7 +23,8 @@ def chain(site, pages):
         site.page(target, targets[number + 1 : number + 2], **content)
 
 
-def test_copies_and_near_copies(site, crawl):
+@together
+def test_copies_and_near_copies(site):
     story = {"title": "Story", "text": f"{TEXT} It costs 10 euros."}
     chain(
         site,
@@ -34,7 +38,7 @@ def test_copies_and_near_copies(site, crawl):
         },
     )
 
-    run = crawl(site)
+    run = yield site
 
     original = site.url("/original")
     assert {target: url for target, url in run.column("duplicate_of").items() if url} == {
@@ -48,13 +52,14 @@ def test_copies_and_near_copies(site, crawl):
     assert run["/original"]["similar_to"] is run["/same-title"]["similar_to"] is None
 
 
-def test_what_is_never_an_original(site, crawl):
-    story, empty = {"title": "Story", "text": TEXT}, {"title": "Gallery", "main": ""}
+@together
+def test_what_is_never_an_original(site):
+    story, empty = {"title": "Story", "text": prose("a story", 400)}, {"title": "Gallery", "main": ""}
     noindex = {**story, "head": "<meta name=robots content=noindex>"}
     chain(site, {"/": empty, "/empty": empty, "/print": noindex, "/story": story})
     site.page("/story", ["/missing1", "/missing2"], **story)
 
-    run = crawl(site)
+    run = yield site
 
     assert run["/story"]["article"]
     for target in ["/", "/empty", "/story", "/missing1", "/missing2"]:
@@ -86,10 +91,11 @@ def marks(records):
     return {target_of(each["url"]): target_of(each["duplicate_of"]) for each in records if each["duplicate_of"]}
 
 
-def test_the_original_is_the_canonical_or_the_plainest_whichever_came_first(site, crawl):
+@together
+def test_the_original_is_the_canonical_or_the_plainest_whichever_came_first(site):
     originals = publish_copies_first(site)
 
-    run = crawl(site, **ONE_BY_ONE)
+    run = yield site
 
     assert marks(run.records) == originals
     assert target_of(run.records[-1]["url"]) == "/alone"

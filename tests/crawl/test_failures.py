@@ -8,10 +8,13 @@ import time
 from pathlib import Path
 
 from tests.support.crawl import group_members, wait_until
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html
 from tests.support.server import Raw, Reply
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
+
+together = OneCrawl(RETRY_BACKOFF=0.05)
 
 
 def test_each_kind_of_failure_is_a_record(site, crawl):
@@ -54,13 +57,14 @@ def test_retries_back_off(site, crawl):
     assert last >= 0.4
 
 
-def test_file_that_is_not_a_page_is_dropped_at_its_headers(site, crawl):
+@together
+def test_file_that_is_not_a_page_is_dropped_at_its_headers(site):
     site.page("/", ["/watch", "/download", "/holiday.mp4", "/node.js/", "/v1.2"])
     site.add("/watch", Reply(site.drip(b"\0" * 1000, pause=0.05), content_type="video/mp4"))
     site.add("/download", Reply(b"PK<a href='/inside'>", content_type="Application/ZIP; name=a.zip"))
     site.pages("/node.js/", "/v1.2")
 
-    run = crawl(site)
+    run = yield site
 
     assert run.targets == sorted(site.fetched) == ["/", "/download", "/node.js/", "/v1.2", "/watch"]
     assert (run["/watch"]["status"], run["/watch"]["content_type"]) == (200, "video/mp4")
@@ -68,12 +72,13 @@ def test_file_that_is_not_a_page_is_dropped_at_its_headers(site, crawl):
     assert run.skipped == {"binary-file": 1}
 
 
-def test_certificates_are_verified(new_site, crawl):
+@together
+def test_certificates_are_verified(new_site):
     trusted, untrusted = new_site(tls=True), new_site(tls=True, trusted=False)
     trusted.page("/")
     untrusted.page("/")
 
-    run = crawl(trusted, untrusted, RETRY_BACKOFF=0.01)
+    run = yield [trusted, untrusted]
 
     assert run[trusted.url()]["error"] is None
     assert "certificate" in run[untrusted.url()]["error"].lower()
@@ -120,7 +125,8 @@ def test_short_outage_costs_no_page(site, crawl):
     assert run.failed == []
 
 
-def test_spell_of_server_errors_costs_no_page(site, crawl):
+@together
+def test_spell_of_server_errors_costs_no_page(site):
     def page_or_error(request):
         down = len(site.page_requests) > 10 and request.time - site.page_requests[10].time < 1.5
         return Reply(status=502) if down else html(request.path)
@@ -128,7 +134,7 @@ def test_spell_of_server_errors_costs_no_page(site, crawl):
     site.page("/", [f"/p{number}" for number in range(60)])
     site.route(r"/p\d+", page_or_error)
 
-    run = crawl(site, RETRY_BACKOFF=0.05)
+    run = yield site
 
     assert (len(run.records), run.failed) == (61, [])
 

@@ -3,11 +3,14 @@
 import functools
 import gzip
 
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html, prose, sitemap
 from tests.support.server import Raw, Reply
 
 MEBIBYTE = 2**20
 GZIP = {"Content-Encoding": "gzip"}
+
+together = OneCrawl(render="never")
 
 
 @functools.cache
@@ -15,7 +18,8 @@ def bomb():
     return gzip.compress(b"<urlset>".ljust(128 * MEBIBYTE))
 
 
-def test_bombs_and_endless_bodies(site, crawl):
+@together
+def test_bombs_and_endless_bodies(site):
     hostile = {
         "/bomb": Reply(bomb(), headers=GZIP),
         "/double-bomb": Reply(gzip.compress(bomb()), headers={"Content-Encoding": "gzip, gzip"}),
@@ -27,7 +31,7 @@ def test_bombs_and_endless_bodies(site, crawl):
     for target, reply in hostile.items():
         site.add(target, reply)
 
-    run = crawl(site)
+    run = yield site
 
     assert run.failed == sorted(hostile)
     assert sorted(site.fetched) == run.targets, "too large a body is not tried again"
@@ -66,8 +70,9 @@ def test_pages_made_to_stall_a_parser(site, crawl):
     assert run["/million-links"]["error"] or len(run["/million-links"]["links"]) < 1_000_000
 
 
-def test_hostile_sitemaps_and_robots_txt(site, new_site, crawl):
-    secret = crawl.folder / "secret.txt"
+@together
+def test_hostile_sitemaps_and_robots_txt(site, new_site, tmp_path):
+    secret = tmp_path / "secret.txt"
     secret.write_text("secret-word")
     entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(10))
     maps = {
@@ -86,14 +91,15 @@ def test_hostile_sitemaps_and_robots_txt(site, new_site, crawl):
     endless.hub(2)
     endless.robots(endless.drip(b"User-agent: *\nDisallow: /p1\n" + b"#" * 50_000 + b"\n"))
 
-    run = crawl(site, endless)
+    run = yield [site, endless]
 
     assert run["/orphan"]["article"]
     assert not any("secret-word" in target for target in site.targets)
     assert endless.fetched == ["/", "/p0"]
 
 
-def test_bot_challenge_is_an_error_but_a_page_about_one_is_not(site, crawl):
+@together
+def test_bot_challenge_is_an_error_but_a_page_about_one_is_not(site):
     challenge = (
         "<title>Just a moment...</title><h1>Checking if the site connection is secure</h1>"
         "<noscript>Enable JavaScript and cookies to continue</noscript>"
@@ -106,7 +112,7 @@ def test_bot_challenge_is_an_error_but_a_page_about_one_is_not(site, crawl):
     site.page("/essay", title="Just a moment: on captchas", text=f"Checking your browser. {prose(1, 400)}")
     site.page("/contact", footer="<div class=g-recaptcha></div>")
 
-    run = crawl(site, render="never")
+    run = yield site
 
     assert run.failed == ["/200", "/403"]
     for target in run.failed:

@@ -4,7 +4,12 @@ import random
 
 import pytest
 
+from tests.support.one_crawl import OneCrawl
 from tests.support.server import Reply
+
+FOUR_DEEP = {"DEPTH_LIMIT": 4, "CONCURRENT_REQUESTS_PER_DOMAIN": 16, "RETRY_BACKOFF": 0.01}
+breadth_first, depth_first = OneCrawl(**FOUR_DEEP), OneCrawl(order="depth", **FOUR_DEEP)
+one_by_one = OneCrawl(CONCURRENT_REQUESTS=1, CONCURRENT_REQUESTS_PER_DOMAIN=1)
 
 
 def in_flight(count):
@@ -59,8 +64,10 @@ def test_depth_limit_finds_the_shortest_way_even_when_it_is_slow(site, crawl):
     assert run.skipped == {"depth": 1}
 
 
-def test_depth_first_order_loses_no_page_within_the_limit(site, crawl):
-    site.page("/", ["/long1", "/short", "/long2"])
+@depth_first
+def test_depth_first_order_loses_no_page_within_the_limit(site):
+    site.page("/", ["/fork"])
+    site.page("/fork", ["/long1", "/short", "/long2"])
     site.page("/short", ["/join"], delay=0.3)
     site.page("/long1", ["/detour"])
     site.page("/long2", ["/detour"])
@@ -68,21 +75,25 @@ def test_depth_first_order_loses_no_page_within_the_limit(site, crawl):
     site.page("/join", ["/edge"])
     site.page("/edge", ["/beyond"])
 
-    run = crawl(site, order="depth", DEPTH_LIMIT=3)
+    run = yield site
 
-    assert run.targets == ["/", "/detour", "/edge", "/join", "/long1", "/long2", "/short"]
+    assert run.targets == ["/", "/detour", "/edge", "/fork", "/join", "/long1", "/long2", "/short"]
 
 
-def test_redirects_and_retries_add_no_depth(site, crawl):
+@breadth_first
+def test_redirects_and_retries_add_no_depth(site):
     site.redirect("/", "/home")
-    site.page("/home", ["/old", "/flaky"])
+    site.page("/home", ["/1"])
+    site.page("/1", ["/2"])
+    site.page("/2", ["/3"])
+    site.page("/3", ["/old", "/flaky"])
     site.redirect("/old", "/new")
     site.page("/new", ["/beyond"])
     site.add("/flaky", Reply(status=500), "<title>Back again</title>")
 
-    run = crawl(site, DEPTH_LIMIT=1, RETRY_BACKOFF=0.01)
+    run = yield site
 
-    assert run.column("depth") == {"/home": 0, "/new": 1, "/flaky": 1}
+    assert run.column("depth") == {"/home": 0, "/1": 1, "/2": 2, "/3": 3, "/new": 4, "/flaky": 4}
 
 
 def test_depth_limit_of_minus_one_is_the_seeds_alone(site, crawl):
@@ -91,11 +102,13 @@ def test_depth_limit_of_minus_one_is_the_seeds_alone(site, crawl):
     assert crawl(site, DEPTH_LIMIT=-1).targets == site.fetched == ["/"]
 
 
-def test_breadth_first_is_the_default(site, crawl):
+@one_by_one
+def test_breadth_first_is_the_default(site):
     site.tree(31, fanout=2)
 
-    depths = crawl(site, **in_flight(1)).column("depth")
+    run = yield site
 
+    depths = run.column("depth")
     assert [depths[target] for target in site.fetched] == [0] + [1] * 2 + [2] * 4 + [3] * 8 + [4] * 16
 
 
@@ -110,8 +123,8 @@ def test_depth_first_reaches_the_bottom_before_it_has_seen_the_top(site, crawl):
     assert depths[depths.index(3) :].count(2) > 8
 
 
-@pytest.mark.parametrize("order", ["breadth", "depth"])
-def test_random_sites_with_redirects_are_crawled_exactly(new_site, crawl, order):
+def crawl_random_sites(new_site):
+    """Returns the crawl, and the least depth of each of its pages."""
     expected, sites = {}, [new_site() for _ in range(5)]
     for seed, site in enumerate(sites):
         rng = random.Random(seed)
@@ -129,17 +142,31 @@ def test_random_sites_with_redirects_are_crawled_exactly(new_site, crawl, order)
             expected = {site.url(page): depth for page in level} | expected
             level = {link for page in level for link in links[page]}
 
-    run = crawl(*sites, order=order, DEPTH_LIMIT=4, CONCURRENT_REQUESTS_PER_DOMAIN=16)
+    run = yield sites
 
     assert run.urls == sorted(expected)
     assert all(len(site.fetched) == len(set(site.fetched)) for site in sites)
-    if order == "breadth":
-        assert {record["url"]: record["depth"] for record in run.records} == expected
+    return run, expected
 
 
-def test_headers_may_have_300_kib(site, crawl):
+@breadth_first
+def test_random_sites_with_redirects_are_crawled_exactly(new_site):
+    run, depths = yield from crawl_random_sites(new_site)
+
+    assert {record["url"]: record["depth"] for record in run.records} == depths
+
+
+@depth_first
+def test_random_sites_with_redirects_are_crawled_exactly_depth_first(new_site):
+    yield from crawl_random_sites(new_site)
+
+
+@one_by_one
+def test_headers_may_have_300_kib(site):
     site.page("/", ["/295", "/305"])
     for kib in (295, 305):
         site.page(f"/{kib}", headers={f"X-{number:03}": "y" * 1015 for number in range(kib)})
 
-    assert crawl(site).column("error") == {"/": None, "/295": None, "/305": "response headers too large"}
+    run = yield site
+
+    assert run.column("error") == {"/": None, "/295": None, "/305": "response headers too large"}

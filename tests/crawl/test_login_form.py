@@ -55,6 +55,9 @@ class Members:
         self.sessions.add(self.issued[-1])
         return self.issued[-1]
 
+    def expire(self, after, refusal):
+        self._lasts, self._refusal = self._served + after, refusal
+
     def content(self, target, session):
         if session not in self.sessions:
             return None
@@ -100,16 +103,18 @@ def test_a_page_that_meets_the_end_of_many_short_sessions_is_not_taken_for_a_log
     assert (run.targets, run.failed) == (sorted(["/", *links]), [])
 
 
-@pytest.mark.parametrize("answer", [redirect("/ovi"), redirect("/"), html("Näkemiin")], ids=["form", "home", "page"])
-def test_a_link_that_logs_out_without_saying_so_costs_no_page(site, crawl, answer):
-    members = Members(site, crawl, links=[*PAGES[:5], "/hei-hei", *PAGES[5:]])
-    site.add("/hei-hei", lambda request: members.sessions.clear() or answer)
+def test_links_that_log_out_without_saying_so_cost_no_page(site, crawl):
+    exits = {"/hei-hei": redirect("/ovi"), "/moikka": redirect("/"), "/heippa": html("Näkemiin")}
+    links = [link for number, target in enumerate(exits) for link in (*PAGES[number * 4 :][:4], target)]
+    members = Members(site, crawl, links=[*links, "/jasenet/12"])
+    for target in exits:
+        site.add(target, lambda request: members.sessions.clear() or exits[request.target])
 
     run = crawl(site, login=site.url("/ovi"), CONCURRENT_REQUESTS_PER_DOMAIN=1)
 
-    assert [target for target in ["/", *PAGES] if run[target]["error"]] == []
-    assert len(members.posts) > 1
-    assert site.fetched.count("/hei-hei") <= 2
+    assert [target for target in ["/", *PAGES, "/jasenet/12"] if run[target]["error"]] == []
+    assert len(members.posts) > len(exits)
+    assert [target for target in exits if site.fetched.count(target) not in {1, 2}] == []
 
 
 @pytest.mark.parametrize("answer", [FORMS, "<p>Väärin.", redirect("/avoin", headers={"Set-Cookie": "flash=no"})])
@@ -145,15 +150,15 @@ def test_a_password_that_is_refused_midway_is_not_sent_again(site, crawl):
     assert (run.failed, len(members.posts)) == ([], 2)
 
 
-@pytest.mark.parametrize("refusal", ["redirect", "form", "401"])
-def test_cookies_that_expire_replace_nothing_in_an_index(site, crawl, refusal):
-    members = Members(site, crawl, REFUSALS[refusal], lasts=len(PAGES) + 1 + 5)
-    stored = {"index": crawl.folder / "site.db", "cookies": cookies(crawl, members.new_session())}
-    crawl(site, **stored)
+def test_cookies_that_expire_replace_nothing_in_an_index(site, crawl):
+    members, index = Members(site, crawl), crawl.folder / "site.db"
+    crawl(site, index=index, cookies=cookies(crawl, members.new_session()))
 
-    crawl.start(site, **stored).fails()
+    for refusal in ("redirect", "form", "401"):
+        members.expire(after=5, refusal=REFUSALS[refusal])
+        crawl.start(site, index=index, cookies=cookies(crawl, members.new_session())).fails()
 
-    assert subprocess.check_output([SCRAPY, "changes", stored["index"], "--json"]) == b""
+        assert subprocess.check_output([SCRAPY, "changes", index, "--json"]) == b"", refusal
 
 
 def test_a_rendered_page_gets_the_stored_data_of_its_own_origin_alone(proxy, crawl, chromium):

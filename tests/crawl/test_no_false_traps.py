@@ -4,8 +4,11 @@ import random
 from datetime import date, timedelta
 from string import ascii_lowercase
 
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html, prose, sitemap
 from tests.support.server import Reply
+
+together = OneCrawl()
 
 
 def chain(site, targets, page):
@@ -72,13 +75,14 @@ def repeating_names(site):
     return {site: hotels}
 
 
-def test_sites_that_look_like_traps_are_whole(new_site, crawl):
+@together
+def test_sites_that_look_like_traps_are_whole(new_site):
     builders = reports_with_views, entries_with_three_parameters, invoices, tide_tables, comic
     sites = {}
     for build in (*builders, identical_pages, repeating_names):
         sites |= build(new_site())
 
-    run = crawl(*sites)
+    run = yield [*sites]
 
     assert [missed[0] for site, real in sites.items() if (missed := sorted({*real} - {*site.fetched}))] == []
     assert "incomplete" not in run.stderr
@@ -98,7 +102,8 @@ def under_cursors(site, form, answer_to_unknown, *, names=("feed",), alphabet="0
     return {site: [target for targets in chains for target in targets]}
 
 
-def test_a_finite_chain_of_like_pages_is_read_to_its_end(new_site, crawl):
+@together
+def test_a_finite_chain_of_like_pages_is_read_to_its_end(new_site):
     def step(request):
         number = int(request.query["n"])
         return html(f"Schritt {number}", [f"/weg?n={number + 5}"] * (number < 800), text="Bitte weitergehen.")
@@ -117,7 +122,7 @@ def test_a_finite_chain_of_like_pages_is_read_to_its_end(new_site, crawl):
     sites |= under_cursors(new_site(), "/{1}?ab={0}", lambda first_page: first_page, names=["alt", "neu"])
     sites |= under_cursors(new_site(), "/feed?on={}", lambda _: html("Feed", text="No more."), alphabet=ascii_lowercase)
 
-    run = crawl(*sites)
+    run = yield [*sites]
 
     assert {site.url(target) for site, targets in sites.items() for target in targets} <= set(run.urls)
     assert "incomplete" not in run.stderr
@@ -181,14 +186,15 @@ def test_what_is_cut_is_named_unless_it_is_listed_or_forced(site, crawl, tmp_pat
     assert "/day?date=2020-12-31" in site.fetched
 
 
-def test_a_login_form_under_many_ways_back_is_cut_without_alarm(site, crawl):
+@together
+def test_a_login_form_under_many_ways_back_is_cut_without_alarm(site):
     pages = [f"/wiki/Page_{number}_of_many" for number in range(20)]
     site.page("/", pages)
     for page in pages:
         site.page(page, [f"/{form}?returnto={page[6:]}" for form in ("join", "enter", "reset")])
     site.route(r"/(join|enter|reset).*", lambda request: html(request.path))
 
-    run = crawl(site)
+    run = yield site
 
     assert set(pages) <= set(run.targets)
     assert sum("returnto" in target for target in site.fetched) < 2 * len(pages)

@@ -3,13 +3,16 @@
 import secrets
 import threading
 
-import pytest
-
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html, sitemap
 from tests.support.proxy import Proxy
 from tests.support.server import Raw, Reply, redirect
 
 NOTICE = "<title>Down for maintenance</title><h1>Down for maintenance</h1><p>We will be back soon.</p>"
+
+amid_outages = OneCrawl(RETRY_BACKOFF=0.1, render="never")
+without_retries = OneCrawl(RETRY_TIMES=0, RETRY_BACKOFF=0.1, render="never")
+with_no_outage = OneCrawl(RETRY_BACKOFF=0.05)
 
 
 def go_down(site, pages, failure, *, after, seconds=1.0, spared=()):
@@ -25,8 +28,7 @@ def go_down(site, pages, failure, *, after, seconds=1.0, spared=()):
         site.add(target, answer)
 
 
-@pytest.mark.parametrize("retries", [0, 2])
-def test_no_kind_of_outage_costs_a_page(new_site, crawl, retries):
+def meet_each_kind_of_outage(new_site):
     hub = {"/": [f"/p{number}" for number in range(12)], **{f"/p{number}": [] for number in range(12)}}
     chain = {"/": ["/a"], "/a": ["/b"], "/b": ["/c"], "/c": []}
     failures = [*(Reply(status=status) for status in (403, 500, 520, 521, 530)), NOTICE, Raw()]
@@ -39,13 +41,24 @@ def test_no_kind_of_outage_costs_a_page(new_site, crawl, retries):
         go_down(site, pages, failure, **spell)
         expected += map(site.url, pages)
 
-    run = crawl(*sites, RETRY_TIMES=retries, RETRY_BACKOFF=0.1, render="never")
+    run = yield sites
 
     assert [record["url"] for record in run.records if record["error"]] == []
     assert run.urls == sorted(expected)
 
 
-def test_outage_that_redirects_to_a_notice_costs_no_page(new_site, crawl):
+@amid_outages
+def test_no_kind_of_outage_costs_a_page(new_site):
+    yield from meet_each_kind_of_outage(new_site)
+
+
+@without_retries
+def test_no_kind_of_outage_costs_a_page_without_retries(new_site):
+    yield from meet_each_kind_of_outage(new_site)
+
+
+@amid_outages
+def test_outage_that_redirects_to_a_notice_costs_no_page(new_site):
     pages = {"/": [f"/p{number}" for number in range(12)], **{f"/p{number}": [] for number in range(12)}}
     notices = [("/down", Reply(NOTICE, status=503)), ("/down", NOTICE), ("/down?since=noon", Reply(status=502))]
     sites = [new_site() for _ in notices]
@@ -53,7 +66,7 @@ def test_outage_that_redirects_to_a_notice_costs_no_page(new_site, crawl):
         site.add(target, notice)
         go_down(site, pages, Reply(status=302, headers={"Location": target}), after=3, seconds=2.5)
 
-    run = crawl(*sites, RETRY_BACKOFF=0.1, render="never")
+    run = yield [*sites]
 
     assert run.urls == sorted(site.url(target) for site in sites for target in pages)
     assert [(record["error"], record["redirects"]) for record in run.records] == [(None, [])] * len(run.records)
@@ -127,7 +140,8 @@ def test_a_seed_that_leads_for_now_to_a_dead_end_is_named_and_waits_in_the_job(s
     assert crawl(site, JOBDIR=crawl.folder / "job").targets == [*everything, "/tila"]
 
 
-def test_the_home_page_renews_a_cookie_that_has_run_out(site, crawl):
+@amid_outages
+def test_the_home_page_renews_a_cookie_that_has_run_out(site):
     pages, served = hub_of(12), []
 
     def answer(request):
@@ -138,10 +152,13 @@ def test_the_home_page_renews_a_cookie_that_has_run_out(site, crawl):
 
     site.route(r"/(p\d+)?", answer)
 
-    assert crawl(site, RETRY_BACKOFF=0.05, HOST_OUTAGE_LIMIT=5).targets == sorted(pages)
+    run = yield site
+
+    assert run.targets == sorted(pages)
 
 
-def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site, crawl):
+@with_no_outage
+def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site):
     many = [f"/x/{number}" for number in range(10)]
     moved, short, closed, acting = sites = [new_site() for _ in range(4)]
     for site in sites:
@@ -154,7 +171,7 @@ def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site, c
     closed.route(r"/x/\d", redirect("/login"))
     acting.route(r"/x/\d", redirect("/", headers={"Set-Cookie": "message=done"}))
 
-    run = crawl(*sites)
+    run = yield [*sites]
 
     assert "incomplete" not in run.stderr
     assert "is down" not in run.stderr
@@ -164,21 +181,23 @@ def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site, c
     assert max(closed.fetched.count(target) for target in many) <= 2
 
 
-def test_temporary_redirect_to_a_page_that_is_really_broken_is_recorded(site, crawl):
+@with_no_outage
+def test_temporary_redirect_to_a_page_that_is_really_broken_is_recorded(site):
     site.page("/", ["/about"])
     site.page("/about", ["/old", "/older"])
     for target in ("/old", "/older"):
         site.add(target, Reply(status=302, headers={"Location": "/broken"}))
     site.add("/broken", Reply(status=502))
 
-    run = crawl(site, RETRY_BACKOFF=0.05)
+    run = yield site
 
     assert run.targets == ["/", "/about", "/broken"]
     assert run[site.url("/broken")]["status"] == 502
     assert site.fetched.count("/broken") <= 6
 
 
-def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site, crawl):
+@with_no_outage
+def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site):
     sites = {403: new_site(), 502: new_site()}
     closed = [f"/staff/{number}" for number in range(30)]
     for status, site in sites.items():
@@ -186,7 +205,7 @@ def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site, 
         site.page("/about", closed)
         site.route(r"/staff/\d+", Reply(status=status))
 
-    run = crawl(*sites.values(), RETRY_BACKOFF=0.05)
+    run = yield [*sites.values()]
 
     for status, site in sites.items():
         assert {run[site.url(target)]["status"] for target in closed} == {status}
@@ -195,13 +214,14 @@ def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site, 
     assert "is down" not in run.stderr
 
 
-def test_short_spell_of_errors_loses_neither_robots_txt_nor_a_sitemap(site, crawl):
+@without_retries
+def test_short_spell_of_errors_loses_neither_robots_txt_nor_a_sitemap(site):
     busy = [Reply(status=503)] * 4
     site.add("/robots.txt", *busy, Reply(f"Sitemap: {site.url('/map.xml')}"))
     site.add("/map.xml", *busy, sitemap([site.url("/orphan")]))
     site.pages("/", "/orphan")
 
-    run = crawl(site, RETRY_BACKOFF=0.01, RETRY_TIMES=0)
+    run = yield site
 
     assert run.targets == ["/", "/orphan"]
     assert "incomplete" not in run.stderr

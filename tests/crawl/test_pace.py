@@ -4,30 +4,35 @@ import threading
 import time
 from email.utils import formatdate
 
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html
 from tests.support.server import Reply
+
+together = OneCrawl()
 
 
 def mean_gap(requests):
     return (requests[-1].time - requests[0].time) / (len(requests) - 1)
 
 
-def test_default_pace_is_ten_a_second_for_each_public_host(proxy, crawl):
+@together
+def test_default_pace_is_ten_a_second_for_each_public_host(proxy):
     sites = [proxy.site(f"host{number}.test") for number in range(3)]
     for site in sites:
         site.hub(14)
 
-    crawl(*sites)
+    yield [*sites]
 
     assert min(mean_gap(site.page_requests) for site in sites) >= 0.09
     assert max(site.page_requests[0].time for site in sites) < min(site.requests[-1].time for site in sites)
 
 
-def test_four_requests_are_in_flight_by_default(site, crawl):
+@together
+def test_four_requests_are_in_flight_by_default(site):
     site.hub(16)
     site.delay = 0.15
 
-    crawl(site)
+    yield site
 
     assert max(request.in_flight for request in site.requests) == 4
 
@@ -95,7 +100,8 @@ def test_retry_after_binds_the_probes_of_a_host_that_is_down(site, crawl):
     assert accepted.time - refused.time >= 0.95
 
 
-def test_rate_limited_site_is_crawled_whole_with_few_refusals(site, crawl):
+@together
+def test_rate_limited_site_is_crawled_whole_with_few_refusals(site):
     served, lock = [], threading.Lock()
 
     def eight_a_second(request):
@@ -108,20 +114,21 @@ def test_rate_limited_site_is_crawled_whole_with_few_refusals(site, crawl):
     site.page("/", [f"/p{number}" for number in range(40)])
     site.route(r"/p\d+", eight_a_second)
 
-    run = crawl(site)
+    run = yield site
 
     assert (len(run.records), run.failed) == (41, [])
     assert len(site.fetched) - 41 <= 20
 
 
-def test_rising_latency_eases_the_load(site, crawl):
+@together
+def test_rising_latency_eases_the_load(site):
     def overloaded_after_a_while(request):
         return Reply(html(request.path), delay=0.01 if len(site.requests) < 30 else 0.12 * request.in_flight)
 
     site.page("/", [f"/p{number}" for number in range(55)])
     site.route(r"/p\d+", overloaded_after_a_while)
 
-    crawl(site)
+    yield site
 
     assert sum(request.in_flight for request in site.requests[-10:]) / 10 < 3.5
 

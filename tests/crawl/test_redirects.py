@@ -1,8 +1,12 @@
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html
 from tests.support.server import Reply, redirect
 
+together = OneCrawl()
 
-def test_chains_loops_and_shared_targets(site, crawl):
+
+@together
+def test_chains_loops_and_shared_targets(site):
     site.page("/", ["/301", "/loop-a", "/self", "/one", "/two", "/home", "/endless/0", "/to-missing", "/to-self"])
     statuses = [301, 302, 303, 307, 308]
     for status, following in zip(statuses, [*statuses[1:], "end#part"], strict=True):
@@ -18,7 +22,7 @@ def test_chains_loops_and_shared_targets(site, crawl):
     site.redirect("/to-missing", "/missing")
     site.pages("/end", "/shared")
 
-    run = crawl(site)
+    run = yield site
 
     assert run["/end"]["redirects"] == [site.url(f"/{status}") for status in statuses]
     assert (run["/end"]["status"], run["/end"]["depth"], run["/end"]["referrer"]) == (200, 1, site.url())
@@ -31,15 +35,19 @@ def test_chains_loops_and_shared_targets(site, crawl):
     assert site.fetched.count("/shared") == site.fetched.count("/") == 1
 
 
-def test_loop_entered_from_both_ends_is_still_reported(site, crawl):
+@together
+def test_loop_entered_from_both_ends_is_still_reported(site):
     site.page("/", ["/ping", "/pong"])
     site.redirect("/ping", "/pong")
     site.redirect("/pong", "/ping")
 
-    assert crawl(site).failed in (["/ping"], ["/pong"], ["/ping", "/pong"])
+    run = yield site
+
+    assert run.failed in (["/ping"], ["/pong"], ["/ping", "/pong"])
 
 
-def test_cookie_gates(site, crawl):
+@together
+def test_cookie_gates(site):
     def gate(cookie, refusal, page):
         return lambda request: page if cookie in request.headers.get("Cookie", "") else refusal
 
@@ -47,21 +55,24 @@ def test_cookie_gates(site, crawl):
     site.add("/story", gate("agreed=1", redirect("/consent"), html("Story")))
     site.redirect("/consent", "/story", headers={"Set-Cookie": "agreed=1"})
 
-    assert crawl(site).column("title") == {"/": "Home", "/story": "Story"}
+    run = yield site
+
+    assert run.column("title") == {"/": "Home", "/story": "Story"}
 
 
-def test_odd_locations(site, crawl):
+@together
+def test_odd_locations(site, tmp_path):
     site.page("/", ["/utf8", "/no-scheme", "/none", "/invalid", "/to-file"])
     site.redirect("/utf8", "/größe?q=é")
     site.redirect("/no-scheme", site.url("/plain").removeprefix("http:"))
     site.add("/none", Reply(status=302))
     site.redirect("/invalid", "http://[bad")
-    local_file = crawl.folder / "local.html"
+    local_file = tmp_path / "local.html"
     local_file.write_text(html("A local file"))
     site.redirect("/to-file", local_file.as_uri())
     site.pages("/gr%C3%B6%C3%9Fe?q=%C3%A9", "/plain")
 
-    run = crawl(site)
+    run = yield site
 
     assert sorted(set(run.targets) - set(run.failed)) == ["/", "/gr%C3%B6%C3%9Fe?q=%C3%A9", "/plain"]
     assert {"/none", "/invalid"} <= set(run.failed)
@@ -98,8 +109,11 @@ def test_seed_that_moved_to_another_host_takes_the_scope_with_it(proxy, crawl):
     assert run.skipped == {"scope": 1, "robots": 1}
 
 
-def test_a_cookie_with_a_control_character_spoils_no_later_request(site, crawl):
+@together
+def test_a_cookie_with_a_control_character_spoils_no_later_request(site):
     site.page("/", ["/next"], headers={"Set-Cookie": "broken=\x01"})
     site.page("/next")
 
-    assert crawl(site).column("error") == {"/": None, "/next": None}
+    run = yield site
+
+    assert run.column("error") == {"/": None, "/next": None}

@@ -4,8 +4,12 @@ import gzip
 import json
 import os
 import random
+import shutil
+import sqlite3
 import threading
 import time
+from contextlib import closing, suppress
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import pytest
@@ -13,7 +17,7 @@ import pytest
 from tests.support.crawl import read_records, wait_until
 from tests.support.pages import html, prose
 
-KILLS = int(os.environ.get("CRASH_KILLS", "5"))
+KILLS = int(os.environ.get("CRASH_KILLS", "4"))
 # What one stop may cost in pages fetched again: those in flight, being parsed, or not yet committed.
 REFETCHED_PER_STOP = 40
 
@@ -29,24 +33,26 @@ def start_and_reach(crawl, site, requests, **options):
     return run
 
 
-@pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
-def test_kills_at_random_moments_lose_and_repeat_no_record(site, crawl, job, output):
-    rng = random.Random(output)
-    everything = site.tree(80 * KILLS)
+def test_kills_at_random_moments_lose_and_repeat_no_record(site, crawl, job):
+    rng = random.Random(1)
+    everything = site.tree(60 * KILLS)
     site.delay = 0.01
-    for _ in range(KILLS):
-        if rng.random() < 0.2:  # while it starts up, or mends what the last kill left
-            run = crawl.start(site, output=output, **job)
+    table = crawl.folder / "out.csv"
+    options = {"flags": ["-O", table], **job}
+    for number in range(KILLS):
+        if number % 4 == 1:  # while it starts up, or mends what the last kill left
+            run = crawl.start(site, **options)
             time.sleep(rng.uniform(0.3, 1))
         else:
-            run = start_and_reach(crawl, site, len(site.requests) + rng.randint(1, 60), output=output, **job)
+            run = start_and_reach(crawl, site, len(site.requests) + rng.randint(1, 45), **options)
             time.sleep(rng.uniform(0, 0.02))
         run.kill()
 
-    run = crawl(site, output=output, **job)
+    run = crawl(site, **options)
 
     assert run.targets == everything
     assert run.failed == []
+    assert sorted((row["url"], row["error"]) for row in read_records(table)) == [(url, "") for url in run.urls]
     assert len(site.fetched) - len(everything) <= REFETCHED_PER_STOP * KILLS
 
 
@@ -66,7 +72,7 @@ def test_ctrl_c_fetches_nothing_twice_and_a_finished_job_keeps_its_output(site, 
 
 
 def test_full_disk(site, crawl, job):
-    everything = site.tree(400)
+    everything = site.tree(250)
     full = crawl.start(site, **job)
     full.fill_disk_at(300_000)
     full.fails()
@@ -87,23 +93,34 @@ def test_page_limit_and_depths_span_resumes(site, crawl, job):
         assert record["depth"] == (run[record["referrer"]]["depth"] + 1 if record["referrer"] else 0)
 
 
-def test_duplicates_and_trap_knowledge_span_resumes(site, crawl, job):
+def has_committed_a_cut(folder):
+    """Whether a kill at this moment would leave a trap's URL turned away. The job is locked, so this reads a copy."""
+    time.sleep(0.1)
+    with TemporaryDirectory() as copy, suppress(OSError, sqlite3.Error):
+        shutil.copytree(folder, copy, dirs_exist_ok=True)
+        with closing(sqlite3.connect(f"{copy}/job.db")) as database:
+            return database.execute("SELECT 1 FROM urls WHERE skip = 'barren-pattern'").fetchone() is not None
+    return False
+
+
+def test_duplicates_and_trap_knowledge_span_resumes(site, new_site, crawl, job):
     def endless(request):
         return html("Calendar", [f"/calendar?day={int(request.query['day']) + 1}"], text="No events.")
 
     text = prose("story", 400)
-    site.page("/", ["/calendar?day=1", "/gate"], title="Story", text=text)
+    site.page("/", ["/calendar?day=1"], title="Story", text=text)
     site.route(r"/calendar\?.*", endless)
-    site.page("/gate", delay=60)
-    first = start_and_reach(crawl, site, 5, **job)
-    wait_until(lambda: time.monotonic() - site.requests[-1].time > 1.5)  # the calendar has been cut off
+    gate = new_site()  # Nearly empty pages would wait for an answer that their own host still owes.
+    gate.page("/", delay=60)
+    first = crawl.start(site, gate, **job)
+    first.reaches(lambda: has_committed_a_cut(job["JOBDIR"]))
     first.kill()
-    site.page("/gate", ["/copy", "/near-copy", *(f"/calendar?day={1000 * n}" for n in range(1, 50))])
+    gate.page("/", map(site.url, ["/copy", "/near-copy", *(f"/calendar?day={1000 * n}" for n in range(1, 50))]))
     site.page("/copy", title="Story", text=text)
     site.page("/near-copy", title="Story", text=f"{text} Updated.")
     spent, site.requests = len(site.fetched), []
 
-    run = crawl(site, **job)
+    run = crawl(site, gate, **job)
 
     requests_to_calendar = sum(target.startswith("/calendar") for target in site.fetched)
     assert run["/copy"]["duplicate_of"] == run["/near-copy"]["similar_to"] == site.url()

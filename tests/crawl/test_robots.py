@@ -2,13 +2,18 @@
 
 import time
 
-from tests.support.pages import html
+from tests.support.one_crawl import OneCrawl
+from tests.support.pages import html, sitemap
 from tests.support.server import Raw, Reply, redirect
 
 RULES = "User-agent: *\nDisallow: /p1\n"
 
+together = OneCrawl()
+renamed = OneCrawl(USER_AGENT="Library/2.0", ROBOTSTXT_USER_AGENT="archivist", ROBOTSTXT_EXPIRY=0.5)
 
-def test_rules_are_obeyed_under_an_honest_name(site, crawl):
+
+@together
+def test_rules_are_obeyed_under_an_honest_name(site):
     allowed = ["/open", "/private/shared", "/a.php?x=1"]
     site.page("/", [*allowed, "/private/a", "/a.php", "/größe"])
     site.pages(*allowed)
@@ -17,21 +22,22 @@ def test_rules_are_obeyed_under_an_honest_name(site, crawl):
         "Disallow: /private\nAllow: /private/shared\nDisallow: /*.php$\nDisallow: /gr%C3%B6"
     )
 
-    run = crawl(site)
+    run = yield site
 
     assert run.targets == sorted(site.fetched) == sorted(["/", *allowed])
-    assert run.skipped == {"robots": 3}
+    assert run.skipped["robots"] == 3
     assert site.targets[0] == "/robots.txt"
     assert site.targets.count("/robots.txt") == 1
     [agent] = {request.headers["User-Agent"] for request in site.requests}
     assert "site-crawler" in agent
 
 
-def test_own_name_picks_the_group(site, crawl):
+@renamed
+def test_own_name_picks_the_group(site):
     site.hub(2)
     site.robots("User-agent: *\nDisallow: /\n\nUser-agent: Archivist\nDisallow: /p1")
 
-    run = crawl(site, USER_AGENT="Library/2.0", ROBOTSTXT_USER_AGENT="archivist")
+    run = yield site
 
     assert run.targets == ["/", "/p0"]
     assert {request.headers["User-Agent"] for request in site.requests} == {"Library/2.0"}
@@ -72,23 +78,29 @@ def test_forbidden_seed_fails_the_crawl_and_says_why(site, crawl):
     assert site.targets == ["/robots.txt"]
 
 
-def test_robots_txt_can_be_ignored(site, crawl):
-    everything = site.hub(2)
-    site.robots(RULES)
+def test_robots_txt_can_be_ignored_and_still_names_sitemaps(site, crawl):
+    linked = site.hub(2)
+    site.robots("User-agent: *\nDisallow: /\nsitemap: /maps/all.xml # every page")
+    site.add("/maps/all.xml", sitemap([site.url("/unlinked")]))
+    site.page("/unlinked")
 
-    assert crawl(site, ROBOTSTXT_OBEY=False).targets == everything
+    assert crawl(site, ROBOTSTXT_OBEY=False).targets == [*linked, "/unlinked"]
 
 
-def test_rules_expire_in_a_long_crawl(site, crawl):
+@renamed
+def test_rules_expire_in_a_long_crawl(site):
     site.add("/robots.txt", Reply(""), Reply(RULES))
     site.page("/", ["/slow"])
     site.add("/slow", lambda request: time.sleep(1) or html("Slow", ["/next"]))
     site.page("/next", ["/p1"], delay=0.2)
 
-    assert crawl(site, ROBOTSTXT_EXPIRY=0.5).targets == ["/", "/next", "/slow"]
+    run = yield site
+
+    assert run.targets == ["/", "/next", "/slow"]
 
 
-def test_nofollow_and_noindex(site, crawl):
+@together
+def test_nofollow_and_noindex(site):
     def meta(name, content):
         return {"head": f'<meta name="{name}" content="{content}">'}
 
@@ -109,10 +121,10 @@ def test_nofollow_and_noindex(site, crawl):
         site.page(target, [f"{target}/child"], **directive)
         site.page(f"{target}/child")
 
-    run = crawl(site)
+    run = yield site
 
     assert {target: (run[target]["noindex"], f"{target}/child" in site.fetched) for target in cases} == {
         target: (noindex, followed) for target, (_, noindex, followed) in cases.items()
     }
     assert run["/meta-nofollow"]["links"] == [site.url("/meta-nofollow/child")]
-    assert run.skipped == {"nofollow": 3}
+    assert run.skipped["nofollow"] == 3

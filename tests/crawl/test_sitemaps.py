@@ -2,11 +2,15 @@ import gzip
 
 import pytest
 
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import sitemap
 from tests.support.server import Reply
 
+together = OneCrawl(deny="draft")
 
-def test_every_kind_of_sitemap_is_read(site, crawl):
+
+@together
+def test_every_kind_of_sitemap_is_read(site):
     def listing(target):
         return sitemap([site.url(target)]).encode()
 
@@ -33,20 +37,21 @@ def test_every_kind_of_sitemap_is_read(site, crawl):
     listed = ["/in-gzip", "/in-twice", "/in-text", "/in-rss", "/in-atom", "/after-junk", "/after-redirect"]
     site.pages("/", *listed)
 
-    run = crawl(site)
+    run = yield site
 
     assert run.targets == sorted(["/", *listed])
     assert site.targets.count("/index") == 1
 
 
-def test_listed_pages_pass_the_rules_and_are_expanded(site, new_site, crawl):
+@together
+def test_listed_pages_pass_the_rules_and_are_expanded(site, new_site):
     outside = new_site()
     site.robots("User-agent: *\nDisallow: /private")
     site.add("/sitemap.xml", sitemap([*map(site.url, ["/", "/orphan", "/private", "/draft"]), outside.url()]))
     site.page("/orphan", ["/child"])
     site.pages("/", "/child")
 
-    run = crawl(site, deny="draft")
+    run = yield site
 
     assert run.targets == sorted(site.fetched) == ["/", "/child", "/orphan"]
     assert outside.requests == []
@@ -99,11 +104,3 @@ def test_sitemaps_that_fail_or_break_off_are_named_and_absent_guesses_are_not(ne
     assert "/sitemap.xml" not in gaps
     assert absent.targets.count("/sitemap.xml") == 1
     assert run[named.url("/first")]["error"] is None
-
-
-def test_robots_txt_names_sitemaps_even_when_it_is_not_obeyed(site, crawl):
-    site.robots("User-agent: *\nDisallow: /\nsitemap: /maps/all.xml # every page")
-    site.add("/maps/all.xml", sitemap([site.url("/orphan")]))
-    site.pages("/", "/orphan")
-
-    assert crawl(site, ROBOTSTXT_OBEY=False).targets == ["/", "/orphan"]

@@ -6,14 +6,21 @@ import secrets
 from datetime import date, timedelta
 from urllib.parse import urlencode
 
+from tests.support.needs import size
+from tests.support.one_crawl import OneCrawl
 from tests.support.pages import anchors, html, prose
+
+ARCHIVE_PAGES = size(220, at_length=400)  # More than the 200 plain pages that may read the same.
+together = OneCrawl(scope="domain", DOWNLOAD_DELAY=0)
+with_calendars = OneCrawl()  # Only the calendars have URLs to turn away.
 
 
 def requests_under(site, prefix):
     return sum(target.startswith(prefix) for target in site.fetched)
 
 
-def test_paths_that_grow_or_repeat(site, crawl):
+@together
+def test_paths_that_grow_or_repeat(site):
     def growing(request):
         return html("Browse", [f"{secrets.token_hex(3)}/"], text=prose("browse"))
 
@@ -30,7 +37,7 @@ def test_paths_that_grow_or_repeat(site, crawl):
     site.route("/query.*", lambda request: html("Query", [f"{request.target}&a=1"]))
     site.route("/login.*", login)
 
-    run = crawl(site)
+    run = yield site
 
     spent = {trap: requests_under(site, trap) for trap in ["/nest", "/pair", "/echo", "/grow", "/query", "/login"]}
     assert max(spent.values()) <= 30, spent
@@ -38,7 +45,8 @@ def test_paths_that_grow_or_repeat(site, crawl):
     assert run.skipped["repeating-path"] > 0
 
 
-def test_session_ids_in_urls(new_site, crawl):
+@together
+def test_session_ids_in_urls(new_site):
     styles = ["/{}?PHPSESSID={}", "/{};jsessionid={}", "/{}?lang=en&sid={}", "/{}?visit={}", "/s/{1}/{0}"]
     names = ["home", "about", "prices", "team", "contact"]
 
@@ -54,14 +62,15 @@ def test_session_ids_in_urls(new_site, crawl):
 
     sites = {style: shop(style) for style in styles}
 
-    run = crawl(*sites.values())
+    run = yield [*sites.values()]
 
     spent = {style: len(site.fetched) for style, site in sites.items()}
     assert max(spent.values()) <= 30, spent
     assert {record["title"] for record in run.records} == {f"{n} {style}" for n in names for style in styles}
 
 
-def test_endless_calendars(new_site, crawl):
+@with_calendars
+def test_endless_calendars(new_site):
     by_month, by_day = new_site(), new_site()
     events = {(2024, 3): "/event/fair", (2024, 8): "/event/concert", (2025, 1): "/event/ball"}
 
@@ -84,7 +93,7 @@ def test_endless_calendars(new_site, crawl):
     by_day.page("/", ["/agenda/2024/06/15"])
     by_day.route("/agenda/.*", day)
 
-    run = crawl(by_month, by_day)
+    run = yield [by_month, by_day]
 
     assert requests_under(by_month, "/calendar") <= 300
     assert requests_under(by_day, "/agenda") <= 300
@@ -92,7 +101,8 @@ def test_endless_calendars(new_site, crawl):
     assert run.skipped["barren-pattern"] > 0
 
 
-def test_shops_with_fourteen_combinable_filters(new_site, crawl):
+@together
+def test_shops_with_fourteen_combinable_filters(new_site):
     filters = "red blue green small large wool silk new sale cheap local vegan light warm".split()  # noqa: SIM905
     products = {f"/product/{number}": {*filters[number % 5 :: number % 3 + 1]} for number in range(60)}
 
@@ -120,14 +130,15 @@ def test_shops_with_fourteen_combinable_filters(new_site, crawl):
         shop(lambda chosen: "/".join(["/shop", *chosen])),
     ]
 
-    run = crawl(*shops)
+    run = yield [*shops]
 
     for site in shops:
         assert requests_under(site, "/shop") <= 500
         assert {site.url(product) for product in products} <= set(run.urls)
 
 
-def test_soft_404s_and_lists_past_their_end(site, crawl):
+@together
+def test_soft_404s_and_lists_past_their_end(site):
     def sorry(request):
         suggestions = [f"/wiki/{secrets.token_hex(4)}" for _ in range(3)]
         return html("Page not found", suggestions, text=f"Sorry, {request.path} is not here. {prose(404, 40)}")
@@ -144,14 +155,15 @@ def test_soft_404s_and_lists_past_their_end(site, crawl):
     site.route("/wiki/.*", sorry)
     site.route(r"/results\?.*", results)
 
-    run = crawl(site)
+    run = yield site
 
     assert requests_under(site, "/wiki") <= 300
     assert requests_under(site, "/results") <= 300
     assert {*real, "/results?page=5"} <= set(run.targets)
 
 
-def test_endless_subdomains(proxy, crawl):
+@together
+def test_endless_subdomains(proxy):
     def parked(request):
         neighbours = [f"http://{secrets.token_hex(4)}.farm.test/" for _ in range(2)]
         return html(f"Welcome to {request.headers['Host']}", neighbours, text=prose("parked"))
@@ -161,13 +173,14 @@ def test_endless_subdomains(proxy, crawl):
     posts = blog.tree(10, fanout=1)
     wildcard.add("/", parked)
 
-    crawl(home, scope="domain", DOWNLOAD_DELAY=0)
+    yield home
 
     assert len(wildcard.fetched) <= 300
     assert sorted(blog.fetched) == posts
 
 
-def test_tracking_parameters_do_not_make_a_page_new(site, crawl):
+@with_calendars
+def test_tracking_parameters_do_not_make_a_page_new(site):
     tracked = [
         "/a?utm_source=mail&utm_medium=x",
         "/a?fbclid=1",
@@ -178,19 +191,20 @@ def test_tracking_parameters_do_not_make_a_page_new(site, crawl):
     site.page("/", [*tracked, "/b?id=2"])
     site.route("/[ab].*", lambda request: html(f"{request.path} {request.query.get('id')}"))
 
-    run = crawl(site)
+    run = yield site
 
     assert len(site.fetched) == 4
     assert {record["title"] for record in run.records} >= {"/a None", "/b 1", "/b 2"}
 
 
-def test_long_archives_are_no_trap(site, crawl):
+@with_calendars
+def test_long_archives_are_no_trap(site):
     def archive(request):
         number = int(request.query["page"])
-        older = [f"/archive?page={number + 1}"] if number < 400 else []
+        older = [f"/archive?page={number + 1}"] if number < ARCHIVE_PAGES else []
         return html("Archive", older, main=f'<h1>Archive</h1><a href="/item/{number}">Item {number}</a>')
 
-    days = [f"/diary/{date(2020, 1, 1) + timedelta(number):%Y/%m/%d}" for number in range(350)]
+    days = [f"/diary/{date(2020, 1, 1) + timedelta(number):%Y/%m/%d}" for number in range(ARCHIVE_PAGES)]
     parts = [f"/part?id={secrets.token_hex(16)}" for _ in range(100)]
     site.page("/", ["/archive?page=1", days[0], *parts])
     site.route(r"/archive\?.*", archive)
@@ -199,13 +213,13 @@ def test_long_archives_are_no_trap(site, crawl):
         site.page(day, days[number + 1 : number + 2])
     site.pages(*parts)
 
-    run = crawl(site)
+    run = yield site
 
-    assert len(run.records) == 1 + 400 + 400 + 350 + 100
-    assert run.skipped == {}
+    assert len(run.records) == 1 + 3 * ARCHIVE_PAGES + 100
 
 
-def test_traps_that_their_urls_do_not_give_away(new_site, crawl):
+@together
+def test_traps_that_their_urls_do_not_give_away(new_site):
     def trap(start, answer):
         site = new_site()
         site.page("/", [start])
@@ -235,19 +249,22 @@ def test_traps_that_their_urls_do_not_give_away(new_site, crawl):
     most = {trap("/t?m=0", month): 300, trap("/t/1", sorry): 40, trap("/t/1", counter): 200, trap("/t/a", session): 30}
     most[trap("/t", cursor)] = 40
 
-    crawl(*most)
+    yield [*most]
 
     assert [len(site.fetched) for site, limit in most.items() if len(site.fetched) > limit] == []
 
 
-def test_an_archive_whose_lists_all_read_the_same_loses_no_item(site, crawl):
+@with_calendars
+def test_an_archive_whose_lists_all_read_the_same_loses_no_item(site):
     def listing(request):
         number = int(request.query["page"])
-        older = [f"/archive?page={number + 1}"] if number < 400 else []
+        older = [f"/archive?page={number + 1}"] if number < ARCHIVE_PAGES else []
         return html("Archive", [f"/item/{number:08x}a1b2", *older], text="Older posts.")
 
     site.page("/", ["/archive?page=1"])
     site.route(r"/archive\?.*", listing)
     site.route("/item/.*", lambda request: html(request.path))
 
-    assert len(crawl(site).records) == 801
+    run = yield site
+
+    assert len(run.records) == 1 + 2 * ARCHIVE_PAGES

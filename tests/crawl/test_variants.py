@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from crawler.config.options import parse_options
 from crawler.report.index import read_index
 from tests.commands.conftest import command, run  # noqa: F401
 from tests.support.pages import html, prose, sitemap
@@ -27,7 +28,7 @@ def left_out(site):
 def test_copies_are_sampled_and_named_and_a_job_lets_them_in_later(site, crawl, tmp_path):
     publish(site)
     site.add("/sitemap.xml", Reply(sitemap(map(site.url, COPIES[-5:])), content_type="application/xml"))
-    job = {"JOBDIR": tmp_path / "job"}
+    job = {"JOBDIR": tmp_path / "job", "index": tmp_path / "site.db"}
 
     crawl(site, CLOSESPIDER_PAGECOUNT=115, **job)
     resumed = crawl(site, **job)
@@ -36,6 +37,7 @@ def test_copies_are_sampled_and_named_and_a_job_lets_them_in_later(site, crawl, 
     assert len(left_out(site)) > 25
     assert set(left_out(site)).isdisjoint(COPIES[-5:])
     assert re.search(r"Only sampled.*/\*/print", resumed.stderr)
+    assert [line for line in read_index(job["index"]).caveats if re.match(r"Only sampled.*/\*/print", line)]
 
     crawl(site, force=r"/post-\d*[02468]/", **job)
     assert {copy[-7] for copy in left_out(site)} <= set("13579")
@@ -50,13 +52,17 @@ def test_one_useful_sample_brings_back_all_that_were_turned_away(site, crawl):
     assert left_out(site) == []
 
 
-@pytest.mark.parametrize(("argument", "name"), [("mirror", "copy"), ("warc", "site.warc.gz")])
-def test_a_mirror_and_an_archive_have_every_copy(site, crawl, tmp_path, argument, name):
+def test_a_crawl_that_keeps_files_has_every_copy(site, crawl, tmp_path):
     publish(site)
 
-    crawl(site, **{argument: tmp_path / name})
+    crawl(site, warc=tmp_path / "site.warc.gz")
 
     assert left_out(site) == []
+
+
+@pytest.mark.parametrize(("argument", "keeps_files"), [("mirror", True), ("warc", True), ("index", False)])
+def test_a_mirror_and_an_archive_keep_files(tmp_path, argument, keeps_files):
+    assert parse_options({argument: str(tmp_path / "site.warc.gz")}).keeps_files is keeps_files
 
 
 def test_a_link_check_reads_every_copy(site, command):  # noqa: F811
@@ -65,13 +71,6 @@ def test_a_link_check_reads_every_copy(site, command):  # noqa: F811
     command("linkcheck", site.url("/"), status=0)
 
     assert left_out(site) == []
-
-
-def test_the_report_names_the_sampled_shapes(site, crawl, tmp_path):
-    publish(site)
-    crawl(site, index=tmp_path / "site.db")
-
-    assert [line for line in read_index(tmp_path / "site.db").caveats if re.match(r"Only sampled.*/\*/print", line)]
 
 
 def test_a_variant_that_the_index_knows_as_content_is_fetched_again(site, crawl, tmp_path):

@@ -14,6 +14,7 @@ from crawler.core.reasons import Skip
 from crawler.frontier.entry import Entry, Kind, Order, State, Tier
 from crawler.frontier.store import Wait
 from tests.support.crawl import wait_until
+from tests.support.needs import size
 from tests.support.parts import Blocking, open_backend
 
 ANY_LEVEL = sys.maxsize
@@ -215,7 +216,7 @@ def random_entry(rng):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(size(3, at_length=30)))
 def test_both_stores_answer_any_history_alike(workers, seed):
     rng = random.Random(seed)
     options = {"page_limit": rng.choice([0, 12]), "order": list(Order)[seed % 3]}
@@ -254,7 +255,7 @@ def test_both_stores_answer_any_history_alike(workers, seed):
     both(lambda store: sorted(store.unfetched(Skip.SCOPE), key=lambda entry: entry.key))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(size(2, at_length=20)))
 def test_every_page_is_committed_once_however_often_the_store_is_dropped(stores, seed):
     rng = random.Random(seed)
     limit = rng.choice([0, 25])

@@ -21,3 +21,8 @@ def shared(path):
         pytest.skip(f"needs ../shared/{path}, and there is no ../shared beside this clone")
     require((SHARED / path).exists(), f"../shared/{path}")
     return SHARED / path
+
+
+def size(usual, *, at_length):
+    """How many pages, seeds or rounds a test takes. LONG_TESTS=1 asks for the long form."""
+    return at_length if os.environ.get("LONG_TESTS") else usual

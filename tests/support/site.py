@@ -161,7 +161,7 @@ class Sites:
     def __init__(self, folder, env):
         self._folder, self._env = folder, env
         self._addresses = (f"127.0.0.{number}" for number in itertools.count(2))
-        self._sites = []
+        self.made = []
 
     def new(self, address=None, *, name=None, tls=False, trusted=True):
         address, context = address or next(self._addresses), None
@@ -172,12 +172,12 @@ class Sites:
             with (self._folder / "trusted.pem").open("ab") as bundle:
                 bundle.write(certificate)
             self._env["SSL_CERT_FILE"] = bundle.name
-        self._sites.append(Site(address, tls=context, name=name))
-        return self._sites[-1]
+        self.made.append(Site(address, tls=context, name=name))
+        return self.made[-1]
 
     def __enter__(self):
         return self
 
     def __exit__(self, *error):
-        for site in self._sites:
+        for site in self.made:
             site.stop()

@@ -5,10 +5,12 @@ from collections import Counter
 
 import pytest
 
+from crawler.config.components import install_components
+from crawler.config.options import parse_options
 from crawler.core.errors import CrawlError
 from tests.support.crawl import read_records
 from tests.support.daemons import Redis, free_port
-from tests.support.parts import open_backend
+from tests.support.parts import open_backend, settings_with
 from tests.support.site import target_of
 
 
@@ -111,12 +113,30 @@ def test_a_second_worker_keeps_off_the_feed_and_lost_keys_stop_the_first(site, w
 
 
 @pytest.mark.parametrize(
+    ("settings", "arguments", "cause"),
+    [
+        ({"JOBDIR": "job"}, {}, "JOBDIR cannot be used"),
+        ({}, {"mirror": "copy"}, "mirror cannot be used"),
+        ({}, {"index": "site.db"}, "index cannot be used"),
+        ({"REDIS_URL": ""}, {}, "crawl_id needs"),
+    ],
+)
+def test_what_cannot_be_shared_is_named(tmp_path, monkeypatch, settings, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("REDIS_URL", raising=False)
+    settings = settings_with(**{"REDIS_URL": "redis://:hunter2@redis.test"} | settings)
+
+    with pytest.raises(CrawlError, match=cause) as refusal:
+        install_components(settings, parse_options({"crawl_id": "ours", **arguments}), None)
+
+    assert "hunter2" not in str(refusal.value)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
     ("options", "cause"),
     [
         ({"JOBDIR": "{folder}/job"}, "JOBDIR cannot be used"),
-        ({"mirror": "{folder}/copy"}, "mirror cannot be used"),
-        ({"index": "{folder}/site.db"}, "index cannot be used"),
-        ({"REDIS_URL": ""}, "crawl_id needs"),
         ({"REDIS_URL": "redis://:hunter2@127.0.0.1:{port}"}, "cannot use Redis at 127.0.0.1:"),
         ({"REDIS_URL": "redis://:hunter2/x@127.0.0.1:{port}"}, "bad REDIS_URL"),
     ],

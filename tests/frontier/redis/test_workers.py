@@ -127,28 +127,24 @@ def test_the_page_limit_is_for_all_and_a_finished_crawl_says_so(site, together, 
     assert runs[0].output.read_bytes() == before
 
 
-def test_copies_are_sampled_together_and_one_useful_sample_opens_a_shape_for_all(new_site, together):
-    copies, mixed = new_site(), new_site()
-    test_variants.publish(copies)
-    test_variants.publish(mixed, own_text=test_variants.COPIES[45:])
-
-    assert len(records(together(2, copies, mixed))) == len(copies.fetched) + len(mixed.fetched)
-    assert len(test_variants.left_out(copies)) > 20
-    assert test_variants.left_out(mixed) == []
-
-
-def test_a_trap_has_one_allowance(site, together):
+def test_workers_sample_copies_together_open_a_shape_for_all_and_give_a_trap_one_allowance(new_site, together):
     def month(request):
         number = int(request.query["page"])
         links = [f"/list?page={number * 3 + step}" for step in (1, 2, 3)]
         return Reply(html("Nothing here", links), delay=0.02)
 
-    site.page("/", ["/list?page=0"])
-    site.route(r"/list\?page=\d+", month)
+    copies, mixed, trap = sites = new_site(), new_site(), new_site()
+    test_variants.publish(copies)
+    test_variants.publish(mixed, own_text=test_variants.COPIES[45:])
+    trap.page("/", ["/list?page=0"])
+    trap.route(r"/list\?page=\d+", month)
 
-    runs = together(2, site)
+    runs = together(2, *sites)
 
-    assert len(records(runs)) == len(site.fetched) < 60
+    assert len(records(runs)) == sum(len(site.fetched) for site in sites)
+    assert len(test_variants.left_out(copies)) > 20
+    assert test_variants.left_out(mixed) == []
+    assert len(trap.fetched) < 60
     assert runs[0].skipped["barren-pattern"]
 
 
