@@ -39,7 +39,6 @@ PRELUDE = 'set -eo pipefail; uv() { [ "$1" = run ] && shift && "$@"; }\n'
 class Reader:
     def __init__(self, folder, env):
         self.folder, self.env = folder, env
-        self.prelude = PRELUDE
         self.ports = {port: free_port() for port in (6379, 6800, 8000, 8080)}
         self._processes = []
         programs = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
@@ -80,7 +79,7 @@ class Reader:
 
     def _shell(self, code):
         lines = [line for line in code.splitlines() if not line.startswith(tuple(NOT_RUN))]
-        process, log = self._start("bash", "-c", self.prelude + "\n".join(lines))
+        process, log = self._start("bash", "-c", PRELUDE + "\n".join(lines))
         for command, (port, target) in SERVERS.items():
             if lines and lines[-1].startswith(command):
                 return _visit(process, log, self.ports[port], target)

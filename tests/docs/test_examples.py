@@ -1,9 +1,8 @@
 """Every command and program in the README and the manual runs, and prints what its page shows."""
 
 import json
-import shlex
+import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 import venv
@@ -62,11 +61,9 @@ def test_audit(reader):
 
 
 def test_copy(reader):
-    subprocess.run(in_pywb("python", "-c", ""), check=True)  # Installs it, if this is the first time.
-    cache = subprocess.check_output(["uv", "cache", "dir"], text=True).strip()
-    for name in ("wb-manager", "wayback"):
-        reader.prelude += f'{name}() {{ {shlex.join(["command", *in_pywb(name)])} "$@"; }}\n'
-    reader.env |= {"UV_CACHE_DIR": cache, "UV_OFFLINE": "1", "no_proxy": "localhost"}  # pywb calls itself there.
+    [python] = in_pywb()
+    reader.env["PATH"] += f"{os.pathsep}{Path(python).parent}"
+    reader.env["no_proxy"] = "localhost"  # pywb calls itself there.
 
     follow(reader, "copy.md")
 
