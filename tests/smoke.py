@@ -32,7 +32,8 @@ COMMAND = [sys.executable, "-c", "from crawler.cli import main; main()"]
 TITLE = "Grüße aus 東京 — Привет"
 # Names that Windows forbids, or takes for one.
 AWKWARD = [quote(path) for path in ("/東京/größe", "/con", "/aux.html", "/a:b*c", "/end.", "/Docs", "/docs")]
-TIMEOUT = 600  # Under emulation a command takes minutes.
+TIMEOUT = 1200  # Under emulation a command may take minutes, and so may the start of a worker.
+PATIENT = "-s", f"PARSE_TIMEOUT={TIMEOUT}", "-s", f"DOWNLOAD_TIMEOUT={TIMEOUT}"
 
 
 class Tour:
@@ -76,7 +77,7 @@ def records_in(path):
 
 
 def get(tour):
-    assert TITLE in tour.run("get", tour.site.url())[0]
+    assert TITLE in tour.run("get", tour.site.url(), *PATIENT)[0]
 
 
 def crawl(tour):
@@ -86,7 +87,7 @@ def crawl(tour):
         for name in ("née.jsonl", "née.txt", "索引 #1%.db", "miroir é", "архив.wacz", "Aufsätze", "résumé.html")
     )
     feed.write_bytes(b'{"earlier": true}\n')
-    outputs = "--index", index, "--mirror", mirror, "--warc", archive, "--articles", articles
+    outputs = "--index", index, "--mirror", mirror, "--warc", archive, "--articles", articles, *PATIENT
     tour.run("crawl", tour.site.url(), "-O", feed, "-O", f"{table}:csv", *outputs)
 
     records = records_in(feed)
@@ -113,8 +114,8 @@ def crawl(tour):
 def job(tour):
     """It keeps a second crawl off its file, is killed, and goes on."""
     lines, whole, go_on = tour.folder / "работа.jsonl", tour.folder / "работа.json", threading.Event()
-    arguments = "crawl", tour.site.url(), "-O", lines, "-O", whole, "-s", f"JOBDIR={tour.folder / 'tâche'}"
-    tour.site.hold(AWKWARD[-1], go_on)
+    arguments = "crawl", tour.site.url(), "-O", lines, "-O", whole, "-s", f"JOBDIR={tour.folder / 'tâche'}", *PATIENT
+    tour.site.add(AWKWARD[-1], lambda request: go_on.wait(TIMEOUT) and html("Last"))
     with ending(tour.start([*COMMAND, *arguments])) as first:
         while not (lines.exists() and lines.stat().st_size):
             assert first.poll() is None, first.stderr.read()
@@ -130,33 +131,35 @@ def job(tour):
 def linkcheck(tour):
     """A site, and a folder, where a link in the wrong case is broken as it will be on the host."""
     tour.site.page("/liens", ["/" + quote("perdu-é")])
-    assert quote("perdu-é") in tour.run("linkcheck", tour.site.url("/liens"), status=1)[0]
+    assert quote("perdu-é") in tour.run("linkcheck", tour.site.url("/liens"), *PATIENT, status=1)[0]
 
     built = tour.folder / "gebaut ü"
     (built / "東京").mkdir(parents=True)
     (built / "index.html").write_text(html("Home", ["東京/page.html", "東京/PAGE.html"]), "utf-8")
     (built / "東京/page.html").write_text(html("Page", ["../index.html", "абв.html"]), "utf-8")
-    output = tour.run("linkcheck", built, status=1)[0]
+    output = tour.run("linkcheck", built, *PATIENT, status=1)[0]
     broken = [line for line in output.splitlines() if "404" in line]
     assert len(broken) == 2, output
     assert all(name in output for name in ("東京/PAGE.html", "東京/абв.html")), output
 
 
-PROGRAM = """
+PROGRAM = f"""
 import asyncio, json, sys
 from crawler.api import CrawlError, aget, crawl, get
 
 def outcome(url):
     try:
-        return get(url).title
+        return get(url, **patient).title
     except CrawlError as error:
         return str(error)
 
 async def twice(url):
-    return [page.title for page in await asyncio.gather(aget(url), aget(url))]
+    return [page.title for page in await asyncio.gather(aget(url, **patient), aget(url, **patient))]
 
+patient = dict(settings=dict(PARSE_TIMEOUT={TIMEOUT}))
 home, *others = sys.argv[1:]
-print(json.dumps([[{"url": page.url} for page in crawl(home)], asyncio.run(twice(home)), *map(outcome, others)]))
+records = [dict(url=page.url) for page in crawl(home, **patient)]
+print(json.dumps([records, asyncio.run(twice(home)), *map(outcome, others)]))
 """
 
 
