@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from typing import NoReturn
 from crawler import __version__
 from crawler.console.head_start import start_worker_if_needed
 from crawler.core.collector import collector_paused
+from crawler.core.system import shell_word
 
 _SETTINGS = "crawler.settings"
 _HELP = """\
@@ -76,7 +76,7 @@ def _refuse(word: str, commands: list[str]) -> NoReturn:
     from crawler.core.wording import nearest
 
     if re.search(r"\w[.:/]", word):
-        exit_with(f"name a command first, as in: site-crawler crawl {shlex.quote(word)}", status=2)
+        exit_with(f"name a command first, as in: site-crawler crawl {shell_word(word)}", status=2)
     meant = nearest(word, ["--help", "--version"] if word.startswith("-") else [*commands, "help"], cutoff=0.7)
     guess = f"; did you mean {meant!r}?" if meant else ""
     exit_with(f"unknown command {word!r}{guess}", status=2, hint="`site-crawler --help` lists the commands.")

@@ -34,6 +34,7 @@ PRIVATE_SEEDS_ALLOWED = True
 DOWNLOAD_VERIFY_CERTIFICATES = True
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
+MEMUSAGE_ENABLED = not system.IS_WINDOWS  # There Scrapy would warn on every run that it lacks psutil.
 
 # Shared
 REDIS_URL = None

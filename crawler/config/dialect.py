@@ -4,7 +4,6 @@ A message calls these functions as it is built. Nothing rewrites finished text, 
 """
 
 import json
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +11,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from crawler.config.arguments import ARGUMENTS
+from crawler.core.system import shell_word
 
 
 class Style(Enum):
@@ -134,7 +134,7 @@ def _in_file() -> str:
 
 
 def _for_shell(value: object) -> str:
-    return value if isinstance(value, _Placeholder) else shlex.quote(str(value))
+    return value if isinstance(value, _Placeholder) else shell_word(str(value))
 
 
 def _as_toml(value: object) -> str:

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mappi
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from crawler.config.dialect import Dialect, speaking
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from crawler.embed.thread import CrawlThread
 
+_CTRL_C_SECONDS = 0.25
 _loading = threading.Lock()
 _loaded = threading.Event()
 
@@ -37,7 +38,7 @@ class Pages:
         messages: SimpleQueue[Message] = SimpleQueue()
         _load_engine()
         with self._crawling(messages.put) as thread:
-            while isinstance(message := messages.get(), Delivery):
+            while isinstance(message := _next_of(messages), Delivery):
                 yield thread.take(message)
             if message.error:
                 raise message.error
@@ -77,6 +78,12 @@ class Pages:
             atexit.register(ending.close)  # For an iterator that is still alive when the program ends.
             ending.callback(atexit.unregister, ending.close)
             yield thread
+
+
+def _next_of(messages: SimpleQueue[Message]) -> Message:
+    while True:
+        with suppress(Empty):  # On Windows, Ctrl-C is noticed only between two waits.
+            return messages.get(timeout=_CTRL_C_SECONDS)
 
 
 def _load_engine() -> None:

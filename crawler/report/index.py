@@ -1,7 +1,6 @@
 """Reads what an index knows of its last crawl."""
 
 import json
-import shlex
 import sqlite3
 import zlib
 from collections import Counter
@@ -21,6 +20,7 @@ from crawler.addons.linkcheck.stored import read_link_check
 from crawler.config.dialect import option, program
 from crawler.core.errors import CrawlError
 from crawler.core.reasons import PASSING_REASONS, Skip
+from crawler.core.system import shell_command
 from crawler.core.urls import identity
 from crawler.core.wording import counted
 from crawler.extract.parsed import Flaws
@@ -192,5 +192,5 @@ def _link_check_command(path: Path, survey: Survey) -> str:
     """With the crawl's own reach, so that it checks the same pages."""
     reach = {name: survey.options.get(name) for name in ("scope", "allow", "deny", "force")}
     flags = [option(name, value) for name, value in reach.items() if value and (name, value) != ("scope", "host")]
-    seeds = shlex.join(survey.seeds) if len(survey.seeds) <= _MOST_SEEDS_SHOWN else option("seeds_file")
+    seeds = shell_command(survey.seeds) if len(survey.seeds) <= _MOST_SEEDS_SHOWN else option("seeds_file")
     return " ".join([program(), "linkcheck", seeds, *flags, option("index", path)])
