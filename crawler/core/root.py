@@ -1,6 +1,6 @@
 """How a Scrapy component finds its crawl."""
 
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 from scrapy.crawler import Crawler
 
@@ -31,3 +31,16 @@ def extension_of(crawler: Crawler, kind: type[T]) -> T:
     extension = crawler.get_extension(kind)
     assert extension is not None
     return extension
+
+
+class Hook(Generic[T]):
+    """A middleware or a pipeline that only passes Scrapy's calls on to its add-on's extension."""
+
+    extension_class: type[T]
+
+    def __init__(self, extension: T) -> None:
+        self.extension = extension
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(extension_of(crawler, cls.extension_class))

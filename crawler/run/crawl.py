@@ -120,14 +120,7 @@ class Crawl:
         self.redirects = Redirects(store, notes, self.intake, self.admission, settings.getint("REDIRECT_MAX_TIMES"))
         self.probation = Probation(notes, self.admission, outcome)
         self.frontier = Frontier(
-            store,
-            order,
-            self.intake,
-            self.admission,
-            self.learning,
-            self.probation,
-            self.hosts,
-            self.tasks,
+            store, order, self.intake, self.admission, self.learning, self.probation, self.hosts, self.tasks
         )
 
         self.canaries = Canaries(options.seeds, notes, self.hosts, self.admission, self.robots, engine)

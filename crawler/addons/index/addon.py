@@ -18,7 +18,7 @@ from crawler.addons.index.second_looks import SecondLooks
 from crawler.addons.index.sink import IndexSink
 from crawler.addons.index.unlinked import UnlinkedPages
 from crawler.addons.index.unrecorded import Unrecorded
-from crawler.core.root import crawl_of, extension_of
+from crawler.core.root import Hook, crawl_of
 from crawler.core.signals import article_saved, sitemap_read
 from crawler.items import Page
 from crawler.run.phases import Phase
@@ -72,43 +72,36 @@ class Indexing:
         return cls(crawler)
 
 
-class _Component:
-    """A place in Scrapy's chains from which the index's parts are called."""
-
-    def __init__(self, parts: Indexing) -> None:
-        self._parts = parts
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Indexing))
+class _Hook(Hook[Indexing]):
+    extension_class = Indexing
 
 
-class RecrawlMiddleware(_Component):
+class RecrawlMiddleware(_Hook):
     def process_request(self, request: Request) -> Response | None:
-        return self._parts.recrawl.answer_or_add_conditions(request)
+        return self.extension.recrawl.answer_or_add_conditions(request)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        return self._parts.recrawl.complete(request, response)
+        return self.extension.recrawl.complete(request, response)
 
 
-class RecordsMiddleware(_Component):
+class RecordsMiddleware(_Hook):
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item in result:
             if isinstance(item, Page):
-                await self._parts.precedents.examine(item)
-                await self._parts.audit_needs.offer_named_pages(item)
+                await self.extension.precedents.examine(item)
+                await self.extension.audit_needs.offer_named_pages(item)
             yield item
 
 
-class PrecedentsPipeline(_Component):
+class PrecedentsPipeline(_Hook):
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, Page):
-            await self._parts.precedents.conclude(item)
+            await self.extension.precedents.conclude(item)
         return item
 
 
-class IndexPipeline(_Component):
+class IndexPipeline(_Hook):
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, Page):
-            await self._parts.sink.keep(item)
+            await self.extension.sink.keep(item)
         return item

@@ -17,10 +17,9 @@ from crawler.addons.linkcheck.closing import Closing
 from crawler.addons.linkcheck.targets import RENDER, Targets
 from crawler.core.database import real_cause
 from crawler.core.errors import CrawlError
-from crawler.core.root import crawl_of, extension_of
+from crawler.core.root import Hook, crawl_of
 from crawler.extract.inventory import PAGE_INVENTORY
 from crawler.extract.parsed import RENDERED, Gap, Parsed
-from crawler.fetch.parsing import PageParser
 from crawler.frontier.context import context_of, lease_of
 from crawler.frontier.lease import Ending
 from crawler.output.progress import Progress
@@ -43,7 +42,8 @@ class LinkChecking:
         crawl, settings = crawl_of(crawler), crawler.settings
         check: Check = vars(crawl.spider)["check"]
         check.bounds.scope = crawl.admission.scope
-        crawl.parser.add_extra(PAGE_INVENTORY)
+        self.parser = crawl.parser
+        self.parser.add_extra(PAGE_INVENTORY)
         targets = Targets(crawl.intake, crawl.admission, check.bounds, crawls_documents=check.keeps_records)
         self._outcome, self._stats = crawl.outcome, crawl.stats
         self._counts_errors = not check.keeps_records  # For the progress line, which otherwise counts the records'.
@@ -92,50 +92,38 @@ class ProgressWithoutSummary(Progress):
         pass
 
 
-class _Part:
-    def __init__(self, checking: LinkChecking) -> None:
-        self._checking = checking
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, LinkChecking))
+class _Hook(Hook[LinkChecking]):
+    extension_class = LinkChecking
 
 
-class AnswersMiddleware(_Part):
+class AnswersMiddleware(_Hook):
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for item_or_request in result:
             yield item_or_request
         if response:  # By now the spider's rule has chosen the links to follow.
-            await self._checking.take_response(response)
+            await self.extension.take_response(response)
 
 
-class PreparingMiddleware(_Part):
+class PreparingMiddleware(_Hook):
     def process_request(self, request: Request) -> Request | Response | None:
-        return self._checking.asking.prepare(request)
+        return self.extension.asking.prepare(request)
 
 
-class SecondTryMiddleware(_Part):
+class SecondTryMiddleware(_Hook):
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        return self._checking.asking.after_response(request, response)
+        return self.extension.asking.after_response(request, response)
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        return self._checking.asking.after_failure(request, exception)
+        return self.extension.asking.after_failure(request, exception)
 
 
-class AnchorsMiddleware:
+class AnchorsMiddleware(_Hook):
     """Gets a page rendered whose scripts may add a missing anchor, by passing it on as an empty shell."""
-
-    def __init__(self, parser: PageParser) -> None:
-        self._parser = parser
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawl_of(crawler).parser)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         context = context_of(request)
         if context.lease and context.lease.entry.tag == RENDER and response.status == 200:
-            parsed = await self._parser.parse(request, response)
+            parsed = await self.extension.parser.parse(request, response)
             shell = Parsed(is_html=parsed.is_html, encoding=parsed.encoding, gap=Gap("body", is_whole_page=True))
             context.parsed = parsed if RENDERED in response.flags else shell
         return response

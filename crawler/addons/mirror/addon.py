@@ -23,7 +23,7 @@ from crawler.config.options import Options
 from crawler.core.errors import CrawlError, FetchError
 from crawler.core.outcome import Outcome
 from crawler.core.reasons import Skip
-from crawler.core.root import crawl_of, extension_of
+from crawler.core.root import Hook, crawl_of
 from crawler.core.signals import asset_failed, script_redirected
 from crawler.core.urls import identity, resolve, route_of
 from crawler.core.wording import counted
@@ -242,24 +242,19 @@ class Mirror(Sink[None]):
                 raise OSError(str(error)) from error
 
 
-class MirrorMiddleware:
+class MirrorMiddleware(Hook[Mirror]):
     """Both a downloader and a spider middleware."""
 
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Mirror))
+    extension_class = Mirror
 
     def process_request(self, request: Request) -> None:
-        self._mirror.ask_for_changes(request)
+        self.extension.ask_for_changes(request)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        return self._mirror.complete(request, response)
+        return self.extension.complete(request, response)
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         if response and (lease := lease_of(response)):
-            await self._mirror.keep(response, lease)
+            await self.extension.keep(response, lease)
         async for item_or_request in result:
             yield item_or_request

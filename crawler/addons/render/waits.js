@@ -75,7 +75,7 @@ function requestKey(url) {
   return url.replace(/\?.*/, function (query) { return query.replace(/[\d.]+/g, ""); });
 }
 
-// Returns the function to call when it has ended. Whether it is a heartbeat is fixed now, so a burst is none.
+// Returns the function to call when it has ended. Like requests that start together are all waited for.
 function noteRequest(url, script) {
   var request = { url: absolute(url).split("#")[0], script: script, press: press, startedAt: now() };
   request.isHeartbeat = isHeartbeat(requestKey(request.url));
@@ -88,7 +88,7 @@ function noteRequest(url, script) {
   };
 }
 
-// The crawler reports a request's end. If the page made it in our sight, that end has already counted as activity.
+// The crawler reports a request's end. If `noteRequest` saw it start, the end has counted as activity already.
 function noteEnd(url) {
   var before = activeAt;
   ran(requestKey(url));

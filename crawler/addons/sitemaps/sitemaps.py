@@ -138,7 +138,10 @@ class Sitemaps:
             by_rule.setdefault(rule_for(self._rules, url), []).append(url)
         for rule, urls in by_rule.items():
             if rule is not None:
-                await self._offer_in_batches(Entry("", depth, referrer, Tier.LISTED, rule=rule), urls)
+                model = Entry("", depth, referrer, Tier.LISTED, rule=rule)
+                for start in range(0, len(urls), _URLS_AT_ONCE):
+                    await self._intake.offer_like(model, urls[start : start + _URLS_AT_ONCE])
+                    await asyncio.sleep(0)  # Downloads go on meanwhile.
 
     def note_ending(self, ending: Ending) -> None:
         entry, error = ending.lease.entry, ending.error
@@ -174,11 +177,6 @@ class Sitemaps:
         self._outcome.note_gap("sitemap failed", f"{entry.url}: {cause}")
         if _is_of_a_seed(entry):
             self._outcome.explain_no_seed(f"{entry.url}: {cause}")
-
-    async def _offer_in_batches(self, model: Entry, urls: list[str]) -> None:
-        for start in range(0, len(urls), _URLS_AT_ONCE):
-            await self._intake.offer_like(model, urls[start : start + _URLS_AT_ONCE])
-            await asyncio.sleep(0)  # Downloads go on meanwhile.
 
     async def _offer_sitemaps(self, urls: list[str], depth: int, referrer: str | None, tag: str) -> None:
         tier = Tier.NEEDED if self.go_first else Tier.LISTED

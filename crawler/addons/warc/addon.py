@@ -9,8 +9,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from crawler.addons.warc.archive import Archive
-from crawler.addons.warc.wire import Wire
-from crawler.core.root import crawl_of, extension_of
+from crawler.core.root import Hook, crawl_of, extension_of
 from crawler.fetch.codings import ACCEPTED
 from crawler.fetch.redirects import location_of
 from crawler.frontier.context import lease_of
@@ -29,36 +28,26 @@ class Addon:
         settings["SPIDER_MIDDLEWARES"].set(LastResponseMiddleware, 30, "addon")
 
 
-class WireMiddleware:
-    def __init__(self, wire: Wire) -> None:
-        self._wire = wire
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Archive).wire)
+class WireMiddleware(Hook[Archive]):
+    extension_class = Archive
 
     def process_request(self, request: Request) -> None:
         if request.headers.get(b"Accept-Encoding") == ACCEPTED:
             request.headers[b"Accept-Encoding"] = _REPLAYABLE
 
     def process_response(self, request: Request, response: Response) -> Response:
-        self._wire.note(request, response)
+        self.extension.wire.note(request, response)
         return response
 
 
-class HopsMiddleware:
+class HopsMiddleware(Hook[Archive]):
     """Archives redirects, and responses that are not for a URL of the frontier, such as robots.txt."""
 
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(extension_of(crawler, Archive))
+    extension_class = Archive
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if lease_of(request) is None or location_of(response):
-            await self._archive.add_now(request)
+            await self.extension.add_now(request)
         return response
 
 
