@@ -1,5 +1,6 @@
 import csv
 import json
+from contextlib import closing
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,7 @@ from parsel import Selector
 from crawler.api import extract
 from crawler.config.options import parse_options
 from crawler.core.errors import CrawlError
+from tests.support.parts import open_backend
 from tests.support.server import Reply
 
 PRODUCT = """<html><head><title>Kettle</title>
@@ -143,8 +145,13 @@ def test_fields_and_metadata_reach_every_output_and_outlive_a_304(site, crawl, t
     assert json.dumps(VALUES, separators=",:") in [cell.text for cell in ElementTree.parse(tmp_path / "a.xml").iter()]
 
 
-def test_a_job_cannot_go_on_with_other_fields(site, crawl, tmp_path):
-    site.hub(3)
-    crawl(site, fields='{"name": "h1"}', JOBDIR=tmp_path / "job", CLOSESPIDER_PAGECOUNT=1)
+def test_a_job_cannot_go_on_with_other_fields(tmp_path):
+    def open_job(selector):
+        return closing(open_backend(folder=tmp_path, options=parse_options({"fields": json.dumps({"name": selector})})))
 
-    assert "fields" in crawl.start(site, fields='{"name": "h2"}', JOBDIR=tmp_path / "job").fails().stderr
+    for _ in range(2):
+        with open_job("h1") as job:
+            job.commit({}, is_last=False)
+
+    with pytest.raises(CrawlError, match="fields"):
+        open_job("h2")

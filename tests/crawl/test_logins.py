@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.crawl.test_lost_logins import cookies
 from tests.support.pages import html, sitemap
 from tests.support.server import Reply, redirect
 
@@ -52,24 +53,40 @@ def test_pages_of_a_sitemap_wait_for_the_login(site, crawl):
     assert site.fetched.count("/orphan") == 1
 
 
-@pytest.mark.parametrize("given", [None, "first-session", "second-session"])
-def test_a_resumed_job_has_the_sites_cookies_unless_the_login_is_another(site, crawl, given):
-    def login(value):
-        (file := crawl.folder / "cookies.txt").write_text(f"127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\t{value}\n")
-        return {"cookies": file} if given else {}
-
-    site.hub(3)
-    site.page("/", ["/p0", "/p1", "/p2"], headers={"Set-Cookie": "sid=renewed-session"})
-    job = crawl.folder / "job"
-    crawl(site, JOBDIR=job, CLOSESPIDER_PAGECOUNT=2, **login("first-session"))
+def tear_the_last_write(job):
     with (job / "login" / "session").open("ab") as file:
         file.write(b"\x80\x04\x95torn")
 
-    crawl(site, JOBDIR=job, **login(given))
 
-    expected = "sid=second-session" if given == "second-session" else "sid=renewed-session"
-    assert site.requests_for("/p2")[0].headers["Cookie"] == expected
+def assert_only_the_owner_reads_cookies(job):
     assert (job / "login").stat().st_mode & 0o077 == 0
     holders = [file.name for file in job.rglob("*") if file.is_file() and b"-session" in file.read_bytes()]
     assert holders == ["session"]
-    assert b"first-session" not in (job / "login" / "session").read_bytes()
+
+
+def test_a_resumed_job_has_the_sites_cookies(site, crawl):
+    site.page("/", ["/a"], headers={"Set-Cookie": "sid=renewed-session"})
+    site.page("/a")
+    job = crawl.folder / "job"
+    crawl(site, JOBDIR=job, CLOSESPIDER_PAGECOUNT=1)
+    tear_the_last_write(job)
+
+    crawl(site, JOBDIR=job)
+
+    assert site.requests_for("/a")[0].headers["Cookie"] == "sid=renewed-session"
+    assert_only_the_owner_reads_cookies(job)
+
+
+def test_a_resumed_job_keeps_a_renewed_login_unless_it_is_given_another(site, crawl):
+    site.hub(3)
+    site.page("/", ["/p0", "/p1", "/p2"], headers={"Set-Cookie": "sid=renewed-session"})
+    job = crawl.folder / "job"
+    crawl(site, JOBDIR=job, CLOSESPIDER_PAGECOUNT=2, cookies=cookies(crawl, "first-session"))
+
+    for limit, given, sent in [(3, "first-session", "renewed-session"), (4, "second-session", "second-session")]:
+        tear_the_last_write(job)
+        crawl(site, JOBDIR=job, CLOSESPIDER_PAGECOUNT=limit, cookies=cookies(crawl, given))
+
+        assert [request.headers["Cookie"] for request in site.page_requests[limit - 1 :]] == [f"sid={sent}"]
+        assert_only_the_owner_reads_cookies(job)
+        assert b"first-session" not in (job / "login" / "session").read_bytes()

@@ -3,6 +3,8 @@ from tests.support.pages import html
 from tests.support.server import Reply, redirect
 
 together = OneCrawl()
+with_rules = OneCrawl(deny="unwanted", DOWNLOAD_DELAY=0)
+TURNED_AWAY = {"scope": 2, "robots": 2, "denied": 1}  # By the two tests of that crawl.
 
 
 @together
@@ -79,7 +81,8 @@ def test_odd_locations(site, tmp_path):
     assert "A local file" not in run.output.read_text()
 
 
-def test_every_hop_passes_the_rules(proxy, crawl):
+@with_rules
+def test_every_hop_passes_the_rules(proxy):
     site, outside = proxy.site("inside.test"), proxy.site("outside.test")
     site.page("/", ["/a", "/b", "/c"])
     site.robots("User-agent: *\nDisallow: /private")
@@ -87,26 +90,27 @@ def test_every_hop_passes_the_rules(proxy, crawl):
     site.redirect("/b", "/private")
     site.redirect("/c", "/unwanted")
 
-    run = crawl(site, deny="unwanted", DOWNLOAD_DELAY=0)
+    run = yield site
 
     assert run.targets == ["/"]
     assert sorted(site.fetched) == ["/", "/a", "/b", "/c"]
     assert outside.requests == []
-    assert run.skipped == {"scope": 1, "robots": 1, "denied": 1}
+    assert run.skipped == TURNED_AWAY
 
 
-def test_seed_that_moved_to_another_host_takes_the_scope_with_it(proxy, crawl):
+@with_rules
+def test_seed_that_moved_to_another_host_takes_the_scope_with_it(proxy):
     old, new = proxy.site("old.test"), proxy.site("new.test", tls=True)
     old.redirect("/", new.url(), 301)
     new.page("/", ["/a", "/private", "http://third.test/"])
     new.robots("User-agent: *\nDisallow: /private")
     new.page("/a")
 
-    run = crawl(old, DOWNLOAD_DELAY=0)
+    run = yield old
 
     assert run.urls == [new.url(), new.url("/a")]
     assert (run["/"]["depth"], run["/"]["redirects"]) == (0, [old.url()])
-    assert run.skipped == {"scope": 1, "robots": 1}
+    assert run.skipped == TURNED_AWAY
 
 
 @together

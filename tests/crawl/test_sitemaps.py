@@ -70,20 +70,14 @@ def test_pages_known_only_from_a_sitemap_come_after_linked_ones(site, crawl):
     assert run["/p9"]["depth"] == 3
 
 
-@pytest.mark.parametrize(
-    ("options", "expected"),
-    [
-        ({"sitemaps": "no"}, ["/"]),
-        ({"DEPTH_LIMIT": 2}, ["/"]),
-        ({"DEPTH_LIMIT": 2, "sitemaps": "yes"}, ["/", "/orphan"]),
-    ],
-)
-def test_when_sitemaps_are_used(site, crawl, options, expected):
+@pytest.mark.parametrize("options", [{"sitemaps": "no"}, {"DEPTH_LIMIT": 2}], ids=["no", "depth limit"])
+def test_when_sitemaps_are_not_used(site, crawl, options):
+    """`sitemaps=yes` overrules the depth limit in test_about.py."""
     site.pages("/", "/orphan")
     site.add("/sitemap.xml", sitemap([site.url("/orphan")]))
 
-    assert crawl(site, **options).targets == expected
-    assert ("/sitemap.xml" in site.targets) == ("/orphan" in expected)
+    assert crawl(site, **options).targets == ["/"]
+    assert "/sitemap.xml" not in site.targets
 
 
 def test_sitemaps_that_fail_or_break_off_are_named_and_absent_guesses_are_not(new_site, crawl):

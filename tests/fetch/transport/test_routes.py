@@ -96,10 +96,10 @@ def test_idle_connections_make_way(site, names):
     assert got == [b"hello"] * 400
 
 
-def test_running_out_of_descriptors_is_waited_out(site, new_site, crawl, monkeypatch, names):
+def test_running_out_of_descriptors_is_waited_out(site, new_site, env, monkeypatch, names):
     secure = new_site(tls=True)
     secure.add("/", "hello")
-    monkeypatch.setenv("SSL_CERT_FILE", crawl.env["SSL_CERT_FILE"])
+    monkeypatch.setenv("SSL_CERT_FILE", env["SSL_CERT_FILE"])
     names["host.test"] = ["127.0.0.1"]
     site.add("/", "hello")
     urls = [site.url(), secure.url(), f"http://host.test:{site.port}/"]
@@ -119,9 +119,9 @@ def test_running_out_of_descriptors_is_waited_out(site, new_site, crawl, monkeyp
     assert asyncio.run(run()) == [b"hello"] * 3
 
 
-def test_the_proxys_password_goes_to_the_proxy_alone(proxy, site, crawl, monkeypatch):
+def test_the_proxys_password_goes_to_the_proxy_alone(proxy, site, env, monkeypatch):
     plain, secure = proxy.site("shop.test"), proxy.site("shop.test", tls=True)
-    monkeypatch.setenv("SSL_CERT_FILE", crawl.env["SSL_CERT_FILE"])
+    monkeypatch.setenv("SSL_CERT_FILE", env["SSL_CERT_FILE"])
     for server in (plain, secure, site):
         server.add("/", "tidy")
         server.add("/sloppy", SLOPPY)
@@ -139,11 +139,11 @@ def test_the_proxys_password_goes_to_the_proxy_alone(proxy, site, crawl, monkeyp
     assert not any("Proxy-Authorization" in request.headers for request in secure.requests + site.requests)
 
 
-def test_ways_to_name_a_proxy(proxy, crawl, monkeypatch, names):
+def test_ways_to_name_a_proxy(proxy, env, monkeypatch, names):
     proxy.site("shop.test", tls=True).add("/", "hello")
     names["proxy.test"] = ["127.0.0.1"]
     port = proxy.url.rpartition(":")[2]
-    monkeypatch.setenv("SSL_CERT_FILE", crawl.env["SSL_CERT_FILE"])
+    monkeypatch.setenv("SSL_CERT_FILE", env["SSL_CERT_FILE"])
     monkeypatch.setenv("no_proxy", "*")  # The request's own proxy wins.
     ways = [f"127.0.0.1:{port}", f"//proxy.test:{port}", f"http://proxy.test:{port}", f"gopher://127.0.0.1:{port}"]
     requests = [Request("https://shop.test/", meta={"proxy": way}) for way in ways]
@@ -155,10 +155,10 @@ def test_ways_to_name_a_proxy(proxy, crawl, monkeypatch, names):
     assert unknown == "the proxy answered HTTP 502"
 
 
-def test_a_proxy_that_speaks_tls(new_site, crawl, monkeypatch):
+def test_a_proxy_that_speaks_tls(new_site, env, monkeypatch):
     proxy = new_site(tls=True)
     proxy.add("/page", "relayed")
-    monkeypatch.setenv("SSL_CERT_FILE", crawl.env["SSL_CERT_FILE"])
+    monkeypatch.setenv("SSL_CERT_FILE", env["SSL_CERT_FILE"])
 
     assert outcomes(Request("http://shop.test/page", meta={"proxy": proxy.origin})) == [b"relayed"]
     assert proxy.requests[0].headers["Host"] == "shop.test"
