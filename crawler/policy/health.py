@@ -82,7 +82,8 @@ class Health:
     is_failing: bool = False  # No answer has come since the last failure.
     outages: int = 0
     recovered_at: float = -math.inf  # What was sent before this may have met an outage.
-    alike: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # The URLs in doubt, by mark.
+    # The URLs in doubt, by mark.
+    alike: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     _answers: int = 0
     _latest: Doubt | None = None
     _places: set[str] = field(default_factory=set)  # The first two targets of doubtful redirects.
@@ -135,7 +136,7 @@ class Health:
 
     def doubted(self, doubt: Doubt) -> None:
         if doubt.url not in self.alike[doubt.mark]:
-            self.alike[doubt.mark].add(doubt.url)
+            self.alike[doubt.mark][doubt.url] = None
             self._failures += doubt.sign not in {Sign.LIKENESS, Sign.LOGIN}
         self.is_failing |= doubt.sign in {Sign.UNAVAILABLE, Sign.FAILED}
         if doubt.depth is not None and len(self._places) < 2:
@@ -149,7 +150,7 @@ class Health:
         """The answer was ruled to be the URL's own."""
         self.login.clear(doubt.url)
         if self._count(doubt) < MANY_ALIKE:
-            self.alike[doubt.mark].discard(doubt.url)
+            self.alike[doubt.mark].pop(doubt.url, None)
             if not self.alike[doubt.mark]:
                 del self.alike[doubt.mark]
         elif doubt.sign is Sign.LIKENESS:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -34,7 +35,7 @@ class Recovery:
         self._outcome = outcome
         self._checks: set[asyncio.Task[None]] = set()
         self._outage_found = asyncio.Event()
-        self._logins: list[tuple[str, int]] = []  # The latest ones: the host, and how many of its pages had worked.
+        self._logins: Counter[tuple[str, int]] = Counter()  # By the host, and how many of its pages had worked.
         # Set if the crawl can log in by itself. Raises FetchError if the form is out of reach, or else CrawlError.
         self.log_in: Callable[[], Awaitable[None]] | None = None
 
@@ -110,7 +111,7 @@ class Recovery:
     async def _renew(self, host: Host, *, is_needed: bool) -> bool:
         """Whether the crawl has logged in again. If that `is_needed` and cannot be done, the host is given up."""
         cause, progress = _login_remedy(), (host.name, host.health.witnesses.pages)
-        if self._logins.count(progress) >= _MOST_VAIN_LOGINS:
+        if self._logins[progress] >= _MOST_VAIN_LOGINS:
             cause = "logging in again does not help"
         elif self.log_in:
             try:
@@ -120,7 +121,7 @@ class Recovery:
             except CrawlError as error:
                 cause = str(error)
             else:
-                self._logins = [*self._logins[-_MOST_VAIN_LOGINS:], progress]
+                self._logins[progress] += 1
                 logger.info("Logged in to %s again", host.name)
                 return True
         if is_needed:

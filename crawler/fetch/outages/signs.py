@@ -75,7 +75,7 @@ def sign_of_redirect(request: Request, response: Response, witnesses: Witnesses)
     path, place = path_of(request.url).rstrip("/"), target.partition("?")[0]
     if host_of(target) == host_of(request.url) and path_of(target).rstrip("/") == path:
         return None  # Another spelling of the same page, or a test for cookies.
-    if path in unquote(target):
+    if unquote(path) in unquote(unquote(target)):  # A query may escape the path once more, or not.
         place = place if host_of(target) == host_of(request.url) else place.removesuffix(path)
     elif not witnesses.are_enough:
         place = target
