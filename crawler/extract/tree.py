@@ -17,7 +17,7 @@ def elements_in(nodes: Iterable[Node]) -> Iterator[Element]:
 
 
 def first_element(nodes: Iterable[Node]) -> Element | None:
-    return next(elements_in(nodes), None)
+    return next((node for node in nodes if isinstance(node, Element)), None)
 
 
 def texts_in(nodes: Iterable[Node]) -> Iterator[Text]:

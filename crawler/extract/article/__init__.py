@@ -80,7 +80,7 @@ def extract_article(
         structure = read_structure(whole if is_selected else body, classes, headlines, clues, models.kind)
     clues["structure"] = structure.signs
     author, published = structure.byline(author, published, declared)
-    title, author = one_line(title or "") or None, one_line(author or "") or None
+    title, author = (title and one_line(title)) or None, (author and one_line(author)) or None
     kind = structure.kind or kind
     # The user's choice comes first, then a thread, a rule and the model. `marked` is None if the model chose.
     root = marked = body if is_selected else structure.content
@@ -105,9 +105,8 @@ def extract_article(
     if not kind:
         clues |= kinds.page_clues(url, declared, root, plain)
         has_byline = bool(marked and author and published and marked.matches(marks.POST_BODY))
-        kind = kinds.find_kind(
-            clues, models.kind, is_whole=marked is not None and not is_selected, has_byline=has_byline
-        )
+        is_whole = marked is not None and not is_selected
+        kind = kinds.find_kind(clues, models.kind, is_whole=is_whole, has_byline=has_byline)
     select_missed = bool(selection.select) and not is_selected
     words = count_words(plain)
     return MainContent(title, author, published, text, plain, words, kind, select_missed, pictures, links, outline)

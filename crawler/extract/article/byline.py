@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import count, islice, takewhile, tee
 
 from crawler.extract.article.words import names_of, squeeze
@@ -23,6 +22,7 @@ class Byline:
         self._body = body
         self._heading = heading
         self.classes = classes
+        self._class_text = ""
         self._beside: list[str] | None = None
         self._place = _HeadingPlace(heading.ancestors if heading else [body])
         reach, most_prose = _NEAR if near else _FAR
@@ -47,6 +47,7 @@ class Byline:
 
     def marked(self, selector: str, names: Iterable[str], fits: Callable[[Element], bool]) -> Iterator[Element]:
         """The elements that match `selector`, or have one of `names` in a class, nearest to the heading first."""
+        self._class_text = self._class_text or " ".join(self.classes).lower()
         # Each name in a selector slows the search, so only those that the page has are asked for.
         selector = ", ".join([selector, *(f"[class*={name} i]" for name in names if name in self._class_text)])
         seen: set[Element] = set()
@@ -63,10 +64,6 @@ class Byline:
         found = self._body.select_one(".username") if self._heading and "username" in self.classes else None
         is_poster = found and self._place.is_own(found) and not found.closest("body > header, #header, #page-header")
         return found if is_poster else None
-
-    @cached_property
-    def _class_text(self) -> str:
-        return " ".join(self.classes).lower()
 
 
 class _HeadingPlace:
@@ -99,8 +96,10 @@ class _HeadingPlace:
         if tag == "nav" or (tag in ("aside", "footer") and element.closest("article, main") not in self.around_heading):
             return True
         names = names_of(element).lower()
-        starts = (word.start() for word in _ABOUT_OTHER_PAGES.finditer(names))
-        return any(not names.endswith(("has-", "with-"), 0, start) for start in starts)
+        for word in _ABOUT_OTHER_PAGES.finditer(names):
+            if not names.endswith(("has-", "with-"), 0, word.start()):
+                return True
+        return False
 
     def lines(self, nodes: Iterable[Node], most_prose: int) -> Iterator[str]:
         """The nodes' texts, up to `most_prose` long ones, without dates in code, tables or parts about other pages."""

@@ -148,6 +148,7 @@ _GENERATORS = {
     "Beaver Builder": Generator("fl-builder-content-primary", canvas=".fl-builder-content-primary"),
 }
 _SIGNS = {sign: row for row in _GENERATORS.values() for sign in row.signs.split()}
+_ARCHIVES = {sign: row.archive for sign, row in _SIGNS.items() if row.archive}
 _LISTING_SIGNS = frozenset(sign for row in _GENERATORS.values() for sign in row.listing_signs.split())
 _SIGNATURES = {
     re.findall(r"\.([\w-]+)", selector)[-1]: selector for row in _GENERATORS.values() for selector in row.signatures
@@ -167,7 +168,7 @@ def _suspected(classes: set[str]) -> Iterable[Generator]:
 def is_listing(body: Element, classes: set[str], generator: Generator | None) -> bool:
     if generator:
         return not _LISTING_SIGNS.isdisjoint(classes)
-    return any(row.archive and body.select_one(row.archive) for row in _suspected(classes))
+    return any(body.select_one(_ARCHIVES[sign]) for sign in classes.intersection(_ARCHIVES))
 
 
 def tidy_generated(body: Element, classes: set[str]) -> None:

@@ -45,7 +45,7 @@ def _anchors(originals: Iterable[tuple[Element, Element]]) -> dict[Element, str]
     """Each pair is a heading, and the same heading in a tree from which nothing has been cut."""
     owners: dict[str, Element] = {}  # A browser goes to the first element with a name.
     for heading, original in originals:
-        if (anchor := _anchor(original)) and not has_controls(anchor):
+        if (anchor := _anchor(original)) and (anchor.isprintable() or not has_controls(anchor)):
             owners.setdefault(anchor, heading)
     return {heading: anchor for anchor, heading in owners.items()}
 

@@ -40,8 +40,7 @@ def squeeze(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Like `squeeze`, and without control characters."""
-    line = squeeze(text)
-    return line if line.isprintable() else squeeze(without_controls(line))
+    return line if (line := squeeze(text)).isprintable() else squeeze(without_controls(line))
 
 
 def length_of(element: Node) -> int:
