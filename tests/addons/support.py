@@ -1,4 +1,4 @@
-"""Ways to need fewer processes: a crawl in the test's own, and one crawl for several tests."""
+"""Ways to need fewer processes: a crawl in the test's own process, and one crawl for several tests."""
 
 import json
 import os

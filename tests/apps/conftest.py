@@ -10,6 +10,9 @@ from tests.support.crawl import without_proxies
 from tests.support.daemons import Daemon
 from tests.support.needs import require, shared
 
+# No PHP file changes once it is served, so none need be looked at twice.
+PHP_SETTINGS = "opcache.validate_timestamps=0\nopcache.file_update_protection=0\nopcache.interned_strings_buffer=32\n"
+
 
 class Application(Daemon):
     """One of ../shared/sites/apps, whose README says what each holds."""
@@ -20,6 +23,8 @@ class Application(Daemon):
         super().__init__(folder)
         self._site = folder / "site"
         self.cookies = self._site / "cookies.txt"
+        (folder / "quick.ini").write_text(PHP_SETTINGS)
+        env["PHP_INI_SCAN_DIR"] = f":{folder}"  # After the system's own.
         self.launch([shared(f"sites/apps/{name}"), self._site, str(self.port)], without_proxies() | env)
 
     def ping(self):

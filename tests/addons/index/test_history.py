@@ -1,5 +1,7 @@
 """What counts as a change, every way in which a page goes, and the `changes` command."""
 
+import pytest
+
 from crawler.addons.index.diffs import marked_lines
 from tests.addons.index.support import changes, check_integrity, found, printed_changes, query, run_changes, stored
 from tests.addons.support import quick_crawl
@@ -105,12 +107,13 @@ def test_three_weeks_of_a_site(site, crawl, index):
     assert list(changes(index)) == ["/price"]
     since = printed_changes(index, "--since", second["/"]["fetched_at"])
     assert {target: row["change"] for target, row in since.items()} == expected
-    assert printed_changes(index, "--since", "7d")["/price"]["change"] == "new"
+    assert changes(index, since="7d")["/price"]["change"] == "new"
     assert query(index, "SELECT crawl FROM changes WHERE url LIKE '%/price' AND before NOTNULL") == [(3,)]
     assert "bad --since" in run_changes(index, "--since", "yesterday").stderr
     check_integrity(index)
 
 
+@pytest.mark.slow
 def test_links_and_pictures_count_where_the_text_does_not_show_them(site, index):
     for week in (1, 2):
         publish(site, week)

@@ -192,6 +192,7 @@ def test_any_text_is_a_query(index, parts):
     assert "/body" in targets(index, f"dives {text}", limit=20)
 
 
+@pytest.mark.slow
 def test_the_command(index):
     [line] = run_search(index, "otter", "--json", "--limit", "1").stdout.splitlines()
     assert json.loads(line).keys() == {"url", "title", "score", "snippet"}

@@ -56,6 +56,7 @@ def test_meaning_picks_the_page_and_the_section_and_vectors_are_kept(index, mode
     assert [text for text in embedded if "flat" in text or "tyre" in text] == [QUESTION]
 
 
+@pytest.mark.slow
 def test_without_the_network_a_folder_works_and_a_missing_model_is_named(index, model_folder, tmp_path):
     def search(*settings):
         env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "XDG_CACHE_HOME": str(tmp_path)}

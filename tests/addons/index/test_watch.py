@@ -58,7 +58,7 @@ def test_pages_break_and_return(site, crawl, index):
     assert kinds(index) == dict.fromkeys(broken, "restored") | {"/edited": "changed"}
     assert changes(index)["/fails"]["text"] == rows["/fails"]["text"]
     assert "(article; it works again)" in run_changes(index).stdout
-    assert set(kinds(index, since="1970-01-01T00:00:00.000Z").values()) == {"new"}
+    assert set(kinds(index, since="1970-01-01").values()) == {"new"}
 
 
 def test_a_failed_crawl_is_not_the_one_before_and_its_findings_are_not_lost(site, crawl, index):

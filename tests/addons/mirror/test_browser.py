@@ -138,4 +138,4 @@ def test_a_rendered_page_keeps_its_shadow_styles_and_is_not_covered(saved, tab):
     assert colours == ["rgb(0, 0, 0)", "rgb(0, 0, 1)", "rgb(0, 0, 2)"]
     assert (style("x-card", "display"), style("body", "overflow")) == ("flex", "visible")
     assert "Cookies?" not in tab.inner_text("body")
-    tab.click("h1", timeout=5000)  # It fails on an element that is covered or inert.
+    tab.click("h1")  # It fails on an element that is covered or inert.

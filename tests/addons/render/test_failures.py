@@ -56,7 +56,13 @@ def test_pages_that_misbehave_spare_the_others(crawl, site, chromium, started):
         site.add(target, filled(target, code=code))
 
     run = crawl.start(site, RENDER_TIMEOUT=8, RENDER_TABS=2, RENDER_PAGES_PER_BROWSER=4)
-    wait_until(lambda: (started(), time.sleep(0.1), run.status is not None)[2])
+
+    def has_ended():
+        started()  # It must meet each process while its parent lives.
+        time.sleep(0.1)
+        return run.status is not None
+
+    wait_until(has_ended)
     run.succeeds()
 
     assert (run["/spins"]["error"], run["/spins"]["article"]) == ("rendering timed out", None)

@@ -4,6 +4,8 @@ import json
 import random
 import subprocess
 
+import pytest
+
 from crawler.addons.warc.lookup import body_as_query, lookup_key
 from crawler.core.urls import web_url
 from tests.addons.warc.pywb import in_pywb
@@ -35,6 +37,7 @@ BODIES = [
 ]
 
 
+@pytest.mark.slow
 def test_keys_are_those_of_pywb(env):
     rng = random.Random(1)
     paths = ("".join(rng.choices(PARTS, k=rng.randrange(12))) for _ in range(2000))

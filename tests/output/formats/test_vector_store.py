@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+import pytest
+
 from tests.addons.support import quick_crawl
 from tests.support.needs import ROOT
 from tests.support.pages import html, prose
@@ -16,6 +18,7 @@ def publish(site, pages):
         site.add(target, html("Guide", main=f"<article><h1>Guide</h1><p>On {names[0]}.</p>{sections}</article>"))
 
 
+@pytest.mark.slow
 def test_the_store_equals_a_fresh_build_and_only_new_text_is_embedded(site, tmp_path):
     recipe, embedded, index = {}, [], tmp_path / "site.db"
     exec(
