@@ -57,7 +57,7 @@ class Command(BaseCommand):
 
         escape_what_cannot_be_shown()
         try:
-            since = None if opts.since is None else _moment(opts.since)
+            since = None if opts.since is None else _parse_since(opts.since)
             with ExitStack() as stack:
                 index, other = (
                     None if path is None else stack.enter_context(open_index(Path(path).expanduser()))
@@ -85,7 +85,7 @@ def _print(listing: "ChangeListing", *, as_json: bool) -> None:
         repeats += change.repeats_original
     if repeats and not as_json:
         print(f"Not shown: {counted(repeats, 'duplicate')} of these pages.")
-    # They belong to the text that is mailed.
+    # On standard output, so that a script which mails the text sends the caveats too.
     for caveat in listing.caveats():
         print(f"{printable(caveat)}.", file=sys.stderr if as_json else sys.stdout, flush=True)
     if listing.counts or not listing.failure():
@@ -99,7 +99,7 @@ def _exit_status(listing: "ChangeListing") -> int:
     return _LISTED if listing.counts else _CANNOT_TELL if listing.failure() else 0
 
 
-def _moment(text: str) -> str:
+def _parse_since(text: str) -> str:
     try:
         if text[-1:] in "smhdw":
             return timestamp(datetime.now(UTC) - timedelta(seconds=float(parse_revisit_after(text))))

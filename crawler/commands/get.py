@@ -7,7 +7,7 @@ from scrapy.utils.log import configure_logging
 
 from crawler.config.dialect import current_dialect
 from crawler.config.job_file import JobFile
-from crawler.config.settings import quieten
+from crawler.config.settings import hide_scrapys_chatter
 from crawler.console.exits import fail, print_result
 from crawler.console.flags import REQUEST_ARGUMENTS, CrawlingCommand, given_settings
 from crawler.core.control_characters import printable, without_controls
@@ -42,13 +42,13 @@ class Command(CrawlingCommand):
         from crawler.output.exporters import json_line
 
         assert self.settings is not None
-        seeds = opts.spargs.pop("seed", [])  # Of a `config`.
+        seeds = opts.spargs.pop("seed", [])  # From a `config` file.
         args = args or (seeds.split() if isinstance(seeds, str) else seeds)
         if len(args) != 1:
             self.refuse("give one URL")
         self.refuse_strays(args)
         if opts.loglevel or opts.logfile:  # Otherwise Python itself prints the warnings.
-            quieten(self.settings)
+            hide_scrapys_chatter(self.settings)
             configure_logging(self.settings)
         try:
             page = OnePage(args[0], opts.spargs, given_settings(self.settings), current_dialect()).get()

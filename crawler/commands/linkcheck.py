@@ -84,9 +84,15 @@ class Command(CrawlingCommand):
         from crawler.addons.linkcheck.check import Check
 
         assert self.settings is not None
-        unfit = [name for name in ("mirror", "warc", "crawl_id", "revisit_after") if opts.spargs.get(name)]
-        if unfit := unfit + ["job"] * bool(self.settings["JOBDIR"]) + ["REDIS_URL"] * bool(self.settings["REDIS_URL"]):
-            raise CrawlError(f"{named(unfit[0])} cannot be used with linkcheck, which asks every URL afresh in one run")
+        refused = [name for name in ("mirror", "warc", "crawl_id", "revisit_after") if opts.spargs.get(name)]
+        if (
+            refused := refused
+            + ["job"] * bool(self.settings["JOBDIR"])
+            + ["REDIS_URL"] * bool(self.settings["REDIS_URL"])
+        ):
+            raise CrawlError(
+                f"{named(refused[0])} cannot be used with linkcheck, which asks every URL afresh in one run"
+            )
         folder = _folder(args, opts.url)
         try:
             exclude = [parse_pattern(pattern) for pattern in opts.exclude]
@@ -101,7 +107,7 @@ class Command(CrawlingCommand):
         return check
 
     def _for_folder(self, folder: "Folder", bounds: "Bounds", arguments: dict[str, Any]) -> dict[str, Any]:
-        """Files need no pace, can change nothing and have an end, so the rules that guard a server are lifted."""
+        """A folder has no server to spare and no traps, so the delay and the rules against actions are lifted."""
         assert self.settings is not None
         if given := sorted(arguments.keys() & {"seed", "seeds_file", "scope", "headers", "cookies", "login"}):
             raise CrawlError(f"{named(given[0])} has no meaning for a folder")

@@ -27,7 +27,7 @@ class Argument(NamedTuple):
     parse: Callable[[str], Any]
     metavar: str
     help: str
-    setting: str | None = None  # The one that it stands for, if it is no argument of the spider.
+    setting: str | None = None  # The setting that it stands for. The spider does not take such an argument.
 
 
 def _choice(vocabulary: Any, meaning: str) -> Argument:

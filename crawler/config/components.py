@@ -27,7 +27,7 @@ _ON_DEMAND = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
     "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
 }
-# Each is one store that must hold the whole crawl, and a worker sees only its share of the pages.
+# These must hold the whole crawl, and a worker of a shared crawl sees only some of the pages.
 _UNSHARED_ARGUMENTS = ("index", "mirror")
 
 
@@ -92,7 +92,7 @@ def _merge(settings: BaseSettings, name: str, components: dict[str, object]) -> 
 
 
 def _remove_replaced(settings: BaseSettings, name: str) -> None:
-    """Where the user names a stock component that the crawler replaces, do as they mean, or warn."""
+    """Where the user names a stock component that the crawler replaces, keep a None that turns it off; else warn."""
     wanted = {path for path, switch in _ON_DEMAND.items() if settings.getbool(switch)}
     replaced = set(defaults.REPLACED_COMPONENTS) - wanted
     for path in replaced:

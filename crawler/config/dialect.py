@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.config.arguments import ARGUMENTS
+if TYPE_CHECKING:
+    from crawler.config.arguments import Argument
 from crawler.core.system import shell_word
 
 
@@ -81,7 +82,7 @@ def as_typed(name: str) -> str:
 def option(name: str, value: object = None) -> str:
     """What to type to give it this value. With none, an argument shows its placeholder, such as `FILE`."""
     if value is None:
-        value = _Placeholder(ARGUMENTS[name].metavar)
+        value = _Placeholder(_arguments()[name].metavar)
     name, style = current_dialect().spelling(name)
     is_setting = name.isupper()
     match style:
@@ -126,7 +127,14 @@ class _Placeholder(str):
 
 def _key(name: str) -> str:
     """The same for an argument and the setting that it stands for."""
-    return (ARGUMENTS[name].setting or name) if name in ARGUMENTS else name
+    argument = _arguments().get(name)
+    return (argument and argument.setting) or name
+
+
+def _arguments() -> "Mapping[str, Argument]":
+    from crawler.config.arguments import ARGUMENTS  # With their parsers, they would slow the start of `search`.
+
+    return ARGUMENTS
 
 
 def _in_file() -> str:

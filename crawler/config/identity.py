@@ -28,8 +28,8 @@ class Identity:
             "mirror and warc arguments": [bool(options.mirror), bool(options.warc)],
             "use of an index": bool(options.index),
             "DEPTH_LIMIT": settings.getint("DEPTH_LIMIT"),
-            **_those_given(about=options.about),
-            **_those_given(
+            **_only_given(about=options.about),
+            **_only_given(
                 select=options.select, drop=options.drop, fields=options.fields and options.fields.definition
             ),
         }
@@ -41,24 +41,24 @@ class Identity:
             "render": options.render,
             "sitemaps": options.sitemaps,
             "credentials": options.has_credentials,
-            **_those_given(force=options.force and options.force.pattern),
+            **_only_given(force=options.force and options.force.pattern),
         }
 
     def conflicts_with_job(self, stored: Mapping[str, Any]) -> list[str]:
-        """A job may go further than it was begun, as its summary advises, but cannot take back what it has done."""
+        """A resumed job may widen its scope or depth, as its summary advises, but not narrow them."""
         changed = _differences(stored, self.of_job)
-        return [_spoken(name) for name in changed if not _goes_further(name, stored.get(name), self.of_job.get(name))]
+        return [_as_named(name) for name in changed if not _goes_further(name, stored.get(name), self.of_job.get(name))]
 
     def conflicts_with_workers(self, stored: Mapping[str, Any]) -> list[str]:
-        return [*map(_spoken, _differences(stored, self.of_workers))]
+        return [*map(_as_named, _differences(stored, self.of_workers))]
 
 
-def _spoken(key: str) -> str:
+def _as_named(key: str) -> str:
     arguments = (name for name, argument in ARGUMENTS.items() if key in {name, argument.setting})
     return next(map(named, arguments), key)
 
 
-def _those_given(**values: object) -> dict[str, object]:
+def _only_given(**values: object) -> dict[str, object]:
     """A crawl that was stored before these arguments existed has no key for them."""
     return {name: value for name, value in values.items() if value}
 

@@ -39,12 +39,12 @@ class JobFile(NamedTuple):
         return current_dialect().over_file(self.path, self.keys)
 
     def under(self, given: Mapping[str, Any], *, has_seeds: bool = False) -> dict[str, Any]:
-        """Its arguments, where these do not win. Any other seeds take the place of all of the file's."""
+        """The file's arguments, overridden by the given ones. Any seed that is given replaces all of the file's."""
         replaced = _SEEDS if has_seeds or _SEEDS & given.keys() else set()
         return {name: value for name, value in self.arguments.items() if name not in replaced} | dict(given)
 
     def apply_to(self, settings: "BaseSettings") -> None:
-        """Those of the command line stay as they are, and their tables are not added to."""
+        """A setting from the command line stays as it is, even one such as `FEEDS` that Scrapy would merge."""
         from scrapy.settings import SETTINGS_PRIORITIES  # `crawler.api` imports this module before it needs Scrapy.
 
         given = {name for name in self.settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]}

@@ -159,18 +159,18 @@ def _url_column(rows: list[list[str]]) -> int | None:
         for column, cells in columns.items()
         if len(columns) > 1 and column not in urls and 2 * sum(map(_is_surely_host, cells)) > len(cells)
     }
-    sure = (urls | hosts) - pictures
+    likely = (urls | hosts) - pictures
     titles = {
         column: row
         for row in rows[:10]
         for column, cell in enumerate(row)
-        if column in columns and not (sure and column in pictures) and _URL_TITLE.fullmatch(cell)
+        if column in columns and not (likely and column in pictures) and _URL_TITLE.fullmatch(cell)
     }
     # URLs beyond the last title belong to no other column.
-    untitled = [column for column in sure & urls if titles and column >= max(map(len, titles.values()))]
+    untitled = [column for column in likely & urls if titles and column >= max(map(len, titles.values()))]
     candidates = [*titles, *untitled] or list(columns)
     most = max((len(columns[column]) for column in candidates), default=0)
-    best = [column for column in candidates if column in sure]
+    best = [column for column in candidates if column in likely]
     best = best or [column for column in candidates if len(columns[column]) * 2 > most]
     if len(best) > 1:
         numbers = " and ".join(str(column + 1) for column in sorted(best)[:5])

@@ -48,8 +48,8 @@ def is_enabled(settings: BaseSettings, name: str) -> bool:
     return settings.getbool(name) and listed.get(SWITCHED_COMPONENTS[name], 0) is not None
 
 
-def quieten(settings: BaseSettings) -> None:
-    """Scrapy's own chatter shows only when a log level is asked for."""
+def hide_scrapys_chatter(settings: BaseSettings) -> None:
+    """Its lines below WARNING show only when a log level is asked for."""
     if not is_set_by_user(settings, "LOG_LEVEL"):
         chosen = settings.getdict("LOG_LEVELS")
         settings.set("LOG_LEVELS", {"scrapy": "WARNING", "scrapy-playwright": "WARNING", **chosen}, "cmdline")
@@ -91,7 +91,7 @@ def _check_kind(settings: BaseSettings, name: str, default: object) -> None:
 
 
 def is_changed(settings: BaseSettings, name: str) -> bool:
-    """Whether it differs from the crawler's default, or else from Scrapy's."""
+    """Whether the setting differs from the crawler's default, or else from Scrapy's."""
     is_set = bool(settings.getpriority(name))
     return is_set and settings[name] != vars(defaults).get(name, vars(default_settings).get(name))
 

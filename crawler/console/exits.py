@@ -27,7 +27,7 @@ def exit_with(cause: str, *, status: int, hint: str | None = None) -> NoReturn:
 
 
 def print_result(result: str | bytes) -> None:
-    """In UTF-8, whatever the locale. A reader that has left, as `head` does, is no error."""
+    """In UTF-8, whatever the locale. A closed pipe, as with `| head`, is no error."""
     try:
         sys.stdout.buffer.write(result.encode(errors="replace") if isinstance(result, str) else result)
         sys.stdout.buffer.flush()
@@ -38,7 +38,7 @@ def print_result(result: str | bytes) -> None:
 
 
 def close_standard_output() -> None:
-    """Or Python would try the rest again on its way out, and complain."""
+    """Otherwise Python would flush it again at exit, and print the error."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

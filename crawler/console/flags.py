@@ -32,7 +32,7 @@ _LAST_WINS = {"limit", "depth", "scope"}
 
 
 class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
-    """It leaves all the spider's arguments in `opts.spargs`."""
+    """A command that runs a crawl. It gathers the spider's arguments from flags, `-a` and `config` in `opts.spargs`."""
 
     scrapys_flags: Collection[str] = ("-s", "-a", "-L", "--logfile")
     writes_feeds = True
@@ -49,6 +49,7 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
         return False
 
     def part_of_job(self, job: JobFile) -> JobFile:
+        """What this command uses of a `config` file."""
         return job
 
     def output_advice(self, uri: str) -> str:
@@ -117,7 +118,7 @@ class CrawlingCommand(BaseCommand, BaseRunSpiderCommand, ABC):
         self.settings.set("FEEDS", {"stdout:": {"format": feed_format}}, "cmdline")
 
     def _process_scrapys_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        """Scrapy knows neither our formats nor their files' names until our spider installs them."""
+        """Scrapy checks `-O` before our spider installs our formats, so they are lent to it for that check."""
         assert self.settings is not None
         known = self.settings["FEED_EXPORTERS_BASE"]
         added = [name for name in OWN_FORMATS if name not in known]
@@ -153,7 +154,7 @@ def with_seeds(arguments: dict[str, Any], urls: list[str]) -> dict[str, Any]:
 
 
 def given_settings(settings: BaseSettings) -> dict[str, Any]:
-    """Those from the command line."""
+    """The settings that were given on the command line."""
     return {
         str(name): settings[name] for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
     }

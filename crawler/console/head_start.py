@@ -5,7 +5,7 @@ import sys
 from crawler.workers.process import start_ahead
 
 _PARSING_COMMANDS = ("crawl", "get", "map", "extract", "linkcheck")
-# Most pages of the web need it, and a lone page would wait while numpy loads.
+# Most pages need the model, and the one page of `get` would wait while numpy loads.
 _MODEL = "crawler.extract.article.learned"
 
 

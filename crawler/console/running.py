@@ -1,4 +1,4 @@
-"""Runs a spider to an exit status that means something."""
+"""Runs a spider, and sets the exit status by how the crawl went."""
 
 import argparse
 import errno
@@ -47,7 +47,7 @@ def run_crawl(
     if error and not isinstance(error, CrawlError):
         raise error
     if cause := str(error) if error else crawl and crawl.outcome.failure:
-        if cause.endswith(os.strerror(errno.EPIPE)):  # The reader has left, as `head` does.
+        if cause.endswith(os.strerror(errno.EPIPE)):  # As with `| head`.
             close_standard_output()
             command.exitcode = _ENDED_BY_SIGPIPE
         else:
@@ -59,7 +59,7 @@ def run_crawl(
 
 
 def _tune_process() -> None:
-    """What only a command may do, since the process is its own."""
+    """These change the whole process, so a crawl inside a user's program must not make them."""
     gc.freeze()
     stop_listing_generators()
 

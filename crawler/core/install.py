@@ -32,7 +32,7 @@ def install_command(extra: str, packages: str) -> str:
 
 
 def command_for(extra: str, packages: str, origin: dict[str, object], prefix: Path, python: str) -> str:
-    """`origin` is the installation's `direct_url.json`. Our name is on no index, so a command must not rely on it."""
+    """`origin` is the installation's `direct_url.json`. The package is not on PyPI, so it is named by its source."""
     url, vcs = str(origin.get("url", "")), origin.get("vcs_info")
     config = prefix / "pyvenv.cfg"
     is_from_uv = config.is_file() and "\nuv = " in config.read_text(errors="replace")

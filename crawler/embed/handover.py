@@ -49,7 +49,7 @@ class Handover:
             self._send(delivery)
 
     def close(self) -> None:
-        """The reader has left."""
+        """The caller has left its loop."""
         self._is_closed = True
         for is_taken in self._awaited:
             answer(is_taken, is_taken=False)
@@ -61,7 +61,7 @@ class Handover:
         crawl, loop = crawl_of(self._crawler), asyncio.get_running_loop()
         page = copy(page)
         page.response = None  # A list of pages should not keep their bodies.
-        if not crawl.outcome.seed_fetched:  # If none is, the error says why, and there are no pages.
+        if not crawl.outcome.seed_fetched:  # Held back: if no seed works, the caller gets only the error.
             self._batch.append(Delivery(page, None))
             return True
         self._count += 1

@@ -8,7 +8,7 @@ from crawler.items import Page
 
 class Delivery(NamedTuple):
     page: Page
-    is_taken: asyncio.Future[bool] | None  # If the crawl waits for the answer.
+    is_taken: asyncio.Future[bool] | None  # Set only if the crawl waits until the reader has taken the page.
 
 
 class End(NamedTuple):

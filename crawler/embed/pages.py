@@ -53,14 +53,14 @@ class Pages:
 
         if not _loaded.is_set():
             await asyncio.to_thread(_load_engine)
-        with self._crawling(send) as thread:  # Its end blocks only if the last wait below is cancelled.
+        with self._crawling(send) as thread:
             message = None
             try:
                 while isinstance(message := await messages.get(), Delivery):
                     yield thread.take(message)
                 if message.error:
                     raise message.error
-            finally:
+            finally:  # Waits for the thread's end here, so that joining it does not block the loop.
                 thread.stop()
                 while message is None or isinstance(message, Delivery):
                     message = await messages.get()

@@ -62,7 +62,7 @@ class CrawlThread:
         running = sum(thread.name == _THREAD_NAME for thread in threading.enumerate())
         if running >= affordable_crawls() or has_run_out():
             raise CrawlError(_OUT_OF_DESCRIPTORS)
-        with _naming_shortage():
+        with _explaining_lack_of_descriptors():
             self._crawler = Crawler(load_object(spider), merged)
             self._loop = new_event_loop()
         self._send = send
@@ -88,7 +88,7 @@ class CrawlThread:
         speak(self._dialect)
         error = None
         try:
-            with _naming_shortage(), asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            with _explaining_lack_of_descriptors(), asyncio.Runner(loop_factory=lambda: self._loop) as runner:
                 runner.run(self._crawl())
         except BaseException as raised:  # noqa: BLE001 - the reader raises it
             error = raised
@@ -120,7 +120,7 @@ class CrawlThread:
         self._handover.close()
 
     async def _stop_crawl(self) -> None:
-        await asyncio.sleep(0)  # A crawl that has yet to begin would not hear of it.
+        await asyncio.sleep(0)  # Lets the crawl start first, or the stop would be lost.
         await self._crawler.stop_async(mode="fast")
 
     def _call(self, function: Callable[[], object]) -> None:
@@ -129,7 +129,7 @@ class CrawlThread:
 
 
 @contextmanager
-def _naming_shortage() -> Iterator[None]:
+def _explaining_lack_of_descriptors() -> Iterator[None]:
     """Any import, socket or database may be the one that finds no descriptor left."""
     try:
         yield

@@ -16,7 +16,7 @@ _PROGRESS_SECONDS = 0.5
 
 class Job:
     def __init__(self, work: "Work") -> None:
-        self.count = 0  # For the work to keep up, as is `so_far`.
+        self.count = 0  # Pages done. The work updates this and `so_far`.
         self.so_far: Callable[[], str] = str
         self.task = asyncio.create_task(work(self))
 
@@ -55,9 +55,9 @@ class Jobs:
         if len(self._running) >= MOST_RUNNING:
             raise CrawlError(f"{MOST_RUNNING} earlier calls are still at work: call one of them again to wait for it")
         job = self._running[call] = Job(work)
-        job.task.add_done_callback(lambda _: self._set_aside(call, job))
+        job.task.add_done_callback(lambda _: self._keep_answer(call, job))
         return job
 
-    def _set_aside(self, call: Hashable, job: Job) -> None:
+    def _keep_answer(self, call: Hashable, job: Job) -> None:
         if self._running.get(call) is job:
             self._unclaimed[call] = self._running.pop(call)

@@ -51,7 +51,7 @@ def _argument(name: str, **bounds: Any) -> Any:
 
 
 Url = Annotated[str, Field(description="an http(s) URL")]
-# They are built as the program runs, so mypy must take them on trust.
+# These types are built at run time, so mypy cannot check them.
 Scope: Any = _argument("scope")
 PageLimit: Any = _argument("limit", ge=1, le=MOST_PAGES)
 Selector: Any = _argument("select")
@@ -187,7 +187,7 @@ def _dialect(*parameters: str) -> Dialect:
 
 
 def _seed(url: str) -> str:
-    """One URL. A password in it would be a header by another name."""
+    """One URL. A password in it is refused, since it would be sent as an Authorization header."""
     seed = parse_seed(url.strip().replace(" ", "%20"))
     if seed.login:
         raise CrawlError("a URL may not hold a user name or password")

@@ -74,7 +74,7 @@ class Progress:
     def _start(self) -> None:
         if self._is_live:
             for handler in logging.root.handlers:
-                handler.addFilter(self._make_room)
+                handler.addFilter(self._clear_live_line)
         if self._interval:
             self._ticks.start(self._interval, now=self._is_live)
 
@@ -90,7 +90,7 @@ class Progress:
         else:
             logger.info(line)
 
-    def _make_room(self, record: logging.LogRecord) -> bool:
+    def _clear_live_line(self, record: logging.LogRecord) -> bool:
         print(_CLEAR_LINE, end="", file=sys.stderr)
         return True
 
@@ -100,7 +100,7 @@ class Progress:
             if self._is_live:
                 print(_CLEAR_LINE, end="", file=sys.stderr)
         for handler in logging.root.handlers:
-            handler.removeFilter(self._make_room)
+            handler.removeFilter(self._clear_live_line)
         if self._outcome.seed_fetched and not self._outcome.aborted:
             self._summarise(reason)
         if path := self._stats_file:

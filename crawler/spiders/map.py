@@ -23,7 +23,7 @@ from crawler.spiders.site import SiteSpider
 
 
 class _LinksOnly(PageLinks):
-    """No rule claims what a sitemap lists, so that is not fetched."""
+    """It matches no URL of a sitemap, so those are listed without being fetched."""
 
     def matches(self, url: str) -> bool:
         return False
@@ -39,14 +39,14 @@ class MapSpider(SiteSpider):
     def __init__(self, listed: dict[str, None] | None = None, **arguments: Any) -> None:
         """The URLs are added to `listed` as they are found, for a caller that cannot wait for the end."""
         super().__init__("map", **arguments)
-        self._given = {} if listed is None else listed
-        self._seeds: list[tuple[Lease, list[str]]] = []
+        self._listed = {} if listed is None else listed
+        self._seed_links: list[tuple[Lease, list[str]]] = []
         self._has_sitemap = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        crawler.signals.connect(spider._give_listed, sitemap_read)
+        crawler.signals.connect(spider._write_listing, sitemap_read)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -67,10 +67,10 @@ class MapSpider(SiteSpider):
             if self.follows_links:
                 follow(response, 0, links)
             else:
-                self._seeds.append((lease, links))
+                self._seed_links.append((lease, links))
         return ()
 
-    async def _give_listed(self, listing: Listing) -> None:
+    async def _write_listing(self, listing: Listing) -> None:
         crawl = crawl_of(self.crawler)
         urls = [url for url in map(identity, listing.pages) if not crawl.admission.refusal(url)]
         self._has_sitemap |= bool(urls)
@@ -80,18 +80,18 @@ class MapSpider(SiteSpider):
 
     async def _fall_back_on_links(self) -> bool:
         crawl = crawl_of(self.crawler)
-        if not self._seeds or self._has_sitemap or not crawl.outcome.seed_fetched:
+        if not self._seed_links or self._has_sitemap or not crawl.outcome.seed_fetched:
             return False
         self.follows_links = True
-        while self._seeds:
-            lease, links = self._seeds.pop(0)
+        while self._seed_links:
+            lease, links = self._seed_links.pop(0)
             await crawl.intake.offer_links(lease, [Links(0, links)])
         return True
 
     def _items(self, urls: Iterable[str]) -> Iterator[dict[str, str]]:
         limit = crawl_of(self.crawler).page_limit
         for url in urls:
-            if url not in self._given and not 0 < limit <= len(self._given):
-                self._given[url] = None
+            if url not in self._listed and not 0 < limit <= len(self._listed):
+                self._listed[url] = None
                 yield {"url": url}
-        self.crawler.stats.set_value("advice/map", f"URLs listed: {len(self._given):,}")
+        self.crawler.stats.set_value("advice/map", f"URLs listed: {len(self._listed):,}")

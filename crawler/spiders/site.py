@@ -21,7 +21,7 @@ from crawler.config.components import install_components, reads_requests
 from crawler.config.dialect import option, speak
 from crawler.config.job_file import read_job_file
 from crawler.config.options import parse_options
-from crawler.config.settings import check_settings, quieten
+from crawler.config.settings import check_settings, hide_scrapys_chatter
 from crawler.config.unused import warn_of_unused_settings
 from crawler.core.compat import RuleSpider
 from crawler.core.errors import CrawlError
@@ -42,7 +42,7 @@ P = TypeVar("P", bound=Page)
 class SiteSpider(RuleSpider):
     name = "site"
     rules: Sequence[Rule] = (Rule(PageLinks(), callback="parse_page", errback="parse_failure", follow=True),)
-    follows_listings = True  # Whether a seed that is a sitemap, a feed or an llms.txt gives way to its pages.
+    follows_listings = True  # Whether a seed that is a sitemap, a feed or an llms.txt stands for the pages it lists.
     yields_records = True  # If not, its pages need no articles.
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
@@ -69,7 +69,7 @@ class SiteSpider(RuleSpider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        quieten(settings)
+        hide_scrapys_chatter(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -79,7 +79,7 @@ class SiteSpider(RuleSpider):
             kwargs = job.under(kwargs)
             job.apply_to(crawler.settings)
         spider = super().from_crawler(crawler, *args, **kwargs)
-        spider._agree_on_seeds()
+        spider._sync_seeds_with_start_urls()
         install_components(crawler.settings, spider.options, getattr(spider, "_job", None))
         check_settings(crawler.settings)
         warn_of_unused_settings(crawler.settings)
@@ -92,7 +92,7 @@ class SiteSpider(RuleSpider):
             for url in urls:
                 yield self.request_for(Entry(url))
             return
-        with suppress(CrawlError):  # It has stopped the crawl already.
+        with suppress(CrawlError):  # Whatever raised it has stopped the crawl.
             await crawl_of(self.crawler).intake.offer([Entry(url) for url in urls])
 
     def page(self, response: Response, page_class: type[P] = Page, **own_fields: Any) -> P:  # type: ignore[assignment]
@@ -112,7 +112,7 @@ class SiteSpider(RuleSpider):
             yield failure_record(cast("Any", failure).request, failure.value)
 
     def default_errback(self, failure: Failure) -> Iterator[Page]:
-        """For a request or rule that names no errback. What would have been a page record is one still."""
+        """For a request or rule that names no errback. A page that fails still gets its record."""
         request: Request = cast("Any", failure).request
         if self.is_from_rule(request):
             is_page = self.bound_rules[request.meta["rule"]].callback == self.parse_page
@@ -170,8 +170,8 @@ class SiteSpider(RuleSpider):
     def _has_plain_rules(self) -> bool:
         return all(map(is_plain, self.rules))
 
-    def _agree_on_seeds(self) -> None:
-        """This waits for a subclass's `__init__`, which may set `start_urls` after calling ours."""
+    def _sync_seeds_with_start_urls(self) -> None:
+        """Not in `__init__`, since a subclass may set `start_urls` after calling that."""
         if not self.options.seeds:
             self.options = replace(self.options, seeds=parse_options({"seed": self.start_urls}).seeds)
         if not self.options.seeds and type(self).start is SiteSpider.start:
