@@ -43,7 +43,7 @@ def main() -> None:
         words = sys.argv[1:] = [*words[1:2], "--help"]
     if words[0] in {"-h", "--help"}:
         print(_HELP)
-    elif words[0] in {"-V", "--version"}:
+    elif words[0] in {"-V", "--version"} or words == ["version"]:
         print(f"site-crawler {__version__}")
     else:
         _run(next((word for word in words if not word.startswith("-")), words[0]))
