@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Unpack
 
 from crawler.config.arguments import Arguments, ExtractArguments
-from crawler.config.dialect import Dialect, Style, speaking
+from crawler.config.dialect import KEYWORDS, Dialect, Style, speaking
 from crawler.config.options import parse_options
 from crawler.core.errors import CrawlError
 from crawler.core.languages import is_wanted_language
@@ -49,7 +49,6 @@ __all__ = [
 ]
 
 Settings = Mapping[str, Any]
-_KEYWORDS = Dialect(Style.PYTHON)
 
 
 def crawl(*seeds: str, settings: Settings | None = None, **arguments: Unpack[Arguments]) -> Pages:
@@ -78,7 +77,7 @@ def extract(html: bytes | str, *, url: str | None = None, **arguments: Unpack[Ex
     if isinstance(html, PathLike):
         raise TypeError("extract takes a page's content, not its path: give path.read_bytes()")
     given = {name: value for name, value in arguments.items() if value is not None}
-    with speaking(_KEYWORDS):
+    with speaking(KEYWORDS):
         return record_now(html, url, parse_options(given))
 
 
@@ -87,7 +86,7 @@ def read(source: str | PathLike[str]) -> Iterator[Page]:
     from crawler.offline.export import stored_items
 
     items = stored_items(Path(source).expanduser())
-    take = speaking(_KEYWORDS)(next)  # Not around the loop, whose body is the caller's.
+    take = speaking(KEYWORDS)(next)  # Not around the loop, whose body is the caller's.
     return (item for item in iter(lambda: take(items, None), None) if isinstance(item, Page))
 
 
@@ -122,11 +121,11 @@ def search(
 
     if limit < 1:
         raise CrawlError(f"bad limit: {limit} is less than 1")
-    with speaking(_KEYWORDS), open_index(Path(index).expanduser()) as database:
+    with speaking(KEYWORDS), open_index(Path(index).expanduser()) as database:
         model = searching.load_model((settings or {}).get("SEARCH_MODEL", SEARCH_MODEL)) if semantic else None
         return searching.search(database, words, limit, model)
 
 
 def _dialect(arguments: Mapping[str, Any], settings: Settings | None) -> Dialect:
     keywords = [name for name, value in arguments.items() if value is not None]
-    return _KEYWORDS.adding([*(settings or ()), *keywords], Style.PYTHON)
+    return KEYWORDS.adding([*(settings or ()), *keywords], Style.PYTHON)

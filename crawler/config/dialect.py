@@ -43,6 +43,7 @@ class Dialect(NamedTuple):
         return self.given.get(_key(name)) or (_key(name) if self.style is Style.SCRAPY else name, self.style)
 
 
+KEYWORDS = Dialect(Style.PYTHON)
 # Not a global, since one program may run several crawls at once.
 _current = ContextVar("dialect", default=Dialect())  # noqa: B039 - it is never changed
 

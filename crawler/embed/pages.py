@@ -10,7 +10,7 @@ from importlib import import_module
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from crawler.config.dialect import Dialect, speaking
+from crawler.config.dialect import KEYWORDS, Dialect, speaking
 from crawler.embed.messages import Delivery, Message
 from crawler.items import Page
 from crawler.workers.process import start_ahead, stop_unused
@@ -32,7 +32,7 @@ class Pages:
     _spider: "type[Spider] | str" = field(repr=False)
     _arguments: Mapping[str, Any] = field(repr=False)
     _settings: Mapping[str, Any] | None = field(repr=False)
-    _dialect: Dialect = field(repr=False)
+    _dialect: Dialect = field(default=KEYWORDS, repr=False)
 
     def __iter__(self) -> Generator[Page, None, None]:
         messages: SimpleQueue[Message] = SimpleQueue()

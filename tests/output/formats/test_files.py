@@ -168,7 +168,7 @@ def test_the_reference_parser_reads_every_page_of_llms_txt(tmp_path, description
         (["export", "in.jsonl", "-O", "in.jsonl:chunks"], "would replace its source"),
         (["export", "in.jsonl", "-o", "sitemap.xml"], "cannot be added to"),
         (["export", "sitemap.xml", "-O", "in.jsonl"], "neither an index nor a JSON Lines feed"),
-        (["export", "in.jsonl", "--kinds", "articles"], "bad kinds"),
+        (["export", "in.jsonl", "--kinds", "articles"], "bad --kinds"),
         (["export", "in.jsonl", "--language", "english"], "no language code"),
         (["extract", "sitemap.xml", "--text-format", "none", "-O", "in.jsonl:chunks"], "needs text"),
     ],
