@@ -72,5 +72,6 @@ def agrees(shown, printed):
 
 
 def _without_times(text):
+    text = re.sub(r"(?m)^.* in the queue .*\n", "", text)  # Progress, which only a slow run prints.
     times = r"\d{4}-\d\d-\d\d[ T][\d:]+|[\d,.]+ (?:s|ms|pages/s)\b"
     return re.sub(r"(?m) +$", "", re.sub(times, "TIME", text)).strip("\n")

@@ -25,7 +25,7 @@ NOT_RUN = {
     "uv venv ": "It only prepares the next install.",
     "uv pip install ": "It installs from the network. The node gets the tests' own packages.",
     "uv run --all-extras pytest": "It is this suite, which .ci/run starts by that command.",
-    "site-crawler login ": "It waits for a person at a window. The file that it would save is put in its place.",
+    "site-crawler login ": "It waits for a person at a window.",
 }
 # The commands that serve until they are stopped, with the port and a page of each.
 SERVERS = {

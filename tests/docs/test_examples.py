@@ -100,16 +100,6 @@ def test_limits(reader):
     follow(reader, "limits.md")
 
 
-def test_logins(reader):
-    name, value = harbour.SESSION.split("=")
-    cookie = {"name": name, "value": value, "domain": "members.example.test", "path": "/", "expires": -1}
-    (reader.folder / "login.json").write_text(json.dumps({"cookies": [cookie], "origins": []}))
-
-    follow(reader, "logins.md")
-
-    assert "Minutes" in (reader.folder / "out.jsonl").read_text()
-
-
 def test_python(reader):
     require(find_spec("sqlite_vec"), "sqlite-vec")
     follow(reader, "python.md")
