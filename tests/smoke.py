@@ -188,7 +188,7 @@ def https(tour):
 
     _, titles, from_nobody, for_another = json.loads(output)
     assert titles == [TITLE] * 2
-    assert "self-signed certificate" in from_nobody, from_nobody
+    assert "to trust its authority" in from_nobody, from_nobody
     assert "for another host" in for_another, for_another
     assert unknown.requests == misnamed.requests == []
 

@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
-from importlib import import_module
 from typing import BinaryIO
 
 IS_WINDOWS = sys.platform == "win32"
@@ -21,12 +20,13 @@ if sys.platform == "win32":
     import msvcrt
     from ctypes import wintypes
 
+    import colorama
+
     BROKEN_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)
     # Popen's `creationflags` for a child that Ctrl-C must not reach.
     IGNORES_CTRL_C = subprocess.CREATE_NEW_PROCESS_GROUP
 
     _SELECT_LIMIT = 512
-    _TLS_CHOICE = "CURL_SSL_BACKEND"
     _EXTENDED_LIMITS, _LIMIT_PROCESS_MEMORY = 9, 0x100
 
     class _JobLimits(ctypes.Structure):
@@ -94,20 +94,7 @@ if sys.platform == "win32":
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-        import_module("colorama").just_fix_windows_console()
-
-    def load_libcurl() -> None:
-        """With OpenSSL, as on other systems. pycurl's wheel would choose Schannel when it is first imported.
-
-        Schannel fetches the addresses in a certificate by itself, past the address guard and with the event loop
-        stopped, and before Windows 11 it has no TLS 1.3.
-        """
-        if _TLS_CHOICE not in os.environ:
-            os.environ[_TLS_CHOICE] = "openssl"
-            try:
-                import_module("pycurl")
-            finally:
-                del os.environ[_TLS_CHOICE]
+        colorama.just_fix_windows_console()
 
     def shell_word(text: str) -> str:
         """Quoted in the one way that both cmd.exe and PowerShell read."""
@@ -147,9 +134,6 @@ else:
         return os.geteuid()
 
     def prepare_console() -> None:
-        pass
-
-    def load_libcurl() -> None:
         pass
 
     def shell_word(text: str) -> str:

@@ -15,6 +15,7 @@ from crawler.addons.linkcheck.folder import Folder
 from crawler.core import files
 from crawler.core.event_loop import LoopWithChildren
 from crawler.fetch.transport import multi, tls
+from crawler.fetch.transport.diagnosis import connection_error
 from crawler.fetch.transport.watching import LoopWatcher
 from crawler.output.spool import is_remote, spooled_feeds
 
@@ -52,17 +53,32 @@ def test_openssl_asks_the_systems_store_where_there_is_one(tls_options, system, 
 def test_schannel_keeps_to_the_store_unless_the_user_names_an_authority(tls_options, monkeypatch, tmp_path):
     refused = {pycurl.CAPATH, pycurl.PROXY_CAPATH, pycurl.SSL_CIPHER_LIST}
     options = tls_options("win32", SCHANNEL)
-    assert options.keys().isdisjoint({pycurl.CAINFO, pycurl.PROXY_CAINFO, *refused})
+    assert options.keys().isdisjoint({pycurl.CAINFO, pycurl.CAINFO_BLOB, *refused})
     assert options[pycurl.SSL_OPTIONS] == pycurl.SSLOPT_REVOKE_BEST_EFFORT
 
     (tmp_path / "own.pem").write_text("the user's authority")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
     options = tls_options("win32", SCHANNEL)
 
-    bundle = Path(options[pycurl.CAINFO].decode()).read_bytes()
+    bundle = options[pycurl.CAINFO_BLOB]
     assert options.keys().isdisjoint(refused)
     assert b"BEGIN CERTIFICATE" in bundle
     assert bundle.endswith(b"the user's authority\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "cause"),
+    [
+        (60, "SEC_E_UNTRUSTED_ROOT (0x80090325)", "set SSL_CERT_FILE"),
+        (60, "the certificate chain is incomplete", "set SSL_CERT_FILE"),
+        (35, "next InitializeSecurityContext failed: SEC_E_CERT_EXPIRED (0x80090328)", "has expired"),
+        (35, "next InitializeSecurityContext failed: CRYPT_E_REVOKED (0x80092010)", "revoked"),
+        (60, "SNI or certificate check failed: SEC_E_WRONG_PRINCIPAL (0x80090322)", "for another host"),
+        (35, "failed to receive handshake, SSL/TLS connection failed", "TLS handshake failed"),
+    ],
+)
+def test_schannels_refusals_are_named(code, message, cause):
+    assert cause in str(connection_error(pycurl.error(code, f"schannel: {message}"), pycurl.Curl(), proxied=False))
 
 
 def test_a_transfer_works_with_each_socket_on_the_loop(monkeypatch, site):

@@ -42,6 +42,14 @@ _CERTIFICATE_FAULTS = {
     19: "self-signed certificate in certificate chain" + _TRUST_IT,
     **dict.fromkeys(_NO_ISSUER, "unable to get local issuer certificate" + _TRUST_IT),
 }
+_ANOTHER_HOST = "it is for another host"
+# Schannel gives no code. It words a fault in one way with Windows's store, and in another with a bundle.
+_SCHANNEL_FAULTS = {
+    "UNTRUSTED_ROOT|untrusted root|chain is incomplete": "its authority is unknown" + _TRUST_IT,
+    "CERT_EXPIRED|not time valid": "certificate has expired, or is not yet valid",
+    "E_REVOKED|been revoked": "certificate has been revoked",
+    "WRONG_PRINCIPAL|match connection hostname|name verification": _ANOTHER_HOST,
+}
 
 
 class RefusedSyntaxError(failures.NoAnswerError):
@@ -69,6 +77,8 @@ def connection_error(failure: pycurl.error, curl: pycurl.Curl, *, proxied: bool)
         return OutOfDescriptorsError()
     if (answer := curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
         return failures.NoConnectionError(f"the proxy answered HTTP {answer}")
+    if message.startswith("schannel:") and (fault := _schannel_fault(message)):
+        return failures.BadCertificateError(f"bad TLS certificate: {fault}")
     if code == pycurl.E_PEER_FAILED_VERIFICATION:
         return _certificate_error(curl.getinfo(pycurl.SSL_VERIFYRESULT), message)
     if code in _CONNECTION_FAULTS:
@@ -106,6 +116,10 @@ def transfer_error(failure: pycurl.error, head: Head | None) -> FetchError | Non
     return failures.NoAnswerError("connection closed with no answer")
 
 
+def _schannel_fault(message: str) -> str | None:
+    return next((fault for words, fault in _SCHANNEL_FAULTS.items() if re.search(words, message)), None)
+
+
 def _certificate_error(code: int, message: str) -> FetchError:
-    fault = _CERTIFICATE_FAULTS.get(code) or ("it is for another host" if "subject name" in message else "refused")
+    fault = _CERTIFICATE_FAULTS.get(code) or (_ANOTHER_HOST if "subject name" in message else "refused")
     return (UnknownIssuerError if code in _NO_ISSUER else failures.BadCertificateError)(f"bad TLS certificate: {fault}")

@@ -85,7 +85,7 @@ class Tls:
             self._merged.cleanup()
 
     def _openssl_options(self) -> dict[int, Any]:
-        """Windows's store and macOS's Keychain are searched in addition to the bundle."""
+        """The system's store, such as macOS's Keychain, is searched in addition to the bundle."""
         flags = pycurl.SSLOPT_NATIVE_CA if HAS_CERTIFICATE_STORE else 0
         return {
             pycurl.CAINFO: self.bundle,
@@ -99,10 +99,12 @@ class Tls:
 
     def _schannel_options(self) -> dict[int, Any]:
         """It uses Windows's store unless it is given a bundle, and refuses CAPATH and OpenSSL's names for ciphers."""
-        # As in a browser, a revoked certificate is refused, but not one whose revocation list cannot be had.
-        options = dict.fromkeys((pycurl.SSL_OPTIONS, pycurl.PROXY_SSL_OPTIONS), pycurl.SSLOPT_REVOKE_BEST_EFFORT)
-        if _files_of_user():
-            options |= dict.fromkeys((pycurl.CAINFO, pycurl.PROXY_CAINFO), self.bundle)
+        # A revoked certificate is refused, but not one whose revocation list cannot be had.
+        flags = pycurl.SSLOPT_REVOKE_BEST_EFFORT
+        options = {pycurl.SSL_OPTIONS: flags, pycurl.PROXY_SSL_OPTIONS: flags}
+        if _files_of_user():  # By its content, since libcurl would read its path in the system's code page.
+            bundle = Path(os.fsdecode(self.bundle)).read_bytes()
+            options |= dict.fromkeys((pycurl.CAINFO_BLOB, pycurl.PROXY_CAINFO_BLOB), bundle)
         return options | ({pycurl.SSL_CIPHER_LIST: self._ciphers} if self._ciphers else {})
 
 
@@ -112,7 +114,7 @@ def trusted_files() -> list[Path]:
 
 
 def _files_of_system() -> list[Path]:
-    if IS_WINDOWS:  # Its store gains most public authorities only when one of its own programs first needs them.
+    if IS_WINDOWS:  # A copy of its store would lack the public authorities that it has not yet had to fetch.
         import certifi
 
         return [Path(certifi.where())]
@@ -132,5 +134,5 @@ def _files_in(folders: str) -> list[Path]:
 
 
 def _uses_schannel() -> bool:
-    """On Windows, if the program imported pycurl before we did. A library that is not in use is in parentheses."""
+    """Windows's own TLS, which pycurl's wheel chooses there. A library that is not in use is in parentheses."""
     return "Schannel" in pycurl.version.split()
