@@ -7,6 +7,7 @@ From the clone's folder, with the Python that has the package's dependencies:
 It needs no pytest and no network. Names, folders and text are not ASCII, and paths are absolute.
 """
 
+import ctypes
 import json
 import os
 import sqlite3
@@ -24,7 +25,7 @@ from urllib.parse import quote, unquote
 from tests.support.pages import html
 from tests.support.proxy import Proxy
 from tests.support.server import Raw
-from tests.support.site import Sites
+from tests.support.site import Site, Sites
 from tests.support.tls import issue
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,6 +33,7 @@ COMMAND = [sys.executable, "-c", "from crawler.cli import main; main()"]
 TITLE = "Grüße aus 東京 — Привет"
 # Names that Windows forbids, or takes for one.
 AWKWARD = [quote(path) for path in ("/東京/größe", "/con", "/aux.html", "/a:b*c", "/end.", "/Docs", "/docs")]
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 TIMEOUT = 1200  # Under emulation a command may take minutes, and so may the start of a worker.
 PATIENT = "-s", f"PARSE_TIMEOUT={TIMEOUT}", "-s", f"DOWNLOAD_TIMEOUT={TIMEOUT}"
 
@@ -179,12 +181,12 @@ def https(tour):
     authority = issue("Authority", authority=True)
     with Path(tour.env["SSL_CERT_FILE"]).open("ab") as bundle:
         bundle.write(authority.pem)
-    misnamed = tour.sites.new("127.0.0.1", tls=True, trusted=False)
-    misnamed.stop()
-    misnamed._tls = issue("other.test", by=authority).server_context(tour.folder)
-    misnamed.start()
+    misnamed = Site(tls=issue("other.test", by=authority).server_context(tour.folder))
 
-    output = tour.run(trusted.url(), unknown.url(), misnamed.url(), command=[sys.executable, "-c", PROGRAM])[0]
+    try:
+        output = tour.run(trusted.url(), unknown.url(), misnamed.url(), command=[sys.executable, "-c", PROGRAM])[0]
+    finally:
+        misnamed.stop()
 
     _, titles, from_nobody, for_another = json.loads(output)
     assert titles == [TITLE] * 2
@@ -216,6 +218,9 @@ def main(names):
         sys.exit(f"no such step: {', '.join(unknown)}; there are {', '.join(STEPS)}")
     failed = []
     for name in names or STEPS:
+        if name == "https" and IS_WINE:
+            print("https skipped: Wine's Schannel reads no bundle, and without one it checks no certificate")
+            continue
         try:
             take(STEPS[name])
         except Exception:  # noqa: BLE001 - the other steps still run
