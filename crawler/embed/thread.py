@@ -103,16 +103,17 @@ class CrawlThread:
                 if built.outcome.seed_fetched:
                     self._handover.flush()
                 built.close()
-        outcome = crawl_of(self._crawler).outcome
+        crawl = crawl_of(self._crawler)
+        outcome = crawl.outcome
         if self._stopping:
             return
-        if advice := crawl_of(self._crawler).stats.get_value("advice/render"):  # No summary will show it.
+        if advice := crawl.stats.get_value("advice/render"):  # No summary will show it.
             logger.warning("%s", advice)
         for line in change_lines(outcome.possible_changes):
             logger.warning("%s", line)
         if outcome.failure:
             raise CrawlError(outcome.failure)
-        for line in gap_lines(outcome.gaps):
+        for line in gap_lines(outcome.gaps) if crawl.page_limit != 1 else ():  # A lone record has the cause.
             logger.warning("%s", line)
 
     def _stop(self) -> None:

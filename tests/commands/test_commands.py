@@ -100,7 +100,8 @@ def test_get_says_how_to_add_a_browser_only_for_a_page_that_needs_one(site, craw
 
     assert command("get", site.url()).stderr == ""
     assert command("get", site.url(), "--render", "always", status=1).stderr.count("Add the extra `render`") == 1
-    assert command("get", site.url("/app"), status=1).stderr.count("Add the extra `render`") == 1
+    told = command("get", site.url("/app"), status=1).stderr
+    assert (told.count("Add the extra `render`"), "incomplete" in told) == (1, False)
 
 
 def test_a_list_of_pages_is_a_page_for_get_and_a_sitemap_for_map(site, command):
