@@ -82,7 +82,7 @@ def test_sites_that_look_like_traps_are_whole(new_site):
     for build in (*builders, identical_pages, repeating_names):
         sites |= build(new_site())
 
-    run = yield [*sites]
+    run = yield list(sites)
 
     assert [missed[0] for site, real in sites.items() if (missed := sorted({*real} - {*site.fetched}))] == []
     assert "incomplete" not in run.stderr
@@ -122,7 +122,7 @@ def test_a_finite_chain_of_like_pages_is_read_to_its_end(new_site):
     sites |= under_cursors(new_site(), "/{1}?ab={0}", lambda first_page: first_page, names=["alt", "neu"])
     sites |= under_cursors(new_site(), "/feed?on={}", lambda _: html("Feed", text="No more."), alphabet=ascii_lowercase)
 
-    run = yield [*sites]
+    run = yield list(sites)
 
     assert {site.url(target) for site, targets in sites.items() for target in targets} <= set(run.urls)
     assert "incomplete" not in run.stderr

@@ -66,7 +66,7 @@ def test_outage_that_redirects_to_a_notice_costs_no_page(new_site):
         site.add(target, notice)
         go_down(site, pages, Reply(status=302, headers={"Location": target}), after=3, seconds=2.5)
 
-    run = yield [*sites]
+    run = yield sites
 
     assert run.urls == sorted(site.url(target) for site in sites for target in pages)
     assert [(record["error"], record["redirects"]) for record in run.records] == [(None, [])] * len(run.records)
@@ -171,7 +171,7 @@ def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site):
     closed.route(r"/x/\d", redirect("/login"))
     acting.route(r"/x/\d", redirect("/", headers={"Set-Cookie": "message=done"}))
 
-    run = yield [*sites]
+    run = yield sites
 
     assert "incomplete" not in run.stderr
     assert "is down" not in run.stderr
@@ -205,7 +205,7 @@ def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site):
         site.page("/about", closed)
         site.route(r"/staff/\d+", Reply(status=status))
 
-    run = yield [*sites.values()]
+    run = yield list(sites.values())
 
     for status, site in sites.items():
         assert {run[site.url(target)]["status"] for target in closed} == {status}

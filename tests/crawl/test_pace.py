@@ -21,7 +21,7 @@ def test_default_pace_is_ten_a_second_for_each_public_host(proxy):
     for site in sites:
         site.hub(14)
 
-    yield [*sites]
+    yield sites
 
     assert min(mean_gap(site.page_requests) for site in sites) >= 0.09
     assert max(site.page_requests[0].time for site in sites) < min(site.requests[-1].time for site in sites)

@@ -62,7 +62,7 @@ def test_session_ids_in_urls(new_site):
 
     sites = {style: shop(style) for style in styles}
 
-    run = yield [*sites.values()]
+    run = yield list(sites.values())
 
     spent = {style: len(site.fetched) for style, site in sites.items()}
     assert max(spent.values()) <= 30, spent
@@ -130,7 +130,7 @@ def test_shops_with_fourteen_combinable_filters(new_site):
         shop(lambda chosen: "/".join(["/shop", *chosen])),
     ]
 
-    run = yield [*shops]
+    run = yield shops
 
     for site in shops:
         assert requests_under(site, "/shop") <= 500
@@ -249,7 +249,7 @@ def test_traps_that_their_urls_do_not_give_away(new_site):
     most = {trap("/t?m=0", month): 300, trap("/t/1", sorry): 40, trap("/t/1", counter): 200, trap("/t/a", session): 30}
     most[trap("/t", cursor)] = 40
 
-    yield [*most]
+    yield list(most)
 
     assert [len(site.fetched) for site, limit in most.items() if len(site.fetched) > limit] == []
 
