@@ -45,10 +45,11 @@ def test_copies_are_sampled_and_named_and_a_job_lets_them_in_later(site, crawl, 
     assert left_out(site) == []
 
 
-def test_one_useful_sample_brings_back_all_that_were_turned_away(site, crawl):
+def test_one_useful_sample_brings_back_all_that_were_turned_away(proxy, crawl):
+    site = proxy.site("news.test")  # URLs decide what is sampled, so a random port would leave it to chance.
     publish(site, own_text=COPIES[45:])
 
-    assert crawl(site).skipped == {}
+    assert crawl(site, DOWNLOAD_DELAY=0).skipped == {}
     assert left_out(site) == []
 
 

@@ -127,19 +127,20 @@ def test_the_page_limit_is_for_all_and_a_finished_crawl_says_so(site, together, 
     assert runs[0].output.read_bytes() == before
 
 
-def test_workers_sample_copies_together_open_a_shape_for_all_and_give_a_trap_one_allowance(new_site, together):
+def test_workers_sample_copies_together_open_a_shape_for_all_and_give_a_trap_one_allowance(proxy, together):
     def month(request):
         number = int(request.query["page"])
         links = [f"/list?page={number * 3 + step}" for step in (1, 2, 3)]
         return Reply(html("Nothing here", links), delay=0.02)
 
-    copies, mixed, trap = sites = new_site(), new_site(), new_site()
+    # URLs decide what is sampled, so a random port would leave it to chance.
+    copies, mixed, trap = sites = [proxy.site(f"{name}.test") for name in ("copies", "news", "trap")]
     test_variants.publish(copies)
     test_variants.publish(mixed, own_text=test_variants.COPIES[45:])
     trap.page("/", ["/list?page=0"])
     trap.route(r"/list\?page=\d+", month)
 
-    runs = together(2, *sites)
+    runs = together(2, *sites, DOWNLOAD_DELAY=0)
 
     assert len(records(runs)) == sum(len(site.fetched) for site in sites)
     assert len(test_variants.left_out(copies)) > 20
