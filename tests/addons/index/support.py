@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, nullcontext
 from crawler import api
 from crawler.addons.index.listing import ChangeListing
 from crawler.addons.index.schema import open_index
-from crawler.commands.changes import _as_json, _exit_status, _moment
+from crawler.commands.changes import _as_json, _exit_status, _parse_since
 from crawler.extract.parsed import Parsed
 from tests.benchmarks.index import write
 from tests.support.crawl import SCRAPY
@@ -77,7 +77,7 @@ def printed_changes(index, *flags, status=0):
 @contextmanager
 def listing(index, *, since=None, against=None):
     with open_index(index) as database, open_index(against) if against else nullcontext() as other:
-        yield ChangeListing(database, since=since and _moment(since), against=other)
+        yield ChangeListing(database, since=since and _parse_since(since), against=other)
 
 
 def changes(index, **options):
