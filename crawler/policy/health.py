@@ -31,7 +31,7 @@ _HEAD_START = 0.1  # A URL waits this much longer for each try that it has had, 
 _WAIT = 0.5  # Seconds, plus some of the gaps between the host's requests:
 _GAPS_FOR_PROOF = 1  # before a canary is sent,
 _GAPS_FOR_ALIKE = 12  # or before we conclude that no other URL gives the same.
-# On a slow site that is too soon, so it also waits for some answers, or at most so many units of RETRY_BACKOFF.
+# On a slow site that is too soon, so a redirect also waits for some answers: at most so many RETRY_BACKOFFs.
 _ANSWERS_FOR_ALIKE, _LONGEST_HOLD = 4, 10
 
 
@@ -201,7 +201,8 @@ class Health:
                 return Ruling.OWN
             return Ruling.ASK_CANARY if waited >= _GAPS_FOR_ALIKE * gap else Ruling.WAIT
         has_heard = self._answers - doubt.answers >= _ANSWERS_FOR_ALIKE or waited >= _LONGEST_HOLD * self.backoff
-        if ruling := self._by_other_answers(doubt, has_waited=has_heard and waited >= _GAPS_FOR_ALIKE * gap):
+        has_waited = waited >= _GAPS_FOR_ALIKE * gap and (has_heard or doubt.sign is not Sign.DETOUR)
+        if ruling := self._by_other_answers(doubt, has_waited=has_waited):
             return ruling
         if self.needs_check(doubt, at_once=True):
             return Ruling.ASK_CANARY if self.needs_check(doubt) or waited >= _GAPS_FOR_PROOF * gap else Ruling.WAIT

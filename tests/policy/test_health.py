@@ -74,16 +74,22 @@ def test_a_canary_is_asked_only_after_a_wait_or_five_failures(count, now, ruling
     assert rule(health, doubt(health, Sign.FAILED, count), now, is_idle=False) is Ruling[ruling]
 
 
-@pytest.mark.parametrize("sign", [Sign.DETOUR, Sign.LIKENESS])
-def test_three_like_answers_need_proof_and_fewer_only_wait_for_more(sign):
+@pytest.mark.parametrize(("sign", "until"), [(Sign.DETOUR, 11.5), (Sign.LIKENESS, 2.7)])
+def test_three_like_answers_need_proof_and_fewer_only_wait_for_more(sign, until):
     few, many = host(3), host(3)
     held = doubt(few, sign, 2)
 
-    assert [rule(few, held, now, is_idle=False) for now in (11.4, 11.6)] == [Ruling.WAIT, Ruling.OWN]
+    assert [rule(few, held, now, is_idle=False) for now in (until - 0.01, until + 0.01)] == [Ruling.WAIT, Ruling.OWN]
+    assert rule(many, doubt(many, sign, 3)) is Ruling.ASK_CANARY
+
+
+def test_a_redirect_waits_less_once_four_answers_have_come():
+    few = host(3)
+    held = doubt(few, Sign.DETOUR, 2)
+
     for ruling in (Ruling.WAIT, Ruling.WAIT, Ruling.OWN):  # Pages that were under way count as answers, not as proof.
         work(few, "/earlier", at=0)
         assert [rule(few, held, now, is_idle=False) for now in (2.69, 2.71)] == [Ruling.WAIT, ruling]
-    assert rule(many, doubt(many, sign, 3)) is Ruling.ASK_CANARY
 
 
 def test_one_redirect_needs_proof_if_it_is_the_only_way_on():
