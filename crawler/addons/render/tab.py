@@ -26,7 +26,6 @@ from crawler.addons.render.renderer import (
     script,
 )
 from crawler.addons.render.subrequests import Answer, Subrequest, Subrequests, describe_failure
-from crawler.core.cookies import cookie_pairs
 from crawler.core.errors import FetchError
 from crawler.core.media import is_binary_file
 from crawler.core.tasks import start_in
@@ -47,7 +46,7 @@ _NO_SOCKETS = f"connect-src http: https: data: blob:; {_WORKERS_FROM_FILES}"
 class _Load:
     visit: Visit
     times_served: int = 0
-    left_for: Result | None = None
+    left_for: str | None = None  # The URL to which its scripts have sent the browser.
     requests: int = 0
     pending: list[str] = field(default_factory=list)
     queued: int = 0  # Of the pending requests, those that wait for their host's pace.
@@ -142,7 +141,14 @@ class Tab:
                 self._subrequests.long_polls.outlasted_page(load.pending)
                 return read_result(value, visit, load.failure, load.data)
         self.is_reusable = False  # Its scripts are still running.
-        return load.left_for
+        return Result(load.left_for, cookies=await self._cookies_for(load.left_for))
+
+    async def _cookies_for(self, url: str) -> dict[str, str]:
+        """A cookie that a script has just set may reach the jar after its navigation, but not after it is read."""
+        with suppress(Error):
+            await self._session.send("Runtime.evaluate", {"expression": "document.cookie"})
+        jar = await self._session.send("Network.getCookies", {"urls": [url]})
+        return {cookie["name"]: cookie["value"] for cookie in jar["cookies"]}
 
     async def _prepare_for(self, visit: Visit) -> None:
         """A page must not depend on which pages this tab has shown before it."""
@@ -269,8 +275,7 @@ def _navigate(load: _Load, request: dict[str, Any]) -> Answer | None:
         page = Answer(200, headers, visit.response.body)
         return _restricted(page, _WORKERS_FROM_FILES) if visit.is_logged_in else page
     if may_leave and target and target != web_url(visit.url) and not is_binary_file(target):
-        cookies = dict(cookie_pairs(request["headers"].get("Cookie", "")))
-        load.left_for = load.left_for or Result(target + request.get("urlFragment", ""), cookies=cookies)
+        load.left_for = load.left_for or target + request.get("urlFragment", "")
     return Answer(204, Headers(), b"")  # On this a browser stays where it is.
 
 
