@@ -115,6 +115,8 @@ def main():
     print(f"Whole processes, nginx on loopback, one run each. HTTrack has at most {options.httrack_seconds} s.\n")
     for site in options.sites:
         names = [name for name in options.contestants if name != "paced" or site == SLOW]
+        if site == nginx.REAL:  # There wget2 tries https URLs too, and ends with a TLS error.
+            names = [name for name in names if name != "wget2"]
         with serve(site, options) as (server, seed, caption):
             print_table(f"{caption}:", race(server, seed, names, options))
 
