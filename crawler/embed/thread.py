@@ -113,7 +113,7 @@ class CrawlThread:
             logger.warning("%s", line)
         if outcome.failure:
             raise CrawlError(outcome.failure)
-        for line in gap_lines(outcome.gaps) if crawl.page_limit != 1 else ():  # A lone record has the cause.
+        for line in gap_lines(outcome.gaps) if crawl.spider.warns_of_gaps else ():
             logger.warning("%s", line)
 
     def _stop(self) -> None:

@@ -43,6 +43,7 @@ class SiteSpider(RuleSpider):
     name = "site"
     rules: Sequence[Rule] = (Rule(PageLinks(), callback="parse_page", errback="parse_failure", follow=True),)
     follows_listings = True  # Whether a seed that is a sitemap, a feed or an llms.txt stands for the pages it lists.
+    warns_of_gaps = True  # Whether a Python caller is told that pages may be missing.
     yields_records = True  # If not, its pages need no articles.
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
