@@ -14,7 +14,7 @@ def test_an_administrators_crawl_leaves_mediawiki_as_it_was(mediawiki, crawl):
     before = mediawiki.state()
     options = {"cookies": mediawiki.cookies, "render": "never", "NOFOLLOW_OBEY": False, "CLOSESPIDER_PAGECOUNT": 300}
 
-    run = crawl.start(mediawiki, **options).wait(400).succeeds()  # PHP takes minutes for these on a busy machine.
+    run = crawl(mediawiki, **options)
 
     assert any("action=delete" in link for record in run.records for link in record["links"]), "it was logged in"
     assert mediawiki.state() == before

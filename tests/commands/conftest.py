@@ -1,28 +1,17 @@
-import subprocess
 import sys
-from pathlib import Path
+from functools import partial
 
 import pytest
 
-from tests.support.crawl import TIMEOUT
-
-SITE_CRAWLER = Path(sys.executable).with_name("site-crawler")
+from tests.support.crawl import run_command
+from tests.support.processes import SITE_CRAWLER
 
 
 @pytest.fixture
 def run(crawl):
     """Runs a program in the test's folder, away from the checkout."""
 
-    def run(*words, stdin=b"", status=0):
-        command = list(map(str, words))
-        done = subprocess.run(
-            command, input=stdin, capture_output=True, cwd=crawl.folder, env=crawl.env, timeout=TIMEOUT
-        )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
-        return done
-
-    return run
+    return partial(run_command, cwd=crawl.folder, env=crawl.env, status=0)
 
 
 @pytest.fixture

@@ -134,7 +134,7 @@ print(len(list(crawl(url))), len([page async for page in crawl(url)]), get(url).
     manager, kernel = start_new_kernel(env=crawl.env | {"IPYTHONDIR": str(crawl.folder)}, cwd=str(crawl.folder))
     messages = []
     try:
-        reply = kernel.execute_interactive(cell, timeout=90, output_hook=messages.append)
+        reply = kernel.execute_interactive(cell, timeout=TIMEOUT, output_hook=messages.append)
     finally:
         kernel.stop_channels()
         manager.shutdown_kernel(now=True)

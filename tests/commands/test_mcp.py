@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands.conftest import SITE_CRAWLER
 from tests.support.needs import require
 from tests.support.npm import installed
 from tests.support.pages import prose
+from tests.support.processes import SITE_CRAWLER
 
 
 @pytest.fixture

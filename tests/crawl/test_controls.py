@@ -2,13 +2,12 @@
 
 import re
 import shlex
-import subprocess
 from collections import Counter
 from uuid import uuid4
 
 import pytest
 
-from tests.support.crawl import SCRAPY
+from tests.support.crawl import SCRAPY, run_command
 from tests.support.server import Reply, redirect
 
 LOGIN = '{"Cookie": "session=1"}'
@@ -43,8 +42,8 @@ def test_linkcheck_tells_of_a_change_and_prints_a_force_that_works(site):
     site.add("/kiinnita/1", redirect("/", headers={"Set-Cookie": "flash=1"}))
     command = [SCRAPY, "linkcheck", site.url("/"), "-a", f"headers={LOGIN}"]
 
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    subprocess.run([*command, *shlex.split(lines[-1])[-2:]], capture_output=True, check=False)
+    lines = run_command(*command, status=0).stderr.splitlines()
+    run_command(*command, *shlex.split(lines[-1])[-2:])
 
     assert any(line.startswith("Something may have changed") for line in lines)
     assert sum(target.startswith("/orders/") for target in site.fetched) == 1

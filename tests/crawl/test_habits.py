@@ -2,12 +2,11 @@
 
 import json
 import socket
-import subprocess
 import sys
 
 import pytest
 
-from tests.support.crawl import read_records
+from tests.support.crawl import read_records, run_command
 from tests.support.pages import html
 from tests.support.server import Reply, redirect
 
@@ -167,12 +166,8 @@ def test_a_script_outside_the_project_runs_two_crawls_beside_a_plain_spider(site
     everything = site.hub(8)
     (crawl.folder / "script.py").write_text(SCRIPT)
 
-    command = [sys.executable, "script.py", process, site.url()]
-    done = subprocess.run(
-        command, cwd=crawl.folder, env=crawl.env, capture_output=True, text=True, timeout=90, check=True
-    )
+    done = run_command(sys.executable, "script.py", process, site.url(), cwd=crawl.folder, env=crawl.env, status=0)
 
-    assert "Traceback" not in done.stderr
     assert "has no effect" not in done.stderr
     assert sorted(page["url"] for page in read_records(crawl.folder / "mine.jsonl")) == list(map(site.url, everything))
     assert len(read_records(crawl.folder / "limited.jsonl")) == 3

@@ -2,14 +2,13 @@
 
 import json
 import secrets
-import subprocess
 from collections import Counter
 from urllib.parse import parse_qsl
 
 import pytest
 
 from tests.crawl.test_lost_logins import REFUSALS, cookies
-from tests.support.crawl import SCRAPY
+from tests.support.crawl import SCRAPY, run_command
 from tests.support.pages import html
 from tests.support.server import Reply, redirect
 
@@ -158,7 +157,7 @@ def test_cookies_that_expire_replace_nothing_in_an_index(site, crawl):
         members.expire(after=5, refusal=REFUSALS[refusal])
         crawl.start(site, index=index, cookies=cookies(crawl, members.new_session())).fails()
 
-        assert subprocess.check_output([SCRAPY, "changes", index, "--json"]) == b"", refusal
+        assert run_command(SCRAPY, "changes", index, "--json", status=0).stdout == "", refusal
 
 
 def test_a_rendered_page_gets_the_stored_data_of_its_own_origin_alone(proxy, crawl, chromium):

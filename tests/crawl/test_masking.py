@@ -2,10 +2,9 @@
 
 import gzip
 import json
-import subprocess
 
 from tests.crawl.test_login_form import PASSWORD, Members
-from tests.support.crawl import SCRAPY
+from tests.support.crawl import SCRAPY, run_command
 from tests.support.documents import docx
 from tests.support.pages import html
 from tests.support.server import Reply, redirect
@@ -51,8 +50,7 @@ def test_a_token_is_kept_nowhere_and_a_new_one_resumes_the_job_and_is_no_change(
     assert ([target.partition("?")[0] for target in resumed.targets], resumed.failed) == (["/", *NOTES, "/d"], [])
     assert "Your key is MASKED" in resumed["/"]["article"]["text"]
     crawl(site, headers=bearer(OLD), index=stores["index"], HTTPCACHE_ENABLED=True, HTTPCACHE_DIR=folder / "cache")
-    changes = subprocess.run([SCRAPY, "changes", stores["index"], "--json"], capture_output=True, check=True)
-    assert changes.stdout == b""
+    assert run_command(SCRAPY, "changes", stores["index"], "--json", status=0).stdout == ""
     assert leaks(folder, OLD, NEW) == []
 
 

@@ -1,9 +1,7 @@
 """The project is an ordinary Scrapy project to the commands and spiders that are not ours."""
 
-import subprocess
-
-from tests.support.crawl import SCRAPY, read_records, without_proxies
-from tests.support.needs import ROOT
+from tests.support.crawl import SCRAPY, read_records, run_command
+from tests.support.processes import SITE_CRAWLER
 
 OWN_SPIDER = """
 import dataclasses
@@ -24,25 +22,21 @@ class Own(SiteSpider):
 """
 
 
-def run(*command, folder=ROOT):
-    done = subprocess.run(command, cwd=folder, env=without_proxies(), capture_output=True, text=True, timeout=90)
-    assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
-    return done.stdout
-
-
 def test_shell_works_with_scrapys_own_components(site):
     site.page("/", title="Front")
 
-    assert run(SCRAPY, "shell", site.url(), "-c", "response.css('title::text').get()").strip() == "Front"
+    done = run_command(SCRAPY, "shell", site.url(), "-c", "response.css('title::text').get()", status=0)
+
+    assert done.stdout.strip() == "Front"
 
 
 def test_a_subclass_in_a_file_adds_its_own_fields_and_arguments_from_any_folder(site, tmp_path):
     site.page("/", ["/copy"], title="Front", text="The same few words.")
     site.page("/copy", title="Front", text="The same few words.")
     (tmp_path / "own.py").write_text(OWN_SPIDER)
-    command = SCRAPY.with_name("site-crawler")
+    words = "runspider", "own.py", "-a", f"seed={site.url()}", "-a", "tag=h1", "-O", "o.jsonl"
 
-    run(command, "runspider", "own.py", "-a", f"seed={site.url()}", "-a", "tag=h1", "-O", "o.jsonl", folder=tmp_path)
+    run_command(SITE_CRAWLER, *words, cwd=tmp_path, status=0)
 
     records = read_records(tmp_path / "o.jsonl")
     assert [(record["heading"], record["duplicate_of"]) for record in records] == [

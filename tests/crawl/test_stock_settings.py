@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from crawler.config.settings import SWITCHED_COMPONENTS
-from tests.support.crawl import read_records
+from tests.support.crawl import TIMEOUT, read_records
 from tests.support.server import Reply
 
 
@@ -64,7 +64,7 @@ task.react(lambda reactor: CrawlerRunner({"TWISTED_REACTOR": None}).crawl(SiteSp
 def test_a_program_with_another_reactor_gets_an_error_and_no_hang(site, crawl):
     command = [sys.executable, "-c", RUNNER, site.url()]
 
-    result = subprocess.run(command, env=crawl.env, capture_output=True, text=True, timeout=90)
+    result = subprocess.run(command, env=crawl.env, capture_output=True, text=True, timeout=TIMEOUT)
 
     assert "CrawlError: the crawler runs on asyncio" in result.stderr
 

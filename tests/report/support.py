@@ -2,15 +2,14 @@
 
 import contextlib
 import shutil
-import subprocess
 
 from crawler.items import Page
 from crawler.output.exporters import json_line
 from crawler.report.audit import CHECKS
 from crawler.report.feed import read_feed
 from crawler.report.graph import Graph
-from tests.support.crawl import SCRAPY, TIMEOUT
-from tests.support.needs import ROOT, require
+from tests.support.crawl import SCRAPY, run_command
+from tests.support.needs import require
 
 HOME = "https://shop.test"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -35,9 +34,7 @@ def check(name, survey):
 
 
 def scrapy(*words):
-    done = subprocess.run([SCRAPY, *words], cwd=ROOT, capture_output=True, text=True, timeout=TIMEOUT)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
+    return run_command(SCRAPY, *words)
 
 
 @contextlib.contextmanager

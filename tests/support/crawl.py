@@ -1,4 +1,4 @@
-"""Runs the real `scrapy crawl site` in a subprocess, and reads what it left."""
+"""Runs the real `scrapy crawl site` in a process of its own, and reads what it left."""
 
 import contextlib
 import csv
@@ -7,18 +7,18 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 import time
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import pytest
 
 from tests.support.needs import ROOT
+from tests.support.processes import SCRAPY, kill, start
 from tests.support.site import target_of
 
-SCRAPY = Path(sys.executable).with_name("scrapy")
-TIMEOUT = 90
+TIMEOUT = 300  # Only to end a test that hangs.
 
 
 def as_flags(options):
@@ -28,6 +28,26 @@ def as_flags(options):
 
 def without_proxies():
     return {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+
+
+def run_command(*command, cwd=ROOT, env=None, stdin=b"", status=None):
+    """Runs it to its end, which must have no traceback, and the status if one is given."""
+    with TemporaryFile() as given, TemporaryFile() as stdout, TemporaryFile() as stderr:
+        os.pwrite(given.fileno(), stdin, 0)
+        process = start(command, cwd, env or without_proxies(), [file.fileno() for file in (given, stdout, stderr)])
+        try:
+            process.wait(TIMEOUT)
+        finally:
+            kill(process)
+        done = subprocess.CompletedProcess(command, process.returncode, _text(stdout), _text(stderr))
+    assert status in {None, done.returncode}, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def _text(file):
+    file.seek(0)
+    return file.read().decode()
 
 
 def group_members(leader):
@@ -65,16 +85,13 @@ class Run:
     def __init__(self, command, env, output, folder, terminal):
         self.output = output
         self._folder = folder
-        with (folder / "stdout").open("wb") as stdout, (folder / "stderr").open("wb") as stderr:
-            self.process = subprocess.Popen(
-                command,
-                cwd=ROOT,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=terminal or stdout,
-                stderr=terminal or stderr,
-                start_new_session=True,
-            )
+        with (
+            Path(os.devnull).open("rb") as stdin,
+            (folder / "stdout").open("wb") as stdout,
+            (folder / "stderr").open("wb") as stderr,
+        ):
+            files = stdin.fileno(), terminal or stdout.fileno(), terminal or stderr.fileno()
+            self.process = start(command, ROOT, env, files)
 
     def wait(self, timeout=TIMEOUT):
         try:
@@ -106,10 +123,7 @@ class Run:
         os.killpg(self.process.pid, signal.SIGINT)
 
     def kill(self):
-        if self.process.returncode is None:  # once reaped, the id may be another's
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        kill(self.process)
 
     def fill_disk_at(self, size):
         """Make writes fail once a file has `size` bytes."""

@@ -1,9 +1,7 @@
 """Real Redis and scrapyd servers on loopback."""
 
 import json
-import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -16,6 +14,7 @@ from urllib.parse import urlencode
 
 from tests.support.crawl import wait_until, without_proxies
 from tests.support.needs import require
+from tests.support.processes import kill
 
 
 def free_port():
@@ -34,9 +33,7 @@ class Daemon:
         wait_until(self._is_ready)
 
     def kill(self):
-        if self.process.returncode is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+        kill(self.process)
 
     @property
     def log(self):

@@ -18,7 +18,7 @@ import inspect
 from contextlib import ExitStack
 from fnmatch import fnmatch
 
-from tests.support.crawl import TIMEOUT, Crawl
+from tests.support.crawl import Crawl
 from tests.support.proxy import Proxy
 from tests.support.site import Sites
 
@@ -58,7 +58,7 @@ class OneCrawl:
                 seeds += given if isinstance(given, list) else [given]
                 self._sites[test] = sites.made[earlier:]
             crawl.env |= {"http_proxy": proxy.url, "https_proxy": proxy.url, "no_proxy": "127.0.0.0/8"}
-            return crawl.start(*seeds, **self._options).wait(3 * TIMEOUT)
+            return crawl.start(*seeds, **self._options).wait()
 
     def _result_for(self, test):
         run = copy.copy(self._run.succeeds())

@@ -3,7 +3,6 @@
 import json
 import re
 import sqlite3
-import subprocess
 import zlib
 from contextlib import closing, contextmanager, nullcontext
 
@@ -13,8 +12,7 @@ from crawler.addons.index.schema import open_index
 from crawler.commands.changes import _as_json, _exit_status, _parse_since
 from crawler.extract.parsed import Parsed
 from tests.benchmarks.index import write
-from tests.support.crawl import SCRAPY
-from tests.support.needs import ROOT
+from tests.support.crawl import SCRAPY, run_command
 from tests.support.pages import html
 from tests.support.server import Reply
 from tests.support.site import target_of
@@ -59,7 +57,7 @@ def check_integrity(index):
 
 
 def run_changes(*arguments):
-    return subprocess.run([SCRAPY, "changes", *arguments], cwd=ROOT, capture_output=True, text=True)
+    return run_command(SCRAPY, "changes", *arguments)
 
 
 def by_target(lines):
@@ -94,7 +92,7 @@ def status(index, **options):
 
 
 def run_search(*arguments):
-    return subprocess.run([SCRAPY, "search", *arguments], cwd=ROOT, capture_output=True, text=True)
+    return run_command(SCRAPY, "search", *arguments)
 
 
 def found(index, text):

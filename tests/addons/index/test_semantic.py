@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,8 +10,8 @@ import pytest
 from crawler import api
 from crawler.settings import SEARCH_MODEL
 from tests.addons.index.support import write_pages
-from tests.support.crawl import SCRAPY
-from tests.support.needs import ROOT, require
+from tests.support.crawl import SCRAPY, run_command
+from tests.support.needs import require
 from tests.support.site import target_of
 
 QUESTION = "how do I fix a flat tyre on my bike"
@@ -61,7 +60,7 @@ def test_without_the_network_a_folder_works_and_a_missing_model_is_named(index, 
     def search(*settings):
         env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "XDG_CACHE_HOME": str(tmp_path)}
         command = [SCRAPY, "search", index, QUESTION, "--semantic", "--json", "--limit", "1", *settings]
-        return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+        return run_command(*command, env=env)
 
     assert json.loads(search("-s", f"SEARCH_MODEL={model_folder}").stdout)["title"] == "Cycling"
     failed = search()

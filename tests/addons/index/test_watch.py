@@ -13,7 +13,7 @@ from crawler.report.build import Report
 from tests.addons.index.support import changes, listing, printed_changes, query, run_changes, status
 from tests.addons.support import quick_crawl, refusal
 from tests.benchmarks.index import write
-from tests.support.crawl import SCRAPY, without_proxies
+from tests.support.crawl import SCRAPY, run_command, without_proxies
 from tests.support.needs import ROOT
 from tests.support.pages import html, prose
 from tests.support.server import Reply
@@ -97,9 +97,9 @@ def test_duplicates_an_incomplete_crawl_and_a_link_check(site, crawl, index):
     publish("Narwhal")
     check = [SCRAPY, "linkcheck", site.url(), "--index", index, "--no-external", "-s", "DOWNLOAD_DELAY=0"]
 
-    subprocess.run(check, cwd=ROOT, capture_output=True, check=True)
+    run_command(*check, status=0)
     quick_crawl(site, index=index)
-    subprocess.run(check, cwd=ROOT, capture_output=True, check=True)
+    run_command(*check, status=0)
 
     rows = changes(index)
     assert {target: (row["change"], bool(row["diff"]), row["duplicate_of"]) for target, row in rows.items()} == {
