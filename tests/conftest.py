@@ -3,6 +3,7 @@ import shutil
 import sys
 from importlib.util import find_spec
 
+import hypothesis
 import pytest
 
 # Or each run would compile all the tests again, and each crawl the whole package.
@@ -17,6 +18,7 @@ from tests.support.proxy import Proxy  # noqa: E402
 from tests.support.site import Sites  # noqa: E402
 
 pytest_plugins = ["tests.support.plugin"]
+hypothesis.settings.load_profile("ci")  # The same examples each time, and no deadline.
 
 
 @pytest.fixture

@@ -12,6 +12,10 @@ from tests.support.crawl import SCRAPY, TIMEOUT, wait_until
 from tests.support.needs import require
 from tests.support.server import redirect
 
+# A person closes the window a while after logging in. Here that is when the storage is read for the second time.
+CLOSE_ONCE_SEEN = """const storage = localStorage; let looks = 0;
+    Object.defineProperty(window, "localStorage", {get: () => (++looks === 2 && setTimeout(close), storage)});"""
+
 
 @pytest.fixture
 def display():
@@ -31,7 +35,7 @@ def test_the_saved_login_is_private_and_logs_a_crawl_in(proxy, crawl, chromium, 
     site.redirect("/start", provider.url())
     provider.redirect("/", site.url("/back"))
     site.add("/back", redirect("/in", headers={"Set-Cookie": "sid=s3; HttpOnly"}))
-    close = "setTimeout(close, 4000)" if ending == "close" else ""
+    close = CLOSE_ONCE_SEEN if ending == "close" else ""
     site.add("/in", f"<script>localStorage.token = 't7'; fetch('/done'); {close}</script>")
     site.page("/")
     flags = ["-s", 'PLAYWRIGHT_LAUNCH_OPTIONS={"args": ["--blink-settings=allowScriptsToCloseWindows=true"]}']

@@ -5,11 +5,13 @@ import json
 import re
 import subprocess
 import threading
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from tests.support.crawl import TIMEOUT
 from tests.support.needs import require
 from tests.support.npm import installed
 from tests.support.pages import prose
@@ -98,7 +100,8 @@ def test_slow_work_answers_the_typescript_client_in_time_and_goes_on(proxy, craw
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
     def ask_until(wanted, name, **arguments):
-        for _ in range(200):
+        deadline = time.monotonic() + TIMEOUT
+        while time.monotonic() < deadline:
             print(json.dumps({"name": name, "arguments": arguments}), file=client.stdin, flush=True)
             if wanted in (text := json.loads(client.stdout.readline())["content"][0]["text"]):
                 return text

@@ -78,7 +78,7 @@ def test_hints_can_be_added_to_the_same_command(site, command, crawl):
         site.page(path)
     words = ["crawl", site.url(), "--limit", 2, "--job", "job", "--delay", 0, "--user-agent", "me/1", "-o", "out.jsonl"]
 
-    first = command(*words).stderr
+    first = command(*words, "-s", "LOGSTATS_INTERVAL=0").stderr
     command(*words, "--limit", 9, "--force", "/items", "--force", "/posts")
 
     assert first.startswith("The crawl is incomplete. Stopped with 1 URL waiting, by --limit.")

@@ -41,7 +41,7 @@ def test_links_that_look_plain_resolve_as_the_parser_would():
             assert resolve(href, base) == expected, (href, base)
 
 
-@settings(derandomize=True, max_examples=500)
+@settings(max_examples=500)
 @given(hrefs)
 def test_a_web_url_has_one_spelling_whose_parts_can_be_sliced(href):
     url = web_url(href, "https://www.base.test/a/b?c") or "http://a.test/"

@@ -71,7 +71,7 @@ def test_an_answer_of_an_action_closes_its_shape(site, crawl):
     site.pages("/notes/1", "/notes/3", "/notes/4")
     site.add("/notes/2", redirect("/", headers={"Set-Cookie": "flash=forbidden"}))
 
-    run = crawl(site, headers=LOGIN, CONCURRENT_REQUESTS=1)
+    run = crawl(site, headers=LOGIN, CONCURRENT_REQUESTS=1, LOGSTATS_INTERVAL=0)
 
     asked = {name: sum(target.startswith(f"/{name}/") for target in site.fetched) for name in [*answers, "notes"]}
     assert asked == {"cookie": 1, "query": 1, "session": 1, "silent": 4, "notes": 4}

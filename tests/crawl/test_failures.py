@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from tests.support.crawl import group_members, wait_until
+from tests.support.crawl import SHORT_TIMEOUT, group_members, wait_until
 from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html
 from tests.support.server import Raw, Reply
@@ -33,7 +33,7 @@ def test_each_kind_of_failure_is_a_record(site, crawl):
     site.page("/", [*failures, *(f"/good{number}" for number in range(len(failures))), "/until-close"])
     site.add("/until-close", Raw(HEAD + b"Connection: close\r\n\r\n" + html("Whole").encode()))
 
-    run = crawl(site, DOWNLOAD_TIMEOUT=1, RETRY_TIMES=1, RETRY_BACKOFF=0.01)
+    run = crawl(site, DOWNLOAD_TIMEOUT=SHORT_TIMEOUT, RETRY_TIMES=1, RETRY_BACKOFF=0.01)
 
     assert set(run.failed) - {"/linked-from-an-error"} == set(failures)
     assert [run[target]["status"] for target in ["/404", "/500", "/slow"]] == [404, 500, None]
@@ -99,7 +99,7 @@ def workers(leader):
 def test_dead_parse_worker_is_replaced(site, crawl):
     killed = threading.Event()
     everything = site.hub(20)
-    site.add("/p0", lambda request: killed.wait(30) and html("After the kill"))
+    site.add("/p0", lambda request: killed.wait() and html("After the kill"))
     run = crawl.start(site, workers=1)
     run.reaches(lambda: len(site.fetched) > 5)
 

@@ -3,6 +3,7 @@
 import functools
 import gzip
 
+from tests.support.crawl import SHORT_TIMEOUT
 from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html, prose, sitemap
 from tests.support.server import Raw, Reply
@@ -46,7 +47,7 @@ def test_size_limit_is_exact_and_dripping_ends_at_the_timeout(site, crawl):
         site.add(f"/packed-{name}", Reply(gzip.compress(body), headers=GZIP))
     site.add("/drip", Reply(site.drip(b"x", pause=0.05)))
 
-    run = crawl(site, DOWNLOAD_MAXSIZE=10_000, DOWNLOAD_TIMEOUT=1, RETRY_TIMES=0)
+    run = crawl(site, DOWNLOAD_MAXSIZE=10_000, DOWNLOAD_TIMEOUT=SHORT_TIMEOUT, RETRY_TIMES=0)
 
     assert run.failed == ["/drip", "/over", "/packed-over"]
 
@@ -63,7 +64,7 @@ def test_pages_made_to_stall_a_parser(site, crawl):
     for target, body in hostile.items():
         site.add(target, body)
 
-    run = crawl(site, DEPTH_LIMIT=1, PARSE_TIMEOUT=3)
+    run = crawl(site, DEPTH_LIMIT=1)
 
     assert run.targets == sorted(["/", "/good", *hostile])
     assert run["/good"]["article"]

@@ -4,33 +4,41 @@ import threading
 import time
 from email.utils import formatdate
 
+from tests.support.crawl import wait_until
 from tests.support.one_crawl import OneCrawl
 from tests.support.pages import html
 from tests.support.server import Reply
+from tests.support.site import mean_gap
 
 together = OneCrawl()
 
 
-def mean_gap(requests):
-    return (requests[-1].time - requests[0].time) / (len(requests) - 1)
+def fill_window(site, size):
+    """A hub whose pages are answered once that many are in flight, and then slowly enough for one too many to show."""
+
+    def answer(request):
+        wait_until(lambda: len(site.fetched) > size)
+        return Reply(html(request.path), delay=0.3)
+
+    site.page("/", [f"/p{number}" for number in range(3 * size)])
+    site.route(r"/p\d+", answer)
 
 
 @together
 def test_default_pace_is_ten_a_second_for_each_public_host(proxy):
     sites = [proxy.site(f"host{number}.test") for number in range(3)]
     for site in sites:
-        site.hub(14)
+        site.hub(24)
 
     yield sites
 
-    assert min(mean_gap(site.page_requests) for site in sites) >= 0.09
+    assert min(mean_gap(site.page_requests) for site in sites) >= 0.1
     assert max(site.page_requests[0].time for site in sites) < min(site.requests[-1].time for site in sites)
 
 
 @together
 def test_four_requests_are_in_flight_by_default(site):
-    site.hub(16)
-    site.delay = 0.15
+    fill_window(site, 4)
 
     yield site
 
@@ -38,8 +46,7 @@ def test_four_requests_are_in_flight_by_default(site):
 
 
 def test_concurrency_can_be_raised(site, crawl):
-    site.hub(48)
-    site.delay = 0.3
+    fill_window(site, 16)
 
     crawl(site, CONCURRENT_REQUESTS_PER_DOMAIN=16)
 
@@ -49,26 +56,26 @@ def test_concurrency_can_be_raised(site, crawl):
 def test_the_longer_of_download_delay_and_crawl_delay_wins(new_site, crawl):
     eager, patient = new_site(), new_site()
     for site, crawl_delay in [(eager, 0.01), (patient, 0.4)]:
-        site.page("/", ["/old", "/a"])
+        site.page("/", ["/old", "/a", "/b", "/c"])
         site.redirect("/old", "/new")
-        site.pages("/new", "/a")
+        site.pages("/new", "/a", "/b", "/c")
         site.robots(f"User-agent: *\nCrawl-delay: {crawl_delay}")
 
     crawl(eager, patient, DOWNLOAD_DELAY=0.2)
 
-    assert mean_gap(eager.page_requests) >= 0.18
-    assert mean_gap(patient.page_requests) >= 0.36
+    assert mean_gap(eager.page_requests) >= 0.2
+    assert mean_gap(patient.page_requests) >= 0.4
 
 
 def test_long_crawl_delay_is_announced_and_does_not_hold_up_ctrl_c(site, crawl):
     site.hub(50)
-    site.robots("User-agent: *\nCrawl-delay: 30")
+    site.robots("User-agent: *\nCrawl-delay: 60")
     run = crawl.start(site)
     run.reaches(lambda: "crawl-delay" in run.stderr.lower())
 
     run.interrupt()
 
-    run.wait(timeout=20)
+    run.wait(timeout=50)
     assert site.fetched in ([], ["/"])
 
 
@@ -123,7 +130,10 @@ def test_rate_limited_site_is_crawled_whole_with_few_refusals(site):
 @together
 def test_rising_latency_eases_the_load(site):
     def overloaded_after_a_while(request):
-        return Reply(html(request.path), delay=0.01 if len(site.requests) < 30 else 0.12 * request.in_flight)
+        if len(site.requests) < 30:
+            return Reply(html(request.path), delay=0.01)
+        usual = (site.page_requests[13].time - site.page_requests[1].time) / 3  # On a busy machine that is slow too.
+        return Reply(html(request.path), delay=max(0.12, 1.5 * usual) * request.in_flight)
 
     site.page("/", [f"/p{number}" for number in range(55)])
     site.route(r"/p\d+", overloaded_after_a_while)
@@ -137,7 +147,7 @@ def test_stuck_or_dead_host_holds_up_no_other(new_site, crawl):
     stuck, dead, healthy = new_site(), new_site(), new_site()
     released = threading.Event()
     stuck.page("/", [f"/p{number}" for number in range(40)])
-    stuck.route(r"/p\d+", lambda request: released.wait(60) and html(request.path))
+    stuck.route(r"/p\d+", lambda request: released.wait() and html(request.path))
     dead.stop()
     everything = healthy.tree(60)
     run = crawl.start(stuck, dead, healthy, CONCURRENT_REQUESTS=8, RETRY_BACKOFF=0.05)

@@ -2,14 +2,13 @@
 
 import io
 import json
-from itertools import pairwise
 
 import pytest
 from PIL import Image
 
 from tests.support.crawl import read_records
 from tests.support.server import Reply
-from tests.support.site import target_of
+from tests.support.site import mean_gap, target_of
 
 MODULE = "tests.crawl.pipeline_spiders"
 
@@ -96,5 +95,4 @@ def test_files_images_and_awaited_requests_obey_robots_the_pace_and_the_action_r
     refusals = ["disallowed by robots.txt", "may change something on the site"]
     assert [item[site.url(path)] for path in awaited] == [200, *refusals, 200]
     assert sorted(site.fetched) == sorted(["/", *files[:6], "/detour", "/a.png", "/open", "/post/3/delete"])
-    gaps = [later.time - earlier.time for earlier, later in pairwise(site.page_requests)]
-    assert sum(gaps) > 0.08 * len(gaps)
+    assert mean_gap(site.page_requests) >= 0.1

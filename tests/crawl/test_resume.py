@@ -41,8 +41,8 @@ def test_kills_at_random_moments_lose_and_repeat_no_record(site, crawl, job):
     options = {"flags": ["-O", table], **job}
     for number in range(KILLS):
         if number % 4 == 1:  # while it starts up, or mends what the last kill left
-            run = crawl.start(site, **options)
-            time.sleep(rng.uniform(0.3, 1))
+            run, due, goal = crawl.start(site, **options), time.monotonic() + rng.uniform(0.05, 0.4), len(site.requests)
+            run.reaches(lambda due=due, goal=goal: time.monotonic() > due or len(site.requests) > goal)
         else:
             run = start_and_reach(crawl, site, len(site.requests) + rng.randint(1, 45), **options)
             time.sleep(rng.uniform(0, 0.02))
@@ -93,13 +93,13 @@ def test_page_limit_and_depths_span_resumes(site, crawl, job):
         assert record["depth"] == (run[record["referrer"]]["depth"] + 1 if record["referrer"] else 0)
 
 
-def has_committed_a_cut(folder):
-    """Whether a kill at this moment would leave a trap's URL turned away. The job is locked, so this reads a copy."""
+def has_committed(job, query, *values):
+    """Whether a kill at this moment would leave such a row. The job is locked, so this reads a copy."""
     time.sleep(0.1)
     with TemporaryDirectory() as copy, suppress(OSError, sqlite3.Error):
-        shutil.copytree(folder, copy, dirs_exist_ok=True)
+        shutil.copytree(job, copy, dirs_exist_ok=True)
         with closing(sqlite3.connect(f"{copy}/job.db")) as database:
-            return database.execute("SELECT 1 FROM urls WHERE skip = 'barren-pattern'").fetchone() is not None
+            return database.execute(query, values).fetchone() is not None
     return False
 
 
@@ -113,7 +113,7 @@ def test_duplicates_and_trap_knowledge_span_resumes(site, new_site, crawl, job):
     gate = new_site()  # Nearly empty pages would wait for an answer that their own host still owes.
     gate.page("/", delay=60)
     first = crawl.start(site, gate, **job)
-    first.reaches(lambda: has_committed_a_cut(job["JOBDIR"]))
+    first.reaches(lambda: has_committed(job["JOBDIR"], "SELECT 1 FROM urls WHERE skip = 'barren-pattern'"))
     first.kill()
     gate.page("/", map(site.url, ["/copy", "/near-copy", *(f"/calendar?day={1000 * n}" for n in range(1, 50))]))
     site.page("/copy", title="Story", text=text)

@@ -107,7 +107,7 @@ def test_a_bar_in_a_formula_does_not_end_its_cell():
     assert markdown(r"<table><tr><th>\(|x|\)<th>b</table>").startswith(r"| $\vert{}x\vert{}$ | b |")
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from(["<b>", "<!--", "[a](b)", "![a](b)", "`", "\n\n# ", "$", "\\", "x"]), min_size=1))
 def test_a_formula_cannot_carry_markup(parts):
     assert tags(rendered(f'<p>a <math alttext="{escape("".join(parts))}"></math> b')) == ["p"]

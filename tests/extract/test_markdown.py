@@ -49,7 +49,7 @@ def grid(html):
         ("<table><tr><th>{0}<th><code>{0}</code></table>", "table thead tr th th code"),
     ],
 )
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(text=texts)
 def test_text_never_turns_into_markup(template, expected, text):
     html = template.format(escape(text))

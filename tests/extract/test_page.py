@@ -28,7 +28,7 @@ def test_encodings_are_found_as_in_a_browser():
     assert wrong == []
 
 
-@settings(derandomize=True, max_examples=500)
+@settings(max_examples=500)
 @given(
     st.lists(st.sampled_from(["http:", "/", "?", "#", " ", "\t", "..", ".", "x", "\\", "\0"]), max_size=5).map("".join)
 )

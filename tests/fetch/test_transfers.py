@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support.crawl import SHORT_TIMEOUT
 from tests.support.pages import html
 from tests.support.server import Raw, Reply
 
@@ -39,7 +40,7 @@ def test_with_any_handler(site, new_site, crawl, handler):
         SPIDER_MODULES="tests.fetch.own_spiders",
         DOWNLOADER_MIDDLEWARES=json.dumps({"tests.fetch.own_spiders.WireMiddleware": 970}),
         DOWNLOAD_MAXSIZE=10_000,
-        DOWNLOAD_TIMEOUT=1,
+        DOWNLOAD_TIMEOUT=SHORT_TIMEOUT,
         RETRY_TIMES=1,
         RETRY_BACKOFF=0.01,
         **handler,

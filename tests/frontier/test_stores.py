@@ -293,8 +293,8 @@ def test_a_crawl_is_not_over_until_the_others_have_committed(workers):
 
 
 def test_a_silent_worker_loses_its_pages_and_cannot_settle_them_later(workers):
+    other = workers()  # First, since one that joins dismisses the silent.
     silent = workers(timeout=0.05)
-    other = workers()
     other.offer([page("a"), page("b")])
     entries = lease_all(silent)
     silent.settle(entries[0].key, counted=True)

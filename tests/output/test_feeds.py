@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import threading
 from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
@@ -169,7 +170,7 @@ def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
     site.hub(200)
     site.delay = 0.1
     (crawl.folder / "out.json").write_text("[1]")
-    run = crawl.start(site, output="out.json")
+    run = crawl.start(site, output="out.json", LOGSTATS_INTERVAL=0)
     run.reaches(lambda: len(site.fetched) > 10)
 
     run.interrupt()
@@ -185,7 +186,7 @@ def test_ctrl_c_finishes_what_is_in_flight_and_leaves_whole_output(site, crawl):
 
 def test_a_kill_spares_earlier_files_and_a_whole_crawl_replaces_them(site, crawl):
     site.hub(30)
-    site.delay = 0.1
+    site.hold("/p18", released := threading.Event())
     feed, articles, new = (crawl.folder / name for name in ("out.jsonl", "articles.jsonl", "new.jsonl"))
     for path in (feed, articles):
         path.write_text("{}\n")
@@ -194,9 +195,10 @@ def test_a_kill_spares_earlier_files_and_a_whole_crawl_replaces_them(site, crawl
     killed = crawl.start(site, **options)
     killed.reaches(lambda: new.exists() and new.stat().st_size)
     killed.kill()
+    released.set()
     assert feed.read_text() == articles.read_text() == "{}\n"
 
-    run = crawl(site, **options)
+    run = crawl(site, LOGSTATS_INTERVAL=0, **options)
 
     assert len(run.records) == len(read_records(articles)) == 20
     assert feed.stat().st_mode & 0o777 == 0o600

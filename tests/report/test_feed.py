@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.core.errors import CrawlError
@@ -45,7 +45,6 @@ def test_other_items_and_quick_crawls_are_left_out_and_counted():
     assert "1 earlier record" in survey.caveats[1]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(FEED.index(b"\n") + 1, len(FEED)))
 def test_a_feed_cut_anywhere_keeps_its_whole_records_and_names_the_torn_line(length):
     *whole, torn = (FEED[:length] + b"\n" * (FEED[length : length + 1] == b"\n")).split(b"\n")

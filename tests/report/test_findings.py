@@ -204,7 +204,7 @@ PAGES = st.fixed_dictionaries(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.lists(PAGES, min_size=1, max_size=40))
 def test_every_chart_and_the_map_count_each_page_once(pages):
     records = survey_of(*(line("", **page) for page in pages)).records

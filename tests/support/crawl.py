@@ -19,6 +19,7 @@ from tests.support.processes import SCRAPY, kill, start
 from tests.support.site import target_of
 
 TIMEOUT = 300  # Only to end a test that hangs.
+SHORT_TIMEOUT = 5  # For a crawl in which one answer must time out, and no other may on a busy machine.
 
 
 def as_flags(options):

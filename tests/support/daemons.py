@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
 import sysconfig
@@ -15,11 +14,15 @@ from urllib.parse import urlencode
 from tests.support.crawl import wait_until, without_proxies
 from tests.support.needs import require
 from tests.support.processes import kill
+from tests.support.server import reserve
+
+_RESERVED = []
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """No other test is given it, however long its server takes to start."""
+    _RESERVED.append(reserve("127.0.0.1"))
+    return _RESERVED[-1].getsockname()[1]
 
 
 class Daemon:

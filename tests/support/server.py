@@ -52,6 +52,14 @@ def redirect(location, status=302, **options):
     return Reply(status=status, headers={"Location": location, **options.pop("headers", {})}, **options)
 
 
+def reserve(address, port=0):
+    """A socket that refuses connections, and keeps the system from giving its port away. A server may still name it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+    holder.bind((address, port))
+    return holder
+
+
 class Exchange(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

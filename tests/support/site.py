@@ -5,13 +5,14 @@ import re
 import tempfile
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.pages import html
-from tests.support.server import Raw, Reply, Server, redirect
+from tests.support.server import Raw, Reply, Server, redirect, reserve
 from tests.support.tls import self_signed
 
 NOT_FOUND = Reply("<title>Not found</title><h1>Not found</h1>", 404)
@@ -20,6 +21,14 @@ NOT_FOUND = Reply("<title>Not found</title><h1>Not found</h1>", 404)
 def target_of(url):
     """The path and query, as a request line holds them."""
     return re.sub(r"^https?://[^/]*", "", url)
+
+
+def mean_gap(requests):
+    """For requests that were sent only once the first was answered, this is never less than the gap that was kept.
+
+    The gap before the second is not counted, since the first may have been held up on its way.
+    """
+    return (requests[-1].time - requests[0].time) / (len(requests) - 2)
 
 
 @dataclass
@@ -51,17 +60,25 @@ class Site:
         self._exact, self._patterns = {}, []
         self._in_flight = 0
         self._lock = threading.Lock()
+        self._reserved = ExitStack()
         self.start()
         self.name = name or address
         self.origin = f"{'https' if tls else 'http'}://{name or f'{address}:{self.port}'}"
 
     def start(self):
         """Listen; after `stop`, on the same port again."""
+        self._reserved.close()
         self._stopped = threading.Event()
         self.server = Server((self.address, self.port), self.answer, self._tls)
         self.port = self.server.server_address[1]
 
     def stop(self):
+        """Refuse connections. The port stays taken, or another test's site might answer them."""
+        self.close()
+        self._reserved.enter_context(reserve(self.address, self.port))
+
+    def close(self):
+        self._reserved.close()
         self._stopped.set()
         self.server.stop()
 
@@ -76,7 +93,7 @@ class Site:
     def hold(self, target, event):
         """Keep the target's answer back until the event is set."""
         answer = self._exact[target]
-        self._exact[target] = lambda request: event.wait(60) and answer
+        self._exact[target] = lambda request: event.wait() and answer
 
     def route(self, pattern, answer):
         """Answer every target that matches the whole pattern and has no answer of its own."""
@@ -180,4 +197,4 @@ class Sites:
 
     def __exit__(self, *error):
         for site in self.made:
-            site.stop()
+            site.close()

@@ -1,6 +1,5 @@
 """What each release stored goes on working."""
 
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -8,7 +7,6 @@ import sys
 import threading
 from contextlib import closing
 from dataclasses import asdict
-from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import pytest
@@ -19,6 +17,7 @@ from crawler.report.build import write_report
 from crawler.report.explain import explain
 from tests.addons.index.support import changes, check_integrity, found, query, stored
 from tests.addons.mirror.support import files, follow, serve_images, values
+from tests.crawl.test_resume import has_committed
 from tests.support.crawl import read_records
 from tests.support.pages import prose
 from tests.support.server import Reply
@@ -78,7 +77,8 @@ def test_a_job_that_was_killed_with_a_record_held_back(site, release, crawl):
     site.hold("/a", released := threading.Event())
     options |= {"JOBDIR": job, "output": crawl.folder / "out.jsonl"}
     run = release.start(site, **options)
-    run.reaches(lambda: site.fetched.count("/a") == 2 and has_committed_a_held_record(job))
+    run.reaches(lambda: site.fetched.count("/a") == 2)
+    run.reaches(lambda: has_committed(job, "SELECT 1 FROM notes WHERE key = ?", note_key("held", "1")))
     run.kill()
     released.set()
 
@@ -89,15 +89,6 @@ def test_a_job_that_was_killed_with_a_record_held_back(site, release, crawl):
     assert resumed["/b/copy"]["duplicate_of"] == site.url("/a")
     assert (mirror / resumed["/b/copy"]["file"]).is_file()
     check_integrity(index)
-
-
-def has_committed_a_held_record(job):
-    """It reads a copy, since a running job locks its file."""
-    with TemporaryDirectory() as folder:
-        for file in job.glob("job.db*"):
-            shutil.copy(file, folder)
-        with closing(sqlite3.connect(f"{folder}/job.db")) as copy:
-            return bool(copy.execute("SELECT 1 FROM notes WHERE key = ?", [note_key("held", "1")]).fetchone())
 
 
 @pytest.mark.parametrize("version", ["0.2"], indirect=True)  # The first release kept no login.

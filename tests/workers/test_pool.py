@@ -22,6 +22,15 @@ def test_a_task_outlives_one_dead_worker_but_not_two(tmp_path):
     assert list(map(str, asyncio.run(work()))) == ["None", "parse worker died", "None"]
 
 
+def test_a_task_that_hangs_is_given_up():
+    async def work():
+        with open_pool(1, 0.1) as pool:
+            await pool.run("time:sleep", 600)
+
+    with pytest.raises(FetchError, match="parse timed out"):
+        asyncio.run(work())
+
+
 def test_what_a_task_leaves_in_a_cycle_is_freed_before_the_next():
     leave = "import sys, weakref\nclass Tree: pass\nt = Tree()\nt.own = t\nsys.left = weakref.ref(t)\ndel t"
 

@@ -65,7 +65,7 @@ def test_a_running_crawl_admits_searches_but_no_second_crawl_and_reports_a_full_
     site.route(r"/p\d+", lambda request: html(request.path, [f"/p{int(request.path[2:]) + 1}"]))
     site.delay = 0.02
     run = crawl.start(site, index=index, output=None)
-    run.reaches(lambda: index.exists() and query(index, "SELECT 1 FROM pages"))
+    run.reaches(lambda: site.fetched and query(index, "SELECT 1 FROM pages"))
 
     assert found(index, "lighthouse") == ["/"]
     assert "in use by another crawl" in refusal(site, index=index)

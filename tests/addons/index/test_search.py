@@ -2,7 +2,7 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler import api
@@ -184,7 +184,6 @@ def test_a_phrase_must_match_whole(index, text):
     assert hits(index, text) == []
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*'"*^:()-+{}\0\ud800', " AND ", " NOT ", "title:", "otter"]) | st.text(max_size=3)))
 def test_any_text_is_a_query(index, parts):
     text = "".join(parts)

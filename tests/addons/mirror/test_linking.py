@@ -15,7 +15,7 @@ TARGET = st.sampled_from(["", "a.test/x/y.html", "b.test/#, &'%.png", 'a.test/z.
 TARGETS = st.lists(TARGET, min_size=len(TEMPLATE.urls), max_size=len(TEMPLATE.urls))
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.lists(TARGETS, min_size=2, max_size=4))
 def test_relinking_can_be_repeated_from_any_state(tmp_path_factory, history):
     root = tmp_path_factory.mktemp("mirror")

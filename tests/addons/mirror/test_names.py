@@ -66,7 +66,7 @@ URLS = st.builds(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.dictionaries(URLS, st.sampled_from([HTML, "image/png", None]), max_size=25))
 def test_every_url_keeps_a_file_of_its_own_on_any_system(types):
     manifest = Manifest(None)

@@ -1,4 +1,3 @@
-import socket
 import subprocess
 import urllib.request
 from importlib.util import find_spec
@@ -6,6 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.support.crawl import wait_until, without_proxies
+from tests.support.daemons import free_port
 from tests.support.needs import require, shared
 
 
@@ -14,8 +14,7 @@ def splash():
     """The URL of a real Splash server."""
     require(find_spec("scrapy_splash"), "the extra `splash`")
     program = shared("splash/serve")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -29,7 +28,7 @@ def splash():
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([program, str(port)], env=without_proxies(), **quiet) as server:
         try:
-            wait_until(answers, timeout=300)
+            wait_until(answers)
             yield url
         finally:
             server.kill()

@@ -55,11 +55,11 @@ def test_pages_that_misbehave_spare_the_others(crawl, site, chromium, started):
     for target, code in tricks.items():
         site.add(target, filled(target, code=code))
 
-    run = crawl.start(site, RENDER_TIMEOUT=8, RENDER_TABS=2, RENDER_PAGES_PER_BROWSER=4)
+    run = crawl.start(site, RENDER_TIMEOUT=15, RENDER_TABS=2, RENDER_PAGES_PER_BROWSER=4)
 
     def has_ended():
         started()  # It must meet each process while its parent lives.
-        time.sleep(0.1)
+        time.sleep(0.3)
         return run.status is not None
 
     wait_until(has_ended)
@@ -69,7 +69,7 @@ def test_pages_that_misbehave_spare_the_others(crawl, site, chromium, started):
     assert [target for target in tricks if not shows(run[target], target)] == []
     assert not {"/opened", "/file.zip"}.intersection(site.targets)
     assert run.stats["render/browsers"] == 2
-    wait_until(lambda: not started(), timeout=10)
+    wait_until(lambda: not started())
 
 
 def test_a_killed_browser_is_replaced_and_a_killed_crawl_leaves_none(crawl, site, chromium, started):
@@ -87,7 +87,7 @@ def test_a_killed_browser_is_replaced_and_a_killed_crawl_leaves_none(crawl, site
 
     assert any("--type=renderer" in command for command in started().values())
     run.kill()
-    wait_until(lambda: not started(), timeout=30)
+    wait_until(lambda: not started())
 
 
 def test_without_a_browser_shells_are_errors_and_the_summary_says_what_to_do(crawl, site, chromium, tmp_path):

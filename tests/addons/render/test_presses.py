@@ -1,7 +1,6 @@
 """Tabs, page buttons and cards: what a press reaches, and that it never writes."""
 
 import json
-from itertools import pairwise
 
 import pytest
 
@@ -14,6 +13,7 @@ from tests.addons.render.widgets import (
     OPEN_TAB,
     PAGER,
     TABS,
+    TURN_PAGE,
     app,
     boats,
     cards,
@@ -24,6 +24,7 @@ from tests.addons.render.widgets import (
 )
 from tests.addons.support import Together
 from tests.support.server import Reply
+from tests.support.site import mean_gap
 
 BEHIND_CARDS = ["/pushed", "/assigned", "/opened", "/late", "/one", "/two", *(f"/{x}{n}" for x in "ab" for n in "123")]
 
@@ -82,21 +83,24 @@ def test_cards_give_their_addresses_and_send_nothing(together):
 
 
 def test_what_is_out_of_reach_is_named_and_presses_keep_the_pace(crawl, site, chromium):
-    site.add("/", filled("Home", ["/posts", "/fetches", "/down", "/pager", "/rating"]))
+    site.add("/", filled("Home", ["/posts", "/fetches", "/down", "/long", "/rating"]))
     serve_parts(site)
+    longer = PAGER.replace("</nav>", "<button>4</button><button>5</button></nav>")
+    site.add("/long", app(f"<ul id=list>{rows(1)}</ul>{longer}", TURN_PAGE))
     listed = f"<ul id=list>{rows(1)}</ul><button id=on>Load more</button>"
     site.add("/posts", app(listed, "on.onclick = () => send('/latest');"))
     site.add("/fetches", app(cards("one", "two"), "one.onclick = two.onclick = () => get('/details');"))
     site.add("/down", app(TABS, OPEN_TAB.replace("/panel", "/missing")))
     site.add("/rating", app("<p><button>1</button><button>2</button></p>", "onclick = () => get('/score?page=2');"))
 
-    run = crawl(site, DOWNLOAD_DELAY=0.4, RANDOMIZE_DOWNLOAD_DELAY=False)
+    run = crawl(site, DOWNLOAD_DELAY=0.4)
 
     assert incomplete(run) == {"request": ["down", "fetches", "posts"]}
     assert run["/down"]["article"]["text"].endswith("High at noon.")
     assert not {"/latest", "/details", "/score?page=2"}.intersection(site.targets)
-    times = [request.time for request in site.requests if request.path == "/rows"]
-    assert [later - earlier > 0.3 for earlier, later in pairwise(times)] == [True]
+    turns = [request for request in site.requests if request.path == "/rows"]
+    assert len(turns) == 4
+    assert mean_gap(turns) >= 0.4
 
 
 def server_actions(site):

@@ -29,7 +29,7 @@ def slow_pages(site):
     pages = {
         "/slices": ends_with("/slices", content("Before"), IN_SLICES),
         "/busy": ends_with("/busy", f"<main aria-busy=true>{prose(1)}</main>", UNSEEN.replace("MS", "1500")),
-        "/notice": ends_with("/notice", NOTICE, UNSEEN.replace("MS", "600")),
+        "/notice": ends_with("/notice", NOTICE, UNSEEN.replace("MS", "450")),
         "/many": ends_with("/many", content("Before"), many),
     }
     site.add("/", filled("Home", [*pages, "/stuck"]))

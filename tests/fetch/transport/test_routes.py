@@ -12,6 +12,7 @@ import pytest
 from scrapy import Request
 
 from tests.fetch.transport.conftest import fetch, new_handler, outcomes
+from tests.support.crawl import SHORT_TIMEOUT
 from tests.support.proxy import SocksProxy
 from tests.support.server import Raw, Reply
 
@@ -65,15 +66,15 @@ def test_names_that_hang_hold_up_no_other(site, names):
 
 
 def test_waiting_for_a_connection_is_not_the_hosts_time(site):
-    site.add("/slow", Reply("slow", delay=0.6))
+    site.add("/slow", Reply("slow", delay=SHORT_TIMEOUT + 0.1))
     site.add("/quick", "quick")
-    quick = Request(site.url("/quick"), meta={"download_timeout": 0.5})
+    quick = Request(site.url("/quick"), meta={"download_timeout": SHORT_TIMEOUT})
 
     got = outcomes(site.url("/slow"), quick, at_once=True, CONCURRENT_CONNECTIONS_PER_HANDLER=1)
 
     assert got == [b"slow", b"quick"]
     assert [request.in_flight for request in site.requests] == [1, 1]
-    assert quick.meta["download_latency"] < 0.5
+    assert quick.meta["download_latency"] < SHORT_TIMEOUT
 
 
 @contextlib.contextmanager

@@ -66,6 +66,9 @@ def test_a_job_takes_arguments_and_settings_and_its_report_comes_from_the_egg(no
 def test_two_nodes_share_a_crawl_and_one_finishes_it_when_the_other_is_cancelled(nodes, site, redis):
     everything, joined = site.tree(70), threading.Event()
     site.hold("/", joined)
+    cancelling = threading.Event()
+    for number in range(35, 70):
+        site.hold(f"/p{number}", cancelling)
     site.delay = 0.1
     manual = (ROOT / "docs/deploy.md").read_text()
     assert "items_dir =" not in manual
@@ -78,6 +81,7 @@ def test_two_nodes_share_a_crawl_and_one_finishes_it_when_the_other_is_cancelled
     wait_until(lambda: len(site.fetched) > 30)
 
     nodes[0].ask("cancel", project="crawler", job=jobs[0])
+    cancelling.set()
 
     (cancelled, log), (_, other_log) = (node.finish(job) for node, job in zip(nodes, jobs, strict=True))
     finished = nodes[1].folder / f"items/{jobs[1]}.jsonl"

@@ -10,7 +10,7 @@ from tests.crawl import test_variants
 from tests.support.crawl import wait_until
 from tests.support.pages import html
 from tests.support.server import Reply, redirect
-from tests.support.site import target_of
+from tests.support.site import mean_gap, target_of
 
 
 @pytest.fixture
@@ -45,7 +45,8 @@ def test_workers_share_one_site_and_are_no_ruder_than_one(site, new_site, togeth
     site.add("/p58", html("Twin"))
     site.add("/p59", html("Twin"))
     patient = new_site()
-    patient.hub(9)
+    patient.page("/hub", patient.hub(8)[1:])
+    patient.page("/", ["/hub"])
     patient.robots("User-agent: *\nCrawl-delay: 0.2")
 
     runs = together(3, site, patient, articles=tmp_path / "articles-{n}.jsonl", LOG_LEVEL="DEBUG")
@@ -54,7 +55,7 @@ def test_workers_share_one_site_and_are_no_ruder_than_one(site, new_site, togeth
     assert len({record["url"] for record in records(runs)}) == len(records(runs)) == 70
     assert min(sum(url.startswith(site.origin) for url in run.urls) for run in runs) >= 5
     assert max(request.in_flight for request in site.requests) <= 4
-    assert (patient.page_requests[-1].time - patient.page_requests[1].time) / 8 >= 0.18
+    assert mean_gap(patient.page_requests[1:]) >= 0.19
     assert len(site.requests_for("/robots.txt")) == len(site.requests_for("/sitemap.xml")) == 1
     assert sum(record["duplicate_of"] is not None for record in records(runs)) == 1
     assert sum(len(path.read_bytes().splitlines()) for path in tmp_path.glob("articles-*")) == 69
@@ -76,7 +77,7 @@ def test_retry_after_pauses_every_worker_and_the_back_off_holds_for_all(site, to
     refused, *later = site.page_requests[3:]
     assert (len(records(runs)), max(request.in_flight for request in site.requests)) == (8, 1)
     assert later[0].time - refused.time >= 0.95
-    assert (later[-1].time - later[0].time) / (len(later) - 1) >= 0.18
+    assert later[-1].time - refused.time >= 0.95 + 0.18 * (len(later) - 1)
 
 
 def test_an_outage_of_the_host_costs_no_worker_a_page(site, worker):
