@@ -25,7 +25,7 @@ from crawler.frontier.hosts import Turn
 from crawler.frontier.lease import Lease, Skipped
 from crawler.frontier.robots_cache import CachedRobots
 from crawler.policy.credentials import Credentials
-from crawler.policy.health import Doubt
+from crawler.policy.doubtful_answers import Doubt
 
 Errback = Callable[[Failure], Any]
 

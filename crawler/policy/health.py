@@ -3,15 +3,17 @@
 - An answer is *in doubt* if a host that is down might give it too. It is held, and nothing is recorded for it.
 - It is the URL's *own* answer once a page that was requested later has worked. If there is no such page, we request a
   *canary*: a page that has worked before.
+- An outage may have ended just before that page. So if many URLs gave the answer, one of them is *rechecked*. If it
+  answers otherwise now, all are tried again.
 - A working home page or a cached page proves nothing, since those may stay up when the rest of the site is down.
   With no better canary, the URL is tried again for a while, and then its answer is accepted.
 """
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from crawler.policy.doubtful_answers import Alike, Doubt, Sign
 from crawler.policy.host_states import TRANSITIONS, Event, State
 from crawler.policy.login_state import LoginState
 from crawler.policy.witnesses import Canary, Section, Witnesses
@@ -27,38 +29,9 @@ _PATIENCE_PER_URL = 4
 _LONGEST_INTERVAL = 8  # Between two tries.
 _HEAD_START = 0.1  # A URL waits this much longer for each try that it has had, so that URLs take turns.
 
-# A held answer waits for the answers of other URLs, which may settle it at no cost.
-_WAIT = 0.5  # Seconds, plus some of the gaps between the host's requests:
-_GAPS_FOR_PROOF = 1  # before a canary is sent,
-_GAPS_FOR_ALIKE = 12  # or before we conclude that no other URL gives the same.
-# On a slow site that is too soon, so a redirect also waits for some answers: at most so many RETRY_BACKOFFs.
-_ANSWERS_FOR_ALIKE, _LONGEST_HOLD = 4, 10
-
-
-class Sign(Enum):
-    """Why an answer is in doubt."""
-
-    UNAVAILABLE = auto()  # As the verdict of this name.
-    FAILED = auto()  # Likewise.
-    DETOUR = auto()  # A temporary redirect.
-    LOGIN = auto()  # With a login: a form in the page's place, a redirect to one, or a 401.
-    LIKENESS = auto()  # A permanent redirect, a wall or a nearly empty page. It matters only if many URLs give it.
-
-
-@dataclass(slots=True, eq=False)
-class Doubt:
-    """One answer that is in doubt."""
-
-    url: str
-    sign: Sign
-    mark: str  # Answers that are alike share it: a status, the place that they lead to, or a hash of their text.
-    sent_at: float
-    since: float  # When this URL first gave a doubtful answer.
-    depth: int | None = None  # Of its URL, if the answer is a redirect.
-    outages: int = 0  # The host's count of outages when the answer came.
-    tries: int = 0
-    may_have_acted: bool = False  # The request may have changed something, so it is not repeated lightly.
-    answers: int = 0  # The host's count of answers, this one included.
+# A held answer waits for those of other URLs, which may settle it at no cost. It stops waiting when none is to come,
+# or after so many seconds and so many gaps between the host's requests.
+_HOLD, _SHORT_HOLD, _GAPS = 5.0, 0.5, 12
 
 
 class Ruling(Enum):
@@ -82,21 +55,19 @@ class Health:
     is_failing: bool = False  # No answer has come since the last failure.
     outages: int = 0
     recovered_at: float = -math.inf  # What was sent before this may have met an outage.
-    # The URLs in doubt, by mark.
-    alike: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
-    _answers: int = 0
+    alike: dict[str, Alike] = field(default_factory=dict)  # The URLs in doubt, by mark.
     _latest: Doubt | None = None
     _places: set[str] = field(default_factory=set)  # The first two targets of doubtful redirects.
     _usual_mark: str | None = None  # An answer that many URLs gave while the host was up, so it is no longer doubted.
     _failures: int = 0  # Failures and detours since the host was last seen to be up.
     # The last canary.
     _checked_at: float = -math.inf
+    _vain_check_at: float = -math.inf  # The last that proved nothing.
     _is_canary_cached: bool = False
     _outage_mark: str | None = None
-    # The tries that are made while no canary can prove anything.
-    _tries: int = 0
+    # The tries that are made with no proof of an outage.
+    _tried: dict[str, Doubt] = field(default_factory=dict)  # By URL, until the answer has come.
     _first_try_at: float = math.inf
-    _next_try_at: float = -math.inf
 
     # What has happened.
 
@@ -110,7 +81,6 @@ class Health:
     def worked(self, page: Canary, sent_at: float, depth: int, *, is_home: bool, is_cached: bool) -> None:
         """A page has worked. It may serve as a canary and, unless it is cached, it shows that the host is up."""
         witnesses = self.witnesses
-        self._answers += 1
         self.login.is_on_trial &= self.is_paused or sent_at < self.recovered_at
         if witnesses.home is None or is_home:
             witnesses.home = witnesses.home or page
@@ -125,45 +95,54 @@ class Health:
             self._checked_at = -math.inf
         if is_cached:
             return
-        if self._tries or self._checked_at > witnesses.up_at:
-            self.recovered_at, self._tries = sent_at, 0
+        witnesses.new_page_at = max(witnesses.new_page_at, sent_at)
         self._seen_up(page, sent_at)
         # Forget the doubts that this page settles. If it was requested before they began, it settles none.
         is_proof = witnesses.are_enough and not (self._latest and self._latest.since > sent_at)
-        for mark, urls in list(self.alike.items()) if is_proof else ():
-            if witnesses.section_of(next(iter(urls))) in (None, witnesses.section_of(page.url)):
+        for mark, alike in list(self.alike.items()) if is_proof else ():
+            if witnesses.section_of(next(iter(alike.urls))) in (None, witnesses.section_of(page.url)):
                 del self.alike[mark]
 
     def doubted(self, doubt: Doubt) -> None:
-        if doubt.url not in self.alike[doubt.mark]:
-            self.alike[doubt.mark][doubt.url] = None
-            self._failures += doubt.sign not in {Sign.LIKENESS, Sign.LOGIN}
+        is_as_before = doubt.url in self._tried and self._tried[doubt.url].mark == doubt.mark
+        alike = self._tried.pop(doubt.url).alike if is_as_before else self.alike.setdefault(doubt.mark, doubt.alike)
+        self._failures += doubt.url not in alike.urls and doubt.sign not in {Sign.LIKENESS, Sign.LOGIN}
+        doubt.join(alike)
+        if self._needs_recheck(doubt) and doubt.since < self._shown_up_at(doubt) <= doubt.sent_at:
+            alike.rechecked_at = min(alike.rechecked_at, doubt.sent_at)  # An ordinary retry has done it.
         self.is_failing |= doubt.sign in {Sign.UNAVAILABLE, Sign.FAILED}
         if doubt.depth is not None and len(self._places) < 2:
             self._places.add(doubt.mark)
-        self._answers += 1
-        self._latest, doubt.answers = doubt, self._answers
+        self._latest = doubt
         if doubt.sign is Sign.LOGIN:
             self.login.refused(doubt.url, doubt.sent_at)
 
     def accepted(self, doubt: Doubt) -> None:
         """The answer was ruled to be the URL's own."""
         self.login.clear(doubt.url)
-        if self._count(doubt) < MANY_ALIKE:
-            self.alike[doubt.mark].pop(doubt.url, None)
-            if not self.alike[doubt.mark]:
+        if doubt.count < MANY_ALIKE:
+            doubt.alike.urls.pop(doubt.url, None)
+            if not doubt.alike.urls and self.alike.get(doubt.mark) is doubt.alike:
                 del self.alike[doubt.mark]
         elif doubt.sign is Sign.LIKENESS:
             self._usual_mark = doubt.mark
+
+    def ended(self, url: str, sent_at: float) -> None:
+        """The URL has its final answer. If it was tried again and has not answered as before, an outage is over."""
+        if self._tried.pop(url, None):
+            self.recovered_at = max(self.recovered_at, sent_at)
 
     def canary_worked(self, canary: Canary, sent_at: float, *, is_cached: bool) -> None:
         self._checked_at, self._failures, self._is_canary_cached = sent_at, 0, is_cached
         if self.state is State.DOWN:
             self.outages, self.recovered_at, self._first_try_at = self.outages + 1, sent_at, math.inf
             self.alike.clear()
+            self._tried.clear()
             self.login.renewed()
         if self.state is State.DOWN or not (canary is self.witnesses.home or is_cached):
             self._seen_up(canary, sent_at)
+        else:
+            self._vain_check_at = sent_at
         self.on(Event.CANARY_WORKED)
 
     def canary_failed(self, mark: str, *, is_logged_out: bool = False) -> None:
@@ -172,10 +151,13 @@ class Health:
             self.login.ended()
         self.on(Event.CANARY_FAILED)
 
-    def trying_again(self, now: float) -> None:
-        """A URL is tried again with no proof of an outage. The host's next such try comes after a longer wait."""
-        self._next_try_at = now + self.backoff * min(2**self._tries, _LONGEST_INTERVAL)
-        self._tries, self._first_try_at = self._tries + 1, min(self._first_try_at, now)
+    def trying_again(self, doubt: Doubt, now: float) -> None:
+        """A URL is tried again with no proof of an outage. The next of its like comes after a longer wait."""
+        alike = doubt.alike
+        if self._is_shown_up(doubt):
+            alike.rechecked_at = min(alike.rechecked_at, now)
+        alike.tries, alike.next_try_at = alike.tries + 1, now + self.backoff * min(2**alike.tries, _LONGEST_INTERVAL)
+        self._tried[doubt.url], self._first_try_at = doubt, min(self._first_try_at, now)
 
     def _seen_up(self, page: Canary, sent_at: float) -> None:
         self.witnesses.seen_up(page.url, sent_at)
@@ -195,17 +177,19 @@ class Health:
             return Ruling.OWN
         if self.is_paused:
             return Ruling.WAIT
-        waited = math.inf if is_idle else now - doubt.since - _WAIT
+        hold = _SHORT_HOLD if doubt.sign in {Sign.LIKENESS, Sign.LOGIN} else _HOLD
+        has_waited = is_idle or now >= doubt.since + hold + _GAPS * gap
         if doubt.sign is Sign.LOGIN:  # Other pages that work prove nothing, since they may need no login.
             if self.login.alive_at > doubt.since or self.witnesses.home is None:
                 return Ruling.OWN
-            return Ruling.ASK_CANARY if waited >= _GAPS_FOR_ALIKE * gap else Ruling.WAIT
-        has_heard = self._answers - doubt.answers >= _ANSWERS_FOR_ALIKE or waited >= _LONGEST_HOLD * self.backoff
-        has_waited = waited >= _GAPS_FOR_ALIKE * gap and (has_heard or doubt.sign is not Sign.DETOUR)
+            return Ruling.ASK_CANARY if has_waited else Ruling.WAIT
         if ruling := self._by_other_answers(doubt, has_waited=has_waited):
             return ruling
+        if self._is_shown_up(doubt):
+            is_due = doubt.alike.rechecked_at > now or doubt.alike.next_try_at <= now
+            return Ruling.TRY_AGAIN if is_due else Ruling.WAIT
         if self.needs_check(doubt, at_once=True):
-            return Ruling.ASK_CANARY if self.needs_check(doubt) or waited >= _GAPS_FOR_PROOF * gap else Ruling.WAIT
+            return Ruling.ASK_CANARY if has_waited or self.needs_check(doubt) else Ruling.WAIT
         return self._by_time(doubt, now, is_idle=is_idle)
 
     @property
@@ -222,7 +206,7 @@ class Health:
         return self.state in {State.DOWN, State.GIVEN_UP} or (may_have_met and doubt.sent_at < self.recovered_at)
 
     def needs_proof(self, doubt: Doubt) -> bool:
-        return doubt.sign in {Sign.UNAVAILABLE, Sign.FAILED, Sign.LOGIN} or self._count(doubt) >= MANY_ALIKE
+        return doubt.sign in {Sign.UNAVAILABLE, Sign.FAILED, Sign.LOGIN} or doubt.count >= MANY_ALIKE
 
     def needs_check(self, doubt: Doubt, *, at_once: bool = False) -> bool:
         """Whether to send a canary: there is one, and none has been sent since the doubt began."""
@@ -230,7 +214,7 @@ class Health:
         return self.witnesses.home is not None and self._checked_at <= doubt.since and (at_once or has_many)
 
     def hardly_any_works(self, doubt: Doubt) -> bool:
-        has_many = self._count(doubt) >= max(MANY_ALIKE, _DETOURS_PER_PAGE * self.witnesses.pages)
+        has_many = doubt.count >= max(MANY_ALIKE, _DETOURS_PER_PAGE * self.witnesses.pages)
         return doubt.sign in {Sign.DETOUR, Sign.LOGIN} and not self.witnesses.are_enough and has_many
 
     def canary_for(self, doubt: Doubt) -> Canary | None:
@@ -244,10 +228,12 @@ class Health:
         return bool(self.alike) and url.partition("?")[0] in {mark.partition("?")[0] for mark in self.alike}
 
     def _by_other_answers(self, doubt: Doubt, *, has_waited: bool) -> Ruling | None:
-        """The ruling that the answers of other URLs allow. None if it takes a canary, or more tries."""
+        """The ruling that the answers of other URLs allow. None if it takes a canary, a recheck or more tries."""
         if self.hardly_any_works(doubt):
             return None
-        is_shown_up = (self._own_section(doubt) or self.witnesses).up_at > doubt.since
+        is_shown_up = self._is_shown_up(doubt)
+        if is_shown_up and self._needs_recheck(doubt):
+            return None
         if not is_shown_up and (self.needs_proof(doubt) or (has_waited and self._is_unexpected(doubt))):
             return None
         if doubt.sign is Sign.DETOUR and not self.witnesses.are_enough:  # So few pages may all come from a cache.
@@ -258,7 +244,7 @@ class Health:
 
     def _by_time(self, doubt: Doubt, now: float, *, is_idle: bool) -> Ruling:
         """No canary can prove more, so try the URL again until the patience for its kind of answer runs out."""
-        count = self._count(doubt) if self.witnesses.home else 0
+        alike, count = doubt.alike, doubt.count if self.witnesses.home else 0
         is_behind_cache = self._is_canary_cached and not self.witnesses.are_enough
         deserves_patience = {
             Sign.UNAVAILABLE: True,
@@ -266,12 +252,31 @@ class Health:
             Sign.DETOUR: count >= MANY_ALIKE and not (doubt.may_have_acted and is_idle),
         }.get(doubt.sign)
         patience = self.backoff * min(max(count * _PATIENCE_PER_URL, LEAST_PATIENCE), _MOST_PATIENCE)
-        if not deserves_patience or now >= min(self._first_try_at, doubt.since) + min(patience, self.longest_wait):
+        deadline = min(self._first_try_at, doubt.since) + min(patience, self.longest_wait)
+        # Only a request that was sent after the deadline shows that the answer has lasted so long.
+        if not deserves_patience or (now if doubt.may_have_acted else alike.sent_at) >= deadline:
             return Ruling.UNRESOLVED if self.hardly_any_works(doubt) else Ruling.OWN
-        is_due = now >= max(self._next_try_at, doubt.since + self.backoff) + _HEAD_START * self.backoff * doubt.tries
+        is_due = now >= max(alike.next_try_at, doubt.since + self.backoff) + _HEAD_START * self.backoff * doubt.tries
         # A redirect waits until the other URLs have been tried: it may belong to a section that is closed for good.
-        is_next = is_idle or doubt.sign is not Sign.DETOUR
+        is_next = is_idle or doubt.sign is not Sign.DETOUR or now >= deadline
         return Ruling.TRY_AGAIN if is_due and is_next and not doubt.may_have_acted else Ruling.WAIT
+
+    def _is_shown_up(self, doubt: Doubt) -> bool:
+        return self._shown_up_at(doubt) > doubt.since and not self.hardly_any_works(doubt)
+
+    def _shown_up_at(self, doubt: Doubt) -> float:
+        """When the last request was sent whose answer speaks against an outage."""
+        up_at = (self._own_section(doubt) or self.witnesses).up_at
+        # If many URLs fail where others have worked, a canary is not enough: it may come from a silent cache.
+        is_sudden = doubt.count >= _FAILURES_IN_A_ROW and self.witnesses.section_of(doubt.url) is not None
+        if is_sudden and self._needs_recheck(doubt) and not self.login.is_form(doubt.mark):
+            return min(up_at, self.witnesses.new_page_at)
+        return up_at
+
+    def _needs_recheck(self, doubt: Doubt) -> bool:
+        has_waited_for_proof = doubt.count >= MANY_ALIKE or self._vain_check_at > doubt.since
+        is_excused = doubt.sign is Sign.LIKENESS or doubt.may_have_acted or doubt.alike.is_lasting
+        return has_waited_for_proof and not is_excused
 
     def _is_unexpected(self, doubt: Doubt) -> bool:
         """Whether a lone redirect is worth a canary: its section has worked well, or all deeper pages hang on it."""
@@ -279,7 +284,7 @@ class Health:
             return False
         is_first_place = len(self._places) == 1  # Some sites redirect all the time.
         if not self.witnesses.pages:
-            return is_first_place and self._count(doubt) > 1
+            return is_first_place and doubt.count > 1
         section = self.witnesses.section_of(doubt.url)
         is_trusted = is_first_place and section is not None and section.pages >= _TRUSTED_SECTION
         return is_trusted or doubt.depth > self.witnesses.deepest
@@ -288,6 +293,3 @@ class Health:
         """The section from which a redirect's proof must come. Static pages elsewhere stay up when an app is down."""
         section = self.witnesses.section_of(doubt.url) if doubt.sign is Sign.DETOUR else None
         return section if section and section.pages > 1 else None
-
-    def _count(self, doubt: Doubt) -> int:
-        return len(self.alike.get(doubt.mark, ()))

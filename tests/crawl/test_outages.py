@@ -15,14 +15,18 @@ without_retries = OneCrawl(RETRY_TIMES=0, RETRY_BACKOFF=0.1, render="never")
 with_no_outage = OneCrawl(RETRY_BACKOFF=0.05)
 
 
-def go_down(site, pages, failure, *, after, seconds=1.0, spared=()):
-    """Serve the pages, but for a spell of failures that begins once `after` have been served."""
-    times = []
+def go_down(site, pages, failure, *, after, seconds=1.0, refusals=3, spared=(), is_cached=False):
+    """Serve the pages, but for a spell that begins once `after` have been served, and lasts for at least `refusals`."""
+    served, refused, lock = [], [], threading.Lock()
 
     def answer(request):
-        times.append(request.time)
-        is_down = len(times) > after and request.time - times[after] < seconds
-        return failure if is_down and request.target not in spared else html(request.target, pages[request.target])
+        with lock:
+            is_over = len(refused) >= refusals and request.time - refused[0] >= seconds
+            if len(served) < after or is_over or request.target in [*spared, *served * is_cached]:
+                served.append(request.target)
+                return html(request.target, pages[request.target])
+            refused.append(request.time)
+            return failure
 
     for target in pages:
         site.add(target, answer)
@@ -55,6 +59,19 @@ def test_no_kind_of_outage_costs_a_page(new_site):
 @without_retries
 def test_no_kind_of_outage_costs_a_page_without_retries(new_site):
     yield from meet_each_kind_of_outage(new_site)
+
+
+def test_outage_that_ends_before_a_canary_can_meet_it_costs_no_page(new_site, crawl):
+    failures = [Reply(status=403), Reply(status=530), NOTICE, redirect("/tila"), redirect("/")]
+    spells = [(failure, after) for failure in failures for after in (1, 6, 10)]
+    pages, sites = hub_of(12), [new_site() for _ in spells]
+    for site, (failure, after) in zip(sites, spells, strict=True):
+        site.page("/tila")
+        go_down(site, pages, failure, after=after, seconds=0, spared=["/"])
+
+    run = crawl(*sites, CONCURRENT_REQUESTS_PER_DOMAIN=1, workers=1, render="never")
+
+    assert (run.urls, run.failed) == (sorted(site.url(target) for site in sites for target in pages), [])
 
 
 @amid_outages
@@ -140,6 +157,18 @@ def test_a_seed_that_leads_for_now_to_a_dead_end_is_named_and_waits_in_the_job(s
     assert crawl(site, JOBDIR=crawl.folder / "job").targets == [*everything, "/tila"]
 
 
+def test_outage_behind_a_cache_that_has_every_fetched_page_and_does_not_say_so_costs_no_page(new_site, crawl):
+    pages, failures = hub_of(24), [Reply(status=403), Reply(status=500), redirect("/tila")]
+    sites = [new_site() for _ in failures]
+    for site, failure in zip(sites, failures, strict=True):
+        site.page("/tila")
+        go_down(site, pages, failure, after=9, seconds=3, is_cached=True)
+
+    run = crawl(*sites, RETRY_BACKOFF=0.2)
+
+    assert (run.urls, run.failed) == (sorted(site.url(target) for site in sites for target in pages), [])
+
+
 @amid_outages
 def test_the_home_page_renews_a_cookie_that_has_run_out(site):
     pages, served = hub_of(12), []
@@ -157,8 +186,7 @@ def test_the_home_page_renews_a_cookie_that_has_run_out(site):
     assert run.targets == sorted(pages)
 
 
-@with_no_outage
-def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site):
+def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site, crawl):
     many = [f"/x/{number}" for number in range(10)]
     moved, short, closed, acting = sites = [new_site() for _ in range(4)]
     for site in sites:
@@ -171,7 +199,7 @@ def test_moves_short_links_closed_sections_and_actions_are_no_outage(new_site):
     closed.route(r"/x/\d", redirect("/login"))
     acting.route(r"/x/\d", redirect("/", headers={"Set-Cookie": "message=done"}))
 
-    run = yield sites
+    run = crawl(*sites)
 
     assert "incomplete" not in run.stderr
     assert "is down" not in run.stderr
@@ -209,7 +237,8 @@ def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site):
 
     for status, site in sites.items():
         assert {run[site.url(target)]["status"] for target in closed} == {status}
-        assert {site.fetched.count(target) for target in closed} == {1 if status == 403 else 3}
+        tries = [site.fetched.count(target) - (1 if status == 403 else 3) for target in closed]
+        assert min(tries) == 0 and sum(tries) <= len(closed) // 3  # A few are rechecked.
         assert site.fetched.count("/about") <= 1 + len(closed) // 3
     assert "is down" not in run.stderr
 

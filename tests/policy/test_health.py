@@ -1,6 +1,7 @@
 import pytest
 
-from crawler.policy.health import Doubt, Health, Ruling, Sign
+from crawler.policy.doubtful_answers import Doubt, Sign
+from crawler.policy.health import Health, Ruling
 from crawler.policy.host_states import TRANSITIONS, Event, State
 from crawler.policy.witnesses import Canary
 
@@ -39,6 +40,12 @@ def rule(health, held, now=3, *, gap=0.1, is_idle=True):
     return health.ruling(held, now, gap=gap, is_idle=is_idle)
 
 
+def fail_again(health, held, *, at):
+    again = Doubt(held.url, held.sign, held.mark, at, held.since)
+    health.doubted(again)
+    return again
+
+
 def test_every_state_is_reached_and_only_giving_up_is_final():
     assert {State.NEW, *(state for row in TRANSITIONS.values() for state in row.values())} == set(State)
     assert {state for state, row in TRANSITIONS.items() if not row} == {State.GIVEN_UP, State.UNREACHABLE}
@@ -67,14 +74,14 @@ def test_only_a_later_page_from_the_server_shows_that_a_failure_is_the_urls_own(
     assert rule(health, held, 1.1, is_idle=False) is Ruling[ruling]
 
 
-@pytest.mark.parametrize(("count", "now", "ruling"), [(4, 1.59, "WAIT"), (4, 1.61, "ASK_CANARY"), (5, 1, "ASK_CANARY")])
+@pytest.mark.parametrize(("count", "now", "ruling"), [(4, 7.19, "WAIT"), (4, 7.21, "ASK_CANARY"), (5, 1, "ASK_CANARY")])
 def test_a_canary_is_asked_only_after_a_wait_or_five_failures(count, now, ruling):
     health = host(3)
 
     assert rule(health, doubt(health, Sign.FAILED, count), now, is_idle=False) is Ruling[ruling]
 
 
-@pytest.mark.parametrize(("sign", "until"), [(Sign.DETOUR, 11.5), (Sign.LIKENESS, 2.7)])
+@pytest.mark.parametrize(("sign", "until"), [(Sign.DETOUR, 7.2), (Sign.LIKENESS, 2.7)])
 def test_three_like_answers_need_proof_and_fewer_only_wait_for_more(sign, until):
     few, many = host(3), host(3)
     held = doubt(few, sign, 2)
@@ -83,13 +90,76 @@ def test_three_like_answers_need_proof_and_fewer_only_wait_for_more(sign, until)
     assert rule(many, doubt(many, sign, 3)) is Ruling.ASK_CANARY
 
 
-def test_a_redirect_waits_less_once_four_answers_have_come():
-    few = host(3)
-    held = doubt(few, Sign.DETOUR, 2)
+@pytest.mark.parametrize(
+    ("sign", "count", "more", "ruling"),
+    [
+        (Sign.FAILED, 2, {}, "OWN"),
+        (Sign.FAILED, 3, {}, "TRY_AGAIN"),
+        (Sign.DETOUR, 3, {}, "TRY_AGAIN"),
+        (Sign.DETOUR, 3, {"may_have_acted": True}, "OWN"),
+        (Sign.LIKENESS, 3, {}, "OWN"),
+    ],
+)
+def test_one_of_three_like_answers_is_rechecked_unless_it_is_an_action_or_a_lasting_move(sign, count, more, ruling):
+    health = host(3)
+    held = doubt(health, sign, count, **more)
+    work(health, "/other", at=2)
 
-    for ruling in (Ruling.WAIT, Ruling.WAIT, Ruling.OWN):  # Pages that were under way count as answers, not as proof.
-        work(few, "/earlier", at=0)
-        assert [rule(few, held, now, is_idle=False) for now in (2.69, 2.71)] == [Ruling.WAIT, ruling]
+    assert rule(health, held) is Ruling[ruling]
+
+
+@pytest.mark.parametrize(("is_as_before", "ruling"), [(True, "OWN"), (False, "TRY_AGAIN")])
+def test_the_recheck_decides_for_all(is_as_before, ruling):
+    health = host(3)
+    first, other = doubt(health, Sign.FAILED, 3), doubt(health, Sign.FAILED, at=1.5)
+    work(health, "/other", at=2)
+    health.trying_again(first, 3)
+    assert rule(health, other, 3.5) is Ruling.WAIT
+
+    if is_as_before:
+        fail_again(health, first, at=3.1)
+    health.ended(first.url, 3.1)
+
+    assert rule(health, other, 3.5) is Ruling[ruling]
+
+
+def test_a_retry_that_follows_a_working_page_is_recheck_enough():
+    health = host(3)
+    held = doubt(health, Sign.FAILED, 3)
+    ask_canary(health)
+
+    assert rule(health, fail_again(health, held, at=2.5)) is Ruling.OWN
+
+
+def test_a_lone_failure_is_rechecked_if_no_canary_could_prove_anything():
+    health = host(0)
+    held = doubt(health, Sign.FAILED)
+    ask_canary(health, is_cached=True)
+    work(health, "/other", at=2.5)
+
+    assert rule(health, held) is Ruling.TRY_AGAIN
+
+
+@pytest.mark.parametrize(
+    ("count", "worked", "mark", "ruling"),
+    [
+        (4, "/1/w", PLACE, "OWN"),
+        (5, "/1/w", PLACE, "WAIT"),
+        (5, "/elsewhere/w", PLACE, "OWN"),
+        (5, "/1/w", "http://a.test/login", "OWN"),
+    ],
+)
+def test_five_like_answers_where_pages_have_worked_need_a_new_page_as_proof(count, worked, mark, ruling):
+    health = host(3)
+    work(health, worked, at=0)
+    held = doubt(health, Sign.DETOUR, count, mark=mark)
+    ask_canary(health)
+    health.trying_again(held, 3)
+    held = fail_again(health, held, at=3)
+    assert rule(health, held, 3.5) is Ruling[ruling]
+
+    work(health, "/new", at=4)
+    assert rule(health, fail_again(health, held, at=5), 5) is Ruling.OWN
 
 
 def test_one_redirect_needs_proof_if_it_is_the_only_way_on():
@@ -124,7 +194,7 @@ def test_hardly_any_page_works(pages, count, ruling):
     held = doubt(health, Sign.DETOUR, count)
     ask_canary(health)
 
-    assert rule(health, held, 100) is Ruling[ruling]
+    assert rule(health, fail_again(health, held, at=100), 100) is Ruling[ruling]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +212,9 @@ def test_patience_grows_with_the_failures_while_only_the_home_page_answers(sign,
     held = doubt(health, sign, count)
     ask_canary(health, is_cached=is_cached)
 
-    assert [rule(health, held, patience + more) for more in (0.9, 1.1)] == [Ruling.TRY_AGAIN, Ruling.OWN]
+    # However late it is, what counts is when the last request was sent.
+    rulings = [rule(health, fail_again(health, held, at=patience + more), 999) for more in (0.9, 1.1)]
+    assert rulings == [Ruling.TRY_AGAIN, Ruling.OWN]
 
 
 @pytest.mark.parametrize(("sign", "count"), [(Sign.FAILED, 2), (Sign.LIKENESS, 50)])
@@ -161,11 +233,11 @@ def test_one_url_at_a_time_is_tried_ever_more_rarely_and_its_success_frees_the_o
     tries = []
     for now in range(2, 40):
         if rule(health, held, now) is Ruling.TRY_AGAIN:
-            health.trying_again(now)
+            health.trying_again(held, now)
             tries.append(now)
 
     assert tries == [2, 3, 5, 9, 17, 25, 33]
-    work(health, "/back", at=33)
+    health.ended(held.url, 33)
     assert health.has_met_outage(held)
 
 
@@ -218,7 +290,7 @@ def test_a_url_that_ends_a_new_session_as_its_first_request_is_not_asked_a_third
     assert rulings == [("TRY_AGAIN", "TRY_AGAIN"), (ruling, "TRY_AGAIN")]
 
 
-@pytest.mark.parametrize(("worked", "ruling"), [(1, "OWN"), (2, "ASK_CANARY")])
+@pytest.mark.parametrize(("worked", "ruling"), [(1, "TRY_AGAIN"), (2, "ASK_CANARY")])
 def test_redirects_in_a_section_that_has_worked_need_proof_from_it(worked, ruling):
     health = host(3)
     for number in range(worked):

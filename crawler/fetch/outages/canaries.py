@@ -28,7 +28,7 @@ from crawler.frontier.entry import Entry
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.policy.admission import Admission
-from crawler.policy.health import Sign
+from crawler.policy.doubtful_answers import Sign
 from crawler.policy.host_states import State
 from crawler.policy.verdicts import Verdict, verdict_of
 from crawler.policy.witnesses import ENOUGH_PAGES, Canary

@@ -19,7 +19,8 @@ from crawler.frontier.frontier import Frontier
 from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Lease
-from crawler.policy.health import Doubt, Ruling, Sign
+from crawler.policy.doubtful_answers import Doubt, Sign
+from crawler.policy.health import Ruling
 
 _RECHECK_DELAY = 0.02
 _RECHECKS_AT_FULL_RATE = 20  # With more answers held, each is looked at less often, so that the cost stays the same.
@@ -74,7 +75,7 @@ class Outages:
         ruling = await self._await_ruling(host, request, doubt)
         if ruling is Ruling.TRY_AGAIN:
             if not host.health.has_met_outage(doubt):
-                host.health.trying_again(time.monotonic())
+                host.health.trying_again(doubt, time.monotonic())
             self._stats.inc_value("fetched/retries")
             is_first = lease and doubt.url == host.health.login.suspect
             return await try_again(request, -math.inf if is_first else 0)

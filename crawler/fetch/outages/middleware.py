@@ -23,7 +23,7 @@ from crawler.frontier.hosts import Turn
 from crawler.frontier.lease import Lease
 from crawler.policy.admission import Admission
 from crawler.policy.credentials import Credentials
-from crawler.policy.health import Sign
+from crawler.policy.doubtful_answers import Sign
 from crawler.policy.verdicts import (
     ONE_FOR_MANY,
     Verdict,
@@ -104,6 +104,7 @@ class OutageMiddleware:
         is_in_doubt = found and (is_page or found[0] in {Sign.UNAVAILABLE, Sign.FAILED}) and self._may_repeat(request)
         if found and is_in_doubt and (retry := await self._outages.retry_unless_own(turn, request, *found)):
             return retry
+        turn.host.health.ended(lease.entry.url if lease else request.url, turn.start)
         if not (lease and is_page and verdict is Verdict.PAGE):
             return None
         if _is_lost_seed(lease, parsed):

@@ -17,7 +17,7 @@ from crawler.fetch.outages.canaries import Canaries, Finding
 from crawler.fetch.outages.signs import is_redirect_mark, mark_of_status
 from crawler.frontier.hosts import Host, HostQueue
 from crawler.policy.credentials import Credentials
-from crawler.policy.health import Doubt, Sign
+from crawler.policy.doubtful_answers import Doubt, Sign
 from crawler.policy.host_states import Event
 from crawler.policy.witnesses import Canary
 

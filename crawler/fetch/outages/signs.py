@@ -11,7 +11,7 @@ from crawler.core.headers import header
 from crawler.core.urls import host_of, origin_of, path_of, web_url
 from crawler.extract.parsed import Parsed
 from crawler.fetch.redirects import TEMPORARY, location_of
-from crawler.policy.health import Sign
+from crawler.policy.doubtful_answers import Sign
 from crawler.policy.pace import retry_after
 from crawler.policy.verdicts import Verdict, is_bare, verdict_of
 from crawler.policy.witnesses import Witnesses
