@@ -26,6 +26,10 @@ class Alike:
     next_try_at: float = -math.inf
 
     @property
+    def first(self) -> str:
+        return next(iter(self.urls))
+
+    @property
     def is_lasting(self) -> bool:
         return self.sent_at >= self.rechecked_at
 
@@ -43,6 +47,7 @@ class Doubt:
     outages: int = 0  # The host's count of outages when the answer came.
     tries: int = 0
     may_have_acted: bool = False  # The request may have changed something, so it is not repeated lightly.
+    held_for: float = 0.0  # Seconds, less those in which the engine was too busy to take in other answers.
     alike: Alike = field(default_factory=Alike)
 
     @property

@@ -100,7 +100,7 @@ class Health:
         # Forget the doubts that this page settles. If it was requested before they began, it settles none.
         is_proof = witnesses.are_enough and not (self._latest and self._latest.since > sent_at)
         for mark, alike in list(self.alike.items()) if is_proof else ():
-            if witnesses.section_of(next(iter(alike.urls))) in (None, witnesses.section_of(page.url)):
+            if witnesses.section_of(alike.first) in (None, witnesses.section_of(page.url)):
                 del self.alike[mark]
 
     def doubted(self, doubt: Doubt) -> None:
@@ -178,15 +178,15 @@ class Health:
         if self.is_paused:
             return Ruling.WAIT
         hold = _SHORT_HOLD if doubt.sign in {Sign.LIKENESS, Sign.LOGIN} else _HOLD
-        has_waited = is_idle or now >= doubt.since + hold + _GAPS * gap
+        has_waited = is_idle or doubt.held_for >= hold + _GAPS * gap
         if doubt.sign is Sign.LOGIN:  # Other pages that work prove nothing, since they may need no login.
             if self.login.alive_at > doubt.since or self.witnesses.home is None:
                 return Ruling.OWN
             return Ruling.ASK_CANARY if has_waited else Ruling.WAIT
         if ruling := self._by_other_answers(doubt, has_waited=has_waited):
             return ruling
-        if self._is_shown_up(doubt):
-            is_due = doubt.alike.rechecked_at > now or doubt.alike.next_try_at <= now
+        if self._is_shown_up(doubt):  # A second is rechecked only if the first has brought no word.
+            is_due = doubt.alike.rechecked_at > now or (has_waited and doubt.alike.next_try_at <= now)
             return Ruling.TRY_AGAIN if is_due else Ruling.WAIT
         if self.needs_check(doubt, at_once=True):
             return Ruling.ASK_CANARY if has_waited or self.needs_check(doubt) else Ruling.WAIT
@@ -268,7 +268,7 @@ class Health:
         """When the last request was sent whose answer speaks against an outage."""
         up_at = (self._own_section(doubt) or self.witnesses).up_at
         # If many URLs fail where others have worked, a canary is not enough: it may come from a silent cache.
-        is_sudden = doubt.count >= _FAILURES_IN_A_ROW and self.witnesses.section_of(doubt.url) is not None
+        is_sudden = doubt.count >= _FAILURES_IN_A_ROW and self.witnesses.section_of(doubt.alike.first) is not None
         if is_sudden and self._needs_recheck(doubt) and not self.login.is_form(doubt.mark):
             return min(up_at, self.witnesses.new_page_at)
         return up_at

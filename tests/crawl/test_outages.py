@@ -38,7 +38,7 @@ def meet_each_kind_of_outage(new_site):
     failures = [*(Reply(status=status) for status in (403, 500, 520, 521, 530)), NOTICE, Raw()]
     for_each = [(pages, failure, {"after": 2}) for pages in (hub, chain) for failure in failures]
     cached_home = [(hub, failure, {"after": 1, "spared": ["/"]}) for failure in failures]
-    late_seed = [(chain, Reply(status=503), {"after": 0, "seconds": 0.5})]
+    late_seed = [(chain, Reply(status=503), {"after": 0, "seconds": 0.5, "refusals": 1})]
     sites, expected = [], []
     for pages, failure, spell in [*for_each, *cached_home, *late_seed]:
         sites.append(site := new_site())
@@ -107,7 +107,7 @@ def test_passing_redirects_and_notices_in_any_words_cost_no_page(new_site, crawl
         lambda request: redirect(f"/tila?vuoro={request.time}"),
     ]
     queue = lambda request: f"<title>Jono</title><p>Olet jonossa sijalla {int(request.time * 1000) % 999}.</p>"  # noqa: E731
-    spells = [(hub_of(12), trouble, {"after": 5}) for trouble in [*troubles, queue]]
+    spells = [(hub_of(12), trouble, {"after": 5, "refusals": 9}) for trouble in [*troubles, queue]]
     spells += [(hub_of(12), troubles[number], {"after": 1, "spared": ["/"]}) for number in (0, 2, 4, 5, 6, 7)]
     spells += [(chain, troubles[0], {"after": 2})]
     spells += [(hub_of(14), troubles[number], {"after": after}) for number in (0, 2, 4) for after in (13, 14)]
@@ -238,7 +238,8 @@ def test_section_that_is_really_closed_is_recorded_after_few_requests(new_site):
     for status, site in sites.items():
         assert {run[site.url(target)]["status"] for target in closed} == {status}
         tries = [site.fetched.count(target) - (1 if status == 403 else 3) for target in closed]
-        assert min(tries) == 0 and sum(tries) <= len(closed) // 3  # A few are rechecked.
+        assert set(tries) <= {0, 1}
+        assert sum(tries) <= len(closed) // 3  # Those that are rechecked.
         assert site.fetched.count("/about") <= 1 + len(closed) // 3
     assert "is down" not in run.stderr
 

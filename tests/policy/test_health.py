@@ -37,6 +37,7 @@ def ask_canary(health, *, at=2, is_cached=False):
 
 
 def rule(health, held, now=3, *, gap=0.1, is_idle=True):
+    held.held_for = now - held.since
     return health.ruling(held, now, gap=gap, is_idle=is_idle)
 
 

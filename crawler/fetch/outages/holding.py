@@ -22,8 +22,8 @@ from crawler.frontier.lease import Lease
 from crawler.policy.doubtful_answers import Doubt, Sign
 from crawler.policy.health import Ruling
 
-_RECHECK_DELAY = 0.02
-_RECHECKS_AT_FULL_RATE = 20  # With more answers held, each is looked at less often, so that the cost stays the same.
+_POLL = 0.02
+_POLLS_AT_FULL_RATE = 20  # With more answers held, each is looked at less often, so that the cost stays the same.
 
 
 class Outages:
@@ -126,7 +126,7 @@ class Outages:
         held = self._held[host.name]
         held.append(doubt)
         try:
-            with self._hosts.may_stall(requests=1, after=_RECHECK_DELAY):
+            with self._hosts.may_stall(requests=1, after=_POLL):
                 while True:
                     # Only the oldest counts as idle: once it goes on, its links may settle the others.
                     is_idle = held[0] is doubt and self._is_idle(host)
@@ -138,7 +138,9 @@ class Outages:
                         return Ruling.TRY_AGAIN if is_suspect else Ruling.OWN
                     if ruling is Ruling.ASK_CANARY:
                         self._recovery.check(host, request, doubt)
-                    await self._recovery.wait_for_outage(_RECHECK_DELAY * max(1, len(held) / _RECHECKS_AT_FULL_RATE))
+                    pause = _POLL * max(1, len(held) / _POLLS_AT_FULL_RATE)
+                    await self._recovery.wait_for_outage(pause)
+                    doubt.held_for += pause
         finally:
             held.remove(doubt)
 
