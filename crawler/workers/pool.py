@@ -24,6 +24,7 @@ _BACKLOG_FOR_ANOTHER = 4
 _HEAVY_BACKLOG = 2**20
 # With less room, downloads and parsing would take turns in bursts, and neither would overlap the other.
 _FULL_AT_TASKS, _FULL_AT_BYTES = 256, 16 * 2**20
+_LONGEST_GATHERING = 0.1  # seconds
 
 
 @dataclass(eq=False, slots=True)
@@ -132,6 +133,8 @@ class LocalPool:
         self._timeout = timeout
         self._workers = [_Worker(self, timeout)]  # The others start when there is work for them.
         self._backlog: deque[_Task] = deque()
+        self._answers: list[tuple[_Task, Any, str | None]] = []
+        self._timer: asyncio.TimerHandle | None = None
         self._bytes = 0
         self._is_closed = False
 
@@ -147,8 +150,17 @@ class LocalPool:
         return task.result
 
     def finish(self, task: _Task, value: Any, error: str | None) -> None:
-        self._settle(task, value, error)
+        """While the workers have plenty to do, their answers gather, and are handed over together.
+
+        Each step of the engine then runs for several pages in a row, with its code in the CPU's caches.
+        """
+        self._answers.append((task, value, error))
         self._dispatch()
+        unanswered = len(self._backlog) + sum(len(worker.tasks) for worker in self._workers)
+        if 2 * len(self._answers) >= unanswered:
+            self._hand_over()
+        elif not self._timer:
+            self._timer = task.result.get_loop().call_later(_LONGEST_GATHERING, self._hand_over)
 
     def replace(self, worker: _Worker, *, is_hung: bool) -> None:
         """A worker may die for no fault of its page, as when the kernel needs memory. So the page gets one more try."""
@@ -169,6 +181,13 @@ class LocalPool:
         self._is_closed = True
         for worker in self._workers:
             worker.stop()
+
+    def _hand_over(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        answers, self._answers, self._timer = self._answers, [], None
+        for answer in answers:
+            self._settle(*answer)
 
     def _settle(self, task: _Task, value: Any, error: str | None) -> None:
         self._bytes -= task.size

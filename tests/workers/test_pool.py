@@ -6,6 +6,7 @@ from threading import Barrier
 import pytest
 
 from crawler.core.errors import FetchError
+from crawler.workers import pool as pool_module
 from crawler.workers.sharing import open_pool
 
 DIE = f"os.kill(os.getpid(), {signal.SIGKILL:d})"
@@ -40,6 +41,21 @@ def test_what_a_task_leaves_in_a_cycle_is_freed_before_the_next():
             return await pool.run("builtins:eval", "__import__('sys').left() is None", {})
 
     assert asyncio.run(work())
+
+
+@pytest.mark.parametrize(("tasks", "quick", "longest_gathering"), [(3, 1, 600), (4, 2, 600), (9, 3, 600), (9, 1, 0.1)])
+def test_answers_gather_until_they_are_a_third_of_the_tasks_or_have_waited(
+    monkeypatch, tasks, quick, longest_gathering
+):
+    monkeypatch.setattr(pool_module, "_LONGEST_GATHERING", longest_gathering)
+
+    async def work():
+        with open_pool(1, 600) as pool:
+            results = [pool.run("time:sleep", 0.05 if number < quick else 600) for number in range(tasks)]
+            await results[0]
+            return sum(result.done() for result in results)
+
+    assert asyncio.run(work()) == quick
 
 
 def test_crawls_at_once_share_workers():
