@@ -105,12 +105,8 @@ def stand_in_error(page: Parsed, stored: Parsed) -> str | None:
     if stored.h1 and not page.h1 and page.words <= _WORDS_PER_MENU_ITEM * len(page.links):
         return EMPTY_BODY  # The theme has come, with nothing in it.
     kept = _parts_kept(page, stored)
-    return STAND_IN if kept.count(False) > kept.count(True) else None
-
-
-def has_shrunk(page: Parsed, stored: Parsed) -> bool:
-    """Whether another text has come, less than half as long."""
-    return page.words * 2 < _words_of(stored) and not is_same_text(page, stored)
+    has_no_frame = kept[:2] == [False, False]
+    return STAND_IN if has_no_frame or kept.count(False) > kept.count(True) else None
 
 
 def is_same_text(page: Parsed, other: Parsed) -> bool:

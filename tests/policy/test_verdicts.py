@@ -70,6 +70,12 @@ def test_a_stand_in_has_neither_the_text_nor_the_frame(markup, error):
     assert stand_in_error(read(markup), read(themed("Hours | Museum", 200, seed="old"))) == error
 
 
+def test_a_notice_with_the_sites_name_and_the_pages_length_still_lacks_its_frame():
+    stored = read(themed("Hours | Museum", 30, seed="old"))
+
+    assert stand_in_error(read(unthemed("Odotushuone | Museum", 30)), stored) == "stand-in page"
+
+
 def test_a_menu_is_three_links_and_a_length_is_kept_down_to_half():
     stored = read(themed("Hours", 200, seed="old"))
 

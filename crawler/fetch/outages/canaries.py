@@ -29,8 +29,9 @@ from crawler.frontier.hosts import Host, HostQueue, Turn
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.policy.admission import Admission
 from crawler.policy.doubtful_answers import Sign
+from crawler.policy.health import MANY_ALIKE
 from crawler.policy.host_states import State
-from crawler.policy.verdicts import Verdict, verdict_of
+from crawler.policy.verdicts import Verdict, is_same_text, verdict_of
 from crawler.policy.witnesses import ENOUGH_PAGES, Canary
 
 _LOGIN_META = ("cookiejar", "dont_merge_cookies")
@@ -116,14 +117,22 @@ class Canaries:
             return Finding(sent_at, found[1] if found else canary.url, is_logged_out=True)
         return Finding(sent_at, failure, is_from_cache(response))
 
-    async def neighbour(self, host: Host, request: Request, page: Parsed) -> Parsed | None:
-        """Fetch a page that this one links to. Not the home page, which may be cached, and none with a login."""
-        avoided = {*page.action_links, *binary_links(page.links)}
+    async def is_everywhere(self, host: Host, request: Request, page: Parsed) -> bool:
+        """Whether the pages that this one links to give its text too. None is fetched with a login.
+
+        One is not enough, since it may be the page's other name. The home page is left out, since it may be cached.
+        """
+        avoided, paths = {*page.action_links, *binary_links(page.links)}, {path_of(request.url)}
         for url in () if self._admission.credentials.has_login or page.nofollow else page.links:
-            is_other = host_of(url) == host.name and path_of(url) not in {"/", path_of(request.url)}
+            is_other = host_of(url) == host.name and path_of(url) not in {"/", *paths}
             if is_other and not (url in avoided or self._admission.refusal(url) or self._robots.refusal(url)):
-                return (await self.fetch(host, Canary(url), request))[2]
-        return None
+                *_, other = await self.fetch(host, Canary(url), request)
+                if not (other and is_same_text(page, other)):
+                    return False
+                paths.add(path_of(url))
+                if len(paths) == MANY_ALIKE:
+                    return True
+        return False
 
     async def _leads_to_form(self, host: Host, canary: Canary, response: Response | None, failed: Request) -> bool:
         """Follow the canary's redirect, since only its target shows whether it is a login form or a status page."""

@@ -27,7 +27,6 @@ from crawler.policy.doubtful_answers import Sign
 from crawler.policy.verdicts import (
     ONE_FOR_MANY,
     Verdict,
-    has_shrunk,
     is_dead_end,
     is_same_text,
     stand_in_error,
@@ -84,10 +83,9 @@ class OutageMiddleware:
             return None
         if error := stand_in_error(page, stored):
             return error
-        # The seed may be the only page of the crawl. Fetch a second, to see if the site shows one notice everywhere.
-        if lease and turn and lease.entry.is_seed and has_shrunk(page, stored):
-            other = await self._outages.canaries.neighbour(turn.host, request, page)
-            return ONE_FOR_MANY if other and is_same_text(page, other) else None
+        # The seed may be the only page of the crawl. Fetch others, to see if the site shows one notice everywhere.
+        if lease and turn and lease.entry.is_seed and not is_same_text(page, stored):
+            return ONE_FOR_MANY if await self._outages.canaries.is_everywhere(turn.host, request, page) else None
         return None
 
     async def _retry_unless_own(

@@ -102,10 +102,10 @@ def test_a_stopped_recrawl_writes_the_records_that_wait(site, crawl, index):
     assert stored(index, "duplicate_of")["/a"] is None
 
 
-def test_a_lone_watched_page_is_compared_with_a_neighbour_when_it_shrinks(new_site, crawl, index):
-    busy, edited = sites = new_site(), new_site()
+def test_a_lone_watched_page_is_compared_with_its_neighbours_when_its_text_is_replaced(new_site, crawl, index):
+    busy, edited, aliased = sites = new_site(), new_site(), new_site()
     for site in sites:
-        site.page("/hours", MENU, title="Hetkinen | Kauppa", text=f"{prose(site.url())} Zebra.")
+        site.page("/hours", MENU, title="Hetkinen | Kauppa", text=f"{prose(site.url(), 20)} Zebra.")
         site.pages(*MENU[1:])
     watch = {"index": index, "mirror": crawl.folder / "copy", "DEPTH_LIMIT": -1, "RETRY_BACKOFF": 0.02}
     seeds = [site.url("/hours") for site in sites]
@@ -113,10 +113,12 @@ def test_a_lone_watched_page_is_compared_with_a_neighbour_when_it_shrinks(new_si
     for target in ("/hours", *MENU[1:]):
         busy.add(target, notice)
     edited.add("/hours", notice)
+    for target in ("/hours", MENU[1]):
+        aliased.add(target, notice)
 
     run = crawl(*seeds, **watch)
 
-    assert (run[seeds[1]]["error"], run[seeds[1]]["change"]) == (None, "changed")
+    assert [(run[seed]["error"], run[seed]["change"]) for seed in seeds[1:]] == [(None, "changed")] * 2
     assert run[seeds[0]]["error"] == "same page under many URLs"
     assert [b"Zebra" in body for name, body in sorted(files(crawl.folder / "copy").items()) if "hours" in name].count(
         True
