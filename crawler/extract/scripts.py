@@ -32,6 +32,12 @@ _SHOWS_NOTICE = re.compile(r"-banner|paywall|cookie.?(?:consent|notice)")
 _IMPORTS = re.compile(r"""(?:import|from)[\s(]*["']\.{0,2}/(?!/)""")  # from the site itself
 _REDIRECTS = re.compile(r"location(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\()")
 _LOOKED_UP = re.compile(r"""(?:\(|el: ?|target: ?)\s*["'`](?:[^"'`\n]{0,60}[#. ])?([\w-]+)["'`]""")
+_READS_TEXT = re.compile(r"\.(?:innerHTML|innerText|textContent|nodeValue)\b(?!\s*\+?=[^=])|\.text\(\)")
+_GETS_DATA = re.compile(r"fetch|XMLHttpRequest|WebSocket|EventSource|import\b|ajax|\.(?:get|post|load)\(|JSON|atob")
+# A list, an object that holds more than functions, or a sentence.
+_HOLDS_DATA = re.compile(
+    r"""[=:]\s*+\[\s*+[^\]]|\[\s*+\{|=\s*+\{\s*+["'\w]++\s*+:(?!\s*function)|["'`>](?:\w++,? ){4}|[^\0-\x7f]{8}"""
+)
 _WRITTEN_TO = re.compile(r"(?<![\w.])(\w++)\.(?:inner|text|append|insertAdj|replaceCh)")
 
 
@@ -58,6 +64,10 @@ class Scripts(NamedTuple):
         """The inline scripts that may change the page, other than by showing a notice."""
         return [code for code in self.inline if _WRITES.search(code) and not _is_notice(code)]
 
+    def have_data(self) -> bool:
+        """Whether the inline scripts may have text from anywhere but the page's own."""
+        return any(_GETS_DATA.search(code) or _HOLDS_DATA.search(code) for code in self.inline)
+
     def import_modules(self) -> bool:
         return any(map(_IMPORTS.search, self.inline))
 
@@ -68,6 +78,10 @@ class Scripts(NamedTuple):
 def names_in(code: str) -> set[str]:
     """The ids, classes and tags by which the code may find elements."""
     return {*_LOOKED_UP.findall(code), *_WRITTEN_TO.findall(code)} - {"div", "p"}
+
+
+def reads_text(code: str) -> bool:
+    return bool(_READS_TEXT.search(code))
 
 
 def writes_content(code: str) -> bool:

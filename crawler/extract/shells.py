@@ -30,7 +30,7 @@ from crawler.extract.empty_places import (
 from crawler.extract.held_back import HeldBack, find_held_back
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import Gap, Source
-from crawler.extract.scripts import Scripts, names_in, writes_content
+from crawler.extract.scripts import Scripts, names_in, reads_text, writes_content
 from crawler.extract.tree import MAIN
 
 # A page with more words and links than these is suspected only if it has an empty app root or a "load more" control.
@@ -96,9 +96,9 @@ class _Page:
         self._order = ContentOrder(body)
         self._main = body.select_one(MAIN) or body.select_one("article")
         self._scripts = scripts
-        self._writers = scripts.writers()
         self._content = content
         self._words = content.words
+        self._writers = [code for code in scripts.writers() if not self._only_rearranges(code)]
         self._links = links
         self._has_query = has_query
         self._is_plain = links <= _MOST_PLAIN_PAGE_LINKS and content.words <= FEW_WORDS
@@ -159,6 +159,15 @@ class _Page:
         if writes_body or self._is_filled_inline(element) or (self._is_plain and self._scripts.import_modules()):
             return Gap(names[0], is_whole_page)
         return Gap(names[0], is_whole_page, files=self._scripts.files, names=names)
+
+    def _only_rearranges(self, code: str) -> bool:
+        """Whether it reads the page's content and has no other source, as one that gathers footnotes or headings."""
+        if self._words <= _MOST_HEADING_WORDS or not reads_text(code) or self._scripts.have_data():
+            return False
+        names = names_in(code)
+        parts = (part for part in self._body.select("[id], [class], main, article") if part.tag in _CONTAINERS)
+        named = (part for part in parts if not names.isdisjoint(names_for_scripts(part)))
+        return any(not is_empty(part) and 2 * count_words(part.text) > self._words for part in named)
 
     def _is_filled_inline(self, element: Element) -> bool:
         return not self._inline_names.isdisjoint(names_for_scripts(element))

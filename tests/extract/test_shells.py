@@ -105,6 +105,39 @@ def test_a_static_page_has_no_gap(markup):
     assert parse(markup).gap is None
 
 
+GATHERS_NOTES = """
+var spans = document.getElementById('text').getElementsByTagName('span'), seen = {};
+for (var span of spans) document.getElementById('notes').innerHTML += '<div class=note>' + span.innerHTML + '</div>';
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "has_gap"),
+    [
+        (GATHERS_NOTES, 9, False),
+        (GATHERS_NOTES, 8, True),
+        (GATHERS_NOTES.replace("span.innerHTML", "note"), 30, True),
+        (GATHERS_NOTES.replace("'text'", "'row-template'"), 30, True),
+        (GATHERS_NOTES + "fetch('/notes').then(add)", 30, True),
+        (GATHERS_NOTES + "</script><script>var more = ['Oak', 'Ash']", 30, True),
+        (GATHERS_NOTES + "var more = {oak: 3}", 30, True),
+        (GATHERS_NOTES + "add('Tides are for guidance only')", 30, True),
+        (GATHERS_NOTES + "add('Back to the text')", 30, False),
+    ],
+)
+def test_a_script_whose_only_source_is_the_pages_text_adds_nothing(code, words, has_gap):
+    page = f"<div id=text><p>{prose(1, words)}</p></div><div id=notes></div><script>{code}</script>"
+
+    assert bool(parse(page).gap) == has_gap
+
+
+@pytest.mark.parametrize(("around", "has_gap"), [("nav", False), ("div", True)])
+def test_a_list_in_a_menus_form_waits_for_typing(around, has_gap):
+    search = f"<{around}><form><input name=q><ul id=search-results></ul></form></{around}>"
+
+    assert bool(parse(f"{search}<h1>Tides</h1><p>{prose(1, 30)}</p>{BUNDLE}").gap) == has_gap
+
+
 @pytest.mark.parametrize("url", [None, "http://site.test/"])
 @pytest.mark.parametrize(
     ("markup", "text", "error"),
