@@ -27,6 +27,7 @@ from crawler.frontier.intake import Intake
 from crawler.frontier.lease import Ending, Lease
 from crawler.frontier.seen import SeenSet
 from crawler.policy.admission import Admission
+from crawler.policy.verdicts import Verdict, verdict_of
 from crawler.run.records import cause_of
 from crawler.workers.pool import Pool
 
@@ -113,9 +114,12 @@ class AssetsMiddleware:
         if not parsed.is_html and source.media_type not in HTML_TYPES:
             # A linked script may be some page's module too, and both are saved in one file.
             return await self._read(source, is_module=True)
-        if parsed.error:
+        # A page that we could not read or render is still the site's own. A stand-in is not, nor a DOM that failed.
+        if parsed.error and (RENDERED in response.flags or verdict_of(200, parsed.error) is not Verdict.UNUSABLE):
             raise FetchError(parsed.error)
         source.media_type = source.media_type or "text/html"
+        if not parsed.is_html and parsed.error:  # It has defeated the parser once.
+            return Content(source.body, source.media_type)
         if RENDERED in response.flags:
             source.body = await self._pool.run("crawler.extract.references:without_scripts", source)
             source.charset = "utf-8"

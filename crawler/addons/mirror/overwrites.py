@@ -1,7 +1,8 @@
 """Puts off overwriting a saved page while the new answer may be an outage notice.
 
-An empty body replaces no file. A page with quite another text than before, and a temporary redirect to somewhere new,
-are set aside until the crawl ends. They take effect only if few URLs gave the same page or target.
+An empty body or a page with an error replaces no file. A page with quite another text than before, and a temporary
+redirect to somewhere new, are set aside until the crawl ends. They take effect only if few URLs gave the same page or
+target.
 """
 
 from collections import Counter
@@ -88,6 +89,8 @@ class PendingOverwrites:
             return False
         if not content.body.strip():
             return stored.stat().st_size > 0
+        if parsed and parsed.error and content.media_type in HTML_TYPES:
+            return True
         has_text = content.media_type in HTML_TYPES or origin.content_hash
         if not has_text or self._is_saved(url, origin.content_hash):
             return False

@@ -42,3 +42,19 @@ def test_only_what_changed_is_sent_again(site, crawl):
     assert sorted(sent) == ["/deep.png", "/lost.png"]
     assert lasting(second) == lasting(first)
     assert files(mirror) == before | {f"{home.parent.name}/deep.png": PIXEL + b"new"}
+
+
+def test_a_page_that_cannot_be_rendered_is_saved_as_sent_but_replaces_nothing(site, crawl):
+    mirror, shell = crawl.folder / "copy", "<div id=root></div><a href=/></a><script src=/gone.js></script>"
+    site.page("/", ["/app", "/later"])
+    site.add("/app", shell)
+    site.add("/later", html("Later", ["/"]), shell)
+
+    first = crawl(site, mirror=mirror)
+    before = files(mirror)
+    second = crawl(site, mirror=mirror)
+
+    assert first["/app"]["error"].startswith("scripts left the page empty")
+    assert values(mirror / first["/app"]["file"], "//a/@href") == ["index.html"]
+    assert second["/later"]["error"]
+    assert files(mirror) == before
