@@ -44,11 +44,12 @@ class Originals:
         self._originals, self._groups = Facts(notes, _ORIGINAL), Facts(notes, _GROUP)
         self._watchers: dict[str, list[tuple[int, str]]] = {}  # For an awaited URL: its records' numbers and texts.
         self._unlinked: set[str] = set()
+        self.is_needed = True  # Not in a crawl without articles, which has no texts to compare and writes no record.
 
     async def hold(self, page: Page) -> bool:
         """Whether the record has to wait."""
         prints, precedent = _evidence(page)
-        if not prints:
+        if not (prints and self.is_needed):
             return False
         copy_hash = prints.copy_hash
         original, group = await self._original_and_group(copy_hash) if copy_hash else (None, None)
@@ -76,7 +77,7 @@ class Originals:
     async def mark(self, page: Page) -> None:
         """Set `duplicate_of` or `similar_to`."""
         prints, precedent = _evidence(page)
-        if not (prints and prints.copy_hash):
+        if not (prints and prints.copy_hash and self.is_needed):
             return
         original, group = await self._original_and_group(prints.copy_hash)
         best = _candidate(page, precedent)

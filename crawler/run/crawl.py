@@ -186,6 +186,7 @@ class Crawl:
     async def _start(self) -> None:
         if not self._needs_articles():  # By now every listener is connected.
             self.parser.do_without_articles()
+            self.originals.is_needed = False
         await self._unattended(self.frontier.open(is_resumed=self.backend.has_begun))
         work = self.checkpoints.keep_taking(), self.backend.keep_in_touch(self.hosts)
         self._background = [asyncio.create_task(self._unattended(each)) for each in work]

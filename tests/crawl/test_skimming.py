@@ -104,3 +104,12 @@ def test_a_mirror_with_no_feed_ends_traps_and_sees_past_long_small_print(site, c
     with_feed = crawl(site, mirror=tmp_path / "other")
 
     assert with_feed["/a"]["article"]["words"] >= 400
+
+
+def test_duplicates_are_counted_in_full_or_not_at_all(site, crawl, tmp_path):
+    site.page("/", MENU)
+    for target in MENU[1:]:
+        site.add(target, html("Tides", MENU, text=prose("tides", 400)))
+
+    assert "pages/duplicates" not in crawl(site, mirror=tmp_path / "copy", output=None).stats
+    assert crawl(site, mirror=tmp_path / "other").stats["pages/duplicates"] == 2
