@@ -9,11 +9,11 @@ from publicsuffixlist import PublicSuffixList
 def registered_domain(hostname: str) -> str | None:
     """As in `example.co.uk` or `someone.github.io`; None for an address, a public suffix or a name of one label."""
     is_address = ":" in hostname or hostname.rstrip(".").rpartition(".")[2].isdecimal()
-    return None if is_address else _suffix_list().privatesuffix(hostname)
+    return None if is_address else _suffix_list_for(hostname).privatesuffix(hostname)
 
 
 def has_public_suffix(hostname: str) -> bool:
-    return _suffix_list().publicsuffix(hostname, accept_unknown=False) is not None
+    return _suffix_list_for(hostname).publicsuffix(hostname, accept_unknown=False) is not None
 
 
 def shared_domain(hostname: str, other: str) -> str | None:
@@ -31,7 +31,11 @@ def own_labels(hostname: str) -> list[str]:
     return labels[: -domain.count(".") if domain else -1]
 
 
+def _suffix_list_for(hostname: str) -> PublicSuffixList:
+    return _suffix_list(with_punycode="xn--" in hostname.lower())
+
+
 @cache
-def _suffix_list() -> PublicSuffixList:
-    """Slow to read, and many crawls never need it."""
-    return PublicSuffixList()
+def _suffix_list(*, with_punycode: bool) -> PublicSuffixList:
+    """Slow to read, and many crawls never need it. Spelling its names in punycode takes most of that time."""
+    return PublicSuffixList(accept_encoded_idn=with_punycode)

@@ -9,6 +9,7 @@ from crawler.core.domains import has_public_suffix, own_labels, registered_domai
         ("news.example.co.uk", "example.co.uk", ["news", "example"]),
         ("someone.github.io", "someone.github.io", ["someone"]),
         ("a.b.xn--p1ai", "b.xn--p1ai", ["a", "b"]),
+        ("a.b.xn--55qx5d.cn", "b.xn--55qx5d.cn", ["a", "b"]),
         ("docs.harbour.test", "harbour.test", ["docs", "harbour"]),
         ("co.uk", None, ["co"]),
         ("localhost", None, []),
