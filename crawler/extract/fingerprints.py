@@ -39,7 +39,13 @@ _DATE = re.compile(r"\b\d{4}-\d\d\b|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct
 
 
 def fingerprint(
-    url: str, page_title: str | None, article_title: str | None, text: str, pictures: Sequence[str] = ()
+    url: str,
+    page_title: str | None,
+    article_title: str | None,
+    text: str,
+    pictures: Sequence[str] = (),
+    *,
+    signed: bool = True,
 ) -> Fingerprints:
     words = text.split()
     flat = " ".join(words)
@@ -54,7 +60,7 @@ def fingerprint(
     return Fingerprints(
         content_hash=xxh3_128_hexdigest(f"{page_title or ''}\n{flat}".encode()),
         copy_hash=xxh3_128_hexdigest(own.encode()) if flat else None,
-        signature=_signature(words, flat) if len(flat) <= _LONGEST_SHINGLED_BY_WORDS else _long_signature(text),
+        signature=_signature(text, words, flat) if signed else None,
         gist=_gist(url, ends),
         is_short=is_short,
         quotes_path=is_short and _quotes_path(f"{page_title} {flat}", url),
@@ -78,7 +84,9 @@ def _quotes_path(text: str, url: str) -> bool:
     return len(target) > 1 and not words.isdisjoint({target, unquote(target)})
 
 
-def _signature(words: list[str], flat: str) -> bytes | None:
+def _signature(text: str, words: list[str], flat: str) -> bytes | None:
+    if len(flat) > _LONGEST_SHINGLED_BY_WORDS:
+        return _long_signature(text)
     written_without_spaces = len(flat) > _LONGEST_MEAN_WORD * len(words)
     units = flat if written_without_spaces else words
     return _minhash(map(" ".join, zip(units, units[1:], units[2:], strict=False)), len(units) - 2)

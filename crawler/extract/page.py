@@ -36,7 +36,6 @@ from crawler.extract.priorities import match_links, priorities_of
 from crawler.extract.routes import heading_remover
 from crawler.extract.shells import ScriptSigns, find_gap
 from crawler.extract.skim import skim
-from crawler.extract.template import PAGE_TEMPLATE
 from crawler.extract.title_parts import simplified, title_parts
 from crawler.extract.topic import topic_of
 from crawler.extract.tree import PASSWORD_FIELD, REFRESH
@@ -99,10 +98,10 @@ def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
     if parsed.error or not source.ok:
         return parsed, None
     parsed.variant_labels = find_variant_labels(links, source.url, parsed.links)
-    parsed.layout = stand_ins.layout_of(document) if source.keeps_text or source.extras else []
+    parsed.layout = stand_ins.layout_of(document) if source.keeps_text or source.may_replace else []
     parsed.extras = {name: named_function(name)(document, base, source) for name in source.extras}
     place_shadow_trees(document)
-    if source.may_skim and (prose := skim(document, parsed, is_stored=PAGE_TEMPLATE in source.extras)):
+    if source.may_skim and (prose := skim(document, parsed, source)):
         parsed.is_skimmed = True
         return parsed, prose
     parsed.next_part = find_next_part(document, base, source.url, parsed.links)
@@ -196,7 +195,9 @@ def _label(text: str | None) -> str | None:
 
 def _add_content(parsed: Parsed, content: MainContent, source: Source) -> None:
     url = source.url
-    parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain, content.pictures)
+    # A crawl that skims looks for no near copies, except of the files that it has stored.
+    signed = source.may_replace or not source.may_skim
+    parsed.fingerprints = fingerprint(url, parsed.title, content.title, content.plain, content.pictures, signed=signed)
     parsed.kind = content.kind if content.plain and not parsed.moved_to else None
     parsed.fingerprints.rows = rows_of_view(url, content.plain, parsed)
     parsed.outline, parsed.words = content.outline, content.words

@@ -67,6 +67,7 @@ class Source(msgspec.Struct, array_like=True):
     fields: tuple[Field, ...] = ()
     about: str | None = None
     may_skim: bool = False  # No output needs the article, so a quick look at the page's prose will do.
+    may_replace: bool = False  # A mirror has earlier files, which a notice must not replace.
 
 
 class Gap(msgspec.Struct, array_like=True, frozen=True):

@@ -7,9 +7,10 @@ from crawler.extract.article import MainContent
 from crawler.extract.article.words import count_words, squeeze
 from crawler.extract.fingerprints import ends_of
 from crawler.extract.html import Document, Element
-from crawler.extract.parsed import LONGEST_NOTICE, Parsed
+from crawler.extract.parsed import LONGEST_NOTICE, Parsed, Source
 from crawler.extract.shells import FEW_LINKS, FEW_WORDS, ScriptSigns
 from crawler.extract.stand_ins import is_maintenance_notice, is_soft_404
+from crawler.extract.template import PAGE_TEMPLATE
 from crawler.extract.title_parts import simplified, title_parts
 from crawler.extract.tree import MAIN, PASSWORD_FIELD
 from crawler.extract.walls import MOST_CONSENT_WORDS, is_login_wall, may_be_consent_wall
@@ -18,16 +19,16 @@ _BESIDE_CONTENT = "nav, header, footer, aside, dialog, template, noscript, [hidd
 _LONGEST_LABEL = 40  # Characters.
 
 
-def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | None:
+def skim(document: Document, page: Parsed, source: Source) -> MainContent | None:
     """The page's longest prose. None if it may be a notice, a wall or a shell, which needs a full extraction.
 
-    A mirror (`is_stored`) compares the whole text with its copy. Other crawls need only the ends, for the gist.
+    A mirror compares the whole text with that of its next run. Other crawls need only the ends, for the gist.
     """
     if len(page.links) <= FEW_LINKS:
         return None
     for find_prose in (_longest_run_of_paragraphs, _sentences_of_main):
         text = "\n".join(map(squeeze, find_prose(document)))
-        if (words := count_words(text)) > (LONGEST_NOTICE if is_stored else FEW_WORDS):
+        if (words := count_words(text)) > (LONGEST_NOTICE if source.may_replace else FEW_WORDS):
             break
     else:
         return None
@@ -35,7 +36,7 @@ def skim(document: Document, page: Parsed, *, is_stored: bool) -> MainContent | 
         return None
     if words <= MOST_CONSENT_WORDS and may_be_consent_wall(simplified(text), words):
         return None
-    return MainContent(None, None, None, "", text if is_stored else ends_of(text), words)
+    return MainContent(None, None, None, "", text if PAGE_TEMPLATE in source.extras else ends_of(text), words)
 
 
 def _longest_run_of_paragraphs(document: Document) -> list[str]:

@@ -71,6 +71,7 @@ class PageParser:
         self._extras: tuple[str, ...] = ()
         self.stored_parse: Callable[[Lease], Parsed | None] = lambda _: None  # An index replaces this.
         self._skimming: Skimming | None = None
+        self.may_replace_files = False  # A mirror that has earlier files sets this.
 
     def do_without_articles(self) -> None:
         self._skimming = Skimming()
@@ -102,13 +103,14 @@ class PageParser:
         return parsed
 
     async def _run(self, source: Source, lease: Lease | None) -> Parsed:
-        skimming = self._skimming
+        skimming, source.may_replace = self._skimming, self.may_replace_files
         if skimming and lease:
             source.text_format = "none"
             source.may_skim = self._options.render != "always" and skimming.is_worth_trying(source, lease)
         parsed: Parsed = await self._pool.run(PARSE_PAGE, source)
         if skimming and lease and parsed.is_skimmed and not skimming.suffices(parsed, lease):
-            parsed = await self._pool.run(PARSE_PAGE, replace(source, may_skim=False))
+            whole: Parsed = await self._pool.run(PARSE_PAGE, replace(source, may_skim=False, extras=()))
+            return replace(whole, extras=parsed.extras)  # They need not be made twice.
         return parsed
 
     def _read_headers(self, response: Response, parsed: Parsed) -> None:

@@ -6,7 +6,6 @@ import pytest
 
 from crawler.extract.page import parse_page
 from crawler.extract.parsed import Source
-from crawler.extract.template import PAGE_TEMPLATE
 from tests.support.pages import anchors, html, prose
 
 MENU = ["/", "/a", "/b", "/c"]
@@ -61,7 +60,7 @@ def test_a_request_for_consent_is_not_skimmed(sentences, is_skimmed):
 def test_a_page_that_a_store_might_take_for_a_notice_is_not_skimmed(words, is_skimmed):
     body = html("Tides", MENU, text=prose("tides", words)).encode()
 
-    assert parse_page(Source("https://a.test/x", body, extras=(PAGE_TEMPLATE,), may_skim=True)).is_skimmed == is_skimmed
+    assert parse_page(Source("https://a.test/x", body, may_skim=True, may_replace=True)).is_skimmed == is_skimmed
 
 
 @pytest.mark.parametrize(

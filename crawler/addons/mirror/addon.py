@@ -92,6 +92,7 @@ class Mirror(Sink[None]):
         crawl.sinks.add(mirror)
         mirror.check(Path(crawler.settings["JOBDIR"]) if crawler.settings["JOBDIR"] else None)
         crawl.stored_pages.add(mirror.stored_page)
+        crawl.parser.may_replace_files = mirror._has_earlier_files
         crawler.signals.connect(mirror._note_move, script_redirected)
         crawler.signals.connect(mirror._note_failure, asset_failed)
         return mirror

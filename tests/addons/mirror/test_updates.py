@@ -5,7 +5,7 @@ import zlib
 from tests.addons.index.support import lasting
 from tests.addons.mirror.support import PIXEL, files, values
 from tests.addons.support import quick_crawl
-from tests.support.pages import html
+from tests.support.pages import anchors, html, prose
 from tests.support.server import Reply
 
 
@@ -57,4 +57,19 @@ def test_a_page_that_cannot_be_rendered_is_saved_as_sent_but_replaces_nothing(si
     assert first["/app"]["error"].startswith("scripts left the page empty")
     assert values(mirror / first["/app"]["file"], "//a/@href") == ["index.html"]
     assert second["/later"]["error"]
+    assert files(mirror) == before
+
+
+def test_a_long_notice_replaces_no_page_of_a_mirror_that_skims(site, crawl):
+    mirror, menu = crawl.folder / "copy", [f"/{name}" for name in "abcde"]
+    for target in ["/", *menu]:
+        site.page(target, menu, text=prose(target, 700))
+    crawl(site, mirror=mirror, output=None)
+    before = files(mirror)
+    elsewhere = [f"https://status.test/{number}" for number in range(5)]
+    site.add("/a", f"<title>Pause</title><p>{prose('pause', 200)}</p>{anchors(elsewhere)}")
+
+    second = crawl(site, mirror=mirror, output=None)
+
+    assert "stand-in page" in second.stderr
     assert files(mirror) == before
