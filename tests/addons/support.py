@@ -19,7 +19,7 @@ class Records(Run):
 
 
 def quick_crawl(*seeds, env=None, **options):
-    """By the Python call, in a third of the command's time. For a crawl that sets the scene, or repeats its wiring."""
+    """By the Python call, in half the command's time. For a crawl that sets the scene, or repeats its wiring."""
     urls = [seed if isinstance(seed, str) else seed.url() for seed in seeds]
     settings = {name: options.pop(name) for name in list(options) if name.isupper()}
     with mock.patch.dict(os.environ, env or without_proxies(), clear=True):

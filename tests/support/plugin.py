@@ -1,5 +1,7 @@
 """Marks each test by the fixtures that it needs, and shares the tests out among xdist's workers."""
 
+import gc
+
 import pytest
 
 _BROWSERS = {"chromium", "splash", "renderer", "browser", "tab", "display"}
@@ -20,6 +22,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(group))
     # The quick tests come last, and fill the time in which the last slow ones end.
     items.sort(key=lambda item: not (item.get_closest_marker("slow") or item.get_closest_marker("browser")))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or the collector would search all the tests and their modules again and again.
 
 
 def _needs(item):

@@ -20,6 +20,8 @@ from tests.support.proxy import SocksProxy
 from tests.support.server import Reply
 
 CORS = {"Access-Control-Allow-Origin": "*"}
+# Chromium stores a cookie some time after it is set. Behind so many others, it is always late.
+SET_COOKIE = "function setCookie(pair) { for (let n = 1000; n--; ) document.cookie = pair + (n || ''); }"
 
 
 def test_scripts_reach_no_private_address(crawl, site, new_site, renderer):
@@ -94,12 +96,12 @@ def test_deny_holds_for_scripts_only_where_it_holds_for_assets(output, is_refuse
 def test_sockets_certificates_and_the_cookies_of_scripts(crawl, site, new_site, chromium):
     secure = new_site(tls=True)
     site.page("/", ["/socket", "/gate"])
-    site.add("/gate", shell("document.cookie = 'agreed=yes'; location.href = '/inside';"))
+    site.add("/gate", shell(f"{SET_COOKIE} setCookie('agreed=yes'); location.href = '/inside';"))
     site.page("/inside")
     site.add("/socket", shell("new WebSocket(`ws://${location.host}/feed`).onmessage = (event) => show(event.data);"))
     site.add("/feed", socket_saying(content("Pushed")))
-    secure.add("/", Reply(headers={"Set-Cookie": "server=1"}, body=shell("""
-        document.cookie = "script=2";
+    secure.add("/", Reply(headers={"Set-Cookie": "server=1"}, body=shell(SET_COOKIE + """
+        setCookie("script=2");
         const asked = {method: "POST", body: "é=1", headers: {Authorization: "Bearer own"}};
         fetch("/query", asked).then((reply) => reply.text()).then(show); get("/logout");""")))  # fmt: skip
     secure.add("/query", content("Posted"))
