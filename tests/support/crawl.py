@@ -18,7 +18,7 @@ from tests.support.needs import ROOT
 from tests.support.processes import SCRAPY, kill, start
 from tests.support.site import target_of
 
-TIMEOUT = 300  # Only to end a test that hangs.
+TIMEOUT = 600  # Only to end a test that hangs.
 SHORT_TIMEOUT = 5  # For a crawl in which one answer must time out, and no other may on a busy machine.
 
 

@@ -15,7 +15,7 @@ from crawler.api import read
 from crawler.core.notes import note_key
 from crawler.report.build import write_report
 from crawler.report.explain import explain
-from tests.addons.index.support import changes, check_integrity, found, query, stored
+from tests.addons.index.support import changes, check_integrity, committed_pages, found, query, stored
 from tests.addons.mirror.support import files, follow, serve_images, values
 from tests.crawl.test_resume import has_committed
 from tests.support.crawl import read_records
@@ -46,9 +46,7 @@ def test_a_job_that_was_killed_half_way(version, site, release, crawl):
     options = {"index": index, "mirror": mirror, "JOBDIR": job, "output": crawl.folder / "out.jsonl", **REVIEWS}
     site.hold("/p5", released)
     run = release.start(site, **options)
-    run.reaches(
-        lambda: "/p5" in site.fetched and index.exists() and query(index, "SELECT count(*) FROM pages") == [(6,)]
-    )
+    run.reaches(lambda: "/p5" in site.fetched and committed_pages(index) == 6)
     # A checkpoint commits the index first. Killed between the two, the job would rightly fetch those pages again.
     run.reaches(lambda: (job / "job.db-wal").stat().st_mtime_ns >= index.with_name("site.db-wal").stat().st_mtime_ns)
     run.kill()

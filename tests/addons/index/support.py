@@ -46,6 +46,12 @@ def query(index, sql, *values):
         return database.execute(sql, values).fetchall()
 
 
+def committed_pages(index):
+    """While a crawl runs. Even the tables come only with its first commit."""
+    has_tables = index.exists() and query(index, "SELECT 1 FROM sqlite_master WHERE name = 'pages'")
+    return query(index, "SELECT count(*) FROM pages")[0][0] if has_tables else 0
+
+
 def stored(index, column):
     return {target_of(url): value for url, value in query(index, f"SELECT url, {column} FROM records")}
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from crawler import api
-from tests.addons.index.support import check_integrity, found, query, stored
+from tests.addons.index.support import check_integrity, committed_pages, found, query, stored
 from tests.addons.support import quick_crawl, refusal
 from tests.support.pages import html, prose
 from tests.support.server import Reply
@@ -65,7 +65,7 @@ def test_a_running_crawl_admits_searches_but_no_second_crawl_and_reports_a_full_
     site.route(r"/p\d+", lambda request: html(request.path, [f"/p{int(request.path[2:]) + 1}"]))
     site.delay = 0.02
     run = crawl.start(site, index=index, output=None)
-    run.reaches(lambda: site.fetched and query(index, "SELECT 1 FROM pages"))
+    run.reaches(lambda: site.fetched and committed_pages(index))
 
     assert found(index, "lighthouse") == ["/"]
     assert "in use by another crawl" in refusal(site, index=index)
