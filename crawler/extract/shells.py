@@ -31,7 +31,7 @@ from crawler.extract.held_back import HeldBack, find_held_back
 from crawler.extract.html import Document, Element
 from crawler.extract.parsed import Gap, Source
 from crawler.extract.scripts import Scripts, names_in, reads_text, writes_content
-from crawler.extract.tree import MAIN
+from crawler.extract.tree import MAIN, elements_in
 
 # A page with more words and links than these is suspected only if it has an empty app root or a "load more" control.
 FEW_WORDS, FEW_LINKS = 150, 3
@@ -162,12 +162,18 @@ class _Page:
 
     def _only_rearranges(self, code: str) -> bool:
         """Whether it reads the page's content and has no other source, as one that gathers footnotes or headings."""
-        if self._words <= _MOST_HEADING_WORDS or not reads_text(code) or self._scripts.have_data():
-            return False
-        names = names_in(code)
-        parts = (part for part in self._body.select("[id], [class], main, article") if part.tag in _CONTAINERS)
-        named = (part for part in parts if not names.isdisjoint(names_for_scripts(part)))
-        return any(not is_empty(part) and 2 * count_words(part.text) > self._words for part in named)
+        return reads_text(code) and not self._names_of_only_source.isdisjoint(names_in(code))
+
+    @cached_property
+    def _names_of_only_source(self) -> set[str]:
+        """Of the elements that hold most of the content, unless there is hardly any or the scripts have data."""
+        if self._words <= _MOST_HEADING_WORDS or self._scripts.have_data():
+            return set()
+        holders = [self._body]
+        for holder in holders:
+            holders += [part for part in elements_in(holder.children) if 2 * count_words(part.text) > self._words]
+        named = (part for part in holders if part.tag in _CONTAINERS and not is_empty(part))
+        return {name for part in named for name in names_for_scripts(part)}
 
     def _is_filled_inline(self, element: Element) -> bool:
         return not self._inline_names.isdisjoint(names_for_scripts(element))
