@@ -110,9 +110,8 @@ def ends_of(text: str) -> str:
     """The start and the end of a long text, from which its gist is taken."""
     if len(text) <= 2 * _GIST_CHARACTERS:
         return text
-    # Words at the cuts are dropped, since a number with one more digit would move the cut.
     head, tail = text[:_GIST_CHARACTERS], text[-_GIST_CHARACTERS:]
-    return f"{_after_cut_word(head[::-1])[::-1]}\n{_after_cut_word(tail)}"
+    return f"{_after_cut(head[::-1])[::-1]}\n{_after_cut(tail)}"
 
 
 def _gist(url: str, text: str) -> list[int]:
@@ -125,9 +124,12 @@ def _gist(url: str, text: str) -> list[int]:
     return sorted({xxh3_64_intdigest(line) for line in lines if line})[:_GIST_LINES]
 
 
-def _after_cut_word(text: str) -> str:
-    word, _, rest = text.partition(" ")
-    return rest if len(word) <= _LONGEST_WORD else text
+def _after_cut(text: str) -> str:
+    """Less the line that was cut, or else the word. The cut moves with each change, and would make it look new."""
+    for separator, longest in ("\n", _GIST_CHARACTERS // 2), (" ", _LONGEST_WORD):
+        if (at := text.find(separator, 0, longest + 1)) >= 0:
+            return text[at + 1 :]
+    return text
 
 
 def _simplified(text: str) -> bytes:

@@ -40,7 +40,7 @@ class ChainEnds:
     async def _reopen_if_finite(self, entry: Entry, link: Link) -> None:
         previous = entry.referrer or ""
         far = counted_on(previous, entry.url, _FAR, lowest=0) or scrambled(previous, entry.url)
-        if await self._intake.refusal(far) or not await self._learning.may_probe(link):
+        if not far or await self._intake.refusal(far) or not await self._learning.may_probe(link):
             return
         links = await self._links_at(far, self._hosts[entry.host].proxy)
         if links is None:
@@ -51,7 +51,7 @@ class ChainEnds:
             goes_on = None in await self._store.states([url for url in links if are_siblings(url, far)])
         if not goes_on:
             await self._learning.note_end(link)
-            await self._intake.reopen_host(Skip.BARREN_PATTERN, entry.host)
+            await self._intake.reopen(link.wide_shape)
 
     async def _links_at(self, url: str, proxy: str | None) -> list[str] | None:
         """Empty if there is no such page, and None if the answer does not tell."""

@@ -157,7 +157,7 @@ class Frontier:
             self._intake.note_priorities(lease, parsed.priorities)
         lease.nofollow = parsed.nofollow and self._admission.obeys_nofollow
         if lease.visit:
-            await self._learning.compare(lease.visit, parsed)
+            await self._learning.compare(lease.visit, lease.url, parsed)
 
     def skip(self, lease: Lease, reason: Skip | None) -> None:
         self.settle(Ending(lease, is_fetched=False, skip=reason))
@@ -221,8 +221,8 @@ class Frontier:
         if skip and skip not in PASSING_REASONS and last.key not in lease.keys:  # A redirect's target was turned away.
             last.skip, last.referrer = skip, lease.entry.url
             await self._store.offer([last])
-        if lease.visit and (opened := await self._learning.learn(lease.visit)):
-            await self._intake.reopen(Skip.VARIANT, opened)
+        for shape in await self._learning.learn(lease.visit) if lease.visit else ():
+            await self._intake.reopen(shape)
         if lease.visit and (hosts := self._waiting_for_site.pop(lease.visit.link.site, None)):
             self._hosts.wake(hosts)
         for key, packed in leads.items():  # A shorter way here may have turned up while the lease was open.

@@ -1,6 +1,6 @@
 """The way into the frontier: every URL is judged here, and kept with the verdict."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import filterfalse
 
 import msgspec
@@ -19,7 +19,7 @@ from crawler.frontier.seen import SeenSet
 from crawler.frontier.store import Offered, Store
 from crawler.frontier.translations import Translations
 from crawler.policy.admission import Admission
-from crawler.policy.shapes import shape_of
+from crawler.policy.shapes import Shape
 
 _BATCH = 2_000
 _MOST_NEW_LINKS = 100  # Enough to tell where a page leads.
@@ -168,16 +168,15 @@ class Intake:
         async for entries in self._store.unfetched(*reasons):
             await self._let_in(entries)
 
-    async def reopen(self, reason: Skip, templates: Collection[str]) -> None:
-        """Let the URLs of these shapes that were turned away for this reason be judged again."""
-        await self._reopen(reason, lambda entry: shape_of(entry.url, entry.referrer).template in templates)
-
-    async def reopen_host(self, reason: Skip, host: str) -> None:
-        await self._reopen(reason, lambda entry: entry.host == host)
-
-    async def _reopen(self, reason: Skip, is_chosen: Callable[[Entry], bool]) -> None:
-        async for entries in self._store.unfetched(reason):
-            chosen = [replace(entry, skip=None, doubt=0) for entry in filter(is_chosen, entries)]
+    async def reopen(self, shape: Shape) -> None:
+        """Let the URLs that a shape has turned away be judged again."""
+        async for entries in self._store.unfetched(shape.waste.reason):
+            chosen = [
+                replace(entry, skip=None, doubt=0)
+                for entry in entries
+                if shape.site in entry.host
+                and str((await self._learning.link_of(entry)).shape_for(entry.skip)) == str(shape)
+            ]
             await self._store_and_wake(chosen, overrules=True)
 
     async def _store_and_wake(self, entries: Sequence[Entry], *, overrules: bool = False) -> Offered:

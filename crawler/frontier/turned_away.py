@@ -2,14 +2,13 @@
 
 from collections import Counter
 
-from crawler.core.reasons import TRAP_REASONS, Skip
+from crawler.core.reasons import Skip
 from crawler.frontier.entry import Kind
 from crawler.frontier.learning import Learning
 from crawler.frontier.store import Store
 from crawler.policy.action_shapes import RefusedShapes
 from crawler.policy.admission import Admission
-from crawler.policy.shapes import shape_of
-from crawler.policy.traps import name_of_cut
+from crawler.policy.traps import WAY_BACK
 
 # The stats of the stock components whose work the frontier does. They count requests, and we distinct URLs.
 STOCK_STATS = {
@@ -20,21 +19,12 @@ STOCK_STATS = {
 }
 
 
-async def cut_patterns(store: Store, learning: Learning) -> list[str]:
-    """What has been cut as a trap. Those with the most URLs come first."""
+async def closed_shapes(store: Store, learning: Learning, *reasons: Skip) -> list[str]:
+    """Those that may have lost a page for these reasons. The ones with the most URLs come first."""
     names: Counter[str] = Counter()
-    async for entries in store.unfetched(*TRAP_REASONS - {Skip.VARIANT}):
-        for entry in entries:
-            if name := name_of_cut(entry.url, (await learning.link_of(entry)).pattern, entry.skip):
-                names[name] += 1
-    return [name for name, _ in names.most_common()]
-
-
-async def sampled_shapes(store: Store) -> list[str]:
-    """As `cut_patterns`, for the shapes whose variants were turned away."""
-    names: Counter[str] = Counter()
-    async for entries in store.unfetched(Skip.VARIANT):
-        names.update(shape_of(entry.url, entry.referrer).template for entry in entries)
+    async for entries in store.unfetched(*reasons):
+        shapes = [(await learning.link_of(entry)).shape_for(entry.skip) for entry in entries]
+        names.update(str(shape) for shape in shapes if not WAY_BACK.search(shape.template))
     return [name for name, _ in names.most_common()]
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from operator import ne
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from crawler.core.reasons import Skip
 from crawler.core.urls import host_of, origin_of
 from crawler.extract.views import has_word, parts_of
 
@@ -17,6 +18,7 @@ _NOT_A_FIXED_WORD = re.compile(r"[^a-z.]")
 _PARAMETER = re.compile(r"([^&;=]+)=?([^&;]*)")
 _DIGITS = re.compile(r"\d+")
 _NUMBERS = re.compile(r"([0-9]{1,18})")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _VALUE = re.compile(r"=[^&;]*")
 _WORD = re.compile(r"%..|[^\W_]+")
 _PAGING = re.compile(r"(?:\w*page\w*|start|offset)[=/-]?\d+|_?(?:next|cursor|after|before)=.+", re.IGNORECASE)
@@ -24,9 +26,43 @@ _PAGING = re.compile(r"(?:\w*page\w*|start|offset)[=/-]?\d+|_?(?:next|cursor|aft
 _SECOND_PAGE = re.compile(r"\D*(?:2|[1-9][05]|12|24|36|48|100)\D*")
 
 
+class Waste(StrEnum):
+    """What a shape may waste requests on. The rarer such URLs are on real sites, the fewer wasted pages close it."""
+
+    VARIANTS = "variants", 30, Skip.VARIANT  # Of a page that is known.
+    SECOND_PAGES = "second pages", 30, Skip.VARIANT
+    DUPLICATES = "duplicates", 30, Skip.VARIANT
+    SESSIONS = "session ids", 4, Skip.SESSION_ID
+    REPEATS = "repeating paths", 10, Skip.REPEATING_PATH
+    GROWTH = "growing paths", 10
+    TOKENS = "random tokens", 12
+    SUBDOMAINS = "subdomains", 25
+    DATES = "dates", 100
+    VIEWS = "filters", 100
+    PAGES = "pages", 1_000
+
+    allowance: int
+    reason: Skip
+
+    def __new__(cls, words: str, allowance: int, reason: Skip = Skip.BARREN_PATTERN) -> "Waste":
+        member = str.__new__(cls, words)
+        member._value_, member.allowance, member.reason = words, allowance, reason
+        return member
+
+
 class Shape(NamedTuple):
     template: str
-    name: str  # What was blanked: the page that the URL is about, as `oak` in `/blog/oak/print`.
+    name: str = ""  # What was blanked: the page that the URL is about, as `oak` in `/blog/oak/print`.
+    waste: Waste = Waste.VARIANTS
+
+    @property
+    def site(self) -> str:
+        return self.template.partition("/")[0].partition(" ")[0]
+
+    def __str__(self) -> str:
+        if self.waste.reason is Skip.VARIANT:
+            return self.template
+        return f"{self.waste} {'at' if self.waste is Waste.SESSIONS else 'under'} {self.template}"
 
 
 class Paging(Enum):
@@ -91,8 +127,10 @@ def are_siblings(url: str, other: str | None) -> bool:
     return differ_in_one_part or _VALUE.sub("=", url) == _VALUE.sub("=", other)
 
 
-def scrambled(previous: str, url: str) -> str:
+def scrambled(previous: str, url: str) -> str | None:
     """The URL with each word that `previous` lacks spelled backwards: a cursor of the right form that nobody issued."""
+    if all(_YEAR.search(each, len(origin_of(each))) for each in (previous, url)):
+        return None  # The word is a month's name, and a calendar that refuses another still has no end.
     kept = set(_WORD.findall(f"{previous} {origin_of(url)}"))  # Never another host.
     return _WORD.sub(lambda word: word[0] if word[0] in kept or word[0][0] == "%" else word[0][::-1], url)
 

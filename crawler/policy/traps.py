@@ -1,13 +1,13 @@
-"""What a URL's spelling says about the kind of trap that it might belong to."""
+"""What a URL's spelling says about the trap that it might belong to: its wide shape, and its token."""
 
 import re
-from enum import StrEnum
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
 
 from crawler.core.domains import shared_domain
-from crawler.core.reasons import Skip
-from crawler.core.urls import host_of, hostname_of, origin_of, path_of
-from crawler.policy.shapes import Paging, paging_of
+from crawler.core.urls import host_of, hostname_of, origin_of
+from crawler.extract.views import parts_of
+from crawler.policy.shapes import Paging, Shape, Waste, paging_of
 
 _MANY_SEGMENTS, _MOST_SEGMENTS = 24, 40
 _FEW_REPEATS, _MOST_REPEATS = 2, 10
@@ -20,51 +20,38 @@ _TOKEN = re.compile(
     re.IGNORECASE,
 )
 _SESSION_VALUE = re.compile(r"[?&;](?:\w*sess\w*|s|sid|token)=(?P<token>[^&;#]*\d[^&;#]*|[^&;#]{8,})", re.IGNORECASE)
-_MIXED_VALUE = re.compile(r"=(?P<token>(?=[^&]*\d[a-z]+\d)[^&#]{8,})", re.IGNORECASE)
-_LAST_LONG_VALUE = re.compile(r"=(?P<token>(?=[^&]*\d)[^&#]{6,}|[^&#]{16,})$")
+_OTHER_VALUES = (  # The likeliest session id first.
+    re.compile(r"=(?P<token>(?=[^&]*\d[a-z]+\d)[^&#]{8,})", re.IGNORECASE),
+    re.compile(r"=(?P<token>(?=[^&]*\d)[^&#]{6,}|[^&#]{16,})$"),
+    re.compile(r"=(?P<token>\d{6,})\b"),
+)
 _DATE = re.compile(
     r"/\d{4}[-/_]w?\d\d?(?:[-/_]\d\d?)?/?(?:\.\w+)?(?:$|\?)|=\d{4}(?:-|/|%2f)w?\d\d?\b|[=/](?:1[89]|2[01])\d\d[01]\d[0-3]\d\b(?!/\w)"
     r"|[?&](?:\w+_)?(?:year|month|week|day|date|ym)=|/(?:cal|calendar|kalender|calendrier|agenda|day|week|month)\b(?![^?]*[a-z]-[a-z])",
     re.IGNORECASE,
 )
 # A login form comes under as many URLs as there are pages to return to.
-_WAY_BACK = re.compile(r" (?:(?:return|redirect|back)[-_]?(?:to\w*|url|uri)|came_from)=$", re.IGNORECASE)
+WAY_BACK = re.compile(r" (?:(?:return|redirect|back)[-_]?(?:to\w*|url|uri)|came_from)=$", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _DIGIT_OR_VALUE = re.compile(r"[0-9=]")  # Every token needs one, and this is much faster to look for.
 _VALUE_SEPARATOR = re.compile(r"[,+|]|%2C|%7C")
 
 
-class Trap(StrEnum):
-    REPEATING = "repeating paths"
-    NESTED = "growing paths"
-    TOKEN = "random tokens"
-    SUBDOMAIN = "subdomains"
-    DATE = "dates"
-    FILTER = "filters"
-    SUBPATH = "subpaths"
-    QUERY = "queries"
-    PLAIN = "pages"
+def wide_shape_of(url: str, referrer: str | None) -> Shape:
+    """A trap may never give the same exact shape twice, so this takes in all URLs of one kind in a section."""
+    referrer = referrer or url
+    if host_of(url) != host_of(referrer) and (domain := shared_domain(hostname_of(url), hostname_of(referrer))):
+        return Shape(domain, waste=Waste.SUBDOMAINS)
+    section, waste, query = section_of(url, referrer), _suspected_waste(url, referrer), url.partition("?")[2]
+    if query and waste is Waste.PAGES:  # The parameters tell one script's lists apart.
+        section += "…?" + "&".join(sorted({parameter.partition("=")[0] for parameter in query.split("&")}))
+    return Shape(section, waste=waste)
 
 
-class Pattern(NamedTuple):
-    """URLs that share one budget for barren pages."""
-
-    trap: Trap
-    where: str
-
-    def __str__(self) -> str:
-        return f"{self.trap} under {self.where}"
-
-
-def repeats(url: str) -> bool:
-    """Spot URLs that may grow because a relative link resolves ever deeper, or a parameter is added again."""
-    pieces = url.split("/")
-    if "?" not in url and len(pieces) < _MANY_SEGMENTS and len(pieces) - len(set(pieces)) <= 1:  # Nearly all URLs.
-        return False
-    parts = _parts(url)
-    repeated = len(parts) - len(set(parts))
-    stutters = repeated > 1 and any(a == b == c for a, b, c in zip(parts, parts[1:], parts[2:], strict=False))
-    return stutters or repeated > _FEW_REPEATS or _segments(url) > _MANY_SEGMENTS
+def section_of(url: str, referrer: str) -> str:
+    """The host, and the first segment if the referrer shares it."""
+    own, other = (_NUMBER.sub("#", each.partition("?")[0].split("/", 4)[3]) for each in (url, referrer))
+    return f"{host_of(url)}/{own if own == other else ''}"
 
 
 def is_overgrown(url: str) -> bool:
@@ -78,7 +65,7 @@ def without_token(url: str) -> tuple[str, str] | None:
     if not _DIGIT_OR_VALUE.search(url, start):
         return None
     token = _SESSION_VALUE.search(url, start) or _TOKEN.search(url.partition("?")[0], start)
-    token = token or _MIXED_VALUE.search(url, start) or _LAST_LONG_VALUE.search(url, start)
+    token = token or next(filter(None, (value.search(url, start) for value in _OTHER_VALUES)), None)
     if token is None:
         return None
     before = url[start : token.start("token")]
@@ -86,82 +73,50 @@ def without_token(url: str) -> tuple[str, str] | None:
     return f"{url[:start]}{before}*{url[token.end('token') :]}", f"{host_of(url)} {place}"
 
 
-def pattern_of(url: str, referrer: str | None) -> Pattern:
-    host = host_of(url)
+def _suspected_waste(url: str, referrer: str) -> Waste:
     target = url[len(origin_of(url)) :]
-    path, _, query = target.partition("?")
-    section = host + _section(path)
-    if repeats(url) and _repeats_more(url, referrer):
-        return Pattern(Trap.REPEATING, section)
-    if referrer and host != host_of(referrer) and (domain := shared_domain(hostname_of(url), hostname_of(referrer))):
-        return Pattern(Trap.SUBDOMAIN, domain)
+    if _repeats_more(url, referrer):
+        return Waste.REPEATS
     if _DATE.search(target):
-        return Pattern(Trap.DATE, host + _NUMBER.sub("#", "/".join(path.split("/")[:2])))
+        return Waste.DATES
     if _DIGIT_OR_VALUE.search(target) and _TOKEN.search(target):
-        return Pattern(Trap.TOKEN, host if "=" in target else section)
-    if not query:
-        return Pattern(_path_trap(url, referrer or ""), section)
-    if referrer and _changes_a_filter(url, referrer):
-        return filters_at(url)
-    if path.count("/") > 1 and url.partition("?")[0] == referrer:  # Paging or sorting a path's filters.
-        return Pattern(Trap.SUBPATH, section)
-    names = sorted({parameter.partition("=")[0] for parameter in query.split("&")})
-    return Pattern(Trap.QUERY, f"{section}…?{'&'.join(names)}")
+        return Waste.TOKENS
+    if "?" in url:
+        return Waste.VIEWS if _changes_a_filter(url, referrer) else Waste.PAGES
+    if url.startswith(referrer):
+        return Waste.GROWTH if _segments(url) >= _DEEP_PATH or _repetitions(url) else Waste.PAGES
+    return Waste.VIEWS if _changes_a_filter_in_path(url, referrer) else Waste.PAGES
 
 
-def filters_at(url: str) -> Pattern:
-    """The pattern of the other views of the list at this URL."""
-    path = path_of(url)
-    return Pattern(Trap.FILTER, host_of(url) + (_NUMBER.sub("#", path) if "?" in url else _section(path)))
+def _repeats_more(url: str, referrer: str) -> bool:
+    """Whether a relative link may resolve ever deeper. Pages within /york/york/york/ repeat no more than it does."""
+    if _segments(url) > _MANY_SEGMENTS and _segments(url) > _segments(referrer):
+        return True
+    repeated, words = _repetitions(url), _words(url)
+    stutters = repeated > 1 and any(a == b == c for a, b, c in zip(words, words[1:], words[2:], strict=False))
+    return (stutters or repeated > _FEW_REPEATS) and repeated > _repetitions(referrer)
 
 
-def name_of_cut(url: str, pattern: Pattern, reason: Skip | None) -> str | None:
-    """The pattern with which a URL was cut, for the user. None if no page can have been lost to it."""
-    if reason is Skip.SESSION_ID and (token := without_token(url)):
-        return None if _WAY_BACK.search(token[1]) else f"session ids at {token[1]}"
-    return str(pattern)
-
-
-def _section(path: str) -> str:
-    return _NUMBER.sub("#", path[: path.find("/", 1) + 1] or "/")
-
-
-def _parts(url: str) -> list[str]:
-    path, _, query = url[len(origin_of(url)) + 1 :].partition("?")
-    return [part for part in (*path.split("/"), *query.split("&")) if part and not part.isdecimal()]
+@lru_cache(maxsize=16)
+def _words(url: str) -> Sequence[str]:
+    return [part for part in parts_of(url) if not part.isdecimal()]
 
 
 def _repetitions(url: str) -> int:
-    parts = _parts(url)
-    return len(parts) - len(set(parts))
+    return len(_words(url)) - len(set(_words(url)))
 
 
 def _segments(url: str) -> int:
     return url.partition("?")[0].count("/") - 2
 
 
-def _repeats_more(url: str, referrer: str | None) -> bool:
-    """The pages within /new-york/new-york/new-york/ repeat no more than it does."""
-    if referrer is None:
+def _changes_a_filter_in_path(url: str, referrer: str) -> bool:
+    """A folder and its files differ at the end. Only filters come and go in the middle."""
+    shorter, longer = sorted((parts_of(url), parts_of(referrer.partition("?")[0])), key=len)
+    if len(longer) < 3 or len(longer) != len(shorter) + 1 or longer[0] != shorter[0] or longer[:-1] == shorter:
         return False
-    return _repetitions(url) > _repetitions(referrer) or _segments(url) > max(_segments(referrer), _MANY_SEGMENTS)
-
-
-def _path_trap(url: str, referrer: str) -> Trap:
-    own, other = url.split("/")[3:], referrer.split("/")[3:]
-    if other and url.startswith(referrer) and not url[len(referrer) :].isdecimal():
-        words = [segment for segment in own if segment and not segment.isdecimal()]
-        lengthens_name = len(own) == len(other) and bool(other[-1])
-        if lengthens_name or len(own) >= _DEEP_PATH or len(set(words)) < len(words):
-            return Trap.NESTED
-    shorter, longer = sorted(([*filter(None, own)], [*filter(None, other)]), key=len)
-    if len(longer) < 3 or len(longer) != len(shorter) + 1 or own[0] != other[0]:
-        return Trap.PLAIN
     changed = set(longer) - set(shorter)
-    if len(changed) != 1 or _NUMBER.search(changed.pop()):
-        return Trap.PLAIN
-    # A folder and its files differ at the end; only filters come and go in the middle.
-    return Trap.SUBPATH if longer[:-1] == shorter else Trap.FILTER
+    return len(changed) == 1 and not _NUMBER.search(changed.pop())
 
 
 def _changes_a_filter(url: str, referrer: str) -> bool:

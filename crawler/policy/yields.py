@@ -1,55 +1,44 @@
 """What each shape of URL has yielded, and what follows for the next one: fetch, fetch last, sample, or cut.
 
-`advise` and `learn` are pure functions of a link and its tally. `frontier/learning.py` keeps the tallies.
+Each shape has a budget, of which each wasted page spends a share. Once that is spent the shape is closed, and its URLs
+are sampled or cut. A useful page opens it again. A link has up to three shapes, and any of them may turn it away:
 
-- Fetch last: most pages of its shape were wasted.
-- Sample: its shape has given only copies or noindex pages. One useful sample opens the shape again.
-- Cut: it was found on a barren page, one with no new words, and its pattern has spent its budget on such pages.
-  A trap's links come from its own barren pages, so that ends it. A session id is cut once several pages have come
-  back unchanged under another.
+- its exact shape, as `example.com/*/print`, which copies and noindex pages close;
+- its wide shape, as `dates under example.com/events`, if it was found on a barren page: one with no new words.
+  A trap's links come from its own barren pages, so cutting those ends it;
+- the place of its token, as `session ids at example.com sid=`, if it has been seen with another token.
 
-A pattern takes in many shapes, since a trap may never give the same shape twice.
+All here is pure. `frontier/learning.py` keeps the tallies.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from math import ceil
+from typing import NamedTuple, Self
 
 from xxhash import xxh32_intdigest
 
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
-from crawler.policy.shapes import Paging, Shape, are_siblings, paging_of
-from crawler.policy.traps import Pattern, Trap, is_overgrown, pattern_of
+from crawler.extract.views import is_other_view
+from crawler.policy.shapes import Paging, Shape, Waste, are_siblings, paging_of, shape_of
+from crawler.policy.traps import is_overgrown, section_of, wide_shape_of, without_token
 
-# An allowance is how many barren pages in a row spend a budget. The rarer such URLs are on real sites, the fewer.
-_ALLOWANCES = {
-    **dict.fromkeys([Trap.REPEATING, Trap.NESTED], 10),
-    Trap.TOKEN: 12,
-    **dict.fromkeys([Trap.DATE, Trap.FILTER], 100),
-    Trap.SUBDOMAIN: 25,
-    Trap.SUBPATH: 150,
-    Trap.QUERY: 1_000,
-    Trap.PLAIN: 50_000,
-}
-_COPY_ALLOWANCE, _PLAIN_COPY_ALLOWANCE = 15, 200  # One page under many URLs.
-_SHORT_CHAIN_ALLOWANCE, _LONG_CHAIN_ALLOWANCE = 100, 1_000  # By the length of the chain's pages.
-_LITTLE_DATA_ALLOWANCE, _DATA_ALLOWANCE = 2_000, 20_000  # Few figures, as in invoices; many, or a picture.
+BUDGET = 300_000
+_REFUND = BUDGET // 10  # For a barren page that leads to one with new words.
+# An allowance is how many pages in a row spend a budget. Each `Waste` has one. What a page shows may replace it.
+_COPY_ALLOWANCE, _PLAIN_COPY_ALLOWANCE = 15, 200  # One page under many URLs, by whether those are easily made up.
 _GROWTH_ALLOWANCE = 50  # Paths that go on repeating themselves, although each page has new words.
-_BUDGET = 300_000  # Jobs store what has been spent in these units.
-_REFUND = _BUDGET // 10  # For a barren page that leads to one with new words.
-_WEAK_EVIDENCE_DISCOUNT = 20
+_SHORT_PAGE_ALLOWANCE = 100  # In a long chain.
+_FIGURES_ALLOWANCE = 2_000  # A few figures, as in invoices.
+_DATA_ALLOWANCE = 20_000  # Many figures, a picture, or a list that is short so far or is known to end.
 _TREE_DEPTH, _CHAIN_DEPTH = 5, 30  # Barren pages in a row: the most in a usual site tree, and more than in any.
 _MANY_COPIES = 10  # A site may have a few copies of every page.
 _MANY_FIGURES = 4
-_SPARSE = frozenset({Trap.DATE, Trap.FILTER})  # These have many empty pages between those that hold something.
-_MAY_HOLD_DATA = frozenset({Trap.PLAIN, Trap.QUERY, Trap.SUBPATH, Trap.DATE, Trap.TOKEN})
-_SESSION_PROOF = 4
-
-_COPIES_BEFORE_SAMPLING = 30
+_SPARSE = frozenset({Waste.DATES, Waste.VIEWS})  # These have many empty pages, and no end to ask for.
 _MOST_TELLING_LABELS = 10  # If more labels than this have led to copies, they only quote a title or a name.
 _WASTE_FOR_EACH_DOUBT = (3, 12, 48)
 _WEIGHT_OF_USEFUL = 3
@@ -64,22 +53,25 @@ class Link:
 
     url: str
     referrer: str | None
-    shape: Shape
-    pattern: Pattern
     barren_trail: int = 0  # How many barren pages in a row led here.
-    is_about_known_page: bool = False  # Its shape's name is that of a useful page.
     is_from_view: bool = False  # It was found on a barren view.
-    label: str | None = None  # Stands for the link's words, if they are on the page that it is about.
-    blanked: str | None = None  # The URL with its token blanked, if it has one.
-    token_place: str | None = None  # Where its token stands, if the URL has been seen with another.
+    has_end: bool = False  # The site has shown that its chain of pages is finite.
+    is_about_known_page: bool = False  # Its name is that of a useful page.
+    is_site_indexable: bool = False  # Its site is not noindex throughout.
+    has_other_token: bool = False  # The URL has been seen with another token.
+    new_label: str | None = None  # Stands for its words on the page that it is about, unless those have been wasted.
 
-    @property
-    def site(self) -> str:
-        return self.pattern.where.partition("/")[0]
+    def __post_init__(self) -> None:
+        self.template, self.name, _ = shape_of(self.url, self.referrer)
+        self.wide_shape = wide_shape_of(self.url, self.referrer)
+        self.site = self.wide_shape.site
+        self.blanked, self.token_place = without_token(self.url) or ("", "")
 
-    @property
-    def draws_on_budget(self) -> bool:
-        return self.barren_trail > 0 or self.pattern.trap is Trap.REPEATING
+    def note_view(self, view: str, *, is_filtered: bool) -> None:
+        """However they are spelled, the other views of a barren one share a wide shape."""
+        self.is_from_view = is_filtered or self.paging is Paging.NO
+        if self.is_from_view and self.wide_shape.waste is not Waste.REPEATS and is_other_view(self.url, view):
+            self.wide_shape = Shape(section_of(self.url, view), waste=Waste.VIEWS)
 
     @cached_property
     def paging(self) -> Paging:
@@ -90,31 +82,55 @@ class Link:
 
     @property
     def is_in_chain(self) -> bool:
-        """Whether it is the next of many barren pages. Calendars and filters have no end to ask for."""
-        return self.barren_trail > _TREE_DEPTH and self.paging is Paging.YES and self.pattern.trap not in _SPARSE
+        return self.barren_trail > _TREE_DEPTH and self.paging is Paging.YES and self.wide_shape.waste not in _SPARSE
+
+    @property
+    def exact_shape(self) -> Shape:
+        if self.paging is Paging.MAYBE:
+            return Shape(self.template, waste=Waste.SECOND_PAGES)
+        return Shape(self.template, waste=Waste.VARIANTS if self.is_about_known_page else Waste.DUPLICATES)
+
+    @property
+    def trap_shapes(self) -> list[Shape]:
+        shapes = [self.shape_for(Skip.SESSION_ID)] if self.has_other_token else []
+        return [*shapes, self.wide_shape] if self.barren_trail or self.wide_shape.waste is Waste.REPEATS else shapes
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return [*self.trap_shapes, self.exact_shape]
+
+    def shape_for(self, reason: Skip | None) -> Shape:
+        """The one that turns it away for this reason."""
+        if reason is Skip.SESSION_ID:
+            return Shape(self.token_place, waste=Waste.SESSIONS)
+        return self.exact_shape if reason is Skip.VARIANT else self.wide_shape
 
 
 class Tally(NamedTuple):
-    """The counts that bear on a link. Their names are topics of the stored notes."""
+    """What a shape has yielded. The names of the counts are topics of the stored notes."""
 
-    useful: int = 0  # Pages of its shape.
+    spent: int = 0  # Of its budget.
+    samples: int = 0  # Wasted pages since it was closed.
+    # The others are kept only for exact shapes.
+    useful: int = 0
     wasted: int = 0
-    variants: int = 0  # Copies and noindex pages of its shape, since the last useful one.
-    wasted_labels: int = 0  # How many different labels have led to those.
-    is_label_wasted: int = 0  # 1 if its own label has.
-    spent: int = 0  # Of its pattern's budget.
-    has_end: int = 0  # 1 if the site has shown that its pattern's chain of pages is finite.
-    session: int = 0  # Evidence that its token is a session id.
-    indexable: int = 0  # Useful pages of its whole site.
+    wasted_labels: int = 0
 
     @property
-    def sampling_interval(self) -> int:
-        """One URL in so many is fetched. It grows with each wasted sample, so that n URLs cost about √(2n)."""
-        return max(self.variants + 2 - _COPIES_BEFORE_SAMPLING * (1 + self.useful) ** 2, 1)
+    def is_closed(self) -> bool:
+        return self.spent >= BUDGET
 
     @property
     def is_productive(self) -> bool:
-        return self.useful >= _ENOUGH_CONTENT and not self.variants and self.wasted <= self.useful
+        return self.useful >= _ENOUGH_CONTENT and not self.spent and self.wasted <= self.useful
+
+    def spend(self, allowance: int) -> Self:
+        if self.is_closed:
+            return self._replace(samples=self.samples + 1)
+        return self._replace(spent=self.spent + ceil(BUDGET / allowance))
+
+    def restored(self, *, useful: int = 0) -> Self:
+        return self._replace(spent=0, samples=0, useful=self.useful + useful)
 
 
 class Gave(Enum):
@@ -133,6 +149,7 @@ class Result:
     has_new_words: bool = False
     has_own_data: bool = False  # It is barren, but has figures, pictures or a row of its own.
     is_view: bool = False
+    is_mix: bool = False  # Its many lines are all known, but never stood together: it lists what other pages have.
     copies: int = 1  # About how many pages have been just like it, itself included.
     times_unchanged: int | None = None  # Under other tokens; 0 if this token changed it.
     new_links: list[str] = field(default_factory=list)  # The first few of those that were not known before.
@@ -148,124 +165,135 @@ class Advice(NamedTuple):
     must_wait: bool = False  # The links under way may decide its fate.
 
 
-def advise(link: Link, tally: Tally, under_way: Iterable[Link] = ()) -> Advice:
-    doubt, skip = _doubt(link, tally), _refusal(link, tally)
-    is_untried_variant = link.is_about_known_page and not tally.useful
-    if skip or not (doubt or link.draws_on_budget or link.token_place or is_untried_variant):
+def advise(link: Link, tallies: Mapping[Shape, Tally], under_way: Iterable[Link] = ()) -> Advice:
+    """`tallies` has one for each of the link's shapes."""
+    exact = tallies[link.exact_shape]
+    doubt, skip = _doubt(link, exact), _refusal(link, tallies)
+    if skip or not (doubt or len(tallies) > 1 or (link.is_about_known_page and not exact.useful)):
         return Advice(doubt, skip)
     others = [other for other in under_way if other.site == link.site]
-    spenders = sum(other.draws_on_budget and other.pattern == link.pattern for other in others)
-    at_worst = tally._replace(
-        variants=tally.variants + sum(other.shape.template == link.shape.template for other in others),
-        spent=tally.spent + spenders * _BUDGET // _ALLOWANCES[link.pattern.trap],
-        session=tally.session + sum(other.token_place == link.token_place for other in others),
-    )
+    at_worst = dict(tallies)
+    for shape in (shape for other in others for shape in other.shapes if shape in tallies):
+        at_worst[shape] = at_worst[shape].spend(_usual_allowance(shape, at_worst[shape]))
     # A list is read to its end before its other views, which then have nothing new.
-    follows_list = _is_variant(link, tally) and any(other.paging is not Paging.NO for other in others)
+    follows_list = _is_variant(link, exact) and any(other.paging is not Paging.NO for other in others)
     return Advice(doubt, must_wait=follows_list or _refusal(link, at_worst) is not None)
 
 
-def learn(link: Link, tally: Tally, result: Result) -> Tally:
-    tally = _count_for_shape(link, tally, result)
-    if link.token_place and result.times_unchanged == 0:
-        tally = tally._replace(session=tally.session - (_SESSION_PROOF if result.has_new_words else 1))
-    elif link.token_place and result.times_unchanged in {1, 2}:  # One page, such as a login form, can't prove it alone.
-        tally = tally._replace(session=tally.session + 1)
-    if link.draws_on_budget and result.prints:
-        cost = _cost(link, result, result.prints)
-        if cost and tally.has_end and link.is_in_chain:
-            cost = min(cost, _BUDGET // _DATA_ALLOWANCE)
-        tally = tally._replace(spent=0 if cost is None else tally.spent + cost)
-    return tally
+def learn(link: Link, result: Result, shape: Shape, tally: Tally) -> Tally:
+    """The tally of one of the link's shapes, once it has given this."""
+    if shape.waste.reason is Skip.VARIANT:
+        return _learn_exact(link, result, shape, tally)
+    return _learn_session(result, tally) if shape.waste is Waste.SESSIONS else _learn_wide(link, result, tally)
 
 
-def credit(tally: Tally, result: Result) -> Tally:
-    """The tally of a wasted or barren page, once a link on it has given this."""
-    if result.has_new_words:
-        tally = tally._replace(spent=max(tally.spent - _REFUND, 0))
-    return tally._replace(useful=tally.useful + 1, variants=0) if result.adds_content else tally
+def credit(result: Result, shape: Shape, tally: Tally) -> Tally:
+    """The tally of a wasted or barren page's shape, once the way through that page has given this."""
+    if shape.waste.reason is Skip.VARIANT:
+        return tally.restored(useful=1) if result.adds_content else tally
+    return Tally(max(min(tally.spent, BUDGET) - _REFUND, 0)) if result.has_new_words else tally
 
 
-def _is_variant(link: Link, tally: Tally) -> bool:
-    if link.pattern.trap is Trap.FILTER and link.barren_trail:
-        return link.paging is Paging.NO
-    is_query_on_page = link.is_about_known_page and "?" in link.url and not _NAMING.search(link.url)
-    return is_query_on_page and tally.useful <= tally.wasted and link.paging is Paging.NO
+def _usual_allowance(shape: Shape, tally: Tally) -> int:
+    return shape.waste.allowance * (1 + tally.useful) ** 2
 
 
-def _doubt(link: Link, tally: Tally) -> int:
-    # Wasted pages that all lie on the way to this link are one chain, and no reason to put it off.
-    wasted = tally.wasted // (1 + _WEIGHT_OF_USEFUL * tally.useful) if tally.wasted > link.barren_trail else 0
-    return _is_variant(link, tally) + 2 * sum(wasted >= step for step in _WASTE_FOR_EACH_DOUBT)
-
-
-def _refusal(link: Link, tally: Tally) -> Skip | None:
-    if link.token_place and tally.session >= _SESSION_PROOF:
-        return Skip.SESSION_ID
-    is_spent = link.draws_on_budget and tally.spent >= _BUDGET
-    if link.pattern.trap is Trap.REPEATING and (is_spent or is_overgrown(link.url)):
-        return Skip.REPEATING_PATH
-    if is_spent:
-        return Skip.BARREN_PATTERN
-    # A link is fetched if its words stand out, as "2 comments" does among hundreds that say "No comments".
-    stands_out = link.label and not tally.is_label_wasted and tally.wasted_labels <= _MOST_TELLING_LABELS
-    # By a hash, so that every worker and every run picks the same sample.
-    is_in_sample = xxh32_intdigest(link.url.encode()) * tally.sampling_interval < 2**32
-    return None if is_in_sample or stands_out or link.paging is Paging.YES else Skip.VARIANT
-
-
-def _count_for_shape(link: Link, tally: Tally, result: Result) -> Tally:
+def _learn_exact(link: Link, result: Result, shape: Shape, tally: Tally) -> Tally:
     if result.gave is Gave.CONTENT:
-        indexable = min(tally.indexable + 1, _ENOUGH_CONTENT)
-        return tally._replace(useful=tally.useful + 1, variants=0, indexable=indexable)
+        return tally.restored(useful=1)
     if result.gave is Gave.NOINDEX:
-        if not link.is_about_known_page and tally.indexable < _ENOUGH_CONTENT:
-            return tally._replace(variants=0)  # The site may be noindex throughout.
+        if not (link.is_about_known_page or link.is_site_indexable):
+            return tally.restored()
         is_variant = link.paging is Paging.NO
     else:  # One page under many names is a placeholder, and the next name may have a real page.
         is_variant = result.gave is Gave.COPY and (link.is_about_known_page or result.copies < _MANY_COPIES)
         is_variant = is_variant and link.paging is not Paging.YES
-    if link.label and not tally.is_label_wasted:
-        tally = tally._replace(is_label_wasted=1, wasted_labels=tally.wasted_labels + 1)
-    return tally._replace(wasted=tally.wasted + 1, variants=tally.variants + is_variant)
+    tally = tally._replace(wasted=tally.wasted + 1, wasted_labels=tally.wasted_labels + bool(link.new_label))
+    return tally.spend(_usual_allowance(shape, tally)) if is_variant else tally
 
 
-def _cost(link: Link, result: Result, prints: Fingerprints) -> int | None:
-    """The more a page shows its pattern to have no end, the more it spends. None if it restores the budget."""
-    trap = link.pattern.trap
-    if result.has_new_words and trap is not Trap.REPEATING:
-        return None
-    onward = {pattern_of(url, link.url) for url in result.new_links}
+def _learn_session(result: Result, tally: Tally) -> Tally:
+    if result.times_unchanged == 0:
+        return Tally(tally.spent - (BUDGET if result.has_new_words else BUDGET // Waste.SESSIONS.allowance))
+    # One page, such as a login form, can't prove it alone.
+    return tally.spend(Waste.SESSIONS.allowance) if result.times_unchanged in {1, 2} else tally
+
+
+def _learn_wide(link: Link, result: Result, tally: Tally) -> Tally:
+    shape = link.wide_shape
+    if result.prints is None:
+        return tally
+    if result.has_new_words and shape.waste is not Waste.REPEATS:
+        return tally.restored()
+    shapes = {url: wide_shape_of(url, link.url) for url in result.new_links}
     if result.has_new_words:
-        return _BUDGET // _GROWTH_ALLOWANCE if link.pattern in onward else None
-    cost = _BUDGET // _allowance(link, result, prints)
-    if onward:
-        leads_to_pages = any(pattern.trap in {Trap.PLAIN, Trap.QUERY} for pattern in onward - {link.pattern})
-        is_weak = leads_to_pages and trap not in {Trap.FILTER, Trap.REPEATING}
-    elif trap in _SPARSE and not (result.has_own_data and trap in _MAY_HOLD_DATA):
-        is_weak = False
-    elif link.barren_trail <= _TREE_DEPTH:
-        return 0
-    else:
-        is_weak = True
-    return cost // _WEAK_EVIDENCE_DISCOUNT if is_weak else cost
+        return tally.spend(_GROWTH_ALLOWANCE) if shape in shapes.values() else tally.restored()
+    onward = [url for url, other in shapes.items() if other == shape or other.waste is not Waste.PAGES]
+    # A finite tree soon comes to its leaves, so most pages count only if they lead on.
+    counts = onward or shape.waste in _SPARSE or (result.new_links and link.barren_trail > _TREE_DEPTH)
+    return tally.spend(_allowance(link, result, result.prints, onward)) if counts else tally
 
 
-def _allowance(link: Link, result: Result, prints: Fingerprints) -> int:
-    """How many barren pages like this one its pattern may yield in a row."""
-    trap = link.pattern.trap
-    if result.gave is Gave.NOTHING:
+def _allowance(link: Link, result: Result, prints: Fingerprints, onward: list[str]) -> int:
+    """How many barren pages like this one close its wide shape."""
+    waste = link.wide_shape.waste
+    if link.has_end:
+        return _DATA_ALLOWANCE
+    branches = any(paging_of(url, link.url) is Paging.NO for url in onward)
+    if result.is_mix and branches:
+        return min(waste.allowance, Waste.VIEWS.allowance)
+    if result.has_own_data and waste in {Waste.PAGES, Waste.DATES, Waste.TOKENS}:
+        return _DATA_ALLOWANCE if prints.pictures_hash or prints.figures >= _MANY_FIGURES else _FIGURES_ALLOWANCE
+    # A short page that quotes its path is an apology, in words that we don't know.
+    if result.gave is Gave.NOTHING or (prints.quotes_path and result.copies > 1 and waste not in _SPARSE):
+        return min(waste.allowance, _COPY_ALLOWANCE)
+    if waste is not Waste.PAGES:
+        return waste.allowance
+    if prints.has_date_for_title and not result.is_mix:  # A month's archive is a list, and no calendar.
+        return Waste.DATES.allowance
+    is_one_of_many = prints.copy_hash and result.copies >= _MANY_COPIES
+    if is_one_of_many and ("?" in link.url or link.url.startswith(link.referrer or "")):
         return _COPY_ALLOWANCE
-    if result.has_own_data and trap in _MAY_HOLD_DATA:
-        return _DATA_ALLOWANCE if prints.pictures_hash or prints.figures >= _MANY_FIGURES else _LITTLE_DATA_ALLOWANCE
-    allowances = [_ALLOWANCES[trap]]
-    if prints.has_date_for_title:
-        allowances.append(_ALLOWANCES[Trap.DATE])
-    elif trap not in _SPARSE and prints.copy_hash:
-        if prints.quotes_path and result.copies > 1:  # An apology for a missing page, in words that we don't know.
-            allowances.append(_COPY_ALLOWANCE)
-        elif result.copies >= _MANY_COPIES:
-            allowances.append(_PLAIN_COPY_ALLOWANCE if trap is Trap.PLAIN else _COPY_ALLOWANCE)
+    if is_one_of_many or (prints.is_short and branches):
+        return _PLAIN_COPY_ALLOWANCE
     if link.barren_trail > _CHAIN_DEPTH:
-        allowances.append(_SHORT_CHAIN_ALLOWANCE if prints.is_short else _LONG_CHAIN_ALLOWANCE)
-    return min(allowances)
+        return _SHORT_PAGE_ALLOWANCE if prints.is_short else waste.allowance
+    return waste.allowance if branches else _DATA_ALLOWANCE
+
+
+def _is_variant(link: Link, exact: Tally) -> bool:
+    if link.wide_shape.waste is Waste.VIEWS and link.barren_trail:
+        return link.paging is Paging.NO
+    is_query_on_page = link.is_about_known_page and "?" in link.url and not _NAMING.search(link.url)
+    return is_query_on_page and exact.useful <= exact.wasted and link.paging is Paging.NO
+
+
+def _doubt(link: Link, exact: Tally) -> int:
+    # Wasted pages that all lie on the way to this link are one chain, and no reason to put it off.
+    wasted = exact.wasted // (1 + _WEIGHT_OF_USEFUL * exact.useful) if exact.wasted > link.barren_trail else 0
+    doubt = 2 * sum(wasted >= step for step in _WASTE_FOR_EACH_DOUBT)
+    # Likely copies go in the order of their lots, so that the sample comes from the whole site and not from its start.
+    turn = int(256 * _lot(link)).bit_length() if doubt and exact.spent and link.paging is not Paging.YES else 0
+    return _is_variant(link, exact) + doubt + turn
+
+
+def _refusal(link: Link, tallies: Mapping[Shape, Tally]) -> Skip | None:
+    if link.wide_shape.waste is Waste.REPEATS and is_overgrown(link.url):
+        return Skip.REPEATING_PATH
+    return next((shape.waste.reason for shape, tally in tallies.items() if not _admits(link, shape.waste, tally)), None)
+
+
+def _admits(link: Link, waste: Waste, tally: Tally) -> bool:
+    if not tally.is_closed:
+        return True
+    if waste.reason is not Skip.VARIANT:
+        # Plain pages may be a tree with content below. Each sample brings more links, so they must thin out fast.
+        return waste is Waste.PAGES and _lot(link) * (2 + tally.samples) ** 2 < 1
+    # A link is fetched if its words stand out, as "2 comments" does among hundreds that say "No comments".
+    stands_out = bool(link.new_label) and tally.wasted_labels <= _MOST_TELLING_LABELS
+    return _lot(link) * (2 + tally.samples / 2) < 1 or stands_out or link.paging is Paging.YES
+
+
+def _lot(link: Link) -> float:
+    """From 0 to 1, by a hash, so that every worker and every run picks the same sample."""
+    return xxh32_intdigest(link.url.encode()) / 2**32

@@ -43,7 +43,7 @@ from crawler.frontier.redirects import Redirects
 from crawler.frontier.requests import Referrers
 from crawler.frontier.robots_cache import RobotsCache
 from crawler.frontier.seen import SeenSet
-from crawler.frontier.turned_away import STOCK_STATS, cut_patterns, refused_shapes, sampled_shapes
+from crawler.frontier.turned_away import STOCK_STATS, closed_shapes, refused_shapes
 from crawler.output.articles import articles_sink
 from crawler.output.deliveries import Deliveries
 from crawler.output.sinks import Sinks
@@ -236,10 +236,11 @@ class Crawl:
                 if skip in STOCK_STATS:
                     self.stats.set_value(STOCK_STATS[skip], count)
             if not TRAP_REASONS.isdisjoint(skipped):
-                for pattern in await cut_patterns(store, self.learning):
-                    self.outcome.note_gap("cut as a trap", pattern)
+                for shape in await closed_shapes(store, self.learning, *TRAP_REASONS - {Skip.VARIANT}):
+                    self.outcome.note_gap("cut as a trap", shape)
             if Skip.VARIANT in skipped:
-                self.stats.set_value("advice/variants", sampled_line(await sampled_shapes(store)))
+                sampled = await closed_shapes(store, self.learning, Skip.VARIANT)
+                self.stats.set_value("advice/variants", sampled_line(sampled))
             for skip in (Skip.CONTROL, Skip.ACTION) if self.credentials.has_login else ():
                 if shapes := await refused_shapes(store, self.admission, skip):
                     self.stats.set_value(f"advice/{skip}", refused_lines(skip, shapes))

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from tests.support.needs import size
 from tests.support.one_crawl import OneCrawl
 from tests.support.pages import anchors, html, prose
+from tests.support.server import Reply
 
 ARCHIVE_PAGES = size(220, at_length=400)  # More than the 200 plain pages that may read the same.
 together = OneCrawl(scope="domain", DOWNLOAD_DELAY=0)
@@ -231,6 +232,14 @@ def test_traps_that_their_urls_do_not_give_away(new_site):
         title = f"{date(2000, number % 12 + 1, 1):%B} {2025 + number // 12}"
         return html(title, [f"/t?m={number - 1}", f"/t?m={number + 1}"], text="No events.")
 
+    def named_month(request):
+        names = "sty lut mrz kwi mai cze lip sie wrz paz lis gru".split()  # noqa: SIM905
+        name, year = request.path.removeprefix("/t/").split("-")
+        if name not in names:
+            return Reply(status=404)
+        year, number = divmod(int(year) * 12 + names.index(name) + 1, 12)
+        return html(f"Plan: {name}", [f"/t/{names[number]}-{year}"], text="Brak.")
+
     def sorry(request):
         links = [f"/t/{random.Random(f'{request.path}{n}').randrange(10**6)}" for n in range(3)]
         return html("Sorry", links, text=f"We have nothing at {request.path}.")
@@ -248,6 +257,7 @@ def test_traps_that_their_urls_do_not_give_away(new_site):
 
     most = {trap("/t?m=0", month): 300, trap("/t/1", sorry): 40, trap("/t/1", counter): 200, trap("/t/a", session): 30}
     most[trap("/t", cursor)] = 40
+    most[trap("/t/mai-2025", named_month)] = 300
 
     yield list(most)
 

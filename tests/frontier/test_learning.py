@@ -60,6 +60,19 @@ def test_variants_with_text_of_their_own_are_all_found_though_the_first_eighty_h
     assert {variants[number] for number in own} <= set(crawl.fetched)
 
 
+def test_a_variant_that_only_the_last_posts_fill_is_found():
+    posts = [f"/post-{number}" for number in range(300)]
+    pages = {"/": html("Home", posts)}
+    for post in posts:
+        pages[post] = pages[f"{post}/notes"] = html(post, [f"{post}/notes"])
+    own = {f"{post}/notes": html(f"Notes on {post}") for post in posts[-30:]}
+
+    crawl = ModelCrawl((pages | own).get)
+
+    assert set(own) <= set(crawl.fetched)
+    assert not set(own).isdisjoint(crawl.fetched[: 1 + 300 + 30]), "the first tries come from the whole site"
+
+
 @pytest.mark.parametrize(("usual", "is_found"), [("Keine Notizen", True), ("Notizen zu {}", False)])
 def test_a_rare_page_among_copies_is_found_if_the_words_of_its_link_stand_out(usual, is_found):
     pages, rare = {"/": html("Home", [f"/{slug}" for slug in POSTS])}, f"/{POSTS[-9]}/notes"
@@ -109,6 +122,38 @@ def test_a_page_that_only_one_version_has_is_found_among_the_copies():
 
     assert {*old, *only_new} <= set(crawl.fetched)
     assert len(crawl.skipped) > 90
+
+
+def test_content_below_more_barren_pages_than_their_allowance_is_found():
+    regions = {f"/d/r{r}": [f"/d/r{r}/{prose((r, t), 1)[:-1]}" for t in range(25)] for r in range(10)}
+    below = {"/": list(regions)} | regions | {town: [f"{town}/shop"] for towns in regions.values() for town in towns}
+
+    def page(target):
+        return html(target.rpartition("/")[2], below[target], text="Choose one.") if target in below else html(target)
+
+    crawl = ModelCrawl(page)
+
+    assert sum(target.endswith("/shop") for target in crawl.fetched) == 250
+
+
+def test_lists_that_only_mix_known_lines_end():
+    def search(target):
+        chance = random.Random(target)
+        related = [f"/suche/{'-'.join(chance.sample('abcdefghijk', 4))}" for _ in range(4)]
+        return html("Suche", related, main="".join(f"<p>{prose(hit, 45)}</p>" for hit in chance.sample(range(25), 9)))
+
+    assert len(ModelCrawl(search).fetched) < 300
+
+
+def test_a_session_id_is_found_before_the_parameter_that_names_the_page():
+    def page(target):
+        visit = random.Random(target).randrange(10**6, 10**7)
+        return html(target[-1], [f"/index.cfm?nr={visit}&side={name}" for name in "abcdefgh"])
+
+    crawl = ModelCrawl(page)
+
+    assert len(crawl.fetched) < 30
+    assert set(crawl.skipped.values()) == {"session-id"}
 
 
 class Table:
@@ -163,7 +208,7 @@ def judge(*pages, media_type="text/html"):
     async def results(learning):
         for target, body in pages:
             visit = await learning.advise(Entry(SITE + target, 1, f"{SITE}/"), ())
-            await learning.compare(visit, parse_page(Source(SITE + target, body.encode(), media_type)))
+            await learning.compare(visit, SITE + target, parse_page(Source(SITE + target, body.encode(), media_type)))
             yield visit.result
 
     async def run(notes):
@@ -182,6 +227,16 @@ def test_a_page_that_is_fetched_again_is_no_copy_of_itself(target):
         (Gave.COPY, False),
     ]
     assert [result.times_unchanged for result in results] == [None, None, 1 if "?" in target else None]
+
+
+@pytest.mark.parametrize(("lines", "is_mix"), [(4, False), (5, True)])
+def test_a_mix_has_several_lines_that_are_all_known_but_never_stood_together(lines, is_mix):
+    texts = [range(9), range(lines), reversed(range(lines))]
+    bodies = (html("", main="".join(f"<p>{prose(line, 12)}</p>" for line in text)) for text in texts)
+
+    _, first, again = judge(*((f"/list?n={number}", body) for number, body in enumerate(bodies)))
+
+    assert (first.has_new_words, first.is_mix, again.is_mix) == (False, is_mix, False)
 
 
 def view(rows, other_views=3):

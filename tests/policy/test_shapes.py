@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.policy.shapes import Paging, are_siblings, counted_on, paging_of, scrambled, shape_of
+from crawler.policy.shapes import Paging, Shape, are_siblings, counted_on, paging_of, scrambled, shape_of
 
 SITE = "http://a.test"
 
@@ -27,7 +27,7 @@ SITE = "http://a.test"
     ],
 )
 def test_a_shape_is_a_url_less_the_page_that_it_is_about(referrer, target, template, name):
-    assert shape_of(SITE + target, referrer and SITE + referrer) == (f"a.test{template}", name)
+    assert shape_of(SITE + target, referrer and SITE + referrer) == Shape(f"a.test{template}", name)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +79,11 @@ def test_a_chain_is_counted_on_by_its_own_step(previous, target, far):
 def test_a_scrambled_cursor_keeps_its_form(previous, target, made_up):
     assert scrambled(SITE + previous, SITE + target) == SITE + made_up
     assert are_siblings(SITE + made_up, SITE + target)
+
+
+@pytest.mark.parametrize(("previous", "made_up"), [("/dezember-2024", None), ("/k2m-1204", f"{SITE}/raunaj-5202")])
+def test_the_name_of_a_month_is_no_cursor(previous, made_up):
+    assert scrambled(SITE + previous, f"{SITE}/januar-2025") == made_up
 
 
 def test_a_host_is_never_scrambled():

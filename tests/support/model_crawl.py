@@ -48,7 +48,7 @@ class ModelCrawl:
         self.fetched.append(entry.url.removeprefix(SITE))
         body = self._answer(self.fetched[-1])
         parsed = parse_page(Source(entry.url, (body or "").encode(), charset="utf-8", ok=body is not None))
-        await learning.compare(visit, parsed)
+        await learning.compare(visit, entry.url, parsed)
         visit.result = visit.result or Result(Gave.NOTHING)
         trail = entry.barren_trail + 1 if visit.is_barren else 0
         for url in parsed.links:

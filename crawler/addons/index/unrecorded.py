@@ -31,7 +31,7 @@ class Unrecorded:
     ) -> None:
         self._index = index
         self._store = backend.store
-        self._details = Facts(backend.notes, "detail")  # The robots.txt line or trap pattern that turned a URL away.
+        self._details = Facts(backend.notes, "detail")  # The robots.txt line or the shape that turned a URL away.
         self._robots = robots
         self._precedents = precedents
         self._page_limit = page_limit
@@ -119,9 +119,4 @@ class Unrecorded:
         if skip is Skip.ROBOTS:
             rules = self._robots.rules(origin_of(lease.url))
             return rules.deciding_rule(lease.url, first_matching_rule) if rules else None
-        if lease.visit is None:
-            return None
-        link = lease.visit.link
-        if skip is Skip.VARIANT:
-            return link.shape.template
-        return str(link.pattern) if skip is Skip.BARREN_PATTERN else link.token_place
+        return str(lease.visit.link.shape_for(skip)) if lease.visit else None
