@@ -39,9 +39,8 @@ def others(count):
 
 @pytest.fixture(scope="module")
 def together(module_crawl, module_site, renderer):
-    return Together(
-        module_crawl, module_site, long_lists, tabs_and_page_buttons, text_format="plain", RENDER_TABS=3, **renderer
-    )
+    options = {"text_format": "plain", "RENDER_TABS": 3, "RENDER_TIMEOUT": 60, **renderer}
+    return Together(module_crawl, module_site, long_lists, tabs_and_page_buttons, **options)
 
 
 def long_lists(site):

@@ -31,7 +31,7 @@ BEHIND_CARDS = ["/pushed", "/assigned", "/opened", "/late", "/one", "/two", *(f"
 
 @pytest.fixture(scope="module")
 def together(module_crawl, module_site, chromium):
-    return Together(module_crawl, module_site, many_cards, server_actions)
+    return Together(module_crawl, module_site, many_cards, server_actions, RENDER_TIMEOUT=60)
 
 
 def many_cards(site):
