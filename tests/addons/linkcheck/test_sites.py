@@ -33,7 +33,7 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
         <img src=/ok.png srcset="/ok.png 1x, /no-2x.png 2x" alt="A  logo"><img src=/fallback.png>
         <video poster=/no-poster.jpg></video><iframe src=/no-frame></iframe><form action=/never></form>
         <template><a href="/{{ never }}">x</a></template><a href=/gone> The  <b>old</b>\npage </a>"""
-        + links("/a", "/no.zip", "/no.pdf", "/ok.pdf#page=2", "/moved", "/to-nowhere", "/loop", "/flaky", "/down")
+        + links("/a", "/no.zip", "/no.pdf", "/ok.pdf#page=2", "/moved", "/to-nowhere", "/loop")
         + links("http://", "mailto:a@b.test", "javascript:void(0)", "#", "#TOP", "#nowhere", "/stub#id", "/stub#lost")
         + links("/a#id", "/a#name", "/a#caf%C3%A9", "/a#café", "/a#50%25", "/a#:~:text=hi", "/a#id:~:text=hi")
         + links("/a#ID", "/a#field", "/a#inert", "/moved#id", "/moved#lost", "/to-anchor#any", "/a#!/route")
@@ -52,8 +52,6 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
     site.add("/ok.pdf", file("application/pdf"))
     site.route("/fallback.*", "<!doctype html><title>Home</title>")
     site.redirect("/write", "mailto:a@b.test")
-    site.add("/flaky", Reply(status=503), Raw(reset=True), "<p>Back again")
-    site.add("/down", Reply(status=500))
     site.redirect("/moved", "/a", 301)
     site.redirect("/to-anchor", "/a#name")
     site.redirect("/to-nowhere", "/nowhere")
@@ -70,7 +68,6 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
         "/fallback.zip": ("warning", "a web page instead of the file"),
         **dict.fromkeys(["ftp://files.test/a", "/write"], ("warning", "not checked: not an http(s) URL")),
         "/loop": ("error", "redirect loop"),
-        "/down": ("error", "HTTP 500"),
         "http://": ("error", "invalid URL"),
     }
     places = {(each["source"], each["target"], each["element"], each["text"]) for each in problems_of(done)}
@@ -81,10 +78,21 @@ def test_finds_each_kind_of_fault_and_nothing_else(site, linkcheck):
         (site.url("/more.css"), site.url("/no.woff2"), "url()", ""),
     }
     asked = Counter((request.method, request.target) for request in site.page_requests)
-    # A failure is tried again, and a page that has worked shows whether the whole host is down.
-    assert {target for (_, target), count in asked.items() if count > 1} <= {"/flaky", "/down", "/a", "/stub", "/"}
+    # A page that has worked may be asked again, to see whether the whole host is down.
+    assert {target for (_, target), count in asked.items() if count > 1} <= {"/a", "/stub", "/"}
     assert [request.method for request in site.page_requests if request.target.startswith("/ok.")] == ["HEAD"] * 2
     assert not any(target.startswith("/never") for target in site.targets)
+
+
+def test_a_failure_is_tried_again(site, linkcheck):
+    site.page("/", ["/flaky", "/down", "/a"])
+    site.page("/a")
+    site.add("/flaky", Reply(status=503), Raw(reset=True), "<p>Back again")
+    site.add("/down", Reply(status=500))
+
+    done = linkcheck(site.url(), "--format", "json", status=1)
+
+    assert verdicts(done, site.origin) == {"/down": ("error", "HTTP 500")}
 
 
 def test_files_are_not_downloaded_whatever_the_server_makes_of_head(site, linkcheck):
