@@ -104,7 +104,7 @@ class Learning:
         is_usual = is_useful and self._needs_no_tally(link)
         opened = [] if is_usual else await self._update(link.shapes, partial(learn, link, result))
         if (result.has_new_words or result.has_own_data) and (waypoint := await self._waypoint(link.referrer)):
-            opened += await self._update(waypoint.credited, partial(credit, result))
+            opened += await self._update(waypoint.credited, partial(credit, link, result))
         if result.adds_content:
             self._notes.put(_name_key(link, name_of(link.url)), "")
         return opened

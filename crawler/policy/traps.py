@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from crawler.core.domains import shared_domain
-from crawler.core.urls import host_of, hostname_of, origin_of
+from crawler.core.urls import host_of, hostname_of, origin_of, path_of
 from crawler.extract.views import parts_of
 from crawler.policy.shapes import Paging, Shape, Waste, paging_of
 
@@ -50,7 +50,7 @@ def wide_shape_of(url: str, referrer: str | None) -> Shape:
 
 def section_of(url: str, referrer: str) -> str:
     """The host, and the first segment if the referrer shares it."""
-    own, other = (_NUMBER.sub("#", each.partition("?")[0].split("/", 4)[3]) for each in (url, referrer))
+    own, other = (_NUMBER.sub("#", path_of(each)[1:].partition("/")[0]) for each in (url, referrer))
     return f"{host_of(url)}/{own if own == other else ''}"
 
 

@@ -28,7 +28,7 @@ from crawler.policy.shapes import Paging, Shape, Waste, are_siblings, paging_of,
 from crawler.policy.traps import is_overgrown, section_of, wide_shape_of, without_token
 
 BUDGET = 300_000
-_REFUND = BUDGET // 10  # For a barren page that leads to one with new words.
+_REFUND = BUDGET // 10  # For a barren page that leads to content.
 # An allowance is how many pages in a row spend a budget. Each `Waste` has one. What a page shows may replace it.
 _COPY_ALLOWANCE, _PLAIN_COPY_ALLOWANCE = 15, 200  # One page under many URLs, by whether those are easily made up.
 _GROWTH_ALLOWANCE = 50  # Paths that go on repeating themselves, although each page has new words.
@@ -36,6 +36,7 @@ _SHORT_PAGE_ALLOWANCE = 100  # In a long chain.
 _FIGURES_ALLOWANCE = 2_000  # A few figures, as in invoices.
 _DATA_ALLOWANCE = 20_000  # Many figures, a picture, or a list that is short so far or is known to end.
 _TREE_DEPTH, _CHAIN_DEPTH = 5, 30  # Barren pages in a row: the most in a usual site tree, and more than in any.
+_TREE_SAMPLING = 32  # One in so many.
 _MANY_COPIES = 10  # A site may have a few copies of every page.
 _MANY_FIGURES = 4
 _SPARSE = frozenset({Waste.DATES, Waste.VIEWS})  # These have many empty pages, and no end to ask for.
@@ -85,6 +86,10 @@ class Link:
         return self.barren_trail > _TREE_DEPTH and self.paging is Paging.YES and self.wide_shape.waste not in _SPARSE
 
     @property
+    def may_be_in_tree(self) -> bool:
+        return self.barren_trail <= _TREE_DEPTH and self.wide_shape.waste is Waste.PAGES
+
+    @property
     def exact_shape(self) -> Shape:
         if self.paging is Paging.MAYBE:
             return Shape(self.template, waste=Waste.SECOND_PAGES)
@@ -110,8 +115,8 @@ class Tally(NamedTuple):
     """What a shape has yielded. The names of the counts are topics of the stored notes."""
 
     spent: int = 0  # Of its budget.
+    # The others matter only for exact shapes.
     samples: int = 0  # Wasted pages since it was closed.
-    # The others are kept only for exact shapes.
     useful: int = 0
     wasted: int = 0
     wasted_labels: int = 0
@@ -187,11 +192,13 @@ def learn(link: Link, result: Result, shape: Shape, tally: Tally) -> Tally:
     return _learn_session(result, tally) if shape.waste is Waste.SESSIONS else _learn_wide(link, result, tally)
 
 
-def credit(result: Result, shape: Shape, tally: Tally) -> Tally:
-    """The tally of a wasted or barren page's shape, once the way through that page has given this."""
+def credit(link: Link, result: Result, shape: Shape, tally: Tally) -> Tally:
+    """The tally of a wasted or barren page's shape, once a link beyond that page has given this."""
     if shape.waste.reason is Skip.VARIANT:
         return tally.restored(useful=1) if result.adds_content else tally
-    return Tally(max(min(tally.spent, BUDGET) - _REFUND, 0)) if result.has_new_words else tally
+    is_leaf = link.may_be_in_tree and not (result.new_links or result.is_mix or result.is_view)
+    is_content = result.has_new_words or (is_leaf and result.has_own_data)
+    return Tally(max(min(tally.spent, BUDGET) - _REFUND, 0)) if is_content else tally
 
 
 def _usual_allowance(shape: Shape, tally: Tally) -> int:
@@ -223,7 +230,8 @@ def _learn_wide(link: Link, result: Result, tally: Tally) -> Tally:
     shape = link.wide_shape
     if result.prints is None:
         return tally
-    if result.has_new_words and shape.waste is not Waste.REPEATS:
+    # Among many views, one may have a stray new line. So a sample that leads to more of its kind earns only `credit`.
+    if result.has_new_words and shape.waste is not Waste.REPEATS and not tally.is_closed:
         return tally.restored()
     shapes = {url: wide_shape_of(url, link.url) for url in result.new_links}
     if result.has_new_words:
@@ -287,8 +295,8 @@ def _admits(link: Link, waste: Waste, tally: Tally) -> bool:
     if not tally.is_closed:
         return True
     if waste.reason is not Skip.VARIANT:
-        # Plain pages may be a tree with content below. Each sample brings more links, so they must thin out fast.
-        return waste is Waste.PAGES and _lot(link) * (2 + tally.samples) ** 2 < 1
+        # Content may lie below a tree of barren pages.
+        return waste is Waste.PAGES and link.may_be_in_tree and _lot(link) * _TREE_SAMPLING < 1
     # A link is fetched if its words stand out, as "2 comments" does among hundreds that say "No comments".
     stands_out = bool(link.new_label) and tally.wasted_labels <= _MOST_TELLING_LABELS
     return _lot(link) * (2 + tally.samples / 2) < 1 or stands_out or link.paging is Paging.YES

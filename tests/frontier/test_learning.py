@@ -124,12 +124,14 @@ def test_a_page_that_only_one_version_has_is_found_among_the_copies():
     assert len(crawl.skipped) > 90
 
 
-def test_content_below_more_barren_pages_than_their_allowance_is_found():
+@pytest.mark.parametrize("leaf", [prose, lambda target: f"Staff: {random.Random(target).randrange(10**6)}"])
+def test_content_below_more_barren_pages_than_their_allowance_is_found(leaf):
     regions = {f"/d/r{r}": [f"/d/r{r}/{prose((r, t), 1)[:-1]}" for t in range(25)] for r in range(10)}
     below = {"/": list(regions)} | regions | {town: [f"{town}/shop"] for towns in regions.values() for town in towns}
 
     def page(target):
-        return html(target.rpartition("/")[2], below[target], text="Choose one.") if target in below else html(target)
+        text = "Choose one." if target in below else leaf(target)
+        return html(target.rpartition("/")[2], below.get(target, []), text=text)
 
     crawl = ModelCrawl(page)
 

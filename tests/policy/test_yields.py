@@ -27,7 +27,7 @@ def learn(link, tally, result):
 
 
 def credit(link, tally, result):
-    return yields.credit(result, link.shapes[0], tally)
+    return yields.credit(link, result, link.shapes[0], tally)
 
 
 def barren(*onward, prints=None, **values):
@@ -89,10 +89,17 @@ def test_a_wide_shape_is_closed_after_its_allowance_of_barren_pages(target, refe
     assert [Tally(cost * pages).is_closed for pages in (allowance - 1, allowance)] == [False, True]
 
 
-@pytest.mark.parametrize(("form", "samples", "fetched"), [("/t/{}", 0, 50), ("/t/{}", 3, 8), ("/t?day={}", 0, 0)])
-def test_plain_pages_are_then_sampled_ever_more_thinly_and_others_are_cut(form, samples, fetched):
-    assert turned_away(Tally(BUDGET - 1), form, barren_trail=1) == 0
-    assert 200 - turned_away(Tally(BUDGET, samples), form, barren_trail=1) == pytest.approx(fetched, rel=0.5)
+@pytest.mark.parametrize(("form", "trail", "fetched"), [("/t/{}", 5, 6), ("/t/{}", 6, 0), ("/t?day={}", 5, 0)])
+def test_a_shallow_tree_of_plain_pages_is_then_sampled_and_all_else_is_cut(form, trail, fetched):
+    assert turned_away(Tally(BUDGET - 1), form, barren_trail=trail) == 0
+    assert 200 - turned_away(Tally(BUDGET), form, barren_trail=trail) == pytest.approx(fetched, rel=0.6)
+
+
+@pytest.mark.parametrize(("trail", "onward", "is_closed"), [(5, [], False), (6, [], True), (5, ["/t/b"], True)])
+def test_figures_open_a_wide_shape_only_at_the_leaves_of_a_shallow_tree(trail, onward, is_closed):
+    found, result = link("/t/a", "/t", barren_trail=trail), barren(*onward, has_own_data=True)
+
+    assert credit(found, Tally(BUDGET), result).is_closed is is_closed
 
 
 @pytest.mark.parametrize(("trail", "onward"), [(50, []), (5, ["/item"])])
@@ -113,12 +120,13 @@ def test_a_sibling_of_the_last_of_many_barren_pages_is_the_next_in_a_chain(trail
 
 
 def test_only_links_from_barren_pages_are_cut_and_new_words_give_the_budget_back():
-    day = link("/day/2024-05-01", barren_trail=1)
+    day = link("/day/2024-05-01", "/day", barren_trail=1)
     spent = after(100, day, barren())
 
     assert advise(day, spent).skip is Skip.BARREN_PATTERN
     assert day.wide_shape not in replace(day, barren_trail=0).shapes
     assert learn(day, spent, USEFUL).spent == 0
+    assert learn(day, spent, barren("/day/2024-05-02", has_new_words=True)).is_closed
     assert credit(day, spent, USEFUL).spent == after(90, day, barren()).spent
 
 
