@@ -77,7 +77,7 @@ def _read_file(source: Source, media_type: str) -> tuple[Parsed, MainContent | N
 
 
 def _read_html(source: Source) -> tuple[Parsed, MainContent | None]:
-    if len(source.body) > MAX_TAGS * len("<p>") and source.body.count(b"<") > MAX_TAGS:
+    if len(source.body) > MAX_TAGS and source.body.count(b"<") > MAX_TAGS:
         raise UnreadableError(f"more than {MAX_TAGS:,} tags")
     with_lines = PAGE_INVENTORY in source.extras and not source.rendered
     document = parse_document(source.body, source.media_type, source.charset, with_lines=with_lines)

@@ -1,6 +1,6 @@
 """Cut a page into blocks of text, and remove the unwanted ones again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
 import msgspec
@@ -46,60 +46,61 @@ class Layout(msgspec.Struct):
     blocks: list[Block]
 
 
-def cut(root: Element) -> Layout:
-    cutter = _Cutter(root)
-    cutter.visit(root, 0, in_link=False)
-    cutter.end_block(0)
-    cutter.boxes[0].end = len(cutter.blocks)
-    return Layout(cutter.boxes, cutter.blocks)
+def cut(root: Element) -> Layout:  # noqa: C901 - one loop, with no call for each node
+    boxes = [Box(root, root.tag, 0, 0)]
+    blocks: list[Block] = []
+    first: Node = root
+    texts: list[str] = []  # one for each node of the block so far
+    link_length = inlines = pictures = 0
 
+    def end_block(box: int) -> None:
+        nonlocal link_length, inlines, pictures
+        line = squeeze("".join(texts))
+        linked = link_length and min(link_length, len(line))
+        blocks.append(Block(box, first, len(texts), line, linked, inlines, pictures))
+        texts.clear()
+        link_length = inlines = pictures = 0
 
-class _Cutter:
-    def __init__(self, root: Element) -> None:
-        self.boxes = [Box(root, root.tag, 0, 0)]
-        self.blocks: list[Block] = []
-        self._first: Node = root
-        self._texts: list[str] = []  # one for each node of the block so far
-        self._link_length = self._inlines = self._pictures = 0
-
-    def visit(self, parent: Element, box: int, in_link: bool) -> None:  # noqa: C901
-        """The parser nests elements at most 512 deep, so Python's stack has room for one call a level, but not two."""
-        texts = self._texts
-        for node in parent:
+    # Each entry: the children still to visit, their box, whether they are in a link, whether they end the box.
+    stack: list[tuple[Iterator[Node], int, bool, bool]] = [(iter(root), 0, False, True)]
+    while stack:
+        children, box, in_link, ends_box = stack[-1]
+        for node in children:
             if type(node) is Text:
                 data = node.data
                 if not texts:
-                    if data.isspace() or not data:
+                    if not data.strip():
                         continue
-                    self._first = node
+                    first = node
                 texts.append(data)
                 if in_link:
-                    self._link_length += len(data.strip())
+                    link_length += len(data.strip())
             elif type(node) is Element:
                 tag = node.tag
                 if tag in BLOCK_TAGS or ("-" in tag and not texts):
-                    self.end_block(box)
-                    self._inlines, number = 0, len(self.boxes)
-                    self.boxes.append(inner := Box(node, tag, box, len(self.blocks)))
-                    self.visit(node, number, in_link)
-                    self.end_block(number)
-                    inner.end = len(self.blocks)
-                elif tag == "img":
-                    self._pictures += 1
+                    if texts:
+                        end_block(box)
+                    inlines = 0
+                    stack.append((iter(node), len(boxes), in_link, True))
+                    boxes.append(Box(node, tag, box, len(blocks)))
+                    break
+                if tag == "img":
+                    pictures += 1
                 elif tag == "br":
                     if texts and not texts[-1].endswith(" "):
                         texts[-1] += " "
                 else:
-                    self._inlines += 1
-                    self.visit(node, box, in_link or tag in _CONTROLS)
-
-    def end_block(self, box: int) -> None:
-        if texts := self._texts:
-            line = squeeze("".join(texts))
-            linked = self._link_length and min(self._link_length, len(line))
-            self.blocks.append(Block(box, self._first, len(texts), line, linked, self._inlines, self._pictures))
-            texts.clear()
-            self._link_length = self._inlines = self._pictures = 0
+                    inlines += 1
+                    if len(node):
+                        stack.append((iter(node), box, in_link or tag in _CONTROLS, False))
+                        break
+        else:
+            stack.pop()
+            if ends_box:
+                if texts:
+                    end_block(box)
+                boxes[box].end = len(blocks)
+    return Layout(boxes, blocks)
 
 
 def keep_only(layout: Layout, keep: Sequence[bool]) -> None:

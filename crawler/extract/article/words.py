@@ -70,7 +70,7 @@ def is_mostly_links(element: Element) -> bool:
 
 def class_names(body: Element) -> set[str]:
     """Every class name in the page. To look one up here is far quicker than to search the tree for it."""
-    return set(" ".join(set(cast("list[str]", body.xpath("descendant-or-self::*/@class")))).split())
+    return set(" ".join({body.attr("class") or "", *cast("list[str]", body.xpath(".//@class"))}).split())
 
 
 def key_of(text: str) -> str:
