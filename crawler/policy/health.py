@@ -30,7 +30,7 @@ _LONGEST_INTERVAL = 8  # Between two tries.
 _HEAD_START = 0.1  # A URL waits this much longer for each try that it has had, so that URLs take turns.
 
 # A held answer waits for those of other URLs, which may settle it at no cost. It stops waiting when none is to come,
-# or after so many seconds and so many gaps between the host's requests.
+# or after so many seconds and so many gaps between the host's requests. With no more to ask for, the short time holds.
 _HOLD, _SHORT_HOLD, _GAPS = 5.0, 0.5, 12
 
 
@@ -95,7 +95,7 @@ class Health:
             self._checked_at = -math.inf
         if is_cached:
             return
-        witnesses.new_page_at = max(witnesses.new_page_at, sent_at)
+        witnesses.new_url_at = max(witnesses.new_url_at, sent_at)
         self._seen_up(page, sent_at)
         # Forget the doubts that this page settles. If it was requested before they began, it settles none.
         is_proof = witnesses.are_enough and not (self._latest and self._latest.since > sent_at)
@@ -165,10 +165,11 @@ class Health:
 
     # What follows from it.
 
-    def ruling(self, doubt: Doubt, now: float, *, gap: float, is_idle: bool) -> Ruling:
+    def ruling(self, doubt: Doubt, now: float, *, gap: float, has_waiting: bool, is_idle: bool) -> Ruling:
         """What to do with a held answer now.
 
-        `gap` is the time between two requests to the host. The host `is_idle` if no other answer is to be expected.
+        `gap` is the time between two requests to the host. It `has_waiting` URLs that are yet to be asked for, and
+        `is_idle` if no other answer at all is to be expected.
         """
         if self.has_met_outage(doubt):
             return Ruling.TRY_AGAIN
@@ -177,16 +178,16 @@ class Health:
             return Ruling.OWN
         if self.is_paused:
             return Ruling.WAIT
-        hold = _SHORT_HOLD if doubt.sign in {Sign.LIKENESS, Sign.LOGIN} else _HOLD
-        has_waited = is_idle or doubt.held_for >= hold + _GAPS * gap
+        waited = math.inf if is_idle else doubt.held_for - _GAPS * gap
+        has_waited = waited >= (_HOLD if has_waiting and doubt.sign is not Sign.LOGIN else _SHORT_HOLD)
         if doubt.sign is Sign.LOGIN:  # Other pages that work prove nothing, since they may need no login.
             if self.login.alive_at > doubt.since or self.witnesses.home is None:
                 return Ruling.OWN
             return Ruling.ASK_CANARY if has_waited else Ruling.WAIT
-        if ruling := self._by_other_answers(doubt, has_waited=has_waited):
+        if ruling := self._by_other_answers(doubt, has_waited=has_waited, has_waited_long=waited >= _HOLD):
             return ruling
         if self._is_shown_up(doubt):  # A second is rechecked only if the first has brought no word.
-            is_due = doubt.alike.rechecked_at > now or (has_waited and doubt.alike.next_try_at <= now)
+            is_due = is_idle or doubt.alike.rechecked_at > now or (waited >= _HOLD and doubt.alike.next_try_at <= now)
             return Ruling.TRY_AGAIN if is_due else Ruling.WAIT
         if self.needs_check(doubt, at_once=True):
             return Ruling.ASK_CANARY if has_waited or self.needs_check(doubt) else Ruling.WAIT
@@ -213,6 +214,11 @@ class Health:
         has_many = self._failures >= _FAILURES_IN_A_ROW
         return self.witnesses.home is not None and self._checked_at <= doubt.since and (at_once or has_many)
 
+    def needs_new_url(self, doubt: Doubt) -> bool:
+        """Whether many URLs fail where others have worked. A cache may then hold the canary, and not say so."""
+        is_sudden = doubt.count >= _FAILURES_IN_A_ROW and self.witnesses.section_of(doubt.alike.first) is not None
+        return is_sudden and self._needs_recheck(doubt)
+
     def hardly_any_works(self, doubt: Doubt) -> bool:
         has_many = doubt.count >= max(MANY_ALIKE, _DETOURS_PER_PAGE * self.witnesses.pages)
         return doubt.sign in {Sign.DETOUR, Sign.LOGIN} and not self.witnesses.are_enough and has_many
@@ -227,7 +233,7 @@ class Health:
         """Whether a redirect that is in doubt leads to this URL, whatever the query."""
         return bool(self.alike) and url.partition("?")[0] in {mark.partition("?")[0] for mark in self.alike}
 
-    def _by_other_answers(self, doubt: Doubt, *, has_waited: bool) -> Ruling | None:
+    def _by_other_answers(self, doubt: Doubt, *, has_waited: bool, has_waited_long: bool) -> Ruling | None:
         """The ruling that the answers of other URLs allow. None if it takes a canary, a recheck or more tries."""
         if self.hardly_any_works(doubt):
             return None
@@ -236,8 +242,10 @@ class Health:
             return None
         if not is_shown_up and (self.needs_proof(doubt) or (has_waited and self._is_unexpected(doubt))):
             return None
-        if doubt.sign is Sign.DETOUR and not self.witnesses.are_enough:  # So few pages may all come from a cache.
-            return Ruling.OWN if has_waited else Ruling.WAIT
+        if doubt.sign is Sign.DETOUR:  # On a slow site, its like may still be under way.
+            has_waited = has_waited_long
+            if not self.witnesses.are_enough:  # So few pages may all come from a cache.
+                return Ruling.OWN if has_waited else Ruling.WAIT
         latest = self._latest
         has_other = latest is not None and latest.mark != doubt.mark and latest.sent_at > doubt.since
         return Ruling.OWN if has_waited or is_shown_up or has_other else Ruling.WAIT
@@ -267,11 +275,7 @@ class Health:
     def _shown_up_at(self, doubt: Doubt) -> float:
         """When the last request was sent whose answer speaks against an outage."""
         up_at = (self._own_section(doubt) or self.witnesses).up_at
-        # If many URLs fail where others have worked, a canary is not enough: it may come from a silent cache.
-        is_sudden = doubt.count >= _FAILURES_IN_A_ROW and self.witnesses.section_of(doubt.alike.first) is not None
-        if is_sudden and self._needs_recheck(doubt) and not self.login.is_form(doubt.mark):
-            return min(up_at, self.witnesses.new_page_at)
-        return up_at
+        return min(up_at, self.witnesses.new_url_at) if self.needs_new_url(doubt) else up_at
 
     def _needs_recheck(self, doubt: Doubt) -> bool:
         has_waited_for_proof = doubt.count >= MANY_ALIKE or self._vain_check_at > doubt.since

@@ -109,6 +109,11 @@ def stand_in_error(page: Parsed, stored: Parsed) -> str | None:
     return STAND_IN if has_no_frame or kept.count(False) > kept.count(True) else None
 
 
+def has_shrunk(page: Parsed, stored: Parsed) -> bool:
+    """Whether another text has come, less than half as long."""
+    return page.words * 2 < _words_of(stored) and not is_same_text(page, stored)
+
+
 def is_same_text(page: Parsed, other: Parsed) -> bool:
     return bool(page.fingerprints and other.fingerprints and not is_replaced(page.fingerprints, other.fingerprints))
 

@@ -39,7 +39,7 @@ class Witnesses:
     pages: int = 0
     deepest: int = -1
     up_at: float = -math.inf  # When the last request was sent that the server itself answered with a page.
-    new_page_at: float = -math.inf  # Likewise, but no canary.
+    new_url_at: float = -math.inf  # Likewise, for a URL that we had not asked for before.
     _sections: dict[str, Section] = field(default_factory=dict)
 
     @property

@@ -62,8 +62,8 @@ def test_no_kind_of_outage_costs_a_page_without_retries(new_site):
 
 
 def test_outage_that_ends_before_a_canary_can_meet_it_costs_no_page(new_site, crawl):
-    failures = [Reply(status=403), Reply(status=530), NOTICE, redirect("/tila"), redirect("/")]
-    spells = [(failure, after) for failure in failures for after in (1, 6, 10)]
+    failures = [Reply(status=403), Reply(status=530), NOTICE, redirect("/tila")]
+    spells = [(redirect("/"), 1), *((failure, after) for failure in failures for after in (1, 6, 10))]
     pages, sites = hub_of(12), [new_site() for _ in spells]
     for site, (failure, after) in zip(sites, spells, strict=True):
         site.page("/tila")
@@ -162,11 +162,49 @@ def test_outage_behind_a_cache_that_has_every_fetched_page_and_does_not_say_so_c
     sites = [new_site() for _ in failures]
     for site, failure in zip(sites, failures, strict=True):
         site.page("/tila")
+        site.route(r"/p\d+\?_=\d+", failure)
         go_down(site, pages, failure, after=9, seconds=3, is_cached=True)
 
     run = crawl(*sites, RETRY_BACKOFF=0.2)
 
     assert (run.urls, run.failed) == (sorted(site.url(target) for site in sites for target in pages), [])
+
+
+def test_closed_pages_among_open_ones_are_recorded_once_a_url_that_no_cache_has_works(site, crawl):
+    everything = site.hub(24)
+    closed = [f"/p{number}" for number in range(12, 24)]
+    for target in closed:
+        site.add(target, Reply(status=403))
+    site.route(r"/p\d+\?_=\d+", html("Open"))
+
+    run = crawl(site, RETRY_BACKOFF=100, CONCURRENT_REQUESTS_PER_DOMAIN=1)  # Any wait for an outage would time out.
+
+    assert (run.targets, run.failed) == (everything, closed)
+
+
+def test_outage_that_hits_one_url_is_found_while_another_request_hangs(site, crawl):
+    is_back, pages = threading.Event(), {"/a": ["/b"], "/b": ["/c"], "/c": []}
+    site.page("/", ["/slow", "/a"])
+    site.page("/slow")
+    site.hold("/slow", is_back)
+    go_down(site, pages, Reply(status=403), after=1, refusals=2)
+    site.add("/c", lambda request: is_back.set() or html("Last"))
+
+    run = crawl(site, RETRY_BACKOFF=0.1)
+
+    assert (run.targets, run.failed) == (["/", *pages, "/slow"], [])
+
+
+def test_links_that_lead_back_to_their_page_are_not_rechecked(site, crawl):
+    votes = [f"/vote-{number}/daumen" for number in range(8)]
+    site.page("/", ["/a", "/b", "/c", "/list"])
+    site.pages("/a", "/b", "/c")
+    site.page("/list", votes)
+    site.route(r".*/daumen", redirect("/list"))
+
+    crawl(site)
+
+    assert [site.fetched.count(target) for target in votes] == [1] * len(votes)
 
 
 @amid_outages

@@ -36,9 +36,9 @@ def ask_canary(health, *, at=2, is_cached=False):
     health.canary_worked(canary_of(health), at, is_cached=is_cached)
 
 
-def rule(health, held, now=3, *, gap=0.1, is_idle=True):
+def rule(health, held, now=3, *, gap=0.1, has_waiting=True, is_idle=True):
     held.held_for = now - held.since
-    return health.ruling(held, now, gap=gap, is_idle=is_idle)
+    return health.ruling(held, now, gap=gap, has_waiting=has_waiting, is_idle=is_idle)
 
 
 def fail_again(health, held, *, at):
@@ -82,12 +82,21 @@ def test_a_canary_is_asked_only_after_a_wait_or_five_failures(count, now, ruling
     assert rule(health, doubt(health, Sign.FAILED, count), now, is_idle=False) is Ruling[ruling]
 
 
+def test_a_canary_is_asked_sooner_when_no_other_url_is_left_to_ask():
+    health = host(3)
+    held = doubt(health, Sign.FAILED)
+
+    rulings = [rule(health, held, now, has_waiting=False, is_idle=False) for now in (2.69, 2.71)]
+    assert rulings == [Ruling.WAIT, Ruling.ASK_CANARY]
+
+
 @pytest.mark.parametrize(("sign", "until"), [(Sign.DETOUR, 7.2), (Sign.LIKENESS, 2.7)])
 def test_three_like_answers_need_proof_and_fewer_only_wait_for_more(sign, until):
     few, many = host(3), host(3)
     held = doubt(few, sign, 2)
 
-    assert [rule(few, held, now, is_idle=False) for now in (until - 0.01, until + 0.01)] == [Ruling.WAIT, Ruling.OWN]
+    rulings = [rule(few, held, now, has_waiting=False, is_idle=False) for now in (until - 0.01, until + 0.01)]
+    assert rulings == [Ruling.WAIT, Ruling.OWN]
     assert rule(many, doubt(many, sign, 3)) is Ruling.ASK_CANARY
 
 
@@ -115,7 +124,7 @@ def test_the_recheck_decides_for_all(is_as_before, ruling):
     first, other = doubt(health, Sign.FAILED, 3), doubt(health, Sign.FAILED, at=1.5)
     work(health, "/other", at=2)
     health.trying_again(first, 3)
-    assert rule(health, other, 3.5) is Ruling.WAIT
+    assert [rule(health, other, 3.5, is_idle=is_idle) for is_idle in (False, True)] == [Ruling.WAIT, Ruling.TRY_AGAIN]
 
     if is_as_before:
         fail_again(health, first, at=3.1)
@@ -142,18 +151,12 @@ def test_a_lone_failure_is_rechecked_if_no_canary_could_prove_anything():
 
 
 @pytest.mark.parametrize(
-    ("count", "worked", "mark", "ruling"),
-    [
-        (4, "/1/w", PLACE, "OWN"),
-        (5, "/1/w", PLACE, "WAIT"),
-        (5, "/elsewhere/w", PLACE, "OWN"),
-        (5, "/1/w", "http://a.test/login", "OWN"),
-    ],
+    ("count", "worked", "ruling"), [(4, "/1/w", "OWN"), (5, "/1/w", "WAIT"), (5, "/elsewhere/w", "OWN")]
 )
-def test_five_like_answers_where_pages_have_worked_need_a_new_page_as_proof(count, worked, mark, ruling):
+def test_five_like_answers_where_pages_have_worked_need_a_new_url_as_proof(count, worked, ruling):
     health = host(3)
     work(health, worked, at=0)
-    held = doubt(health, Sign.DETOUR, count, mark=mark)
+    held = doubt(health, Sign.DETOUR, count)
     ask_canary(health)
     health.trying_again(held, 3)
     held = fail_again(health, held, at=3)

@@ -1,11 +1,13 @@
 """Keeps pages that have worked, and asks for them again to learn whether a host is up and a login alive."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
+from w3lib.url import add_or_replace_parameter
 
 from crawler.config.seeds import Seed
 from crawler.core.engine import Engine
@@ -116,6 +118,14 @@ class Canaries:
         ):
             return Finding(sent_at, found[1] if found else canary.url, is_logged_out=True)
         return Finding(sent_at, failure, is_from_cache(response))
+
+    async def ask_past_cache(self, host: Host, canary: Canary, failed: Request) -> None:
+        """Ask for the canary under a URL that no cache has. A failure proves nothing: the URL may be its cause."""
+        url = add_or_replace_parameter(canary.url, "_", str(time.time_ns()))
+        if not (self._admission.refusal(url) or self._robots.refusal(url)):
+            finding = await self.ask(host, canary._replace(url=url), failed)
+            if not (finding.failure or finding.is_cached):
+                host.health.witnesses.new_url_at = finding.sent_at
 
     async def is_everywhere(self, host: Host, request: Request, page: Parsed) -> bool:
         """Whether the pages that this one links to give its text too. None is fetched with a login.

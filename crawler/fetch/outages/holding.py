@@ -130,7 +130,9 @@ class Outages:
                 while True:
                     # Only the oldest counts as idle: once it goes on, its links may settle the others.
                     is_idle = held[0] is doubt and self._is_idle(host)
-                    ruling = host.health.ruling(doubt, time.monotonic(), gap=host.pace.delay, is_idle=is_idle)
+                    ruling = host.health.ruling(
+                        doubt, time.monotonic(), gap=host.pace.delay, has_waiting=host.has_waiting, is_idle=is_idle
+                    )
                     if ruling not in {Ruling.WAIT, Ruling.ASK_CANARY}:
                         return ruling
                     if self._outcome.is_stopping:  # What is tried again now is left for a resumed job.

@@ -27,8 +27,8 @@ from crawler.policy.doubtful_answers import Sign
 from crawler.policy.verdicts import (
     ONE_FOR_MANY,
     Verdict,
+    has_shrunk,
     is_dead_end,
-    is_same_text,
     stand_in_error,
     verdict_of,
 )
@@ -84,7 +84,7 @@ class OutageMiddleware:
         if error := stand_in_error(page, stored):
             return error
         # The seed may be the only page of the crawl. Fetch others, to see if the site shows one notice everywhere.
-        if lease and turn and lease.entry.is_seed and not is_same_text(page, stored):
+        if lease and turn and lease.entry.is_seed and has_shrunk(page, stored):
             return ONE_FOR_MANY if await self._outages.canaries.is_everywhere(turn.host, request, page) else None
         return None
 
@@ -172,11 +172,14 @@ class DetourMiddleware:
         is_logged_in = self._admission.credentials.is_logged_in(request.url)
         if is_logged_in and health.login.is_form(str(target_of(response))):
             found = Sign.LOGIN, found[1].partition("?")[0]
+        # An action leads back to the linking page. So does an outage to a cached home page, before others have worked.
+        home = health.witnesses.home
+        is_from_lone_home = home and home.url == lease.entry.referrer and not health.witnesses.are_enough
         may_have_acted = found[0] is not Sign.LOGIN and bool(
             has_acted
             or self._admission.looks_like_action(request.url)
             or (found[0] is Sign.DETOUR and found[1].endswith(WITH_MESSAGE))
-            or (is_logged_in and leads_back(response, lease.entry.referrer))
+            or ((is_logged_in or not is_from_lone_home) and leads_back(response, lease.entry.referrer))
         )
         retry = await self._outages.retry_unless_own(
             turn, request, *found, is_redirect=True, may_have_acted=may_have_acted

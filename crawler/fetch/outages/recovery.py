@@ -59,8 +59,13 @@ class Recovery:
             canary = host.health.canary_for(doubt)
             assert canary is not None
             finding = await self._canaries.ask(host, canary, failed)
+            better = host.health.canary_for(doubt)  # The first page besides the home page may have worked meanwhile.
+            if not finding.failure and canary is host.health.witnesses.home and better and better is not canary:
+                canary, finding = better, await self._canaries.ask(host, better, failed)
             if not finding.failure and doubt.sign is Sign.LOGIN:
                 canary, finding = await self._check_login(host, failed, doubt, canary) or (canary, finding)
+            elif not (finding.failure or finding.is_cached) and host.health.needs_new_url(doubt):
+                await self._canaries.ask_past_cache(host, canary, failed)
             finding = await self._wait_out(host, canary, failed, finding)
             if not finding.failure:
                 host.health.canary_worked(canary, finding.sent_at, is_cached=finding.is_cached)

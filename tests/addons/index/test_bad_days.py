@@ -102,10 +102,10 @@ def test_a_stopped_recrawl_writes_the_records_that_wait(site, crawl, index):
     assert stored(index, "duplicate_of")["/a"] is None
 
 
-def test_a_lone_watched_page_is_compared_with_its_neighbours_when_its_text_is_replaced(new_site, crawl, index):
+def test_a_lone_watched_page_is_compared_with_its_neighbours_when_it_shrinks(new_site, crawl, index):
     busy, edited, aliased = sites = new_site(), new_site(), new_site()
     for site in sites:
-        site.page("/hours", MENU, title="Hetkinen | Kauppa", text=f"{prose(site.url(), 20)} Zebra.")
+        site.page("/hours", MENU, title="Hetkinen | Kauppa", text=f"{prose(site.url())} Zebra.")
         site.pages(*MENU[1:])
     watch = {"index": index, "mirror": crawl.folder / "copy", "DEPTH_LIMIT": -1, "RETRY_BACKOFF": 0.02}
     seeds = [site.url("/hours") for site in sites]
