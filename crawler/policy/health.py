@@ -114,7 +114,7 @@ class Health:
         if doubt.depth is not None and len(self._places) < 2:
             self._places.add(doubt.mark)
         self._latest = doubt
-        if doubt.sign is Sign.LOGIN:
+        if doubt.sign is Sign.LOGIN and doubt.sent_at >= self.recovered_at:  # Or it belongs to the last session.
             self.login.refused(doubt.url, doubt.sent_at)
 
     def accepted(self, doubt: Doubt) -> None:

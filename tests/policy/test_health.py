@@ -294,6 +294,17 @@ def test_a_url_that_ends_a_new_session_as_its_first_request_is_not_asked_a_third
     assert rulings == [("TRY_AGAIN", "TRY_AGAIN"), (ruling, "TRY_AGAIN")]
 
 
+def test_a_late_refusal_from_the_old_session_makes_no_suspect_in_the_new_one():
+    health = host(3)
+    for refused_at in ([1], [1.5, 5]):
+        for at in refused_at:
+            last = doubt(health, Sign.LOGIN, at=at)
+        health.on(Event.CANARY_ASKED)
+        health.canary_failed(PLACE, is_logged_out=True)
+        assert health.login.suspect == last.url
+        health.canary_worked(canary_of(health), last.sent_at + 2, is_cached=False)
+
+
 @pytest.mark.parametrize(("worked", "ruling"), [(1, "TRY_AGAIN"), (2, "ASK_CANARY")])
 def test_redirects_in_a_section_that_has_worked_need_proof_from_it(worked, ruling):
     health = host(3)
