@@ -259,14 +259,15 @@ def _allowance(link: Link, result: Result, prints: Fingerprints, onward: list[st
         return waste.allowance
     if prints.has_date_for_title and not result.is_mix:  # A month's archive is a list, and no calendar.
         return Waste.DATES.allowance
-    is_one_of_many = prints.copy_hash and result.copies >= _MANY_COPIES
-    if is_one_of_many and ("?" in link.url or link.url.startswith(link.referrer or "")):
-        return _COPY_ALLOWANCE
-    if is_one_of_many or (prints.is_short and branches):
+    grows = link.url.startswith(link.referrer or "")
+    is_easily_made_up = grows or "?" in link.url
+    if prints.copy_hash and result.copies >= _MANY_COPIES:
+        return _COPY_ALLOWANCE if is_easily_made_up else _PLAIN_COPY_ALLOWANCE
+    if prints.is_short and branches and grows:
         return _PLAIN_COPY_ALLOWANCE
     if link.barren_trail > _CHAIN_DEPTH:
         return _SHORT_PAGE_ALLOWANCE if prints.is_short else waste.allowance
-    return waste.allowance if branches else _DATA_ALLOWANCE
+    return waste.allowance if branches and is_easily_made_up else _DATA_ALLOWANCE
 
 
 def _is_variant(link: Link, exact: Tally) -> bool:

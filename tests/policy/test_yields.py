@@ -64,6 +64,7 @@ def turned_away(tally, form="/{}/print", **values):
         ("/d/a/d", "/d/a", 1, barren("/d/a/d/c"), 10),
         ("/d/a/b", "/d/a", 1, barren("/d/a/b/c"), 1_000),
         ("/d/a/b", "/d/a", 1, barren("/d/a/b/c", prints={"is_short": True}), 200),
+        ("/d/elm", "/d/oak", 1, barren("/d/yew", prints={"is_short": True}), 20_000),
         ("/d/a/b", "/d/a", 1, barren("/d/a/b/c", copies=10), 15),
         ("/d/a/b", "/d/a", 1, barren("/d/a/b/c", is_mix=True, has_own_data=True), 100),
         ("/d/1", "/d/0", 1, barren("/d/2", is_mix=True, prints={"has_date_for_title": True}), 20_000),
