@@ -15,7 +15,12 @@ from crawler.frontier.context import context_of
 from crawler.items import Page
 from crawler.output.sinks import INTERRUPTED, Sink
 
-_LABELS = {"pages/articles": "with an article", "pages/duplicates": "duplicate", "pages/errors": "failed"}
+_LABELS = {
+    "pages/articles": "with an article",
+    "pages/duplicates": "duplicate",
+    "pages/noindex": "noindex",
+    "pages/errors": "failed",
+}
 _FAILURES_LISTED = 20
 _GAPS_LISTED = 3
 _SHAPES_LISTED = 8
@@ -39,6 +44,8 @@ class Summary(Sink[Any]):
             count("pages/articles")
         if data.duplicate_of:
             count("pages/duplicates")
+        elif data.noindex and not data.error:
+            count("pages/noindex")
         if data.error:
             count("pages/errors")
             if len(self._failures) < _FAILURES_LISTED:

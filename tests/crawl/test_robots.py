@@ -128,3 +128,10 @@ def test_nofollow_and_noindex(site):
     }
     assert run["/meta-nofollow"]["links"] == [site.url("/meta-nofollow/child")]
     assert run.skipped["nofollow"] == 3
+
+
+def test_the_summary_says_why_a_noindex_site_gave_no_article(site, crawl):
+    site.page("/", ["/a"], headers={"X-Robots-Tag": "noindex"})
+    site.page("/a", headers={"X-Robots-Tag": "noindex"})
+
+    assert "pages/s): 2 noindex\n" in crawl(site).stderr
