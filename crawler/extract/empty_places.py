@@ -14,7 +14,7 @@ _FEWEST_SKELETON_BARS = 3
 MARGINS = "header, footer, aside, form"
 FRAME = f"{MARGINS}, #footer, .footer, .modal"
 _NOT_CONTENT = "dialog, [hidden], [aria-hidden=true], [role=dialog], [role=alert]"
-_MENU_FORM = "nav form"  # What is empty there waits for a visitor to type.
+_AROUND_WIDGETS = f"{_NOT_CONTENT}, nav form"  # What is empty in a menu's form waits for a visitor to type.
 _BESIDE_CONTENT = f"{_NOT_CONTENT}, nav, header, footer, aside"
 _SERVED = f"{MAIN}, pre, dl, table:has(th):has(td)"
 _MENU_NAME = re.compile(r"\b(?:nav|navigation|menu|toc)\b")
@@ -65,7 +65,7 @@ def is_named_as_content(element: Element) -> bool:
 
 def is_widget(element: Element) -> bool:
     is_named_so = _WIDGET.search(_kebab_case(" ".join(names_for_scripts(element))))
-    return bool(is_named_so or element.closest(f"{_NOT_CONTENT}, {_MENU_FORM}"))
+    return bool(is_named_so or element.closest(_AROUND_WIDGETS))
 
 
 def is_empty(element: Element) -> bool:

@@ -14,9 +14,9 @@ from crawler.core.urls import identity
 from crawler.frontier.context import Context, new_request
 from crawler.frontier.entry import Entry
 from crawler.frontier.lease import Ending
+from crawler.policy.link import Link
 from crawler.policy.shapes import are_siblings, counted_on, scrambled
 from crawler.policy.verdicts import Verdict, verdict_of
-from crawler.policy.yields import Link
 
 _FAR = 10_000  # In pages.
 

@@ -103,7 +103,8 @@ class PageParser:
         return parsed
 
     async def _run(self, source: Source, lease: Lease | None) -> Parsed:
-        skimming, source.may_replace = self._skimming, self.may_replace_files
+        source.may_replace = self.may_replace_files
+        skimming = self._skimming
         if skimming and lease:
             source.text_format = "none"
             source.may_skim = self._options.render != "always" and skimming.is_worth_trying(source, lease)

@@ -22,7 +22,8 @@ from crawler.frontier.lease import Ending, Lease
 from crawler.frontier.probation import Probation
 from crawler.frontier.store import Store, Wait
 from crawler.policy.admission import Admission
-from crawler.policy.yields import Gave, Link, Result
+from crawler.policy.link import Link
+from crawler.policy.yields import Gave, Result
 
 # Putting URLs back sends no request, so a long run of them must not hold up the other hosts.
 _MOST_DEFERRALS_AT_ONCE = 500

@@ -10,9 +10,10 @@ from crawler.core.notes import Facts, Notes, note_key
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Parsed
 from crawler.frontier.entry import Entry
+from crawler.policy.link import Link
 from crawler.policy.novelty import SiteMemory
 from crawler.policy.shapes import Shape, Waste, name_of
-from crawler.policy.yields import Advice, Gave, Link, Result, Tally, advise, credit, learn
+from crawler.policy.yields import Advice, Gave, Result, Tally, advise, credit, learn
 
 _MOST_CREDITED = 3  # Shapes of wasted pages on the way to a useful one.
 

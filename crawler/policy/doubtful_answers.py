@@ -56,4 +56,6 @@ class Doubt:
         return len(self.alike.urls)
 
     def join(self, alike: Alike) -> None:
-        self.alike, alike.urls[self.url], alike.sent_at = alike, None, max(alike.sent_at, self.sent_at)
+        self.alike = alike
+        alike.urls[self.url] = None
+        alike.sent_at = max(alike.sent_at, self.sent_at)

@@ -30,7 +30,7 @@ _LONGEST_INTERVAL = 8  # Between two tries.
 _HEAD_START = 0.1  # A URL waits this much longer for each try that it has had, so that URLs take turns.
 
 # A held answer waits for those of other URLs, which may settle it at no cost. It stops waiting when none is to come,
-# or after so many seconds and so many gaps between the host's requests. With no more to ask for, the short time holds.
+# or after so many seconds and so many gaps between the host's requests. The short hold applies when no URL is waiting.
 _HOLD, _SHORT_HOLD, _GAPS = 5.0, 0.5, 12
 
 
@@ -242,13 +242,13 @@ class Health:
             return None
         if not is_shown_up and (self.needs_proof(doubt) or (has_waited and self._is_unexpected(doubt))):
             return None
-        if doubt.sign is Sign.DETOUR:  # On a slow site, its like may still be under way.
-            has_waited = has_waited_long
-            if not self.witnesses.are_enough:  # So few pages may all come from a cache.
-                return Ruling.OWN if has_waited else Ruling.WAIT
+        # A redirect waits longer, since on a slow site others like it may still be under way.
+        has_waited_enough = has_waited_long if doubt.sign is Sign.DETOUR else has_waited
+        if doubt.sign is Sign.DETOUR and not self.witnesses.are_enough:  # So few pages may all come from a cache.
+            return Ruling.OWN if has_waited_enough else Ruling.WAIT
         latest = self._latest
         has_other = latest is not None and latest.mark != doubt.mark and latest.sent_at > doubt.since
-        return Ruling.OWN if has_waited or is_shown_up or has_other else Ruling.WAIT
+        return Ruling.OWN if has_waited_enough or is_shown_up or has_other else Ruling.WAIT
 
     def _by_time(self, doubt: Doubt, now: float, *, is_idle: bool) -> Ruling:
         """No canary can prove more, so try the URL again until the patience for its kind of answer runs out."""

@@ -6,8 +6,9 @@ from xxhash import xxh3_64_hexdigest
 
 from crawler.core.notes import Counts, Facts, Notes, note_key
 from crawler.extract.parsed import Fingerprints, Parsed
+from crawler.policy.link import Link
 from crawler.policy.shapes import Waste
-from crawler.policy.yields import Gave, Link, Result
+from crawler.policy.yields import Gave, Result
 
 # Pages of data may agree in their figures by chance. More that agree show that the figures are part of the template.
 _MOST_WITH_SAME_FIGURES = 15

@@ -105,7 +105,8 @@ def stand_in_error(page: Parsed, stored: Parsed) -> str | None:
     if stored.h1 and not page.h1 and page.words <= _WORDS_PER_MENU_ITEM * len(page.links):
         return EMPTY_BODY  # The theme has come, with nothing in it.
     kept = _parts_kept(page, stored)
-    has_no_frame = kept[:2] == [False, False]
+    has_menu, has_layout, *_ = kept
+    has_no_frame = has_menu is False and has_layout is False
     return STAND_IN if has_no_frame or kept.count(False) > kept.count(True) else None
 
 

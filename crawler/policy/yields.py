@@ -15,7 +15,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 from math import ceil
 from typing import NamedTuple, Self
 
@@ -23,9 +22,9 @@ from xxhash import xxh32_intdigest
 
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
-from crawler.extract.views import is_other_view
-from crawler.policy.shapes import Paging, Shape, Waste, are_siblings, paging_of, shape_of
-from crawler.policy.traps import is_overgrown, section_of, wide_shape_of, without_token
+from crawler.policy.link import SPARSE, TREE_DEPTH, Link
+from crawler.policy.shapes import Paging, Shape, Waste, paging_of
+from crawler.policy.traps import is_overgrown, wide_shape_of
 
 BUDGET = 300_000
 _REFUND = BUDGET // 10  # For a barren page that leads to content.
@@ -35,80 +34,16 @@ _GROWTH_ALLOWANCE = 50  # Paths that go on repeating themselves, although each p
 _SHORT_PAGE_ALLOWANCE = 100  # In a long chain.
 _FIGURES_ALLOWANCE = 2_000  # A few figures, as in invoices.
 _DATA_ALLOWANCE = 20_000  # Many figures, a picture, or a list that is short so far or is known to end.
-_TREE_DEPTH, _CHAIN_DEPTH = 5, 30  # Barren pages in a row: the most in a usual site tree, and more than in any.
+_CHAIN_DEPTH = 30  # More barren pages in a row than any site tree has.
 _TREE_SAMPLING = 32  # One in so many.
 _MANY_COPIES = 10  # A site may have a few copies of every page.
 _MANY_FIGURES = 4
-_SPARSE = frozenset({Waste.DATES, Waste.VIEWS})  # These have many empty pages, and no end to ask for.
 _MOST_TELLING_LABELS = 10  # If more labels than this have led to copies, they only quote a title or a name.
 _WASTE_FOR_EACH_DOUBT = (3, 12, 48)
 _WEIGHT_OF_USEFUL = 3
 _ENOUGH_CONTENT = 10
 # Alone in a query, these name another page and no variant, as in `/wiki?name=Oak` beside `/wiki`.
 _NAMING = re.compile(r"\?(?:(?:name|title|slug|article|topic)=[^&;]+|id=\d{1,6})$", re.IGNORECASE)
-
-
-@dataclass
-class Link:
-    """All that is known of a URL before it is fetched."""
-
-    url: str
-    referrer: str | None
-    barren_trail: int = 0  # How many barren pages in a row led here.
-    is_from_view: bool = False  # It was found on a barren view.
-    has_end: bool = False  # The site has shown that its chain of pages is finite.
-    is_about_known_page: bool = False  # Its name is that of a useful page.
-    is_site_indexable: bool = False  # Its site is not noindex throughout.
-    has_other_token: bool = False  # The URL has been seen with another token.
-    new_label: str | None = None  # Stands for its words on the page that it is about, unless those have been wasted.
-
-    def __post_init__(self) -> None:
-        self.template, self.name, _ = shape_of(self.url, self.referrer)
-        self.wide_shape = wide_shape_of(self.url, self.referrer)
-        self.site = self.wide_shape.site
-        self.blanked, self.token_place = without_token(self.url) or ("", "")
-
-    def note_view(self, view: str, *, is_filtered: bool) -> None:
-        """However they are spelled, the other views of a barren one share a wide shape."""
-        self.is_from_view = is_filtered or self.paging is Paging.NO
-        if self.is_from_view and self.wide_shape.waste is not Waste.REPEATS and is_other_view(self.url, view):
-            self.wide_shape = Shape(section_of(self.url, view), waste=Waste.VIEWS)
-
-    @cached_property
-    def paging(self) -> Paging:
-        """After a long run of barren pages, a sibling is the next page, however its cursor is spelled."""
-        if self.barren_trail > _TREE_DEPTH and are_siblings(self.url, self.referrer):
-            return Paging.YES
-        return paging_of(self.url, self.referrer)
-
-    @property
-    def is_in_chain(self) -> bool:
-        return self.barren_trail > _TREE_DEPTH and self.paging is Paging.YES and self.wide_shape.waste not in _SPARSE
-
-    @property
-    def may_be_in_tree(self) -> bool:
-        return self.barren_trail <= _TREE_DEPTH and self.wide_shape.waste is Waste.PAGES
-
-    @property
-    def exact_shape(self) -> Shape:
-        if self.paging is Paging.MAYBE:
-            return Shape(self.template, waste=Waste.SECOND_PAGES)
-        return Shape(self.template, waste=Waste.VARIANTS if self.is_about_known_page else Waste.DUPLICATES)
-
-    @property
-    def trap_shapes(self) -> list[Shape]:
-        shapes = [self.shape_for(Skip.SESSION_ID)] if self.has_other_token else []
-        return [*shapes, self.wide_shape] if self.barren_trail or self.wide_shape.waste is Waste.REPEATS else shapes
-
-    @property
-    def shapes(self) -> list[Shape]:
-        return [*self.trap_shapes, self.exact_shape]
-
-    def shape_for(self, reason: Skip | None) -> Shape:
-        """The one that turns it away for this reason."""
-        if reason is Skip.SESSION_ID:
-            return Shape(self.token_place, waste=Waste.SESSIONS)
-        return self.exact_shape if reason is Skip.VARIANT else self.wide_shape
 
 
 class Tally(NamedTuple):
@@ -238,7 +173,7 @@ def _learn_wide(link: Link, result: Result, tally: Tally) -> Tally:
         return tally.spend(_GROWTH_ALLOWANCE) if shape in shapes.values() else tally.restored()
     onward = [url for url, other in shapes.items() if other == shape or other.waste is not Waste.PAGES]
     # A finite tree soon comes to its leaves, so most pages count only if they lead on.
-    counts = onward or shape.waste in _SPARSE or (result.new_links and link.barren_trail > _TREE_DEPTH)
+    counts = onward or shape.waste in SPARSE or (result.new_links and link.barren_trail > TREE_DEPTH)
     return tally.spend(_allowance(link, result, result.prints, onward)) if counts else tally
 
 
@@ -253,7 +188,7 @@ def _allowance(link: Link, result: Result, prints: Fingerprints, onward: list[st
     if result.has_own_data and waste in {Waste.PAGES, Waste.DATES, Waste.TOKENS}:
         return _DATA_ALLOWANCE if prints.pictures_hash or prints.figures >= _MANY_FIGURES else _FIGURES_ALLOWANCE
     # A short page that quotes its path is an apology, in words that we don't know.
-    if result.gave is Gave.NOTHING or (prints.quotes_path and result.copies > 1 and waste not in _SPARSE):
+    if result.gave is Gave.NOTHING or (prints.quotes_path and result.copies > 1 and waste not in SPARSE):
         return min(waste.allowance, _COPY_ALLOWANCE)
     if waste is not Waste.PAGES:
         return waste.allowance

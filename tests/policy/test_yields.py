@@ -7,7 +7,8 @@ import pytest
 from crawler.core.reasons import Skip
 from crawler.extract.parsed import Fingerprints
 from crawler.policy import yields
-from crawler.policy.yields import BUDGET, Advice, Gave, Link, Result, Tally
+from crawler.policy.link import Link
+from crawler.policy.yields import BUDGET, Advice, Gave, Result, Tally
 
 SITE = "http://a.test"
 USEFUL = Result(Gave.CONTENT, Fingerprints("", "", None, []), has_new_words=True)

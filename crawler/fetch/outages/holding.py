@@ -113,12 +113,13 @@ class Outages:
             request.meta.pop("retry_times", None)
             earlier = None
         since = earlier.since if earlier and earlier.mark == mark else now
-        url = lease.entry.url if lease else request.url
         sent_at = (lease and not lease.may_have_acted and lease.detoured_at) or (
             context.turn.start if context.turn else now
         )
         tries = request.meta.get("retry_times", 0)
-        context.doubt = Doubt(url, sign, mark, sent_at, since, depth, outages=health.outages, tries=tries)
+        context.doubt = Doubt(
+            first_url(request), sign, mark, sent_at, since, depth, outages=health.outages, tries=tries
+        )
         health.doubted(context.doubt)
         return context.doubt
 
@@ -150,6 +151,12 @@ class Outages:
         if host.has_waiting or host.in_flight:
             return False
         return sum(lease.entry.host == host.name for lease in self._frontier.open_leases) <= len(self._held[host.name])
+
+
+def first_url(request: Request) -> str:
+    """Before any redirect. Doubts go by this URL."""
+    lease = context_of(request).lease
+    return lease.entry.url if lease else request.url
 
 
 async def try_again(request: Request, delay: float) -> Request:

@@ -13,7 +13,7 @@ from crawler.core.outcome import Outcome
 from crawler.core.root import crawl_of
 from crawler.extract.parsed import RENDERED, RESTORED, Parsed
 from crawler.fetch.action_answers import ActionAnswers
-from crawler.fetch.outages.holding import Outages
+from crawler.fetch.outages.holding import Outages, first_url
 from crawler.fetch.outages.signs import NO_ANSWER, WITH_MESSAGE, leads_back, sign_of_answer, sign_of_redirect, target_of
 from crawler.fetch.parsing import PageParser
 from crawler.fetch.stored_pages import StoredPages
@@ -102,7 +102,7 @@ class OutageMiddleware:
         is_in_doubt = found and (is_page or found[0] in {Sign.UNAVAILABLE, Sign.FAILED}) and self._may_repeat(request)
         if found and is_in_doubt and (retry := await self._outages.retry_unless_own(turn, request, *found)):
             return retry
-        turn.host.health.ended(lease.entry.url if lease else request.url, turn.start)
+        turn.host.health.ended(first_url(request), turn.start)
         if not (lease and is_page and verdict is Verdict.PAGE):
             return None
         if _is_lost_seed(lease, parsed):
